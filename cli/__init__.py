@@ -1,0 +1,57 @@
+"""The ``eigenlips`` command: parse the arguments, call one function, print."""
+
+import importlib
+import logging
+from typing import Any
+
+import click
+
+from eigenlips import __version__
+from eigenlips.errors import InputError
+
+COMMANDS = (
+    *("demo", "download", "init", "build", "status"),
+    *("import", "code", "stimuli", "export", "check-display", "run", "merge"),
+    *("simulate", "recognize", "analyze", "power"),
+    *("train", "transcribe", "track", "evaluate"),
+)
+"""In the order of use. Each is the ``command`` of the module of its name."""
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
+        command: click.Command = importlib.import_module(f"{__name__}.{module}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise _Mistake(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise _Mistake(
+                f"{where}{error.strerror or error}. Mend that, and run the command again."
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="eigenlips")
+def main() -> None:
+    """Code video of a talking mouth with PCA, and see who can still read it."""
+    log = logging.getLogger("eigenlips")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False

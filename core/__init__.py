@@ -1,0 +1,14 @@
+"""How much of a talking mouth can be thrown away before people, or a machine, stop reading it?"""
+
+import importlib
+from types import ModuleType
+
+__version__ = "0.1.0"
+
+_LAYERS = ("analysis", "coding", "corpus", "experiments", "recognition", "stimuli", "study")
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in _LAYERS:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,42 @@
+"""One look for every figure, and the files that a paper needs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from eigenlips.files import atomic
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's palette, which readers with any common colour blindness can tell apart."""
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw and save figures inside this block. Users' text is never read as TeX."""
+    with mpl.rc_context(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "font.size": 9,
+            "legend.frameon": False,
+            "pdf.fonttype": 42,
+            "savefig.dpi": 200,
+            "svg.hashsalt": "eigenlips",
+            "text.parse_math": False,
+        }
+    ):
+        yield
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """Write ``stem.png`` and ``stem.pdf``, with no date in them."""
+    with atomic(f"{stem}.png") as partial:
+        figure.savefig(partial, pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine("none")  # the first save placed everything
+    with atomic(f"{stem}.pdf") as partial:
+        figure.savefig(partial, metadata={"CreationDate": None})

@@ -1,0 +1,145 @@
+"""Whole-or-nothing writes, checksums, and the versioned files that the product stores."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eigenlips.errors import InputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: StrPath, *, sync: bool = False) -> Iterator[Path]:
+    """Yield a hidden path with the same suffix, which becomes `path` if the block ends well.
+
+    `sync` makes the content survive a power cut too, at the cost of waiting for the disk.
+    """
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    try:
+        yield partial
+        if sync:
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str, *, sync: bool = False) -> None:
+    """Write UTF-8 text atomically, with the same bytes on every system."""
+    with atomic(path, sync=sync) as partial:
+        partial.write_bytes(text.encode())
+
+
+def read_text(path: StrPath) -> str:
+    """Read a text file that a person saved: UTF-8, UTF-16 or Windows-1252."""
+    from charset_normalizer import from_path
+
+    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return str(match)
+
+
+def sha256(path: StrPath) -> str:
+    """Return the checksum of a file's bytes."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(*values: object) -> str:
+    """Return a checksum of JSON values, for telling whether a step's inputs changed."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def inside(folder: Path, relative: str, *, named_in: StrPath) -> Path:
+    """Join a path that a stored file names to `folder`, and refuse one that leads out of it."""
+    path = folder / relative
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{named_in} names {relative!r}, which is outside {folder}. Remove it.")
+    return path
+
+
+def save_json(
+    path: StrPath, kind: str, version: int, content: Mapping[str, Any], *, sync: bool = False
+) -> None:
+    """Store `content` under a header that says what it is and in which format version."""
+    stamped = {"format": f"eigenlips-{kind}", "format_version": version, **content}
+    write_text(path, json.dumps(stamped, indent=1, ensure_ascii=False) + "\n", sync=sync)
+
+
+def load_json(path: StrPath, kind: str, version: int) -> dict[str, Any]:
+    """Read what `save_json` stored, in format `version` or an older one."""
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise _damaged(path, kind) from error
+    return _checked(content, path, kind, version)
+
+
+def save_arrays(
+    path: StrPath,
+    kind: str,
+    version: int,
+    arrays: Mapping[str, NDArray[Any]],
+    facts: Mapping[str, Any] | None = None,
+) -> None:
+    """Store arrays and JSON `facts` as one ``.npz`` archive whose bytes depend on them alone."""
+    import numpy as np
+
+    header = {"format": f"eigenlips-{kind}", "format_version": version, **(facts or {})}
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_arrays(
+    path: StrPath, kind: str, version: int
+) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    """Read the arrays and facts that `save_arrays` stored. Nothing in the file is run."""
+    import numpy as np
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read("header.json"))
+            arrays = {
+                name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+                if name.endswith(".npy")
+            }
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+        raise _damaged(path, kind) from error
+    return arrays, _checked(header, path, kind, version)
+
+
+def _damaged(path: StrPath, kind: str) -> InputError:
+    return InputError(
+        f"{path} is damaged, or is not an eigenlips {kind} file. Restore it, or make it again."
+    )
+
+
+def _checked(header: object, path: StrPath, kind: str, version: int) -> dict[str, Any]:
+    if not isinstance(header, dict) or header.get("format") != f"eigenlips-{kind}":
+        raise _damaged(path, kind)
+    if header.get("format_version") not in range(1, version + 1):
+        raise InputError(
+            f"{path} has format version {header.get('format_version')}, and this eigenlips "
+            f"reads versions up to {version}. Upgrade eigenlips."
+        )
+    return header

@@ -1,0 +1,28 @@
+"""Self-contained HTML pages."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+
+from eigenlips.files import write_text
+
+
+def write_page(path: Path, package: str, template: str, /, **values: object) -> None:
+    """Render `template` from `package`'s ``templates`` folder, which may extend ``page.html``.
+
+    Every value is escaped, and the page's content policy lets it load nothing from outside.
+    """
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, "eigenlips")]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    write_text(path, environment.get_template(template).render(values))
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    """Return an address that holds `content` itself."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

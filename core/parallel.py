@@ -1,0 +1,90 @@
+"""Independent pieces of work, on every core or on a Dask cluster, with a progress bar."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from eigenlips.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_backend: ContextVar[tuple[int, bool]] = ContextVar("backend", default=(-1, False))
+
+
+@contextmanager
+def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
+    """Choose where the block's work runs: on `jobs` local cores (-1 for all), or on a cluster.
+
+    The workers of the Dask `scheduler` must have eigenlips, and see the same folders.
+    """
+    token = _backend.set((jobs, scheduler is not None))
+    try:
+        if scheduler is None:
+            yield
+        else:
+            with _client(scheduler):
+                yield
+    finally:
+        _backend.reset(token)
+
+
+def each(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    title: str | None = None,
+    threads: bool = False,
+) -> list[Result]:
+    """Return ``[work(item) for item in items]``, computed in parallel.
+
+    Pass `threads` for work that releases the GIL: it then starts at once and copies nothing.
+    Linear algebra runs on one thread a task, so that results do not depend on the workers.
+    """
+    from joblib import Parallel, delayed, parallel_config
+    from threadpoolctl import threadpool_limits
+
+    tasks = [delayed(_alone)(work, item) for item in items]
+    jobs, on_cluster = _backend.get()
+    config: dict[str, Any]
+    if len(tasks) < 2 or (jobs == 1 and not on_cluster):
+        config = {"backend": "sequential"}
+    elif on_cluster:
+        config = {"backend": "dask"}
+    elif threads:
+        config = {"backend": "threading"}
+    else:
+        config = {"backend": "loky", "inner_max_num_threads": 1}
+    with parallel_config(**config), threadpool_limits(1):
+        results = Parallel(n_jobs=jobs, return_as="generator")(tasks)
+        return list(progress(results, title, len(tasks)) if title else results)
+
+
+def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterable[Item]:
+    """Pass `items` through, with a progress bar if there is a terminal to show it."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(
+        items, title, total=total, console=console, transient=True, disable=not console.is_terminal
+    )
+
+
+def _alone(work: Callable[[Item], Result], item: Item) -> Result:
+    with workers(1):  # the cores are taken already
+        return work(item)
+
+
+def _client(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+
+        return Client(scheduler, timeout=10)
+    except ImportError as error:
+        raise InputError('A scheduler needs Dask. Install eigenlips with "[dask]".') from error
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Check the address, and that it is running."
+        ) from error

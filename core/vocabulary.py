@@ -1,0 +1,72 @@
+"""The closed set of words that a study uses, and the ways in which people spell them."""
+
+import unicodedata
+from functools import cached_property
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from eigenlips.settings import Section
+
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+_SAME_WORD = (
+    ("zero", "0", "oh"),
+    *((word, str(number)) for number, word in enumerate((*DIGITS, "ten")) if number),
+)
+
+
+def fold(text: str) -> str:
+    """Drop the differences of case, outer spaces and Unicode form."""
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+class Vocabulary(Section):
+    """The words that are identified."""
+
+    words: tuple[str, ...] = Field(default=DIGITS, min_length=2)
+    """Any closed set, in any language. Other words in the labels are ignored."""
+    aliases: dict[str, str] = Field(default_factory=dict)
+    """Other spellings, such as { "0" = "zéro", "1" = "un" }. English numerals are known already.
+    If every word has a numeral from 0 to 9, subjects type their answers; otherwise they click."""
+
+    @field_validator("words")
+    @classmethod
+    def _single_and_distinct(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        folded = tuple(fold(word) for word in words)
+        for word in folded:
+            if len(word.split()) != 1:
+                raise ValueError(f"{word!r} must be one word; join its parts with a hyphen")
+            if folded.count(word) > 1:
+                raise ValueError(f"{word!r} is listed twice; remove one")
+        return folded
+
+    @model_validator(mode="after")
+    def _aliases_name_words(self) -> Self:
+        for alias, word in self.aliases.items():
+            if fold(word) not in self.words:
+                raise ValueError(f"the alias {alias!r} stands for {word!r}; add that to words")
+        return self
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Every folded spelling, with the word that it stands for."""
+        known = {
+            spelling: word
+            for group in _SAME_WORD
+            for word in reversed(group)
+            if word in self.words
+            for spelling in group
+        }
+        given = {fold(alias): fold(word) for alias, word in self.aliases.items()}
+        return known | given | {word: word for word in self.words}
+
+    def spell(self, text: str) -> str:
+        """Return the vocabulary's word for `text`, or the folded text if it is another word."""
+        return self.spellings.get(fold(text), fold(text))
+
+    @property
+    def keys(self) -> dict[str, str] | None:
+        """The word for each of the keys 0 to 9, or None if some word has no such key."""
+        keys = {key: self.spellings[key] for key in "0123456789" if key in self.spellings}
+        return keys if set(keys.values()) == set(self.words) else None

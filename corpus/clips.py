@@ -1,0 +1,111 @@
+"""Mouth clips and the words in them: what every later stage works on."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+PAUSE = 1.0
+"""Seconds of silence that end an utterance."""
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word, with its times in seconds on the picture's clock."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """The steady, centred mouth of one recording. Its pixels stay on disk until asked for."""
+
+    name: str
+    """The recording's path inside its folder, with ``/`` and without the suffix."""
+    talker: str
+    source: Path
+    """The recording itself."""
+    store: Path
+    """The ``.npy`` file of the frames."""
+    fps: float
+    usable: NDArray[np.bool_]
+    """(time,) False where the frame is damaged or shows no mouth."""
+    to_source: NDArray[np.float32]
+    """(time, 2, 3) affine maps from a crop's x and y to those of `read_video`'s frame."""
+    words: tuple[Word, ...] = ()
+    """Every labelled word in time order, in the vocabulary or not, without silences."""
+    synthetic: bool = False
+    """Whether the talker is drawn rather than filmed."""
+
+    @property
+    def frames(self) -> NDArray[np.uint8]:
+        """(time, height, width) grey levels, mapped from disk. Copy the slice that you keep."""
+        frames: NDArray[np.uint8] = np.load(self.store, mmap_mode="r", allow_pickle=False)
+        return frames
+
+    def span(self, start: float, end: float) -> slice:
+        """Return the frames that overlap the times from `start` to `end`, and no others."""
+        first = max(0, math.floor(start * self.fps + 1e-6))
+        last = min(len(self.usable), max(first + 1, math.ceil(end * self.fps - 1e-6)))
+        return slice(first, max(first, last))
+
+
+@dataclass(frozen=True)
+class Token:
+    """One saying of a word."""
+
+    clip: Clip
+    word: Word
+    utterance: str
+    """The name of the utterance that holds it. Training and test sets never share one."""
+
+    @property
+    def span(self) -> slice:
+        """The clip's frames that overlap the word."""
+        return self.clip.span(self.word.start, self.word.end)
+
+    @property
+    def frames(self) -> NDArray[np.uint8]:
+        """(time, height, width) the word's own frames."""
+        return np.array(self.clip.frames[self.span])
+
+    @property
+    def usable(self) -> bool:
+        """Whether the word has frames, and all of them are sound."""
+        usable = self.clip.usable[self.span]
+        return bool(usable.size and usable.all())
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A run of words between pauses: a sentence, or a digit triple."""
+
+    name: str
+    """The clip's name, with ``#2`` and so on added where a clip holds several."""
+    clip: Clip
+    words: tuple[Word, ...]
+
+    def tokens(self, vocabulary: Collection[str] | None = None) -> list[Token]:
+        """Return the usable tokens of the `vocabulary`'s words, or of all words."""
+        tokens = (Token(self.clip, word, self.name) for word in self.words)
+        return [t for t in tokens if (vocabulary is None or t.word.text in vocabulary) and t.usable]
+
+
+def find_utterances(clips: Iterable[Clip], *, pause: float = PAUSE) -> list[Utterance]:
+    """Split each clip's words wherever `pause` seconds or more lie between two of them."""
+    utterances = []
+    for clip in clips:
+        runs: list[list[Word]] = []
+        for word in clip.words:
+            if not runs or word.start - runs[-1][-1].end >= pause:
+                runs.append([])
+            runs[-1].append(word)
+        for number, run in enumerate(runs, start=1):
+            name = clip.name if len(runs) == 1 else f"{clip.name}#{number}"
+            utterances.append(Utterance(name, clip, tuple(run)))
+    return utterances
