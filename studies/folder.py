@@ -25,6 +25,7 @@ class Study:
             )
         self.settings = read_settings(self.file)
         self.recordings = (self.root / self.settings.recordings).resolve()
+        check_apart(self.root, self.recordings)
 
         self.labels = self.path("labels")
         """TextGrids found from the soundtrack, which the user may correct."""
@@ -53,3 +54,12 @@ class Study:
     def response_files(self) -> list[Path]:
         """Return the events file of every subject who has begun."""
         return sorted(self.root.glob("sub-*/beh/sub-*_events.tsv"))
+
+
+def check_apart(root: Path, recordings: Path) -> None:
+    """Refuse a study among its own recordings, where its stimuli would be taken for more."""
+    if root.resolve().is_relative_to(recordings):
+        raise InputError(
+            f"The study {root} lies inside its recordings folder, {recordings}. "
+            "Keep the study beside the recordings, or the recordings in a folder of the study."
+        )

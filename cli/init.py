@@ -1,0 +1,25 @@
+"""``eigenlips init``."""
+
+from pathlib import Path
+
+import click
+
+from eigenlips.cli.options import PATH, study_argument
+
+
+@click.command("init")
+@study_argument
+@click.option("--recordings", type=PATH, required=True, help="The folder of videos and labels.")
+@click.option(
+    "--design",
+    type=click.Choice(["brooke-1", "brooke-2"]),
+    default="brooke-2",
+    show_default=True,
+    help="Which of Brooke & Scott's experiments to start from.",
+)
+def command(study: Path, recordings: Path, design: str) -> None:
+    """Start a study, with a commented study.toml."""
+    from eigenlips.study import init
+
+    click.echo(f"Wrote {init(study, recordings, design=design).file}")
+    click.echo("Edit it if you wish, then run `eigenlips build` on its folder.")

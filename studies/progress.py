@@ -1,0 +1,65 @@
+"""What is done, what is out of date, and what comes next."""
+
+from dataclasses import dataclass
+
+from eigenlips.study.folder import Study
+from eigenlips.study.plan import BUILD, SEEN, STEPS
+from eigenlips.study.responses import subject_progress
+from eigenlips.study.stamps import changed_recordings, changed_settings, load_stamp, why_outdated
+
+
+@dataclass(frozen=True)
+class Status:
+    """The state of a study. ``print`` shows it as `eigenlips status` does."""
+
+    steps: dict[str, str]
+    """``done``, ``not done``, or ``out of date`` with the reason."""
+    subjects: list[tuple[str, int, int]]
+    """Each subject, with the trials done and the trials in all."""
+    notes: list[str]
+    next: str
+
+    def __str__(self) -> str:
+        lines = [f"{name:<10} {state}" for name, state in self.steps.items()]
+        lines += ["", *([] if self.subjects else ["No subject has begun."])]
+        lines += [
+            f"subject {subject}: {done} of {total} trials{', finished' if done == total else ''}"
+            for subject, done, total in self.subjects
+        ]
+        return "\n".join([*lines, "", *self.notes, f"Next: {self.next}"])
+
+
+def status(study: Study) -> Status:
+    """Look at a study, changing nothing."""
+    steps: dict[str, str] = {}
+    for name, step in STEPS.items():
+        reason = why_outdated(study, name)
+        waiting = [need for need in step.needs if steps[need] != "done"]
+        if reason is None and waiting:
+            reason = f"it follows {waiting[0]}"
+        steps[name] = {None: "done", "not done": "not done"}.get(reason, f"out of date: {reason}")
+    subjects = subject_progress(study)
+    return Status(steps, subjects, _notes(study), _next(study, steps, subjects))
+
+
+def _notes(study: Study) -> list[str]:
+    notes = []
+    if not study.recordings.exists():
+        notes.append(f"The recordings are not at {study.recordings}. Sittings do not need them.")
+    if study.response_files():
+        notes.append("Subjects have seen the stimuli, so those can no longer change.")
+        stamp = load_stamp(study, "import")
+        if stamp.finished and (change := changed_recordings(study, stamp)):
+            notes.append(f"The study keeps the recordings as they were, although {change}.")
+    return notes
+
+
+def _next(study: Study, steps: dict[str, str], subjects: list[tuple[str, int, int]]) -> str:
+    if subjects and any(changed_settings(study, name, load_stamp(study, name)) for name in SEEN):
+        return "put the changed settings back in study.toml, or make a new study."
+    unfinished = [subject for subject, done, total in subjects if done < total]
+    if unfinished and steps["stimuli"] == "done":
+        return f"`eigenlips run STUDY --subject {unfinished[0]}` resumes that sitting."
+    if any(steps[name] != "done" for name in BUILD):
+        return "`eigenlips build STUDY`."
+    return f"run a subject with `eigenlips run STUDY --subject ID`, or read {study.report}"

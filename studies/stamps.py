@@ -1,0 +1,91 @@
+"""What a step was last run with, and how the study has changed since."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from eigenlips.errors import InputError
+from eigenlips.files import load_json, save_json
+from eigenlips.study import listings
+from eigenlips.study.folder import Study
+from eigenlips.study.listings import Listing
+from eigenlips.study.plan import SEEN, STEPS
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Stamp:
+    """The record of a step's last run."""
+
+    finished: bool = False
+    summary: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    recordings: Listing = field(default_factory=dict)
+    read: Listing = field(default_factory=dict)
+    made: Listing = field(default_factory=dict)
+
+
+def load_stamp(study: Study, name: str) -> Stamp:
+    """Return a step's stamp. A step without a sound one counts as not run."""
+    try:
+        return Stamp(**load_json(_path(study, name), "step", FORMAT_VERSION)["stamp"])
+    except (FileNotFoundError, InputError, KeyError, TypeError):
+        return Stamp()
+
+
+def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
+    """Store a step's stamp."""
+    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": asdict(stamp)})
+
+
+def current_settings(study: Study, name: str) -> dict[str, Any]:
+    """Return the settings that a step depends on, under names such as ``coder.resolution``."""
+    return _flat(json.loads(json.dumps(STEPS[name].settings(study))))
+
+
+def changed_settings(study: Study, name: str, stamp: Stamp) -> list[str]:
+    """Describe each setting that differs from the stamp's."""
+    now = current_settings(study, name)
+    return [
+        f"{key} was {json.dumps(value, ensure_ascii=False)}"
+        for key, value in stamp.settings.items()
+        if key in now and now[key] != value
+    ]
+
+
+def changed_recordings(study: Study, stamp: Stamp) -> str | None:
+    """Describe a change in the recordings. Where they are absent, as in a booth, there is none."""
+    if not study.recordings.exists():
+        return None
+    return listings.difference(study.recordings, [study.recordings], stamp.recordings, new=True)
+
+
+def why_outdated(study: Study, name: str) -> str | None:
+    """Say why a step must run, supposing that the steps before it are up to date."""
+    step, stamp = STEPS[name], load_stamp(study, name)
+    if not stamp.finished:
+        return "not done"
+    if changed := changed_settings(study, name, stamp):
+        return changed[0]
+    if lost := listings.difference(study.root, step.makes(study), stamp.made, new=False):
+        return lost
+    if name in SEEN and study.response_files():
+        return None
+    if name == "import" and (change := changed_recordings(study, stamp)):
+        return change
+    return listings.difference(study.root, step.reads(study), stamp.read, new=True)
+
+
+def _path(study: Study, name: str) -> Path:
+    return study.path(f"derivatives/steps/{name}.json")
+
+
+def _flat(tables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in tables.items():
+        flat[prefix + key] = value
+        if isinstance(value, dict) and not prefix:
+            flat |= _flat(flat.pop(key), f"{key}.")
+    return flat

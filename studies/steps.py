@@ -1,0 +1,109 @@
+"""Running the steps that are out of date, one process at a time."""
+
+import logging
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from eigenlips.errors import InputError
+from eigenlips.study import listings
+from eigenlips.study.folder import Study
+from eigenlips.study.plan import BUILD, SEEN, STEPS
+from eigenlips.study.stamps import (
+    Stamp,
+    changed_settings,
+    current_settings,
+    load_stamp,
+    save_stamp,
+    why_outdated,
+)
+
+log = logging.getLogger(__name__)
+
+Report = Callable[[str], None]
+
+
+def build(study: Study, *, report: Report = log.info) -> None:
+    """Run every out-of-date step of import, code, stimuli, recognize and analyze."""
+    with locked(study):
+        _refuse_changes_after_sittings(study, BUILD)
+        for name in BUILD:
+            report(f"{name}: {_run(study, name) if why_outdated(study, name) else 'up to date'}")
+
+
+def run_step(study: Study, name: str, *, report: Report = log.info, **options: object) -> str:
+    """Bring one step, and those that it needs, up to date, and return its summary.
+
+    The step always runs if it is given `options`, as in ``run_step(study, "simulate",
+    subjects=10)``. The summaries of the steps that it needs go to `report`.
+    """
+    if name not in STEPS:
+        raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
+    with locked(study):
+        _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
+        for need in STEPS[name].needs:
+            if why_outdated(study, need):
+                report(f"{need}: {_run(study, need)}")
+        if options or why_outdated(study, name):
+            return _run(study, name, **options)
+        return f"Up to date. {load_stamp(study, name).summary}"
+
+
+def is_current(study: Study, name: str) -> bool:
+    """Whether a step, and every step that it needs, is up to date."""
+    return not any(why_outdated(study, step) for step in (*STEPS[name].needs, name))
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[None]:
+    """Keep other processes from changing the study. The lock dies with its process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(study.path("derivatives/.lock"), is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.warning("Another eigenlips command is working on %s. Waiting for it.", study.root)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:
+    if not study.response_files():
+        return
+    changed = {
+        change
+        for name in set(names) & set(SEEN)
+        for change in changed_settings(study, name, load_stamp(study, name))
+    }
+    if changed:
+        raise InputError(
+            f"{study.file} has changed since subjects saw the stimuli: "
+            f"{'; '.join(sorted(changed))}. Put that back, or make a new study for the new "
+            "settings. Nothing was changed."
+        )
+
+
+def _run(study: Study, name: str, **options: object) -> str:
+    step, old = STEPS[name], load_stamp(study, name)
+    save_stamp(study, name, replace(old, finished=False))
+    for folder in step.makes(study):
+        for partial in folder.rglob(".partial-*") if folder.is_dir() else ():  # left by a kill
+            partial.unlink()
+    sources = [study.recordings] if name == "import" else []
+    recordings = listings.take(study.recordings, sources, old.recordings)
+    read = listings.take(study.root, step.reads(study), old.read)
+
+    summary: str = pkgutil.resolve_name(step.work)(study, **options)
+
+    if name == "import":  # it adds label files of its own
+        read = listings.take(study.root, step.reads(study), read) | read
+    made = listings.take(study.root, step.makes(study), old.made)
+    save_stamp(
+        study, name, Stamp(True, summary, current_settings(study, name), recordings, read, made)
+    )
+    return summary
