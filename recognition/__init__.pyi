@@ -1,0 +1,1 @@
+from .direct import DirectEstimator as DirectEstimator
