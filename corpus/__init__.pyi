@@ -3,3 +3,9 @@ from .clips import Token as Token
 from .clips import Utterance as Utterance
 from .clips import Word as Word
 from .clips import find_utterances as find_utterances
+from .synthetic import write_synthetic_talker as write_synthetic_talker
+from .labels import read_labels as read_labels
+from .sidecars import find_word_list as find_word_list
+from .sidecars import find_words as find_words
+from .sidecars import label_files as label_files
+from .textgrids import write_textgrid as write_textgrid

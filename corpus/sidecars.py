@@ -1,0 +1,163 @@
+"""The label files and word lists that sit beside a recording."""
+
+import functools
+import logging
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
+from typing import TypeVar
+
+from eigenlips.corpus.clips import Word
+from eigenlips.corpus.label_formats import (
+    SUFFIXES,
+    LabelFile,
+    has_label_columns,
+    parse_label_file,
+)
+from eigenlips.corpus.labels import SLACK, Line, UntimedWordsError, lines_of, words_of
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath
+from eigenlips.vocabulary import Vocabulary, fold
+
+Result = TypeVar("Result")
+
+_ENGLISH = Vocabulary()
+_SETTLED = 2.5  # seconds; some file systems stamp changes to the nearest two
+
+
+def label_files(recording: StrPath) -> list[Path]:
+    """Return the files that may hold the recording's words. None of them is opened."""
+    recording = Path(recording)
+    by_stem = _listing(recording.parent)
+    return [*by_stem.get(_stem(recording), []), *by_stem.get("", [])]
+
+
+def find_words(
+    recording: StrPath, vocabulary: Vocabulary = _ENGLISH, *, fallback: Path | None = None
+) -> tuple[Word, ...] | None:
+    """Return the recording's words on the picture's clock, or None if it has no label file.
+
+    The `fallback` label file is read if it exists and no file beside the recording has times.
+    """
+    recording = Path(recording)
+    found, untimed = {}, None
+    for file in _beside(recording):
+        try:
+            found[file.path] = _on_picture_clock(file, recording, vocabulary)
+        except UntimedWordsError as error:
+            untimed = untimed if file.lines else error
+    if not any(found.values()) and fallback is not None and fallback.is_file():
+        return _on_picture_clock(parse_label_file(fallback)[""], recording, vocabulary)
+    if not any(found.values()) and untimed is not None:
+        raise untimed
+    return _agreed(found, vocabulary) if found else None
+
+
+def find_word_list(recording: StrPath, vocabulary: Vocabulary = _ENGLISH) -> list[Line] | None:
+    """Return the utterances that were read, if files beside the recording give no word times."""
+    recording = Path(recording)
+    lists = []
+    for file in _beside(recording):
+        try:
+            if words_of(file, vocabulary):
+                return None
+        except UntimedWordsError:
+            lines = lines_of(file, vocabulary)
+            if any(word in vocabulary.words for line in lines for word in line.words):
+                delay = 0.0 if file.lines else _delay(file, recording)
+                lists.append([_later(line, delay) for line in lines])
+    return max(lists, key=lambda lines: lines[0].span is not None, default=None)
+
+
+def _later(line: Line, delay: float) -> Line:
+    return Line(line.words, line.span and (line.span[0] + delay, line.span[1] + delay))
+
+
+def _stem(recording: Path) -> str:
+    return fold(recording.name if recording.is_dir() else recording.stem)
+
+
+def _while_unchanged(read: Callable[[Path], Result]) -> Callable[[Path], Result]:
+    """Keep `read`'s result for a few seconds, since thousands of recordings may ask for it."""
+    kept = functools.lru_cache(maxsize=16)(lambda path, *_: read(path))
+
+    def cached(path: Path) -> Result:
+        changed, now = path.stat().st_mtime, time.time()
+        if abs(now - changed) < _SETTLED:
+            return read(path)
+        return kept(path.absolute(), changed, now // 10)
+
+    return cached
+
+
+@_while_unchanged
+def _listing(folder: Path) -> dict[str, list[Path]]:
+    """The folder's label files by stem. Master label files, which serve any, are under ""."""
+    by_stem: dict[str, list[Path]] = {}
+    for name in sorted(os.listdir(folder)):  # noqa: PTH208
+        stem, _, suffix = name.rpartition(".")
+        if f".{suffix.lower()}" in SUFFIXES and stem and not name.startswith("."):
+            key = "" if suffix.lower() == "mlf" else fold(stem)
+            by_stem.setdefault(key, []).append(folder / name)
+    return by_stem
+
+
+@_while_unchanged
+def _entries(path: Path) -> dict[str, dict[str, LabelFile]]:
+    """A label file's entries, by the stem of the recording that each names and by its folder."""
+    entries: dict[str, dict[str, LabelFile]] = {}
+    for name, file in parse_label_file(path).items():
+        named = PureWindowsPath(fold(name))
+        entries.setdefault(named.stem, {})[named.parent.name] = file
+    return entries
+
+
+def _beside(recording: Path) -> list[LabelFile]:
+    files = []
+    for path in label_files(recording):
+        if path.suffix.lower() in (".csv", ".tsv") and not has_label_columns(path):
+            continue
+        entries = _entries(path)
+        by_folder = entries.get(_stem(recording), entries.get("", {}))
+        if not by_folder and len(entries) == 1 and fold(path.stem) == _stem(recording):
+            (by_folder,) = entries.values()
+        own = by_folder.get(fold(recording.absolute().parent.name))
+        files += [own] if own else by_folder.values()
+    return files
+
+
+def _delay(file: LabelFile, recording: Path) -> float:
+    from eigenlips.corpus.audio import sound_delay
+
+    return sound_delay(recording) if file.on_sound_clock and recording.is_file() else 0.0
+
+
+def _on_picture_clock(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
+    words = words_of(file, vocabulary)
+    delay = _delay(file, recording)
+    shown = [word for word in words if word.start + delay >= -SLACK and word.end + delay > 0]
+    if len(shown) < len(words):
+        logging.getLogger(__name__).warning(
+            "%s: %d words start before the picture does, and are left out.",
+            file.path,
+            len(words) - len(shown),
+        )
+    return tuple(Word(w.text, max(0.0, w.start + delay), w.end + delay) for w in shown)
+
+
+def _agreed(found: dict[Path, tuple[Word, ...]], vocabulary: Vocabulary) -> tuple[Word, ...]:
+    """The fullest labels, provided that no others place the vocabulary's words differently."""
+    known = {path: [w for w in found[path] if w.text in vocabulary.words] for path in found}
+    best = max(found, key=lambda path: (len(known[path]), len(found[path])))
+    for path, words in known.items():
+        if words and not (len(words) == len(known[best]) and all(map(_same, words, known[best]))):
+            raise InputError(
+                f"{best} and {path.name} give different words or times for one recording. "
+                "Keep the right one, and move the other away."
+            )
+    return found[best]
+
+
+def _same(a: Word, b: Word) -> bool:
+    return a.text == b.text and max(abs(a.start - b.start), abs(a.end - b.end)) <= SLACK
