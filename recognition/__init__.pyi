@@ -6,3 +6,4 @@ from .hmm import HMMClassifier as HMMClassifier
 from .sequences import add_deltas as add_deltas
 from .sequences import resample as resample
 from .word_models import WordModels as WordModels
+from .lucey import LuceyFeatures as LuceyFeatures

@@ -30,6 +30,8 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
     ----------
     weights_, means_, covariances_
         The α, μ and Σ of z = [x, y] (equations 2, 3 and 6), a row for each mixture.
+    mixture_
+        The three together.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         self.weights_ = mixture.weights
         self.means_ = centre + scale * mixture.means
         self.covariances_ = np.outer(scale, scale) * mixture.covariances
+        self.mixture_ = Mixture(self.weights_, self.means_, self.covariances_)
         self.output_shape_ = targets.shape[1:]
         return self
 
@@ -75,5 +78,4 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         """Return F(x) of equation 4 for each row of X, shaped as y was."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, reset=False)
-        mixture = Mixture(self.weights_, self.means_, self.covariances_)
-        return mixture.regress(x.T).T.reshape(len(x), *self.output_shape_)
+        return self.mixture_.regress(x.T).T.reshape(len(x), *self.output_shape_)

@@ -4,7 +4,7 @@ Data are (dimensions, samples) throughout, so that each step is one matrix produ
 the mixtures.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ _RIDGE = 1e-11  # for standardised data: keeps constant and collinear features i
 _REFINEMENTS = 5
 
 
-class Mixture(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Mixture:
     """The α, μ and Σ of equation 2."""
 
     weights: Array
