@@ -96,10 +96,19 @@ def _readings(path: Path) -> Iterator[Iterator[Row]]:
         return
     text = read_text(path)
     for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        yield ((reader.line_num, cells) for cells in reader)
+        yield _split(path, text, separator)
+
+
+def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(text + "\n\n", newline="")  # an open quote swallows the empty last row
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    row: Row = (0, [])
+    start = 1
+    for cells in reader:
+        yield (row := (start, cells))
+        start = reader.line_num + 1
+    if row[1]:
+        raise InputError(f"{path}, line {row[0]}, opens a quote that never closes. Remove it.")
 
 
 def _sheets(path: Path) -> Iterator[Iterator[Row]]:

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import settings
 
+import eigenlips
 from eigenlips.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -61,3 +63,28 @@ def page(need):
         yield page
         browser.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def demo_study(tmp_path_factory):
+    """A small built study of the synthetic talker, with simulated observers. Do not change it."""
+    shared = tmp_path_factory.getbasetemp()
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        shared = shared.parent
+    root = shared / "demo"
+    with FileLock(shared / "demo.lock"):
+        if not (root / "results" / "report.html").exists():
+            shutil.rmtree(root, ignore_errors=True)
+            eigenlips.corpus.write_synthetic_talker(root / "sourcedata", 60)
+            study = eigenlips.study.init(
+                root, root / "sourcedata", stimuli={"items_per_condition": 6}
+            )
+            eigenlips.study.run_step(study, "simulate", subjects=4)
+            eigenlips.study.build(study)
+    return eigenlips.study.Study(root)
+
+
+@pytest.fixture
+def study_copy(demo_study, tmp_path):
+    """A copy of `demo_study` that the test may change."""
+    return eigenlips.study.Study(shutil.copytree(demo_study.root, tmp_path / "copy"))

@@ -1,0 +1,58 @@
+import hashlib
+import zipfile
+
+import numpy as np
+import pytest
+
+from eigenlips import files
+from eigenlips.errors import InputError
+from eigenlips.seeds import stream
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("old")
+    with pytest.raises(OSError, match="No space"), files.atomic(path) as partial:
+        partial.write_text("ne")
+        raise OSError(28, "No space left on device")
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.txt", "old")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["zéro", "0,5\t1,0\tfünf\r\n", "one two", "1234", ""])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, text):
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert files.read_text(tmp_path / "a") == text
+
+
+def test_arrays_reload_exactly_from_the_same_bytes(tmp_path):
+    array = stream(1, "test").random((3, 4))
+    for name in "ab":
+        files.save_arrays(tmp_path / name, "coder", 1, {"x": array}, {"size": [3, 4]})
+    arrays, facts = files.load_arrays(tmp_path / "a", "coder", 1)
+    assert np.array_equal(arrays["x"], array) and facts["size"] == [3, 4]
+    assert files.sha256(tmp_path / "a") == hashlib.sha256((tmp_path / "b").read_bytes()).hexdigest()
+
+
+def test_a_newer_format_another_kind_and_a_pickle_are_refused(tmp_path):
+    path = tmp_path / "a"
+    files.save_arrays(path, "coder", 2, {})
+    with pytest.raises(InputError, match="format version 2"):
+        files.load_arrays(path, "coder", 1)
+    with pytest.raises(InputError, match="not an eigenlips model"):
+        files.load_arrays(path, "model", 2)
+    with zipfile.ZipFile(path, "a") as archive, archive.open("x.npy", "w") as member:
+        np.save(member, np.array([{}]), allow_pickle=True)
+    with pytest.raises(InputError, match="damaged"):
+        files.load_arrays(path, "coder", 2)
+
+
+@pytest.mark.parametrize("name", ["../x", "a/../../x", "/x"])
+def test_a_stored_path_cannot_lead_out_of_its_folder(tmp_path, name):
+    with pytest.raises(InputError, match=r"manifest\.csv names"):
+        files.inside(tmp_path, name, named_in="manifest.csv")
+
+
+def test_a_stream_depends_on_its_seed_and_purpose_alone():
+    draws = [stream(*key).random() for key in [(1, "a"), (1, "a"), (2, "a"), (1, "a", "")]]
+    assert draws[0] == draws[1] and len(set(draws)) == 3
