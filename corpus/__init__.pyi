@@ -9,3 +9,12 @@ from .sidecars import find_word_list as find_word_list
 from .sidecars import find_words as find_words
 from .sidecars import label_files as label_files
 from .textgrids import write_textgrid as write_textgrid
+from .importing import Corpus as Corpus
+from .importing import LeftOut as LeftOut
+from .importing import import_recordings as import_recordings
+from .media import find_recordings as find_recordings
+from .mouth import locate_mouth as locate_mouth
+from .settings import MouthSettings as MouthSettings
+from .video import iter_frames as iter_frames
+from .video import read_video as read_video
+from .windows import Window as Window

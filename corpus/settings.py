@@ -1,7 +1,78 @@
 """The ``[mouth]`` table of ``study.toml``."""
 
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
 from eigenlips.settings import Section
 
+_Pixel = Annotated[float, Field(ge=0, le=16384)]
+_Side = Annotated[int, Field(ge=12, le=640)]
 
-class MouthSettings(Section):
-    """How the mouth is found and cropped."""
+
+class Place(Section):
+    """Where the mouth is. With none of window, points and landmarks, it is found automatically."""
+
+    window: tuple[_Pixel, _Pixel, _Pixel, _Pixel] | None = Field(
+        default=None, examples=[(200, 240, 320, 240)]
+    )
+    """A fixed window: left, top, width and height in pixels of the upright frame. Click its
+    corners on the contact sheet to get this line."""
+    points: tuple[_Pixel, _Pixel, _Pixel, _Pixel, _Pixel, _Pixel] | None = Field(
+        default=None, examples=[(270, 300, 360, 300, 315, 415)]
+    )
+    """x and y of the pupil on the image's left, of the other pupil, and of the mouth's centre, in
+    the frame that the contact sheet shows. The head is followed from there. Click them on the
+    contact sheet to get this line."""
+    landmarks: str | None = Field(default=None, pattern=r"^[^/\\]+$", examples=[".landmarks.csv"])
+    """The ending of a table of another tool's landmarks beside each video, such as OpenFace's:
+    with ".landmarks.csv", take1.mp4 uses take1.landmarks.csv."""
+
+    @model_validator(mode="after")
+    def _one_sound_way(self) -> Self:
+        if sum(way is not None for way in (self.window, self.points, self.landmarks)) > 1:
+            raise ValueError("give only one of window, points and landmarks")
+        if self.window and min(self.window[2:]) < 8:
+            raise ValueError("window is left, top, width, height; make it 8 pixels or more")
+        if self.points:
+            left, right, mouth = (complex(*self.points[i : i + 2]) for i in (0, 2, 4))
+            if abs(right - left) < 8 or ((mouth - left) / (right - left)).imag < 0.3:
+                raise ValueError(
+                    "points are the pupil on the image's left, the other pupil, and the mouth "
+                    "below them; put them in that order"
+                )
+        return self
+
+
+class MouthSettings(Place):
+    """How the mouth is cropped. It is found automatically, unless you say where it is."""
+
+    size: tuple[_Side, _Side] = (96, 72)
+    """Width and height of the stored clips, in the ratio 4:3."""
+    width: float = Field(default=1.5, ge=0.8, le=3)
+    """The window's width in eye distances. A resting mouth is about 0.8 wide."""
+    correct_lighting: bool = False
+    """Give every recording's skin the same brightness, with no slope across the window. Neither
+    paper did so. Turn it on if the lamps or the exposure changed between recordings."""
+    fields: Literal["auto", "top", "bottom", "none"] = "auto"
+    """Interlacing. "auto" believes the file. If it is wrong, say which field comes first, or
+    "none" for progressive video."""
+    still_fps: float = Field(default=25, ge=1, le=1000)
+    """The frame rate of folders of numbered stills."""
+    recordings: dict[str, Place] = Field(default_factory=dict)
+    """A window, points or landmarks for some recordings only, by name or by a pattern such as
+    "anna/*". The contact sheet writes these tables for you."""
+
+    @field_validator("size")
+    @classmethod
+    def _four_to_three(cls, size: tuple[int, int]) -> tuple[int, int]:
+        if size[0] * 3 != size[1] * 4:
+            raise ValueError("the ratio must be 4:3, as in [96, 72] or [192, 144]")
+        return size
+
+    def of(self, name: str) -> Self:
+        """Return the settings of the recording `name`: its own entry, or else the last pattern's."""
+        matches = [place for key, place in self.recordings.items() if fnmatchcase(name, key)]
+        place = self.recordings.get(name, matches[-1] if matches else None)
+        return self.model_copy(update={**dict(place or {}), "recordings": {}})

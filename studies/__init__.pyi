@@ -3,3 +3,10 @@ from .creating import init as init
 from .progress import status as status
 from .steps import build as build
 from .steps import run_step as run_step
+from .demonstration import demo as demo
+from .bids import describe_dataset as describe_dataset
+from .responses import read_responses as read_responses
+from .responses import subject_progress as subject_progress
+from .importing import import_study as import_study
+from .importing import load_clips as load_clips
+from .recordings import open_recordings as open_recordings

@@ -1,0 +1,99 @@
+"""Which files are recordings, and how FFmpeg is let open one."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3g2 .3gp .apng .asf .avi .dif .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf "
+    ".m1v .m2t .m2ts .m2v .m4v .mj2 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf "
+    ".nut .ogv .qt .rm .rmvb .tod .ts .vob .webm .wmv .y4m".split()
+)
+STILL_SUFFIXES = frozenset(".bmp .dpx .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp".split())
+
+MAX_PIXELS = 8192 * 4320
+"""The largest frame: 8K cinema."""
+
+
+def find_recordings(path: StrPath, *, stills: bool = False) -> list[Path]:
+    """Return the videos and the folders of numbered stills at or under `path`, in order.
+
+    With `stills`, pictures that belong to no numbered sequence are listed too. Hidden files and
+    folders are passed over, and so is a study that lies inside the folder.
+    """
+    path = Path(path)
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise InputError(f"{path} does not exist. Give a video, or a folder of videos.")
+    found = []
+    seen = set()
+    for parent, folders, names in os.walk(path, followlinks=True):
+        folder = Path(parent)
+        if folder.resolve() in seen or (folder != path and "study.toml" in names):
+            folders.clear()
+            continue
+        seen.add(folder.resolve())
+        folders[:] = sorted(n for n in folders if not n.startswith(".") and n != "__MACOSX")
+        videos = _having(VIDEO_SUFFIXES, names)
+        pictures = _having(STILL_SUFFIXES, names)
+        if not videos and _in_sequence(pictures):
+            found.append(folder)
+        else:
+            found += [folder / name for name in videos + (pictures if stills else [])]
+    return sorted(found, key=lambda recording: recording.parts)
+
+
+def numbered_stills(folder: Path) -> dict[int, Path]:
+    """Return the frames of a folder such as ``1.png``, ``2.png``, ``10.png``, by their numbers."""
+    sequence = _in_sequence(_having(STILL_SUFFIXES, [file.name for file in folder.iterdir()]))
+    if not sequence:
+        raise InputError(
+            f"{folder} holds no sequence of stills. Name them alike but for a final number, "
+            "such as frame1.png, frame2.png."
+        )
+    return {number: folder / name for number, name in sequence.items()}
+
+
+@contextmanager
+def open_media(path: Path) -> Iterator["InputContainer"]:
+    """Open one file with FFmpeg, which may read that file and nothing that the file names."""
+    import av
+
+    limits = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options=limits, metadata_errors="replace") as container,
+        ):
+            yield container
+    except av.FFmpegError as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InputError(
+            f"{path} is not a video that can be read ({error.strerror}). "
+            "Copy it again from the camera, or remove it."
+        ) from error
+
+
+def _having(suffixes: frozenset[str], names: list[str]) -> list[str]:
+    return [n for n in names if n[0] != "." and n[n.rfind(".") :].lower() in suffixes]
+
+
+def _in_sequence(names: list[str]) -> dict[int, str]:
+    """Return the names that differ only in a final number, if most of `names` do."""
+    families: dict[tuple[str, str], dict[int, str]] = {}
+    for name in names:
+        if match := re.fullmatch(r"(.*?)(\d+)(\D+)", name):
+            families.setdefault((match[1], match[3]), {})[int(match[2])] = name
+    largest = max(families.values(), key=len, default={})
+    return dict(sorted(largest.items())) if len(largest) > max(1, len(names) / 2) else {}

@@ -1,0 +1,129 @@
+"""The folder that holds imported clips.
+
+A clip is two arrays named after their checksum: ``<sum>.npy``, the frames, and ``<sum>.track.npy``,
+each frame's affine map and whether it is usable. So a name never comes to mean other pixels. Each
+recording has a record, ``<sum of its name>.json``, which is written last and says what was made
+of it, and from which file and settings.
+"""
+
+import hashlib
+import re
+import uuid
+from array import array
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips import files
+from eigenlips.corpus.clips import Clip, Word
+from eigenlips.errors import InputError
+
+_OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json)|\.partial-.*")
+_KIND, _VERSION = "import-record", 1
+
+
+def record_key(name: str) -> str:
+    """Return the stem of the record of the recording `name`."""
+    return files.fingerprint(name)[:32]
+
+
+def load_record(store: Path, name: str, stamp: str) -> dict[str, Any] | None:
+    """Return the record of `name`, if it was made from what `stamp` sums up and is still whole."""
+    try:
+        record = files.load_json(store / f"{record_key(name)}.json", _KIND, _VERSION)
+        if record["stamp"] != stamp:
+            return None
+        if "checksum" in record:
+            sizes = [path.stat().st_size for path in _arrays(store, record["checksum"])]
+            return record if sizes == record["bytes"] else None
+    except (OSError, InputError, KeyError):
+        return None
+    return record
+
+
+def save_record(store: Path, name: str, record: dict[str, Any]) -> None:
+    """Store what was made of the recording `name`."""
+    if "checksum" in record:
+        record["bytes"] = [path.stat().st_size for path in _arrays(store, record["checksum"])]
+    files.save_json(store / f"{record_key(name)}.json", _KIND, _VERSION, record)
+
+
+def save_frames(
+    store: Path, frames: Iterable[tuple[NDArray[np.uint8], NDArray[np.float64], bool]]
+) -> tuple[str, NDArray[np.bool_]]:
+    """Stream (crop, affine map, usable) to disk. Return the clip's checksum, and `usable`."""
+    store.mkdir(parents=True, exist_ok=True)
+    partial = store / f".partial-{uuid.uuid4().hex}.npy"  # its name is known only at the end
+    digest, rows = hashlib.sha256(), array("f")
+    try:
+        with partial.open("wb", buffering=1 << 20) as file:
+            for crop, to_source, usable in frames:
+                if not rows:
+                    _write_header(file, (0, *crop.shape))
+                file.write(crop.data)
+                digest.update(crop.data)
+                rows.extend((*to_source.ravel().tolist(), usable))
+            track = np.array(rows, np.float32).reshape(-1, 7)
+            file.seek(0)
+            _write_header(file, (len(track), *crop.shape))  # NumPy pads it to leave room for this
+        digest.update(track.data)
+        checksum = digest.hexdigest()[:32]
+        frames_path, track_path = _arrays(store, checksum)
+        with files.atomic(track_path) as partial_track:
+            np.save(partial_track, track)
+        partial.replace(frames_path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return checksum, track[:, 6] > 0
+
+
+def describe_clip(clip: Clip) -> dict[str, Any]:
+    """Return the JSON from which `load_clip` makes `clip` again, wherever its folders go."""
+    return {
+        "name": clip.name,
+        "talker": clip.talker,
+        "checksum": clip.store.stem,
+        "fps": clip.fps,
+        "synthetic": clip.synthetic,
+        "words": [[word.text, word.start, word.end] for word in clip.words],
+    }
+
+
+def load_clip(store: Path, source: Path, facts: Mapping[str, Any]) -> Clip:
+    """Return the clip of the recording `source` that `facts` describe."""
+    frames_path, track_path = _arrays(store, facts["checksum"])
+    track = np.load(track_path, allow_pickle=False)
+    return Clip(
+        name=facts["name"],
+        talker=facts["talker"],
+        source=source,
+        store=frames_path,
+        fps=facts["fps"],
+        usable=track[:, 6] > 0,
+        to_source=track[:, :6].reshape(-1, 2, 3),
+        words=tuple(Word(*word) for word in facts["words"]),
+        synthetic=facts["synthetic"],
+    )
+
+
+def sweep(store: Path, keep: Collection[str]) -> None:
+    """Delete the store's own files but for those whose stems are in `keep`."""
+    for path in store.iterdir() if store.is_dir() else ():
+        if (match := _OWN.fullmatch(path.name)) and match[1] not in keep:
+            path.unlink(missing_ok=True)
+
+
+def _arrays(store: Path, checksum: str) -> tuple[Path, Path]:
+    if not re.fullmatch("[0-9a-f]{32}", checksum):
+        raise InputError(
+            f"{store} names a clip {checksum!r}. Delete that folder, and import again."
+        )
+    return store / f"{checksum}.npy", store / f"{checksum}.track.npy"
+
+
+def _write_header(file: BinaryIO, shape: tuple[int, ...]) -> None:
+    header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
