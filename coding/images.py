@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +13,7 @@ from eigenlips.errors import InputError
 PAPER_RANGE = (48, 208)
 """The central 5/8 of the 256 grey levels."""
 
+_CLIPPED = 0.01
 _BATCH = 1 << 18  # pixels, so that the float copy stays in the cache
 
 
@@ -69,3 +72,35 @@ def to_grey(images: ArrayLike) -> NDArray[np.uint8]:
     """Round to the nearest of the 256 grey levels that a screen or a file can hold."""
     grey: NDArray[np.uint8] = np.rint(images).clip(0, 255).astype(np.uint8)
     return grey
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """The way from a mouth clip's frames to the images that are coded and shown."""
+
+    size: tuple[int, int]
+    """Width and height."""
+    grey_range: tuple[int, int] = PAPER_RANGE
+
+    def __call__(self, frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Window the middle that has the shape of `size`, average its blocks, and stretch."""
+        height, width = frames.shape[-2:]
+        scale = min(width / self.size[0], height / self.size[1])
+        left = round((width - scale * self.size[0]) / 2)
+        top = round((height - scale * self.size[1]) / 2)
+        window = frames[..., top : height - top, left : width - left]
+        return stretch_contrast(block_average(window, self.size), self.grey_range)
+
+
+def fit_grey_range(images: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:
+    """Return the paper's range, moved only as far as it takes to spare the `images` from clipping.
+
+    At most 1% of their pixels lie beyond either end. The range is never narrower than the
+    paper's, so noise is not amplified further, and is wider only if moving it is not enough.
+    """
+    counts = np.cumsum(sum(np.bincount(batch.ravel(), minlength=256) for batch in images))
+    darkest, brightest = np.searchsorted(counts, counts[-1] * np.array([_CLIPPED, 1 - _CLIPPED]))
+    low, high = PAPER_RANGE
+    span = high - low
+    low = min(max(low, brightest - span), darkest)
+    return int(low), int(max(low + span, brightest))

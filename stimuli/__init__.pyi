@@ -1,0 +1,12 @@
+from .design import lay_out as lay_out
+from .items import Item as Item
+from .items import draw_items as draw_items
+from .manifest import read_manifest as read_manifest
+from .pool import Pool as Pool
+from .rendering import Coding as Coding
+from .rendering import Rendered as Rendered
+from .rendering import Renderer as Renderer
+from .settings import DESIGNS as DESIGNS
+from .settings import StimulusSettings as StimulusSettings
+from .videos import encode_stimulus as encode_stimulus
+from .videos import read_stimulus as read_stimulus

@@ -10,3 +10,8 @@ from .responses import subject_progress as subject_progress
 from .importing import import_study as import_study
 from .importing import load_clips as load_clips
 from .recordings import open_recordings as open_recordings
+from .coders import code_study as code_study
+from .coders import load_coders as load_coders
+from .coders import variance_curve as variance_curve
+from .stimuli import load_renderer as load_renderer
+from .stimuli import render_study as render_study

@@ -1,0 +1,112 @@
+"""The manifest: what each stimulus file shows, and where it came from."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from eigenlips.conditions import Condition
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath, fingerprint, inside
+from eigenlips.stimuli.items import Item
+from eigenlips.stimuli.rendering import Coding, Rendered
+from eigenlips.stimuli.videos import SUFFIX
+from eigenlips.tables import read_table
+
+VERSION = 1
+REQUIRED = ("stim_file", "condition", "item", "target", "frames", "fps", "sha256")
+COLUMNS = (
+    *REQUIRED,
+    *("width", "height", "list", "talker", "spliced", "synthetic", "word_frames"),
+    *("utterances", "recordings", "source_frames", "grey_range", "coder", "coder_sha256"),
+    "format_version",
+)
+NAME_PATTERN = "[0-9a-f]" * 16 + SUFFIX
+"""Matches the name of every stimulus file."""
+
+_FLAGS = {"true": True, "false": False}
+
+
+def describe(
+    item: Item,
+    condition: Condition,
+    list_number: int | None,
+    coding: Coding,
+    rendered: Rendered,
+    sha256: str,
+) -> dict[str, object]:
+    """Return a stimulus's row, with a file name that changes whenever the stimulus does."""
+    clip, coded = item.tokens[0].clip, condition.channels is not None
+    name = fingerprint(sha256, condition.name, item.name, item.target, list_number)[:16]
+    lists = {
+        "word_frames": [[span.start, span.stop] for span in rendered.word_frames],
+        "utterances": list(dict.fromkeys(token.utterance for token in item.tokens)),
+        "recordings": [source.name for source, _ in rendered.excerpts],
+        "source_frames": [[span.start, span.stop] for _, span in rendered.excerpts],
+        "grey_range": coding.reduction.grey_range,
+    }
+    return {
+        "stim_file": name + SUFFIX,
+        "condition": condition.name,
+        "item": item.name,
+        "target": item.target,
+        "frames": len(rendered.frames),
+        "fps": rendered.fps,
+        "sha256": sha256,
+        "width": rendered.frames.shape[2],
+        "height": rendered.frames.shape[1],
+        "list": "" if list_number is None else str(list_number),
+        "talker": clip.talker,
+        "spliced": len(rendered.excerpts) > 1,
+        "synthetic": clip.synthetic,
+        "coder": coding.file if coded else "",
+        "coder_sha256": coding.sha256 if coded else "",
+        "format_version": VERSION,
+    } | {column: json.dumps(value, ensure_ascii=False) for column, value in lists.items()}
+
+
+def read_manifest(path: StrPath) -> pd.DataFrame:
+    """Read and check ``manifest.csv`` or ``practice.csv``.
+
+    ``frames``, ``fps``, ``width`` and ``height`` are numbers, and ``spliced`` and ``synthetic``
+    are flags. All else is text, ``list`` too. No ``stim_file`` leads out of the table's folder.
+    """
+    path = Path(path)
+    fix = "Run `eigenlips stimuli` on its study to make it again."
+    if not path.is_file():
+        raise InputError(f"{path} is missing. {fix}")
+    table = read_table(path, REQUIRED)
+    table = table.assign(
+        **{"list": "", "talker": "", "spliced": "false", "synthetic": "false"}
+        | {column: table[column] for column in table}
+    )
+
+    def check(column: str, good: pd.Series, expected: str) -> None:
+        if not good.all():
+            line = good.idxmin()
+            raise InputError(
+                f"{path}, line {line}: {column} is {table[column][line]!r}, "
+                f"but should be {expected}. {fix}"
+            )
+
+    if "format_version" in table:
+        readable = table["format_version"] == str(VERSION)
+        check("format_version", readable, f"{VERSION} for this version of eigenlips")
+    for column in ("stim_file", "condition", "item", "target"):
+        check(column, table[column] != "", "filled in")
+    check("stim_file", ~table["stim_file"].duplicated(), "listed once")
+    check("sha256", table["sha256"].str.fullmatch("[0-9a-f]{64}"), "a checksum")
+    check("list", table["list"].str.fullmatch(r"[0-9]{0,6}"), "a whole number or empty")
+    for column in table.columns.intersection(["frames", "width", "height"]):
+        check(column, table[column].str.fullmatch(r"[1-9][0-9]{0,8}"), "a whole number from 1")
+        table[column] = table[column].astype(int)
+    fps = pd.to_numeric(table["fps"].str.replace(",", "."), errors="coerce").astype(float)
+    check("fps", fps.between(0.1, 1000), "a frame rate")
+    table["fps"] = fps
+    for column in ("spliced", "synthetic"):
+        flags = table[column].str.lower().map(_FLAGS)
+        check(column, flags.notna(), "True or False")
+        table[column] = flags.astype(bool)
+    for name in table["stim_file"]:
+        inside(path.parent, name, named_in=path)
+    return table.reset_index(drop=True)

@@ -1,0 +1,112 @@
+"""What items can be made of, and its split into the coder's training and test utterances."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.corpus.clips import Token, Utterance
+from eigenlips.seeds import stream
+from eigenlips.stimuli.settings import StimulusSettings
+
+MARGIN = 0.2
+"""Seconds kept before and after a whole utterance: the lips move before the voice starts."""
+
+Piece = tuple[Token, ...]
+"""What is cut from a recording in one go: a whole utterance's tokens, or a single token."""
+
+
+def whole_span(utterance: Utterance) -> slice:
+    """Return the frames of an utterance, with as much of its margins as is undamaged."""
+    clip, start, end = utterance.clip, utterance.words[0].start, utterance.words[-1].end
+    inner, outer = clip.span(start, end), clip.span(start - MARGIN, end + MARGIN)
+    damaged = outer.start + np.flatnonzero(~clip.usable[outer])
+    first = damaged[damaged < inner.start].max(initial=outer.start - 1) + 1
+    return slice(int(first), int(damaged[damaged >= inner.stop].min(initial=outer.stop)))
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A study's utterances, and the pieces that each can give to items."""
+
+    utterances: list[Utterance]
+    pieces: dict[str, list[Piece]]
+    """By the utterance's name."""
+    words: tuple[str, ...]
+    whole: bool
+    """Whether a piece is a whole item. If not, it is one word."""
+
+    @classmethod
+    def gather(
+        cls, utterances: Sequence[Utterance], words: Sequence[str], settings: StimulusSettings
+    ) -> Self:
+        """Find the pieces of the kind that `settings` asks for. None has a damaged frame."""
+        utterances = sorted(utterances, key=lambda utterance: utterance.name)
+        said = {u.name: sum(word.text in words for word in u.words) for u in utterances}
+        whole = settings.items == "utterances"
+        if settings.items == "auto":
+            bare = sum(said[u.name] == len(u.words) == settings.length for u in utterances)
+            whole = 2 * bare > np.count_nonzero(list(said.values()))
+
+        pieces: dict[str, list[Piece]] = {}
+        for utterance in utterances:
+            tokens = tuple(utterance.tokens(words))
+            if whole:
+                fits = len(tokens) == said[utterance.name] == settings.length
+                fits &= settings.items == "utterances" or len(tokens) == len(utterance.words)
+                sound = utterance.clip.usable[whole_span(utterance)].all()
+                pieces[utterance.name] = [tokens] if fits and sound else []
+            else:
+                pieces[utterance.name] = [(token,) for token in tokens]
+        return cls(utterances, pieces, tuple(words), whole)
+
+    def tally(self, pieces: Sequence[Piece], length: int) -> NDArray[np.float64]:
+        """(pieces, features) each piece's words by position, then by word alone and weightier."""
+        column = {word: n for n, word in enumerate(self.words)}
+        counts = np.zeros((len(pieces), length + 1, len(self.words)))
+        for row, piece in zip(counts, pieces, strict=True):
+            for position, token in enumerate(piece):
+                row[position, column[token.word.text]] += 1
+                row[-1, column[token.word.text]] += 2
+        return counts.reshape(len(pieces), (length + 1) * len(self.words))
+
+    def choose_test(self, share: float, *, seed: int) -> set[str]:
+        """Return the names of the test utterances: `share` of each talker's, with like words."""
+        strata = defaultdict(list)
+        for utterance in self.utterances:
+            strata[utterance.clip.talker, bool(self.pieces[utterance.name])].append(utterance.name)
+        length = max((len(p) for pieces in self.pieces.values() for p in pieces), default=1)
+        test: set[str] = set()
+        for (talker, useful), names in strata.items():
+            names = [
+                names[n] for n in stream(seed, "split", talker, useful).permutation(len(names))
+            ]
+            tallies = np.array([self.tally(self.pieces[n], length).sum(axis=0) for n in names])
+            sizes = np.array([len(self.pieces[name]) or 1 for name in names])
+            test.update(names[n] for n in _representative(tallies, sizes, share))
+        return test
+
+
+def _representative(
+    tallies: NDArray[np.float64], sizes: NDArray[np.int_], share: float
+) -> list[int]:
+    """Take rows, each the one that keeps those taken most like the whole, up to `share` of it."""
+    # Rows alike are one kind, so that a step's cost does not grow with the corpus.
+    excess = tallies * sizes.sum() - np.outer(sizes, tallies.sum(axis=0))
+    kinds, first, kind_of = np.unique(excess, axis=0, return_index=True, return_inverse=True)
+    kinds, kind_of = kinds[np.argsort(first)], np.argsort(np.argsort(first))[kind_of]
+    waiting = [list(np.flatnonzero(kind_of == kind)) for kind in range(len(kinds))]
+    cost = np.square(kinds).sum(axis=1)
+    taken: list[int] = []
+    wanted = max(1, round(share * sizes.sum()))
+    while wanted > 0 and len(taken) < len(sizes) - 1:
+        kind = int(cost.argmin())
+        taken.append(waiting[kind].pop())
+        wanted -= sizes[taken[-1]]
+        cost += 2 * kinds @ kinds[kind]
+        if not waiting[kind]:
+            cost[kind] = np.inf
+    return taken
