@@ -1,7 +1,24 @@
 """The ``[analysis]`` table of ``study.toml``."""
 
+from pydantic import Field
+
 from eigenlips.settings import Section
 
 
 class AnalysisSettings(Section):
     """The statistics and the report."""
+
+    margin: float = Field(default=0.05, gt=0, lt=1)
+    """The largest difference in the proportion of words right that still counts as "the same".
+    0.05 is five percentage points. Choose it before you see the results."""
+    contrasts: tuple[tuple[str, str], ...] = ()
+    """The pairs of conditions to compare, such as [["pca15-train", "pca5-train"]]. If empty: the
+    pairs that differ in one thing, and each coded condition against the original."""
+    groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Groups of subjects to compare, such as { deaf = ["01", "02"], hearing = ["03", "04"] }."""
+    drop_timing_faults: bool = False
+    """Whether to leave out the trials whose clip did not play on time. They are counted in the
+    report either way."""
+    mixed_model_subjects: int = Field(default=100, ge=0, le=10_000)
+    """The most subjects that the mixed model is fitted to. Of more than this it takes a random
+    sample, and says so; every other statistic uses them all. 0 skips the model."""
