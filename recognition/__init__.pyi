@@ -7,3 +7,5 @@ from .sequences import add_deltas as add_deltas
 from .sequences import resample as resample
 from .word_models import WordModels as WordModels
 from .lucey import LuceyFeatures as LuceyFeatures
+from .lip_tracker import LipTracker as LipTracker
+from .tracking import track_clips as track_clips

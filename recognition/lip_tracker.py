@@ -1,0 +1,51 @@
+"""The outer lip in a run of mouth windows, and how sure that is."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.errors import InputError
+from eigenlips.recognition.lip_evidence import Windows, find_evidence, read_probes
+from eigenlips.recognition.lip_flow import fit_by_flow
+from eigenlips.recognition.lip_shapes import Contours, ShapeModel, family_model
+
+Preset = Literal["best", "lucey"]
+
+MIN_CONFIDENCE = 0.0
+"""Below this, a frame is taken to show no mouth."""
+
+
+class Lips(NamedTuple):
+    """What the tracker found in each frame."""
+
+    contours: Contours
+    """(time, 20, 2), NaN where there is no mouth."""
+    confidence: NDArray[np.float32]
+    """(time,) from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class LipTracker:
+    """A way of fitting contours: this package's (``best``) or the paper's (``lucey``)."""
+
+    preset: Preset = "best"
+    model: ShapeModel = field(default_factory=family_model)
+
+    def __post_init__(self) -> None:
+        if self.preset not in get_args(Preset):
+            raise InputError(f"preset must be 'best' or 'lucey', not {self.preset!r}.")
+
+    def track(self, windows: Windows) -> Lips:
+        """Track (time, 72, 96, 3) RGB mouth windows: a still, or a few seconds of one talker."""
+        maps = find_evidence(windows)
+        if self.preset == "lucey":
+            contours = fit_by_flow(windows, self.model)
+        else:
+            from eigenlips.recognition.lip_search import fit_lips
+
+            contours = fit_lips(maps, self.model)
+        confidence = read_probes(maps, np.arange(len(windows)), contours).clip(0, 1).mean(axis=1)
+        contours[confidence < MIN_CONFIDENCE] = np.nan
+        return Lips(contours, confidence)

@@ -1,0 +1,115 @@
+"""Lip contours for clips. Clips are grey, so their recordings are decoded again for colour."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips import files, parallel
+from eigenlips.corpus.clips import Clip, Token
+from eigenlips.errors import InputError
+from eigenlips.recognition.lip_evidence import WINDOW
+from eigenlips.recognition.lip_shapes import POINTS, Contours
+from eigenlips.recognition.lip_tracker import Lips, LipTracker, Preset
+
+RUN = 100
+"""The most frames that are held, and adapted to, together."""
+
+_KIND, _VERSION = "contours", 1
+_METHOD = 1  # raise it whenever the tracker's answers change
+
+Frames = NDArray[np.int64]
+
+
+def track_clips(
+    clips: Iterable[Clip],
+    store: files.StrPath,
+    *,
+    tokens: Iterable[Token] | None = None,
+    preset: Preset = "best",
+) -> dict[str, Contours]:
+    """Return each clip's (time, 20, 2) outer lip, by its name, in the clip's own pixels.
+
+    A frame with no mouth is NaN. With `tokens`, so are all frames but theirs, and the tracker
+    adapts to each utterance alone, so that no test token bears on a training token's contours.
+    Results are kept in the folder `store`.
+    """
+    clips, tracker = list(clips), LipTracker(preset)
+    spoken: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for token in tokens or ():
+        spoken[token.clip.name][token.utterance].update(range(token.span.start, token.span.stop))
+    jobs = [
+        (clip, None if tokens is None else sorted(map(sorted, spoken[clip.name].values())))
+        for clip in clips
+    ]
+    work = partial(_stored, tracker=tracker, store=Path(store).absolute())
+    found = parallel.each(work, jobs, title="Tracking lips", threads=True)
+    return {clip.name: contours for clip, contours in zip(clips, found, strict=True)}
+
+
+def track_clip(
+    clip: Clip, tracker: LipTracker, groups: Sequence[Sequence[int]] | None = None
+) -> Lips:
+    """Track the usable frames in each of the `groups`, or all. Contours are in the clip's pixels."""
+    count = len(clip.usable)
+    contours = np.full((count, POINTS, 2), np.nan, np.float32)
+    confidence = np.zeros(count, np.float32)
+    scale = clip.frames.shape[2] / WINDOW[0]
+    for frames, windows in _colour_windows(clip, _runs(clip, groups)):
+        found, confidence[frames] = tracker.track(windows)
+        contours[frames] = (found + 0.5) * scale - 0.5
+    return Lips(contours, confidence)
+
+
+def _stored(job: tuple[Clip, list[list[int]] | None], tracker: LipTracker, store: Path) -> Contours:
+    clip, groups = job
+    key = files.fingerprint(_METHOD, clip.store.stem, tracker.preset, groups)
+    path = store / f"{key[:32]}.npz"
+    with suppress(FileNotFoundError, InputError, KeyError):
+        return files.load_arrays(path, _KIND, _VERSION)[0]["contours"]
+    contours = track_clip(clip, tracker, groups).contours
+    files.save_arrays(path, _KIND, _VERSION, {"contours": contours})
+    return contours
+
+
+def _runs(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[Frames]:
+    usable = np.flatnonzero(clip.usable)
+    chosen = [usable] if groups is None else [np.intersect1d(usable, group) for group in groups]
+    return [
+        run
+        for frames in chosen
+        if len(frames)
+        for run in np.array_split(frames, math.ceil(len(frames) / RUN))
+    ]
+
+
+def _colour_windows(clip: Clip, runs: list[Frames]) -> Iterator[tuple[Frames, NDArray[np.uint8]]]:
+    """Yield each run with its windows, as soon as the decoder has passed its last frame."""
+    from eigenlips.corpus.video import open_video
+    from eigenlips.corpus.windows import Window
+
+    if not runs:
+        return
+    height, width = clip.frames.shape[1:]
+    maps = clip.to_source[:, 0] + 1j * clip.to_source[:, 1]
+    centres = maps @ [(width - 1) / 2, (height - 1) / 2, 1]
+    wanted = np.bincount(np.concatenate(runs))
+    waiting = sorted(runs, key=lambda run: -run[-1])
+    held = {}
+    with open_video(clip.source) as video:
+        for index, picture in zip(range(len(wanted)), video, strict=False):
+            if wanted[index]:
+                window = Window(complex(centres[index]), complex(maps[index, 0]) * width)
+                held[index] = window.crop(picture.rgb(), WINDOW)
+            while waiting and waiting[-1][-1] == index:
+                run = waiting.pop()
+                yield run, np.array([held[frame] for frame in run])
+                wanted[run] -= 1
+                held = {frame: crop for frame, crop in held.items() if wanted[frame]}
+    if waiting:
+        raise InputError(f"{clip.source} has changed since it was imported. Import it again.")
