@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.coding import paper
+from eigenlips.coding.assessment import assess
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.coding.images import PAPER_RANGE, Reduction, fit_grey_range
+from eigenlips.coding.results import write_results
 from eigenlips.corpus.clips import Utterance
-from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.stimuli.pool import whole_span
 from eigenlips.stimuli.rendering import Coding
@@ -20,6 +22,7 @@ Size = tuple[int, int]
 
 _FULL_RANGE = (0, 255)
 _UTTERANCES_FOR_CONTRAST = 200
+_CLIPS_ON_PAGE, _FRAMES_ON_PAGE = 5, 250
 
 
 def train_coders(
@@ -35,13 +38,24 @@ def train_coders(
 ) -> list[Coding]:
     """Fit a coder to `train` at each resolution, and write measurements of the first to `results`.
 
-    The reduced images wait in temporary files in `scratch`.
+    The paper's resolutions are fitted too. The reduced images wait in temporary files in `scratch`.
     """
-    train = [train[n] for n in stream(seed, "training order").permutation(len(train))]
+    rng = stream(seed, "training order")
+    train, test = ([part[n] for n in rng.permutation(len(part))] for part in (train, test))
     grey_range = _grey_range(train, resolutions[0], contrast)
-    reductions = [Reduction(size, grey_range) for size in resolutions]
-    with _reduced(train, reductions, scratch) as images:
+    height, width = train[0].clip.frames.shape[1:]
+    papers = [size for size in paper.RESOLUTIONS if size[0] <= width and size[1] <= height]
+    reductions = [Reduction(size, grey_range) for size in dict.fromkeys([*resolutions, *papers])]
+    own = reductions[0]
+    with _reduced(train, reductions, scratch) as images, _reduced(test, [own], scratch) as [unseen]:
         fitted = [fit_eigenlips([part], channels, at_most=True) for part in images]
+        found = assess(fitted[0], images[0], unseen, fitted[1:])
+    clips = {}
+    for utterance in test[:_CLIPS_ON_PAGE] or train[:_CLIPS_ON_PAGE]:
+        name = f"{' '.join(word.text for word in utterance.words)} ({utterance.name})"
+        if len(frames := sound_frames(utterance)[:_FRAMES_ON_PAGE]):
+            clips[name] = own(frames), utterance.clip.fps
+    write_results(results, fitted[0], found, clips, synthetic=train[0].clip.synthetic)
     return [Coding(*pair) for pair in zip(reductions, fitted, strict=True)]
 
 
@@ -68,9 +82,8 @@ def _reduced(
         for frames in map(sound_frames, utterances):
             for file, reduction in zip(files, reductions, strict=True):
                 file.write(reduction(frames).tobytes())
-        if not files[0].tell():
-            raise InputError("Every frame of the utterances is damaged. Check the recordings.")
+        maps = [np.memmap(f, np.uint8, "r") if f.tell() else np.empty(0, np.uint8) for f in files]
         yield [
-            np.memmap(file, np.uint8, "r").reshape(-1, *reduction.size[::-1])
-            for file, reduction in zip(files, reductions, strict=True)
+            np.asarray(pixels).reshape(-1, *reduction.size[::-1])
+            for pixels, reduction in zip(maps, reductions, strict=True)
         ]

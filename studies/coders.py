@@ -93,7 +93,7 @@ def _code(
     study: Study, test: set[str], group: tuple[str | None, Sequence[Utterance]]
 ) -> list[dict[str, Any]]:
     """Fit, store and measure one talker's coders, or the pooled ones."""
-    from eigenlips.stimuli.training import train_coders  # SciPy, which loading a coder can spare
+    from eigenlips.stimuli.training import train_coders  # SciPy and Matplotlib load slowly
 
     talker, utterances = group
     inputs = coder_inputs(study.settings)
