@@ -15,3 +15,4 @@ from .coders import load_coders as load_coders
 from .coders import variance_curve as variance_curve
 from .stimuli import load_renderer as load_renderer
 from .stimuli import render_study as render_study
+from .evaluation import evaluate as evaluate
