@@ -1,3 +1,12 @@
 from .contrasts import Contrast as Contrast
 from .contrasts import contrast as contrast
+from .power import Components as Components
+from .power import smallest_study as smallest_study
+from .reading import read_trials as read_trials
+from .report import write_results as write_results
+from .results import Background as Background
+from .results import Results as Results
+from .results import analyze as analyze
 from .scoring import score_trials as score_trials
+from .settings import AnalysisSettings as AnalysisSettings
+from .simulation import Assumptions as Assumptions

@@ -114,6 +114,7 @@ def tidy(trials: pd.DataFrame, vocabulary: Vocabulary) -> tuple[pd.DataFrame, li
     """Return `score_trials`'s table, and sentences on what was mended or left out."""
     if missing := [name for name in REQUIRED if name not in trials]:
         raise InputError(f"The trial table has no column named {', '.join(missing)}. Add it.")
+    places, trials = trials.index, trials.reset_index(drop=True)
     text = {name: as_text(trials[name]) for name in (*TRIAL_COLUMNS, "group") if name in trials}
     text.setdefault("observer", pd.Series("human", index=trials.index, dtype=object))
     for name in ("subject", "condition", "item", "group"):
@@ -130,7 +131,7 @@ def tidy(trials: pd.DataFrame, vocabulary: Vocabulary) -> tuple[pd.DataFrame, li
     if (blank := table["target"] == "").any():
         notes.append(f"Rows without a target ({blank.sum():,}) are not trials, and are left out.")
         table = table[~blank]
-    _check(table)
+    _check(table, places)
     table = _without_copies(table, notes)
     return table.assign(**_counts(table)), notes
 
@@ -151,7 +152,7 @@ def _one_spelling(names: pd.Series) -> pd.Series:
     return _respell(names, lambda name: first.setdefault(fold(name), name))
 
 
-def _check(table: pd.DataFrame) -> None:
+def _check(table: pd.DataFrame, places: pd.Index) -> None:
     if table.empty:
         raise InputError("The trial table has no trials. Add a row for each, with its target.")
     observer = table["observer"]
@@ -166,7 +167,7 @@ def _check(table: pd.DataFrame) -> None:
     for fault, rows in faults.items():
         if rows.any():
             row = table[rows].iloc[0]
-            raise InputError(f"Row {row.name} of the trial table {fault.format_map(row)}.")
+            raise InputError(f"The trial at {places[row.name]} {fault.format_map(row)}.")
 
 
 def _without_copies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

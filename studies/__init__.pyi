@@ -16,3 +16,8 @@ from .coders import variance_curve as variance_curve
 from .stimuli import load_renderer as load_renderer
 from .stimuli import render_study as render_study
 from .evaluation import evaluate as evaluate
+from .exporting import export_study as export_study
+from .results import analyze_study as analyze_study
+from .results import analyze_tables as analyze_tables
+from .results import study_trials as study_trials
+from .machines import recognize_study as recognize_study

@@ -1,0 +1,74 @@
+"""Whether two conditions' confusion matrices differ, by permutation."""
+
+import numpy as np
+import pandas as pd
+
+from eigenlips.analysis.confusions import Confusions
+from eigenlips.analysis.planned import holm
+from eigenlips.analysis.quasi_f import Codes, Floats
+from eigenlips.seeds import stream
+
+PERMUTATIONS = 1999
+_BLOCKS = 200
+_CELLS_AT_ONCE = 500_000
+
+
+def confusion_tests(confusions: Confusions, contrasts: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Compare the matrices of each planned pair of conditions.
+
+    Single words are not exchangeable, so whole items change sides, and in a second test whole
+    subjects do. The larger p stands: a difference must hold over both.
+    """
+    planned = contrasts[contrasts["family"] == "conditions"]
+    rows = []
+    for observer, a, b in planned[["observer", "a", "b"]].itertuples(index=False):
+        first, second = confusions.words[observer, a], confusions.words[observer, b]
+        rng = stream(seed, "confusions", observer, a, b)
+        units = ["i", "s"] if min(first["s"].nunique(), second["s"].nunique()) > 1 else ["i"]
+        tests = [_permute(confusions, first, second, unit, rng) for unit in units]
+        rows.append((observer, a, b, tests[0][0], max(p for _, p in tests)))
+    table = pd.DataFrame(rows, columns=["observer", "a", "b", "chi_square", "p"])
+    return table.assign(p_holm=table.groupby("observer")["p"].transform(holm))
+
+
+def _permute(
+    confusions: Confusions, a: pd.DataFrame, b: pd.DataFrame, unit: str, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Swap the sides of units that are in both conditions, and deal out the others anew."""
+    first, second = a[unit].to_numpy(), b[unit].to_numpy()
+    shared = np.intersect1d(first, second)
+    counts = []
+    for words, own in ((a, first), (b, second)):
+        for paired in (True, False):
+            rows = np.isin(own, shared) == paired
+            blocks = _blocks(
+                own[rows], len(np.setxor1d(first, second)) if not paired else len(shared)
+            )
+            counts.append(confusions.counts(words[rows], blocks, blocks.max(initial=-1) + 1))
+    stay = rng.random((1 + PERMUTATIONS, len(counts[0]))) < 0.5
+    lone = np.repeat([True, False], [len(counts[1]), len(counts[3])])
+    dealt = rng.permuted(np.tile(lone, (1 + PERMUTATIONS, 1)), axis=1)
+    stay[0], dealt[0] = True, lone
+    sides = np.hstack([stay, ~stay, dealt])
+    statistics = _chi_square(sides, np.concatenate([counts[k] for k in (0, 2, 1, 3)]))
+    return float(statistics[0]), float(np.mean(statistics >= statistics[0] * (1 - 1e-5)))
+
+
+def _blocks(units: Codes, among: int) -> Codes:
+    """Number the units. Of very many, several move together, which keeps the time bounded."""
+    return np.unique(units, return_inverse=True)[1] // (1 + among // _BLOCKS)
+
+
+def _chi_square(sides: Floats, counts: Floats) -> Floats:
+    """Return Pearson's χ² between the sides, summed over targets, for each row of `sides`."""
+    total = counts.sum(axis=0)
+    target, response = np.nonzero(total)
+    in_row = (target[:, None] == np.arange(len(total))) / total[target, response][:, None]
+    cells, rows = counts[:, target, response].astype("f4"), counts.sum(axis=2)
+    n = np.maximum(total.sum(axis=1), 1)
+    statistics = []
+    for chunk in np.array_split(sides, 1 + len(sides) * len(target) // _CELLS_AT_ONCE):
+        share = chunk @ rows / n
+        excess = np.square(chunk.astype("f4") @ cells, dtype=float) @ in_row - n * share**2
+        statistics.append((excess / np.maximum(share * (1 - share), 1e-6)).sum(axis=1))
+    return np.maximum(np.concatenate(statistics).round(6), 0)

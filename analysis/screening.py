@@ -1,0 +1,134 @@
+"""Which trials are analysed, and what a reader should know about them."""
+
+import pandas as pd
+
+from eigenlips.analysis.answers import as_text
+from eigenlips.analysis.scoring import PANELS, Scores, present
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.wording import listed, who
+from eigenlips.errors import InputError
+from eigenlips.vocabulary import fold
+
+_FLAGS = {"timing_faults": "timing_fault", "repeated": "repeated", "edited": "edited"}
+
+
+def flag(table: pd.DataFrame, column: str) -> pd.Series:
+    """Read a column of flags as any program writes them. An absent one is all false."""
+    if column not in table:
+        return pd.Series(False, index=table.index)
+    return as_text(table[column]).str.lower().isin(("true", "1", "yes", "y", "t", "x"))
+
+
+def screen(
+    table: pd.DataFrame, settings: AnalysisSettings
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Return the trials to analyse, a table of the subjects, and sentences about them."""
+    flags = {name: flag(table, column) for name, column in _FLAGS.items()}
+    excluded = flag(table, "excluded")
+    kept = ~excluded & ~(flags["timing_faults"] & settings.drop_timing_faults)
+    if not kept.any():
+        raise InputError("Every trial is excluded, so nothing is left to analyse. Include some.")
+    counts = pd.DataFrame(
+        {"trials": 1, "analysed": kept, "unanswered": table["response"] == "", **flags}
+    )
+    keys = [table["observer"], table["subject"]]
+    subjects = counts.groupby(keys).sum()
+    subjects["excluded"] = excluded.groupby(keys).all()
+    if "finished" in table:
+        told = flag(table, "finished") | (as_text(table["finished"]) == "")
+        subjects["finished"] = told.groupby(keys).all()
+    else:
+        subjects["finished"] = subjects["trials"] >= subjects["trials"].groupby(
+            "observer"
+        ).transform("median")
+    subjects = subjects.reset_index().query("observer != 'machine'")
+    notes = _about(subjects, settings)
+    if single := (excluded.sum() - subjects.query("excluded")["trials"].sum()):
+        notes.append(f"Further trials marked as excluded ({single:,}) are left out.")
+    return table[kept], subjects, notes
+
+
+def gaps(scores: Scores, planned: list[str]) -> list[str]:
+    """Say which observers lack a condition, and which results hold for one subject only."""
+    notes = []
+    conditions = list(dict.fromkeys([*planned, *present(scores.trials["condition"])]))
+    for observer, trials in scores.trials.groupby("observer"):
+        sizes = trials.groupby("condition")[["s", "i"]].nunique()
+        if missing := [name for name in conditions if name not in sizes.index]:
+            notes.append(
+                f"There are no trials of {listed(missing)} for {who(observer)}, so nothing that "
+                "involves them can be computed."
+            )
+        if observer in scores.panels and len(alone := sizes.index[sizes["s"] == 1]):
+            where = "" if len(alone) == len(sizes) else f" in {listed(alone)}"
+            notes.append(
+                f"There is only one subject among {who(observer)}{where}, so variation between "
+                "subjects cannot be computed. Those intervals and tests allow for items alone, and "
+                "hold for this subject, not for others."
+            )
+        if len(alone := sizes.index[sizes["i"] == 1]):
+            notes.append(
+                f"There is only one item in {listed(alone)} for {who(observer)}, so no interval or "
+                "test can be computed there."
+            )
+    return notes
+
+
+def without_errors(scores: Scores) -> list[str]:
+    """Say for whom error consistency is undefined."""
+    sums = scores.trials.groupby(["observer", "subject", "condition"])[["right", "words"]].sum()
+    perfect = sums[sums["right"] == sums["words"]].reset_index()
+    cases = [
+        f"{listed(present(rows['condition']))} by "
+        + (f"subject {subject} of the {who(observer)}" if observer in PANELS else who(observer))
+        for (observer, subject), rows in perfect.groupby(["observer", "subject"])
+    ]
+    if not cases:
+        return []
+    more = f"; and so on for {len(cases) - 6:,} more" if len(cases) > 6 else ""
+    return [
+        f"There were no errors in {'; in '.join(cases[:6])}{more}. Error consistency is undefined "
+        "for an observer who makes no errors, so those pairs are left out of it."
+    ]
+
+
+def with_groups(
+    table: pd.DataFrame, groups: dict[str, tuple[str, ...]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Put the people whom the settings list into their groups. ``1`` and ``sub-01`` name ``01``."""
+    if not groups:
+        return table, []
+    members: dict[str, str] = {}
+    for group, subjects in groups.items():
+        for subject in subjects:
+            if members.setdefault(_id(subject), group) != group:
+                raise InputError(f"[analysis] groups has {subject!r} in two groups. Choose one.")
+    ids = table["subject"].map(_id).where(table["observer"] == "human")
+    absent = [s for subjects in groups.values() for s in subjects if _id(s) not in set(ids)]
+    notes = [f"The groups list {listed(absent)}, of whom there are no trials."] if absent else []
+    return table.assign(group=ids.map(members).fillna("")), notes
+
+
+def _id(subject: str) -> str:
+    return fold(subject).removeprefix("sub-").lstrip("0")
+
+
+def _about(subjects: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
+    notes = []
+    if len(excluded := subjects.query("excluded")):
+        notes.append(f"Excluded from every result: {listed('subject ' + excluded['subject'])}.")
+    included = subjects.query("not excluded")
+    if len(short := included.query("not finished")):
+        names = [f"subject {s.subject} ({s.trials} trials)" for s in short.itertuples()]
+        notes.append(f"Unfinished, and included with the trials that they did: {listed(names)}.")
+    fate = "left out" if settings.drop_timing_faults else "included"
+    sentences = {
+        "timing_faults": f"had a timing fault, and are {fate}",
+        "repeated": "were shown again after an interruption, and are included",
+        "edited": "were edited after the sitting, and are taken as they now stand",
+        "unanswered": "have an empty response, which is scored as wrong",
+    }
+    for column, sentence in sentences.items():
+        if count := included[column].sum():
+            notes.append(f"Of {included['trials'].sum():,} trials, {count:,} {sentence}.")
+    return notes

@@ -1,0 +1,102 @@
+"""The analysis of a study, or of trial tables on their own."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.wording import counted, label, listed
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath, inside
+from eigenlips.study.folder import Study
+from eigenlips.study.methods import describe_methods
+from eigenlips.study.responses import read_responses
+from eigenlips.study.steps import is_current
+
+log = logging.getLogger(__name__)
+
+
+def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
+    """Write the tables, figures and report of a study, to its ``results`` or to `output`."""
+    from eigenlips.stimuli import read_manifest
+    from eigenlips.study.coders import variance_curve
+
+    trials, notes = study_trials(study)
+    manifest = read_manifest(study.manifest)
+    if manifest["synthetic"].any():
+        trials = trials.assign(synthetic=True)
+    background = Background(
+        methods=describe_methods(study, manifest, trials),
+        notes=tuple(notes),
+        conditions=tuple(sorted(manifest["condition"].unique())),
+        variance=variance_curve(study) if is_current(study, "code") else None,
+        clips={
+            (row.condition, row.item): inside(study.stimuli, row.stim_file, named_in=study.manifest)
+            for row in manifest.itertuples()
+        },
+    )
+    settings = study.settings
+    results = analyze(
+        trials,
+        settings.analysis,
+        vocabulary=settings.vocabulary,
+        seed=settings.seed,
+        background=background,
+    )
+    folder = study.results if output is None else Path(output)
+    inputs = [path for path in (study.machine_trials, study.simulated_trials) if path.exists()]
+    write_results(results, folder, inputs=inputs, overwrite=output is None)
+    return _summary(results)
+
+
+def analyze_tables(
+    paths: Sequence[StrPath],
+    output: StrPath,
+    *,
+    columns: Mapping[str, str] | None = None,
+    settings: AnalysisSettings | None = None,
+) -> str:
+    """Write the tables, figures and report of trial tables to the folder `output`."""
+    trials = read_trials(*paths, columns=columns)
+    try:
+        results = analyze(trials, settings)
+    except InputError as error:
+        named = any(str(path) in str(error) for path in paths)
+        raise InputError(f"{'' if named else f'{listed(map(str, paths), 3)}: '}{error}") from None
+    write_results(results, output, inputs=[Path(path) for path in paths])
+    return _summary(results)
+
+
+def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
+    """Return a study's trials of every observer, and sentences on those that are out of date."""
+    tables, notes = [read_responses(study)], []
+    made = {
+        "simulate": ("simulated observers’", study.simulated_trials),
+        "recognize": ("machines’", study.machine_trials),
+    }
+    for step, (whose, path) in made.items():
+        if path.exists() and is_current(study, step):
+            tables.append(read_trials(path))
+        elif path.exists():
+            notes.append(
+                f"The {whose} trials are left out: they were made for other stimuli or settings. "
+                f"Run `eigenlips {step}` on the study to make them again."
+            )
+    if not (tables := [table for table in tables if len(table)]):
+        raise InputError(
+            f"{study.root} has no trials to analyse. "
+            + (" ".join(notes) or "Run `eigenlips build`, `run` or `simulate` on it first.")
+        )
+    return pd.concat(tables), notes
+
+
+def _summary(results: Results) -> str:
+    for note in results.notes:
+        log.warning(note)
+    trials = results.scores.trials
+    observers = listed(map(label, results.scores.observers))
+    talker = " of a synthetic talker" if results.synthetic else ""
+    return f"Analysed {counted(len(trials), 'trial')}{talker}: {observers}."
