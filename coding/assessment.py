@@ -134,13 +134,13 @@ def _rms_error(eigenlips: Eigenlips, sets: Mapping[str, Images]) -> pd.DataFrame
 
 
 def _specimen(eigenlips: Eigenlips, images: Images) -> tuple[pd.DataFrame, Images]:
-    """Take a frame of typical error from among those in which the mouth is well on the move."""
+    """Take a frame of typical error from among those of most contrast, where the mouth is open."""
     sample = images[:: max(1, len(images) // 400)]
     counts = sorted({min(count, len(eigenlips)) for count in paper.SPECIMEN_CHANNELS})
     codes = eigenlips.encode(sample)
-    moving = np.argsort(-np.square(codes[:, : counts[-1]]).sum(axis=1))[: len(sample) // 4 + 1]
-    misses = np.square(eigenlips.decode(codes[moving, : counts[-1]]) - sample[moving])
-    chosen = moving[np.argsort(misses.sum(axis=(1, 2)))[len(moving) // 2]]
+    vivid = np.argsort(-sample.std(axis=(1, 2)))[: len(sample) // 10 + 1]
+    misses = np.square(eigenlips.decode(codes[vivid, : counts[-1]]) - sample[vivid])
+    chosen = vivid[np.argsort(misses.sum(axis=(1, 2)))[len(vivid) // 2]]
     rebuilt = [to_grey(eigenlips.decode(codes[[chosen], :count]))[0] for count in counts]
     errors = [np.sqrt(np.square(image - sample[chosen].astype(float)).mean()) for image in rebuilt]
     table = pd.DataFrame({"channels": counts, "rms_error": errors})

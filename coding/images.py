@@ -14,6 +14,7 @@ PAPER_RANGE = (48, 208)
 """The central 5/8 of the 256 grey levels."""
 
 _CLIPPED = 0.01
+_HEADROOM = 48  # grey levels on either side of the median
 _BATCH = 1 << 18  # pixels, so that the float copy stays in the cache
 
 
@@ -92,15 +93,22 @@ class Reduction:
         return stretch_contrast(block_average(window, self.size), self.grey_range)
 
 
-def fit_grey_range(images: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:
-    """Return the paper's range, moved only as far as it takes to spare the `images` from clipping.
+def fit_grey_range(batches: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:
+    """Return the paper's range, moved only as far as the talker in the images needs.
 
-    At most 1% of their pixels lie beyond either end. The range is never narrower than the
-    paper's, so noise is not amplified further, and is wider only if moving it is not enough.
+    At most 1% of the pixels then lie beyond either end, and the median is well inside. The range
+    is never narrower than the paper's, so noise is not amplified further, and is wider only if
+    moving it is not enough. The images' sides, where a backdrop may show, do not count.
     """
-    counts = np.cumsum(sum(np.bincount(batch.ravel(), minlength=256) for batch in images))
-    darkest, brightest = np.searchsorted(counts, counts[-1] * np.array([_CLIPPED, 1 - _CLIPPED]))
+    counts = np.zeros(256, int)
+    for images in batches:
+        side = images.shape[-1] // 8
+        counts += np.bincount(images[..., side : -side or None].ravel(), minlength=256)
+    shares = np.array([_CLIPPED, 0.5, 1 - _CLIPPED])
+    darkest, median, brightest = np.searchsorted(counts.cumsum(), counts.sum() * shares).tolist()
+    darkest = max(0, min(darkest, median - _HEADROOM))
+    brightest = min(255, max(brightest, median + _HEADROOM))
     low, high = PAPER_RANGE
     span = high - low
     low = min(max(low, brightest - span), darkest)
-    return int(low), int(max(low + span, brightest))
+    return low, max(low + span, brightest)

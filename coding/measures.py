@@ -14,7 +14,7 @@ def find_knee(explained: ArrayLike) -> int:
     """Return the channel count at which a variance curve is furthest above its chord.
 
     The chord runs from no channels to the curve's end, so the knee is the last channel that holds
-    more than the average channel of the curve does (Satopää et al.'s "Kneedle").
+    more than the average channel of the curve does.
 
     >>> find_knee([0.5, 0.8, 0.85, 0.9, 0.95])
     2

@@ -21,10 +21,14 @@ COLUMNS = (
     *("utterances", "recordings", "source_frames", "grey_range", "coder", "coder_sha256"),
     "format_version",
 )
-NAME_PATTERN = "[0-9a-f]" * 16 + SUFFIX
-"""Matches the name of every stimulus file."""
 
+_NAME_LENGTH = 16
 _FLAGS = {"true": True, "false": False}
+
+
+def name_pattern(suffix: str = SUFFIX) -> str:
+    """Return the pattern that matches every stimulus's file, and no file of the user's own."""
+    return "[0-9a-f]" * _NAME_LENGTH + suffix
 
 
 def describe(
@@ -37,7 +41,7 @@ def describe(
 ) -> dict[str, object]:
     """Return a stimulus's row, with a file name that changes whenever the stimulus does."""
     clip, coded = item.tokens[0].clip, condition.channels is not None
-    name = fingerprint(sha256, condition.name, item.name, item.target, list_number)[:16]
+    name = fingerprint(sha256, condition.name, item.name, item.target, list_number)[:_NAME_LENGTH]
     lists = {
         "word_frames": [[span.start, span.stop] for span in rendered.word_frames],
         "utterances": list(dict.fromkeys(token.utterance for token in item.tokens)),

@@ -16,7 +16,7 @@ from eigenlips.errors import InputError
 from eigenlips.files import sha256
 from eigenlips.stimuli.design import lay_out
 from eigenlips.stimuli.items import Item, draw_items
-from eigenlips.stimuli.manifest import COLUMNS, NAME_PATTERN, describe, read_manifest
+from eigenlips.stimuli.manifest import COLUMNS, describe, name_pattern, read_manifest
 from eigenlips.stimuli.pool import Pool
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.videos import encode_stimulus, frame_rate
@@ -32,10 +32,11 @@ _BATCH = 25  # files a task
 
 def load_renderer(study: Study) -> Renderer:
     """Return what makes the study's stimuli, for tokens of the caller's choice."""
-    return _renderer(study, gather_pool(study), load_coders(study))
+    return make_renderer(study, gather_pool(study), load_coders(study))
 
 
-def _renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
+def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
+    """`load_renderer`, for a caller that has the pool and the coders already."""
     settings = study.settings.stimuli
     rates = Counter(utterance.clip.fps for utterance in pool.utterances)
     return Renderer(
@@ -57,7 +58,7 @@ def render_study(study: Study) -> str:
         raise InputError(
             f"The coders of {study.root} were fitted on other recordings. Run `eigenlips code`."
         )
-    renderer = _renderer(study, pool, coders)
+    renderer = make_renderer(study, pool, coders)
     _check_channels(study, renderer)
     settings = study.settings.stimuli
     try:
@@ -123,7 +124,7 @@ def _check_unchanged(study: Study, names: set[str]) -> None:
         tables = [read_manifest(path) for path in (study.manifest, study.practice)]
         same = names == {name for table in tables for name in table["stim_file"]}
     except InputError:  # the tables are lost too, so the videos and the responses must tell
-        known = {path.name for path in study.stimuli.glob(NAME_PATTERN)}
+        known = {path.name for path in study.stimuli.glob(name_pattern())}
         for path in study.response_files():
             columns, rows = read_rows(path, ["stim_file"])
             known |= {cells[columns.index("stim_file")] for _, cells in rows}
@@ -152,7 +153,7 @@ def _install(study: Study, staging: Path, table: pd.DataFrame, n_tested: int) ->
     write_table(study.practice, table[n_tested:].sort_values("stim_file"))
     write_table(study.manifest, table[:n_tested].sort_values("stim_file"))
     names = set(table["stim_file"])
-    for path in study.stimuli.glob(NAME_PATTERN):
+    for path in study.stimuli.glob(name_pattern()):
         if path.name not in names:
             path.unlink()
     return n_written

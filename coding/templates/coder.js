@@ -81,7 +81,7 @@ function addTile(eigenlip, channel) {
   const peak = eigenlip.reduce((most, value) => Math.max(most, Math.abs(value)));
   paint(still, eigenlip.map((value) => 127.5 + (127.5 * value) / peak));
   const share = coder.explained[channel] - (coder.explained[channel - 1] ?? 0);
-  caption.textContent = `${channel + 1}: ${(100 * share).toPrecision(2)}% of the variance`;
+  caption.textContent = `${channel + 1}: ${(100 * share).toPrecision(2)}% of variance`;
   return moving;
 }
 
