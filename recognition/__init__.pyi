@@ -9,3 +9,5 @@ from .word_models import WordModels as WordModels
 from .lucey import LuceyFeatures as LuceyFeatures
 from .lip_tracker import LipTracker as LipTracker
 from .tracking import track_clips as track_clips
+from .recogniser import Recogniser as Recogniser
+from .takes import Take as Take
