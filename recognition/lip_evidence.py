@@ -6,6 +6,8 @@ than the shadow under it. Each is scaled by its contrast in the pictures at hand
 takes over as colour fails: on dark lips in part, and in grey video wholly.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +38,8 @@ Windows = NDArray[np.uint8]
 Maps = NDArray[np.float32]
 """(5, time, 72, 96)"""
 
+_Plane = NDArray[Any]  # OpenCV's types do not say that these stay float32
+
 _LOG = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise out of the shadows
 _REDNESS_AND_LIGHT = np.array([[0.5, -1.5, 1.0], [0.3, 0.6, 0.1]], dtype=np.float32)
 _HALF_TRUSTED = 0.2  # the contrast in redness at which colour and shading count alike
@@ -43,7 +47,7 @@ _BATCH = 8  # frames, so that the work stays in the processor's cache
 
 
 def find_evidence(windows: Windows) -> Maps:
-    """Return the five maps of each frame. About 1 is a clear edge, and 0 is none."""
+    """Return the five maps of each frame. They are 0 on plain skin, and 0.3 at a clear edge."""
     redness, light = _channels(windows[:: max(1, len(windows) // 4), 10:62, 20:76])
     colour = float(np.ptp(np.percentile(_smooth(redness)[::2, ::2], [30, 95])))
     shading = float(np.ptp(np.percentile(light[::2, ::2], [10, 90])))
@@ -51,19 +55,28 @@ def find_evidence(windows: Windows) -> Maps:
     maps = np.empty((5, *windows.shape[:3]), dtype=np.float32)
     for first in range(0, len(windows), _BATCH):
         redness, light = _channels(windows[first : first + _BATCH])
-        found = _maps(redness / (colour + 0.1), light / (shading + 0.1), trust)
+        found = _maps(redness / (colour + 0.2), light / (shading + 0.1), trust)
         for whole, part in zip(maps, found, strict=True):
             whole[first : first + _BATCH] = part.reshape(-1, *windows.shape[1:3])
     return maps
 
 
 def read_probes(maps: Maps, frames: NDArray[np.int64], contours: Contours) -> NDArray[np.float32]:
-    """Return (contours, probes): the evidence under each contour, in its frame."""
-    at = np.rint(contours[:, PROBES[:, 0]]).astype(int).clip(0, np.subtract(WINDOW, 1))
-    return maps[PROBES[:, 1], frames[:, None], at[..., 1], at[..., 0]]
+    """Return the evidence at each probe of (frames, candidates, 20, 2) `contours`."""
+    at = np.rint(contours[:, :, PROBES[:, 0]]).astype(int).clip(0, np.subtract(WINDOW, 1))
+    found: NDArray[np.float32] = maps[PROBES[:, 1], frames[:, None, None], at[..., 1], at[..., 0]]
+    return found
 
 
-def _channels(windows: Windows) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def measure_confidence(maps: Maps, contours: Contours) -> NDArray[np.float32]:
+    """Return the share of each frame's contour whose evidence stands clear of the clutter."""
+    clutter = np.abs(maps[[UPPER, LOWER], :, 8:64:2, 16:80:2]).mean(axis=(0, 2, 3))
+    found = read_probes(maps, np.arange(len(contours)), contours[:, None])[:, 0]
+    share: NDArray[np.float32] = (found / (3 * clutter[:, None] + 0.12)).clip(0, 1).mean(axis=1)
+    return share
+
+
+def _channels(windows: Windows) -> tuple[_Plane, _Plane]:
     """Return log redness and log brightness, with the frames one under another."""
     logs = cv2.LUT(windows.reshape(-1, *windows.shape[2:]), _LOG)
     redness, light = cv2.split(cv2.transform(logs, _REDNESS_AND_LIGHT))
@@ -71,25 +84,28 @@ def _channels(windows: Windows) -> tuple[NDArray[np.float32], NDArray[np.float32
     return cv2.morphologyEx(redness, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8)), light
 
 
-def _maps(redness, light, trust: float):
+def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
+    """Combine the cues. `trust` in colour runs from 0, for grey pictures, to 1."""
     redness = _smooth(redness)
     light = cv2.GaussianBlur(light, (5, 3), 1, sigmaY=0.5)
-    filled = cv2.morphologyEx(light, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
-    line = _limited(filled - light, 2)
+    valleys: _Plane = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((9, 1), np.uint8))
+    line = _limited(valleys, 2)
     reddens = _limited(cv2.Sobel(redness, -1, 0, 1, ksize=1), 2)
-    shade = _smooth(cv2.addWeighted(light, -trust, filled, trust - 1, 0))
-    darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1), 0.5)
-    upper = reddens + (1 - 0.6 * trust) * darkens - 0.3 * line
-    lower = 1.4 * (1 - trust) * darkens - reddens - 0.1 * line
-    mouth = cv2.GaussianBlur(line + 0.9 * redness - 0.3 * light, (9, 3), 3, sigmaY=0.8)
-    begins = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
+    # Where shading leads, the line between the lips is filled in, or its edges would win.
+    shade = _smooth(light + 0.7 * (1 - trust) * valleys)
+    darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1, scale=-1), 0.25)
+    upper = 1.5 * reddens + (3 - 2.75 * trust) * darkens - 0.45 * line
+    lower = 3 * (1 - trust) * darkens - 2 * reddens
+    mouth = cv2.GaussianBlur(line + redness - 0.8 * light, (9, 3), 3, sigmaY=0.8)
+    begins: _Plane = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
     return upper, lower, begins, -begins, 1.5 * line
 
 
-def _smooth(image):
+def _smooth(image: _Plane) -> _Plane:
     return cv2.GaussianBlur(image, (7, 5), 2, sigmaY=0.8)
 
 
-def _limited(values, limit: float):
+def _limited(values: _Plane, limit: float) -> _Plane:
     """Keep one strong edge, such as a tooth's, from outweighing the rest of the contour."""
-    return values / (1 + np.abs(values) * (1 / limit))
+    limited: _Plane = values / (1 + np.abs(values) * (1 / limit))
+    return limited

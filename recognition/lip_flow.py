@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.recognition.lip_evidence import WINDOW, Windows
+from eigenlips.recognition.lip_evidence import Windows
 from eigenlips.recognition.lip_shapes import Contours, ShapeModel
 
 _MIDDLE = np.s_[10:62, 12:84]
@@ -52,7 +52,7 @@ def gradient_vector_flow(
 
 def _fit(mask: NDArray[np.uint8], model: ShapeModel) -> NDArray[np.float32]:
     x, y, width, height = cv2.boundingRect(mask)
-    model = model.placed(x + (width - 1) / 2, y + (height - 1) / 2, max(width, WINDOW[0] / 4) / 2)
+    model = model.placed(complex(x + (width - 1) / 2, y + (height - 1) / 2), max(width, 24) / 2)
     soft = cv2.GaussianBlur(mask.astype(np.float32), (5, 5), 1)
     flow = gradient_vector_flow(4 * soft * (1 - soft))
     modes = model.modes.reshape(len(model.modes), -1)

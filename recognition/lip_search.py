@@ -1,6 +1,7 @@
 """The default fit: an active shape model, started from many places, that climbs the evidence."""
 
 import math
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -10,61 +11,85 @@ from eigenlips.jit import kernel
 from eigenlips.recognition.lip_evidence import LOWER, PROBES, WINDOW, Maps, read_probes
 from eigenlips.recognition.lip_shapes import RIGHT, Contours, ShapeModel
 
-_CENTRE = np.subtract(WINDOW, 1) / 2
-_PLACES = np.array([(0, y, half) for y, half in product((-12, -6, 0, 6, 12), (20, 26, 33))])
-_KEY_EVERY = 15  # frames
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+_CENTRE = complex(WINDOW[0] - 1, WINDOW[1] - 1) / 2
+_PLACES = (  # where the search for the mouth starts: offsets from the centre, and half-widths
+    *product((-12j, -6j, 0j, 6j, 12j), (20, 26, 33)),
+    *product((-10 - 8j, 10 - 8j, -10 + 0j, 10 + 0j), (24,)),
+    (-2j, 16),
+)
+_SEARCH_EVERY = 15  # frames
 _IS_CORNER = PROBES[:, 1] > LOWER
-_PULL = np.where(_IS_CORNER, 2.0, 1.0)  # of each probe on the fit
-_VOTE = np.where(_IS_CORNER, 2.5, 1.0)  # and on the choice between fits
+_PULL = np.where(_IS_CORNER, 2.0, 1.0)  # of each probe on a fit
+_VOTE = np.where(_IS_CORNER, 5.0, 1.0)  # and on the choice between fits
 _SHARPNESS = 6.0  # the log odds that one unit of evidence is worth
 
 
 def fit_lips(maps: Maps, model: ShapeModel) -> Contours:
-    """Fit the standard `model` to consecutive frames of one talker.
+    """Fit the standard `model` to frames of one talker, and refine it on them.
 
     No frame starts from the one before it, so an error cannot be handed on.
     """
-    frames = np.arange(maps.shape[1])
+    frames = np.arange(maps.shape[1], dtype=np.int64)
     typical = _find_mouth(maps, model)
     middle = (typical[0] + typical[RIGHT]) / 2
-    model = model.placed(*middle, np.linalg.norm(typical[0] - middle))
+    model = model.placed(complex(*middle), math.dist(typical[0], middle))
     opened = typical + (typical - middle) * [0, 0.5] + [0, 2]
     starts = np.array([typical, opened, model.mean])
     contours = _best(*_climb(maps, frames, starts, [model] * 3, (4, 3, 2, 1.5)))
     if len(frames) > 3:
-        model = model.refined(contours, trust=0.5)
+        model = model.refined(contours)
     return _best(*_climb(maps, frames, contours[:, None], [model], (2, 1.5, 1)))
 
 
 def _find_mouth(maps: Maps, model: ShapeModel) -> NDArray[np.float32]:
     """Search the whole window in a few frames, and return the median of the best contours."""
-    count = 1 + maps.shape[1] // _KEY_EVERY
-    frames = (2 * np.arange(count) + 1) * maps.shape[1] // (2 * count)
-    models = [model.placed(*(_CENTRE + (x, y)), half) for x, y, half in _PLACES]
+    count = 1 + maps.shape[1] // _SEARCH_EVERY
+    frames = (2 * np.arange(count, dtype=np.int64) + 1) * maps.shape[1] // (2 * count)
+    models = [model.placed(_CENTRE + offset, half_width) for offset, half_width in _PLACES]
     starts = np.array([placed.mean for placed in models])
     contours, scores = _climb(maps, frames, starts, models, (4, 4, 3, 3, 2, 2, 1.5, 1))
-    off_centre = ((contours.mean(axis=2) - _CENTRE) ** 2).sum(axis=-1)
-    return np.median(_best(contours, scores - off_centre / 50), axis=0)
+    off_centre = np.abs(contours.mean(axis=2) @ [1, 1j] - _CENTRE)
+    typical: NDArray[np.float32] = np.median(_best(contours, scores - off_centre**2 / 50), axis=0)
+    return typical
 
 
-def _climb(maps, frames, starts, models, reaches):
+def _climb(
+    maps: Maps,
+    frames: Indices,
+    starts: Contours,
+    models: Sequence[ShapeModel],
+    reaches: Sequence[float],
+) -> tuple[Contours, Floats]:
     """Fit each model from its start in each frame. Return (frames, models) contours and scores."""
-    shape = (len(frames), len(models))
     means = np.array([model.mean for model in models])
     modes = np.array([model.modes for model in models])
-    contours = np.array(np.broadcast_to(starts, (len(frames), *means.shape)), np.float32, order="C")
-    weights = np.zeros((*shape, modes.shape[1]))
+    contours = np.empty((len(frames), *means.shape), np.float32)
+    contours[:] = starts
+    weights = np.zeros((len(frames), *modes.shape[:2]))
     _search(maps, frames, means, modes, np.array(reaches, float), PROBES, _PULL, contours, weights)
-    found = read_probes(maps, frames.repeat(len(models)), contours.reshape(-1, *means.shape[1:]))
-    return contours, (found @ _VOTE).reshape(shape) - 0.1 * (weights**2).sum(axis=-1)
+    return contours, read_probes(maps, frames, contours) @ _VOTE - 0.2 * (weights**2).sum(axis=-1)
 
 
-def _best(contours, scores) -> Contours:
-    return contours[np.arange(len(contours)), scores.argmax(axis=1)]
+def _best(contours: Contours, scores: Floats) -> Contours:
+    best: Contours = contours[np.arange(len(contours)), scores.argmax(axis=1)]
+    return best
 
 
 @kernel
-def _search(maps, frames, means, modes, reaches, probes, pull, contours, weights):
+def _search(
+    maps: Maps,
+    frames: Indices,
+    means: Contours,
+    modes: Contours,
+    reaches: Floats,
+    probes: Indices,
+    pull: Floats,
+    contours: Contours,
+    weights: Floats,
+) -> None:
     """Move `contours` in place, a round for each of the `reaches`, and set their `weights`.
 
     Each probe finds where its edge probably is, and how surely. The most probable shape given
@@ -106,7 +131,9 @@ def _search(maps, frames, means, modes, reaches, probes, pull, contours, weights
 
 
 @kernel
-def _look(image, x, y, dx, dy, reach):
+def _look(
+    image: Maps, x: float, y: float, dx: float, dy: float, reach: float
+) -> tuple[float, float]:
     """Return the mean and variance of the distance from (x, y) to an edge along (dx, dy)."""
     total, first, second = 1e-30, 0.0, 0.0
     for step in range(-int(2 * reach), int(2 * reach) + 1):
@@ -124,7 +151,7 @@ def _look(image, x, y, dx, dy, reach):
 
 
 @kernel
-def _solve(system, solution):
+def _solve(system: Floats, solution: Floats) -> None:
     """Solve a positive definite system whose last column is its right-hand side.
 
     numba's own solver takes several seconds to compile.

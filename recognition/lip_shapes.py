@@ -29,10 +29,10 @@ def lip_family(count: int = 2000) -> Contours:
         return rng.uniform(low, high, (count, 1))
 
     x = _STATIONS
-    height = between(0.45, 1.4)
+    height = between(0.45, 1.5)
     share = between(0.3, 0.58)
     bow = between(0.0, 0.09) * np.exp(-((x / 0.14) ** 2))
-    upper = height * share * (1 - np.abs(x) ** between(1.6, 2.4)) ** between(0.8, 1.2) - bow
+    upper = height * share * (1 - np.abs(x) ** between(1.6, 2.4)) ** between(0.65, 1.1) - bow
     lower = height * (1 - share) * (1 - np.abs(x) ** between(1.9, 2.8)) ** between(0.75, 1.15)
     smile = between(-0.1, 0.1) * (1 - x**2)
     lean = between(-0.12, 0.12) * x * (1 - x**2)
@@ -83,17 +83,17 @@ class ShapeModel:
         moves = np.array([pose.ravel() for pose in poses])
         return cls._principal(mean, np.cov(flat.T) + moves.T @ moves)
 
-    def placed(self, x: float, y: float, half_width: float) -> "ShapeModel":
-        """Return the model in a picture, for a mouth of this size about this point."""
-        mean = self.mean * half_width + [x, y]
+    def placed(self, middle: complex, half_width: float) -> "ShapeModel":
+        """Return the model in a picture, for a mouth with `middle` between its corners."""
+        mean = self.mean * half_width + [middle.real, middle.imag]
         return ShapeModel(mean.astype(np.float32), (self.modes * half_width).astype(np.float32))
 
-    def refined(self, contours: Contours, *, trust: float) -> "ShapeModel":
-        """Return the model moved to a talker's `contours`; `trust` is their share of its spread."""
+    def refined(self, contours: Contours) -> "ShapeModel":
+        """Return the model moved to a talker's `contours`, with half its spread theirs."""
         mean = contours.mean(axis=0)
         own = (contours - mean).reshape(len(contours), -1)
         modes = self.modes.reshape(len(self.modes), -1)
-        return self._principal(mean, trust * own.T @ own / len(own) + (1 - trust) * modes.T @ modes)
+        return self._principal(mean, (own.T @ own / len(own) + modes.T @ modes) / 2)
 
     @classmethod
     def _principal(cls, mean: NDArray[np.float32], covariance: NDArray[np.float64]) -> "ShapeModel":

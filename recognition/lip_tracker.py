@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
-from eigenlips.recognition.lip_evidence import Windows, find_evidence, read_probes
+from eigenlips.recognition.lip_evidence import Windows, find_evidence, measure_confidence
 from eigenlips.recognition.lip_flow import fit_by_flow
 from eigenlips.recognition.lip_shapes import Contours, ShapeModel, family_model
 
 Preset = Literal["best", "lucey"]
 
-MIN_CONFIDENCE = 0.0
+MIN_CONFIDENCE = 0.3
 """Below this, a frame is taken to show no mouth."""
 
 
@@ -46,6 +46,6 @@ class LipTracker:
             from eigenlips.recognition.lip_search import fit_lips
 
             contours = fit_lips(maps, self.model)
-        confidence = read_probes(maps, np.arange(len(windows)), contours).clip(0, 1).mean(axis=1)
+        confidence = measure_confidence(maps, contours)
         contours[confidence < MIN_CONFIDENCE] = np.nan
         return Lips(contours, confidence)

@@ -21,7 +21,7 @@ RUN = 100
 """The most frames that are held, and adapted to, together."""
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 1  # raise it whenever the tracker's answers change
+_METHOD = 2  # raise it whenever the tracker's answers change
 
 Frames = NDArray[np.int64]
 
@@ -55,7 +55,7 @@ def track_clips(
 def track_clip(
     clip: Clip, tracker: LipTracker, groups: Sequence[Sequence[int]] | None = None
 ) -> Lips:
-    """Track the usable frames in each of the `groups`, or all. Contours are in the clip's pixels."""
+    """Track the usable frames in each of the `groups`, or all, in the clip's own pixels."""
     count = len(clip.usable)
     contours = np.full((count, POINTS, 2), np.nan, np.float32)
     confidence = np.zeros(count, np.float32)
