@@ -1,0 +1,159 @@
+"""A subject's events file: a line for each trial, on the disk before the next begins."""
+
+import csv
+import io
+import os
+import re
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from eigenlips.errors import InputError
+from eigenlips.experiments.trials import Answer, Playback, Trial
+from eigenlips.files import atomic, sha256, write_text
+from eigenlips.tables import as_text, read_rows
+
+COLUMNS = {
+    "onset": "When the clip's first frame appeared, from the subject's first start",
+    "duration": "From the clip's first frame to the blank after its last",
+    "trial": "The place in the subject's order, from 1",
+    "condition": "The coding that the item was shown in",
+    "item": "The utterance",
+    "stim_file": "The clip, in the stimuli folder",
+    "target": "The words that were said",
+    "response": "The words that the subject gave",
+    "response_time": "From the end of the clip to the answer's confirmation",
+    "first_key_time": "From the end of the clip to the answer's first key or click",
+    "repeated": "1 if the trial had been interrupted, and was shown again",
+    "timing_fault": "1 if any frame was late",
+    "late_frames": "Frames that missed their refresh, counting the blank after the last",
+    "dropped_frames": "Late frames that were a whole frame late, or more",
+    "flip_times": "When each frame appeared, in milliseconds from the first, separated by spaces",
+    "checksum": "Tells a whole line from a torn or edited one",
+}
+MISSING = "n/a"
+
+Event = dict[str, str]
+
+
+def make_event(
+    trial: Trial, playback: Playback, answer: Answer, *, origin: float, repeated: bool
+) -> Event:
+    """Return a trial's line. `origin` is the moment that onsets are counted from."""
+    first, *_, blank = playback.flips
+    values = {
+        "onset": f"{first - origin:.4f}",
+        "duration": f"{blank - first:.4f}",
+        "trial": trial.number,
+        "condition": trial.condition,
+        "item": trial.item,
+        "stim_file": trial.stim_file,
+        "target": trial.target,
+        "response": " ".join(answer.words) or MISSING,
+        "response_time": f"{answer.response_time:.4f}",
+        "first_key_time": f"{answer.first_key_time:.4f}",
+        "repeated": int(repeated),
+        "timing_fault": int(playback.late > 0),
+        "late_frames": playback.late,
+        "dropped_frames": playback.dropped,
+        "flip_times": " ".join(f"{(flip - first) * 1000:.1f}" for flip in playback.flips[:-1]),
+    }
+    event = {name: str(value) for name, value in values.items()}
+    return event | {"checksum": checksum(event)}
+
+
+def checksum(event: Mapping[str, str]) -> str:
+    """Sum up what the analysis uses, in a way that a spreadsheet's number formats leave alone."""
+    numbers = [
+        number(event.get(name, "")) for name in ("response_time", "repeated", "timing_fault")
+    ]
+    content = f"{event['stim_file']} {event['response']} {numbers}"
+    return f"c{zlib.crc32(content.encode()):08x}"  # the letter keeps it from being read as a number
+
+
+def number(cell: str) -> float:
+    """Return a cell's number, with a decimal point or comma, or NaN."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return float("nan")
+
+
+def read_events(path: Path) -> dict[int, Event]:
+    """Return the whole lines of an events file, by line number. A torn last one is left out."""
+    content = path.read_bytes()
+    if content.startswith(_line(COLUMNS).encode()) and not content.endswith(b"\n"):
+        # The tear may be inside a letter, or padded with zeros, and then the file is not text.
+        with tempfile.TemporaryDirectory() as folder:
+            mended = Path(folder, path.name)
+            mended.write_bytes(content.rstrip(b"\0").decode(errors="ignore").encode())
+            return _whole_lines(mended, path)
+    return _whole_lines(path, path)
+
+
+def tidy_events(path: Path, events: Iterable[Event]) -> None:
+    """Make the file ready to be added to. If it was torn or saved anew, a copy of it is kept."""
+    text = _line(COLUMNS) + "".join(map(_event_line, events))
+    if path.exists():
+        if path.read_bytes() == text.encode():
+            return
+        with atomic(f"{path}.{sha256(path)[:8]}.kept", sync=True) as partial:
+            partial.write_bytes(path.read_bytes())
+        sync_folder(path.parent)
+    write_text(path, text, sync=True)
+    sync_folder(path.parent)
+
+
+def append_event(path: Path, event: Event) -> None:
+    """Add a trial, and wait until the disk has it."""
+    append_synced(path, _event_line(event))
+
+
+def append_synced(path: Path, text: str) -> None:
+    """Add text to a file, and wait until the disk has it."""
+    with path.open("ab") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+        if sys.platform == "darwin":  # where fsync stops at the drive's cache
+            import fcntl
+
+            with suppress(OSError):  # network drives have no such thing
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder survive a power cut, on systems that can open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _whole_lines(source: Path, path: Path) -> dict[int, Event]:
+    names, rows = read_rows(source, ("stim_file", "target", "response"))
+    events = {line: dict(zip(names, cells, strict=True)) for line, cells in rows}
+    for line, event in list(events.items()):
+        if re.fullmatch("(c[0-9a-f]{0,7})?", event.get("checksum", MISSING)):
+            if line != rows[-1][0]:
+                raise InputError(
+                    f"{path}, line {line}, is cut short, and it is not the last line. Restore "
+                    "the file from a backup, or remove that line."
+                )
+            del events[line]
+    return events
+
+
+def _event_line(event: Event) -> str:
+    return _line(event.get(name) or MISSING for name in COLUMNS)
+
+
+def _line(cells: Iterable[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerow(map(as_text, cells))
+    return text.getvalue()
