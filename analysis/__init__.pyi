@@ -1,7 +1,9 @@
 from .contrasts import Contrast as Contrast
 from .contrasts import contrast as contrast
+from .planning import pilot_components as pilot_components
+from .planning import plan_study as plan_study
 from .power import Components as Components
-from .power import smallest_study as smallest_study
+from .power import Goal as Goal
 from .reading import read_trials as read_trials
 from .report import write_results as write_results
 from .results import Background as Background

@@ -61,11 +61,14 @@ def contrast(
     for name, value in (("observer", observer), ("condition", condition)):
         if value is not None:
             scored = _select(scored, name, value)
-    return compare(*samples(scored, str(a), str(b), by or _factor(scored, str(a), str(b))), margin)
+    return compare(*samples(scored, str(a), str(b), by), margin)
 
 
-def samples(trials: pd.DataFrame, a: str, b: str, by: Factor) -> tuple[Sample, Sample]:
+def samples(
+    trials: pd.DataFrame, a: str, b: str, by: Factor | None = None
+) -> tuple[Sample, Sample]:
     """Pick the two sides of a contrast from `Scores.trials`."""
+    by = by or _factor(trials, a, b)
     first, second = _select(trials, by, a), _select(trials, by, b)
     if by == "observer":
         return same_clips(first, second)

@@ -1,6 +1,7 @@
 """The contrasts that a design asks for, corrected for their number."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from itertools import combinations, product
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import pandas as pd
 
 from eigenlips.analysis.accuracy import split
 from eigenlips.analysis.contrasts import Contrast, compare, same_clips
-from eigenlips.analysis.power import Components, smallest_study
+from eigenlips.analysis.power import Components, Goal, by_design, smallest_study
 from eigenlips.analysis.quasi_f import Sample
 from eigenlips.analysis.scoring import ALL, Scores, parse, present
 from eigenlips.analysis.settings import AnalysisSettings
@@ -147,14 +148,12 @@ def _by_condition(trials: pd.DataFrame, observers: list[str]) -> list[tuple[str,
 def _needed(table: pd.DataFrame, margin: float) -> pd.DataFrame:
     """Return the study that would settle each undecided contrast of a panel's conditions."""
     needed = pd.DataFrame(index=table.index, columns=["subjects", "items"], dtype="Int64")
-    tests = table[(table["family"] == "conditions") & (table["generalises_to"] != "nothing")]
-    for _, family in tests.groupby("observer"):
-        sampled = family[[min(a.n_subjects, b.n_subjects) > 1 for a, b in family["samples"]]]
-        shared = [bool(np.isin(a.item, b.item).any()) for a, b in sampled["samples"]]
-        for _, alike in sampled.groupby(np.array(shared)):
-            undecided = alike.index[alike["verdict"] == "undecided"]
-            if len(undecided):
-                components = Components.of(list(alike["samples"]))
-                if size := smallest_study(components, margin=margin, alpha=ALPHA / len(family)):
-                    needed.loc[undecided] = size
+    for _, family in table[table["family"] == "conditions"].groupby("observer"):
+        goal = Goal(margin=margin, tests=len(family))
+        for members in by_design(list(family["samples"])).values():
+            alike = family.iloc[members]
+            if len(undecided := alike.index[alike["verdict"] == "undecided"]):
+                with suppress(InputError):  # there were no errors to estimate from
+                    size = smallest_study(Components.of(list(alike["samples"])), goal)
+                    needed.loc[undecided] = size or pd.NA
     return needed

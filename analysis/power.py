@@ -55,16 +55,46 @@ class Components:
         return cls.of([draw_study(rng, design, 30, 30, assumptions) for _ in range(400)])
 
 
-def power(
-    components: Components,
-    subjects: int,
-    items: int,
-    *,
-    difference: float = 0.0,
-    margin: float | None = None,
-    alpha: float = 0.05,
-) -> float:
-    """Return the chance of detecting a true `difference`, or of showing it to be within `margin`.
+@dataclass(frozen=True)
+class Goal:
+    """To detect a true `difference` or, given a `margin`, to show that it lies within that."""
+
+    difference: float = 0.0
+    margin: float | None = None
+    power: float = 0.8
+    tests: int = 1
+    """How many tests share α = 0.05. Holm's correction costs at most this much."""
+
+    def __post_init__(self) -> None:
+        if self.margin is not None and abs(self.difference) >= self.margin:
+            raise InputError(
+                f"A true difference of {self.difference:g} is not within a margin of "
+                f"{self.margin:g}. Give a smaller difference, or only one of the two."
+            )
+
+    def __str__(self) -> str:
+        aim = f"detect a difference of {100 * self.difference:g} points"
+        if self.margin:
+            aim = (
+                f"show equivalence within {100 * self.margin:g} points, when the true difference "
+                f"is {100 * self.difference:g}"
+            )
+        shared = f" over {self.tests} tests" * (self.tests > 1)
+        return f"To {aim} (power {self.power:.0%}, alpha 0.05{shared})."
+
+
+def by_design(contrasts: Sequence[tuple[Sample, Sample]]) -> dict[str, list[int]]:
+    """Sort contrasts, by their places, into those with ``shared`` and ``different`` items."""
+    designs: dict[str, list[int]] = {}
+    for k, (a, b) in enumerate(contrasts):
+        if min(a.n_subjects, b.n_subjects, a.n_items, b.n_items) > 1:
+            design = "shared" if np.isin(a.item, b.item).any() else "different"
+            designs.setdefault(design, []).append(k)
+    return designs
+
+
+def power(components: Components, goal: Goal, subjects: int, items: int) -> float:
+    """Return the chance that a study of this size meets the `goal`.
 
     The test's mean squares are drawn and its floors applied, so this is the power of the very test
     that `contrast` makes.
@@ -72,32 +102,21 @@ def power(
     df = (subjects - 1) * components.subject_sets, (items - 1) * components.item_sets
     vr = components.residual / (subjects * items)
     vs, vi = components.subject / subjects + vr, components.item / items + vr
-    rng = stream(0, "power")
-    drawn = [
-        v * rng.chisquare(n, 2000) / n for v, n in ((vs, df[0]), (vi, df[1]), (vr, df[0] * df[1]))
-    ]
-    variance, freedom = combine(*drawn, *df)
-    error = math.sqrt(vs + vi - vr)
-    if margin is None:
-        reach = stdtrit(freedom, 1 - alpha / 2) * np.sqrt(variance)
-        return float(
-            np.mean(ndtr((difference - reach) / error) + ndtr((-difference - reach) / error))
-        )
-    room = np.maximum(margin - stdtrit(freedom, 1 - alpha) * np.sqrt(variance), 0)
-    return float(np.mean(ndtr((room - difference) / error) - ndtr((-room - difference) / error)))
+    dfs = np.array([*df, df[0] * df[1]])
+    drawn = np.array([vs, vi, vr]) * stream(0, "power").chisquare(dfs, (2000, 3)) / dfs
+    variance, freedom = combine(drawn[:, 0], drawn[:, 1], drawn[:, 2], *df)
+    alpha = 0.05 / goal.tests / (1 if goal.margin else 2)
+    reach = stdtrit(freedom, 1 - alpha) * np.sqrt(variance)
+    limit = np.maximum(goal.margin - reach, 0) if goal.margin else reach
+    upper, lower = ((end - goal.difference) / math.sqrt(vs + vi - vr) for end in (limit, -limit))
+    within = float(np.mean(ndtr(upper) - ndtr(lower)))
+    return within if goal.margin else 1 - within
 
 
 def smallest_study(
-    components: Components,
-    *,
-    subjects: int | None = None,
-    items: int | None = None,
-    wanted: float = 0.8,
-    difference: float = 0.0,
-    margin: float | None = None,
-    alpha: float = 0.05,
+    components: Components, goal: Goal, *, subjects: int | None = None, items: int | None = None
 ) -> tuple[int, int] | None:
-    """Return the fewest subjects and items with the `wanted` power, or None if none will do.
+    """Return the fewest subjects and items that meet the `goal`, or None if no number will.
 
     Give `subjects` or `items` to hold it fixed. Otherwise both grow, in the pilot's proportion.
     """
@@ -107,8 +126,7 @@ def smallest_study(
         return subjects or n, items or (n if subjects else max(2, math.ceil(n * ratio)))
 
     def enough(n: int) -> bool:
-        chance = power(components, *size(n), difference=difference, margin=margin, alpha=alpha)
-        return chance >= wanted
+        return power(components, goal, *size(n)) >= goal.power
 
     n = bisect_left(range(LARGEST + 1), True, lo=2, key=enough)
     return size(n) if n <= LARGEST else None

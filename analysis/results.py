@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -64,11 +65,12 @@ class Results:
         """The observer whom the findings are about: people, or else whoever stands in for them."""
         return self.scores.panels[0] if self.scores.panels else self.machines[0]
 
-    @property
+    @cached_property
     def machines(self) -> list[str]:
-        """The machines, the most accurate first."""
+        """The machines: the one named ``best``, and then the most accurate first."""
         sums = self.scores.trials.groupby("observer")[["right", "words"]].sum()
-        return sorted(self.scores.machines, key=lambda m: -sums["right"][m] / sums["words"][m])
+        accuracy = sums["right"] / sums["words"]
+        return sorted(self.scores.machines, key=lambda name: (name != "best", -accuracy[name]))
 
     def rows(self, table: str, **values: object) -> pd.DataFrame:
         """Return the rows of a table that have these values. An absent table has none."""

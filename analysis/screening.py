@@ -7,7 +7,6 @@ from eigenlips.analysis.scoring import PANELS, Scores, present
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.wording import listed, who
 from eigenlips.errors import InputError
-from eigenlips.vocabulary import fold
 
 _FLAGS = {"timing_faults": "timing_fault", "repeated": "repeated", "edited": "edited"}
 
@@ -95,22 +94,18 @@ def without_errors(scores: Scores) -> list[str]:
 def with_groups(
     table: pd.DataFrame, groups: dict[str, tuple[str, ...]]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Put the people whom the settings list into their groups. ``1`` and ``sub-01`` name ``01``."""
+    """Put the people whom the settings list into their groups."""
     if not groups:
         return table, []
     members: dict[str, str] = {}
     for group, subjects in groups.items():
         for subject in subjects:
-            if members.setdefault(_id(subject), group) != group:
+            if members.setdefault(subject, group) != group:
                 raise InputError(f"[analysis] groups has {subject!r} in two groups. Choose one.")
-    ids = table["subject"].map(_id).where(table["observer"] == "human")
-    absent = [s for subjects in groups.values() for s in subjects if _id(s) not in set(ids)]
+    ids = table["subject"].where(table["observer"] == "human")
+    absent = [s for subjects in groups.values() for s in subjects if s not in set(ids)]
     notes = [f"The groups list {listed(absent)}, of whom there are no trials."] if absent else []
     return table.assign(group=ids.map(members).fillna("")), notes
-
-
-def _id(subject: str) -> str:
-    return fold(subject).removeprefix("sub-").lstrip("0")
 
 
 def _about(subjects: pd.DataFrame, settings: AnalysisSettings) -> list[str]:

@@ -1,6 +1,6 @@
 """Studies drawn from stated assumptions, for planning one and for checking the tests."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 import numpy as np
@@ -30,6 +30,9 @@ class Assumptions:
     def __post_init__(self) -> None:
         if not 0 < self.accuracy < 1:
             raise InputError(f"An accuracy is a proportion between 0 and 1, not {self.accuracy}.")
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value:g}" for name, value in asdict(self).items())
 
     def logit(self, accuracy: float, *, fixed: bool = False) -> float:
         """Return the mean logit at which the population, or one `fixed` observer, scores so."""

@@ -11,23 +11,21 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.wording import counted, label, listed
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
+from eigenlips.stimuli import read_manifest
+from eigenlips.study.coders import variance_curve
 from eigenlips.study.folder import Study
 from eigenlips.study.methods import describe_methods
 from eigenlips.study.responses import read_responses
 from eigenlips.study.steps import is_current
+from eigenlips.study.subjects import id_key
 
 log = logging.getLogger(__name__)
 
 
 def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
     """Write the tables, figures and report of a study, to its ``results`` or to `output`."""
-    from eigenlips.stimuli import read_manifest
-    from eigenlips.study.coders import variance_curve
-
     trials, notes = study_trials(study)
     manifest = read_manifest(study.manifest)
-    if manifest["synthetic"].any():
-        trials = trials.assign(synthetic=True)
     background = Background(
         methods=describe_methods(study, manifest, trials),
         notes=tuple(notes),
@@ -39,9 +37,14 @@ def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
         },
     )
     settings = study.settings
+    ids = {id_key(subject): subject for subject in trials["subject"].unique()}
+    groups = {
+        group: tuple(ids.get(id_key(member), member) for member in members)
+        for group, members in settings.analysis.groups.items()
+    }
     results = analyze(
         trials,
-        settings.analysis,
+        settings.analysis.model_copy(update={"groups": groups}),
         vocabulary=settings.vocabulary,
         seed=settings.seed,
         background=background,
@@ -90,7 +93,8 @@ def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
             f"{study.root} has no trials to analyse. "
             + (" ".join(notes) or "Run `eigenlips build`, `run` or `simulate` on it first.")
         )
-    return pd.concat(tables), notes
+    synthetic = read_manifest(study.manifest)["synthetic"].any()
+    return pd.concat(tables).assign(synthetic=synthetic), notes
 
 
 def _summary(results: Results) -> str:
