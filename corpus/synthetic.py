@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.articulation import Pose, articulate
 from eigenlips.corpus.drawing import HEIGHT, WIDTH, Face, Image, Points
+from eigenlips.corpus.media import SYNTHETIC
 from eigenlips.corpus.textgrids import write_textgrid
 from eigenlips.files import StrPath, atomic
 from eigenlips.parallel import each
@@ -18,8 +19,6 @@ from eigenlips.seeds import stream
 from eigenlips.vocabulary import DIGITS
 
 FPS = 25
-SYNTHETIC = "eigenlips synthetic talker"
-"""The comment in each video's metadata, by which every later stage labels it."""
 
 
 def write_synthetic_talker(

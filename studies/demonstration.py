@@ -1,0 +1,35 @@
+"""A whole study on the synthetic talker, through the same steps as a real one."""
+
+from pathlib import Path
+
+from eigenlips.corpus import write_synthetic_talker
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath
+from eigenlips.study.creating import init
+from eigenlips.study.folder import Study
+from eigenlips.study.steps import Report, log, run_step
+
+_RECORDINGS = "sourcedata/synthetic-talker"
+_UTTERANCES = 160
+_OBSERVERS = 10
+
+
+def demo(folder: StrPath = "eigenlips-demo", *, report: Report = log.info) -> Study:
+    """Draw a talker, and run Brooke & Scott's second experiment on simulated observers.
+
+    `folder` is new or empty, or holds an earlier demo, which is brought up to date.
+    """
+    root = Path(folder)
+    recordings = root / _RECORDINGS
+    occupied = root.exists() and any(not entry.name.startswith(".") for entry in root.iterdir())
+    if occupied and not recordings.is_dir():
+        raise InputError(f"{root} holds other files, and nothing was changed. Name a new folder.")
+    if not (root / "study.toml").exists():
+        write_synthetic_talker(recordings, _UTTERANCES)
+        report(f"talker: Drew {_UTTERANCES} synthetic digit triples.")
+        init(root, recordings)
+    study = Study(root)
+    report(f"simulate: {run_step(study, 'simulate', report=report, subjects=_OBSERVERS)}")
+    for name in ("recognize", "analyze"):
+        report(f"{name}: {run_step(study, name, report=report)}")
+    return study
