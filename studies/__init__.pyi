@@ -21,3 +21,4 @@ from .results import analyze_study as analyze_study
 from .results import analyze_tables as analyze_tables
 from .results import study_trials as study_trials
 from .machines import recognize_study as recognize_study
+from .tracking import track as track
