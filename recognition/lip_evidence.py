@@ -95,7 +95,10 @@ def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
     shade = _smooth(light + 0.7 * (1 - trust) * valleys)
     darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1, scale=-1), 0.25)
     upper = 1.5 * reddens + (3 - 2.75 * trust) * darkens - 0.45 * line
-    lower = 3 * (1 - trust) * darkens - 2 * reddens
+    # Teeth darken downward too, so strength counts for little here. With no shadow, a lower lip
+    # may be the darker side.
+    shadow = np.minimum(np.maximum(darkens, -0.15 * darkens), 0.06)
+    lower = 4 * (1 - trust) * shadow - 2 * reddens
     mouth = cv2.GaussianBlur(line + redness - 0.8 * light, (9, 3), 3, sigmaY=0.8)
     begins: _Plane = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
     return upper, lower, begins, -begins, 1.5 * line

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
-from eigenlips.recognition.lip_evidence import Windows, find_evidence, measure_confidence
+from eigenlips.recognition.lip_evidence import WINDOW, Windows, find_evidence, measure_confidence
 from eigenlips.recognition.lip_flow import fit_by_flow
 from eigenlips.recognition.lip_shapes import Contours, ShapeModel, family_model
 
@@ -39,6 +39,10 @@ class LipTracker:
 
     def track(self, windows: Windows) -> Lips:
         """Track (time, 72, 96, 3) RGB mouth windows: a still, or a few seconds of one talker."""
+        if windows.shape[1:] != (*WINDOW[::-1], 3) or windows.dtype != np.uint8 or not len(windows):
+            raise InputError(
+                f"windows must be uint8 (time, 72, 96, 3), not {windows.dtype} {windows.shape}."
+            )
         maps = find_evidence(windows)
         if self.preset == "lucey":
             contours = fit_by_flow(windows, self.model)

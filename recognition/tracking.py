@@ -21,7 +21,7 @@ RUN = 100
 """The most frames that are held, and adapted to, together."""
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 2  # raise it whenever the tracker's answers change
+_METHOD = 3  # raise it whenever the tracker's answers change
 
 Frames = NDArray[np.int64]
 
