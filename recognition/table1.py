@@ -105,12 +105,16 @@ def fold_features(fold: Fold, rows: Sequence[Row]) -> list[Array]:
 
 def _answer(rows: Sequence[Row], fold: Fold) -> list[tuple[int, list[str]]]:
     """Return each row's number of static features, and its word for each test token."""
-    tokens = spans([len(example.images) for example in fold.train + fold.test])
+    tokens = spans([len(example.images) for example in fold.train + fold.test]).tolist()
     said = [example.word for example in fold.train]
+    static = fold_features(fold, rows)
+    joined = np.hstack(static)  # every row's deltas in one pass over the tokens
+    deltas = np.concatenate([add_deltas(joined[start:stop]) for start, stop in tokens])
     answers = []
-    for features in fold_features(fold, rows):
-        sequences = [add_deltas(features[start:stop]) for start, stop in tokens]
+    for columns in spans([features.shape[1] for features in static]):
+        features = np.hstack([half[:, slice(*columns)] for half in np.hsplit(deltas, 2)])
+        sequences = [features[start:stop] for start, stop in tokens]
         models = fit_word_models(sequences[: len(said)], said, n_states=5, n_mixtures=2)
         best = models.log_likelihoods(sequences[len(said) :]).argmax(axis=1)
-        answers.append((features.shape[1], [models.words[number] for number in best]))
+        answers.append((features.shape[1] // 2, [models.words[number] for number in best]))
     return answers

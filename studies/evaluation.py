@@ -1,27 +1,18 @@
 """``eigenlips evaluate``: Lucey's Table 1 and Figures 2 and 3, on any labelled recordings."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition import protocols
 from eigenlips.recognition.comparisons import accuracy_table, mcnemar_table
-from eigenlips.recognition.eigencontours import is_tracked
 from eigenlips.recognition.lip_tracker import Preset
-from eigenlips.recognition.lucey import normalise_images
 from eigenlips.recognition.protocols import Example, Fold
 from eigenlips.recognition.table1 import ROWS, cross_validate
-from eigenlips.recognition.tracking import track_clips
 from eigenlips.study.evaluation_report import PAPER, Evaluation, write_figures, write_tables
-from eigenlips.study.folder import Study
-from eigenlips.study.recordings import open_recordings
-from eigenlips.vocabulary import DIGITS, Vocabulary
-
-Words = str | Sequence[str] | None
+from eigenlips.study.examples import Words, load_examples
 
 _BY_TALKER = "leave-one-talker-out"
 
@@ -39,96 +30,18 @@ def evaluate(
 
     `recordings` is a file, a folder or a study. `words` is ``"digits"``, ``"all"`` or a list,
     and by default a study's vocabulary or else the digits. `seed` draws the tokens and folds.
-    Clips and contours are kept, in the study or in ``output/derivatives``, for the next run.
+    Clips and contours are kept, in the study or in ``output/cache``, for the next run.
     """
-    recordings, output = Path(recordings), Path(output)
+    output = Path(output)
     if n_folds < 2:
         raise InputError(f"n_folds must be 2 or more, but is {n_folds}.")
-    study = Study(recordings) if (recordings / "study.toml").is_file() else None
-    vocabulary = _vocabulary(words, study)
-    kept = output / "derivatives"
-    notes: list[str] = []
-    with open_recordings(recordings, vocabulary=vocabulary, store=kept / "clips") as corpus:
-        notes += [f"Left out: {recording.reason}" for recording in corpus.left_out]
-        tokens = _tokens(recordings, corpus.clips, None if words == "all" else vocabulary, notes)
-        found = _examples(tokens, study.contours if study else kept / "contours", tracker, notes)
-        examples = _testable(recordings, list(found), notes)
-        plans = _plan(examples, n_folds, seed, notes)
-        result = _run(plans, notes, synthetic=tokens[0].clip.synthetic)
-        write_figures(output, plans[PAPER][0], found, synthetic=result.synthetic)
+    tokens, notes = load_examples(recordings, output / "cache", words=words, tracker=tracker)
+    synthetic = any(token.clip.synthetic for token in tokens.values())
+    plans = _plan(list(tokens), n_folds, seed, notes)
+    result = _run(plans, notes, synthetic=synthetic)
+    write_figures(output, plans[PAPER][0], tokens, synthetic=synthetic)
     write_tables(output, result)
     return result
-
-
-def _vocabulary(words: Words, study: Study | None) -> Vocabulary:
-    usual = study.settings.vocabulary if study else Vocabulary()
-    if words is None or words == "all":
-        return usual
-    listed = words.replace(",", " ").split() if isinstance(words, str) else words
-    try:
-        chosen = DIGITS if words == "digits" else tuple(map(usual.spell, listed))
-        return Vocabulary(words=chosen)
-    except ValueError:
-        raise InputError(
-            f"words is {words!r}. Give digits, all, or two or more different words, such as "
-            "red,green,blue."
-        ) from None
-
-
-def _tokens(
-    source: Path, clips: list[Clip], vocabulary: Vocabulary | None, notes: list[str]
-) -> list[Token]:
-    """Return the usable tokens of the `vocabulary`'s words, or of every named word."""
-    if len({clip.synthetic for clip in clips}) > 1:
-        drawn = next(clip for clip in clips if clip.synthetic)
-        raise InputError(
-            f"{source} holds both people and the synthetic talker ({drawn.name}, for one), who "
-            "are never pooled. Put them in separate folders."
-        )
-    labelled = {word.text for clip in clips for word in clip.words} - {"?"}
-    wanted = labelled if vocabulary is None else set(vocabulary.words)
-    tokens = [token for said in find_utterances(clips) for token in said.tokens(wanted)]
-    if len(wanted & labelled) < 2:
-        raise InputError(
-            f"{source} has labels for fewer than two of the words to be told apart. Its labels "
-            f"hold: {' '.join(sorted(labelled)[:60]) or 'nothing'}. Choose words with --words."
-        )
-    if wanted - labelled:
-        notes.append(f"No label names: {' '.join(sorted(wanted - labelled))}.")
-    if lost := sum(word.text in wanted for clip in clips for word in clip.words) - len(tokens):
-        notes.append(f"Left out {lost} token(s) with a damaged frame or no mouth.")
-    return tokens
-
-
-def _examples(
-    tokens: list[Token], store: Path, tracker: Preset, notes: list[str]
-) -> dict[Example, Token]:
-    clips = dict.fromkeys(token.clip for token in tokens)
-    contours = track_clips(clips, store, tokens=tokens, preset=tracker)
-    examples = {}
-    for token in tokens:
-        lips = contours[token.clip.name][token.span].copy()
-        if is_tracked(lips).any():
-            images = normalise_images([token.frames])
-            example = Example(token.word.text, token.utterance, token.clip.talker, images, lips)
-            examples[example] = token
-    if lost := len(tokens) - len(examples):
-        notes.append(f"Left out {lost} token(s), from every row, where no lips were tracked.")
-    return examples
-
-
-def _testable(source: Path, examples: list[Example], notes: list[str]) -> list[Example]:
-    repeated = protocols.repeated_words(examples)
-    if len(repeated) < 2:
-        raise InputError(
-            f"{source} has {len(examples)} usable token(s), and fewer than two words come in two "
-            "utterances or more: one to train on and one to test. Give a folder with more "
-            f"recordings; the paper has {protocols.PAPER_TOKENS} of each word. "
-            + " ".join(notes[-3:])
-        )
-    if once := {example.word for example in examples} - repeated:
-        notes.append(f"Left out, as said in one utterance only: {' '.join(sorted(once))}.")
-    return [example for example in examples if example.word in repeated]
 
 
 def _plan(
