@@ -15,7 +15,7 @@ class Bootstrap:
     """How often each resample holds each subject and item. The first is the study itself.
 
     Subjects are drawn within their observer, and items among those of the same conditions. Each
-    draw is of one fewer than there are (Rao & Wu 1988), which mends the narrowness of small samples.
+    draw is of one fewer than there are (Rao & Wu 1988), so small samples are not too narrow.
     """
 
     def __init__(self, trials: pd.DataFrame, rng: np.random.Generator) -> None:

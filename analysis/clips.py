@@ -34,12 +34,12 @@ class Example:
 def examples(results: Results) -> tuple[list[str], list[Example]]:
     """Return who is compared, and the clips on which they differ most, either way round.
 
-    That is the lead panel and the most accurate machine. Without both, it is the lead observer
+    That is the lead panel and the first machine. Without both, it is the lead observer
     alone, and its hardest clips.
     """
     table = results.tables["accuracy_by_item"]
     scores = table.pivot(index=CLIP, columns="observer", values="accuracy")
-    compared = list(dict.fromkeys([results.lead, *results.machines[:1]]))
+    compared = list(dict.fromkeys([results.lead, *results.scores.machines[:1]]))
     if len(compared) == 2:
         gap = (scores[compared[0]] - scores[compared[1]]).dropna()
         turn = gap.abs().groupby(gap > 0).rank(method="first", ascending=False)

@@ -97,8 +97,10 @@ def same_clips(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Sample, Sampl
 def compare(a: Sample, b: Sample, margin: float) -> Contrast:
     """Test the difference between two samples' means."""
     variance, df = spread(a, b).combined()
-    # Observers without errors have no variance, yet one word more could have been wrong.
-    error = float(np.sqrt(np.maximum(variance, sum((s.words.sum() + 2) ** -2.0 for s in (a, b)))))
+    # Agresti & Caffo's (2000) extra right and wrong word. It matters only when errors are so few
+    # that their variance looks like nothing.
+    variance += sum(((1 - 2 * side.mean) / (side.words.sum() + 2)) ** 2 for side in (a, b))
+    error = float(np.sqrt(variance + 1e-18))
     difference, reach = a.mean - b.mean, critical(df) * error
     population = "subjects and items" if max(a.n_subjects, b.n_subjects) > 1 else "items"
     return Contrast(

@@ -168,8 +168,8 @@ def _figure(results: Results, height: float) -> Figure:
 
 
 def _observers(results: Results) -> list[str]:
-    """Return as many observers as can be told apart, the panels and the best machines first."""
-    return [*results.scores.panels, *results.machines][: len(COLOURS)]
+    """Return as many observers as can be told apart."""
+    return results.scores.observers[: len(COLOURS)]
 
 
 def _look(results: Results, observer: str) -> dict[str, Any]:
@@ -189,7 +189,9 @@ def _draw_series(
     counts = {name: condition.channels or 0 for name, condition in members.items()}
     most = max(counts.values())
     observers = _observers(results)
+    axes.set_ylabel("Words right (%)")
     if (variance := results.background.variance) is not None and original == "original":
+        axes.set_ylabel("Words right, and variance (%)")
         shown = variance[variance["channels"] <= most * 1.05]
         axes.plot(shown["channels"], 100 * shown["variance"], "--", color="0.5", lw=1.2)
     for observer, offset in zip(observers, _offsets(observers), strict=True):
@@ -222,7 +224,7 @@ def _draw_series(
     if np.diff([0, *ticks]).min() < most / 30:
         ticks = [int(t) for t in MaxNLocator(5, integer=True).tick_values(0, most) if t <= most]
     axes.set_xticks([*ticks, most * 1.17], [*map(str, ticks), "original"])
-    axes.set(xlim=(0, most * 1.27), ylim=(0, 103), xlabel="Channels", ylabel="Words right (%)")
+    axes.set(xlim=(0, most * 1.27), ylim=(0, 103), xlabel="Channels")
 
 
 def _offsets(observers: list[str]) -> list[float]:

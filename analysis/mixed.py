@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from eigenlips.errors import InputError
 
 @dataclass(frozen=True)
 class MixedModel:
-    """Words right ~ condition, with random effects of subjects and items, fitted by Laplace."""
+    """Words right ~ condition, with random effects of subjects and items."""
 
     conditions: list[str]
     logits: Floats
@@ -23,7 +24,8 @@ class MixedModel:
     random_sd: dict[str, float]
     log_likelihood: float
     subjects: int
-    converged: bool
+    n_agq: int
+    """As in lme4: 1 is Laplace's approximation, and 0 finds the logits with the random effects."""
 
     @property
     def formula(self) -> str:
@@ -75,8 +77,6 @@ def fit_mixed_model(trials: pd.DataFrame, most: int, rng: np.random.Generator) -
     A subject or item that is in several conditions gets a random effect for each (the random slope
     of a factor). A condition that is all right or all wrong has no logit, and is left out.
     """
-    from mixedlm import families, glmer
-
     trials = trials[trials["s"].isin(rng.permutation(np.unique(trials["s"]))[:most])]
     sums = trials.groupby("condition")[["right", "words"]].transform("sum")
     trials = trials[(sums["right"] > 0) & (sums["right"] < sums["words"])]
@@ -92,14 +92,13 @@ def fit_mixed_model(trials: pd.DataFrame, most: int, rng: np.random.Generator) -
     fixed = {f"c{k}": 1.0 * (trials["condition"] == name) for k, name in enumerate(conditions)}
     random = {f"g{k}": levels for k, levels in enumerate(effects.values())}
     formula = " + ".join(["right / words ~ 0", *fixed, *(f"(1 | {name})" for name in random)])
-    with warnings.catch_warnings(action="ignore"):  # singular and unconverged fits are reported
-        try:
-            fit = glmer(
-                formula, trials[["right", "words"]].assign(**fixed, **random), families.Binomial()
-            )
-            covariance = fit.vcov()
-        except (ValueError, RuntimeError) as error:
-            raise InputError(f"the fit failed ({error})") from error
+    try:
+        fit = _fit(formula, trials[["right", "words"]].assign(**fixed, **random))
+        covariance = fit.vcov()
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"the fit failed ({error})") from error
+    if not fit.converged:
+        raise InputError("the fit did not converge")
     return MixedModel(
         conditions,
         fit.beta,
@@ -107,5 +106,22 @@ def fit_mixed_model(trials: pd.DataFrame, most: int, rng: np.random.Generator) -
         dict(zip(effects, map(float, fit.theta), strict=True)),
         float(fit.logLik()),
         trials["s"].nunique(),
-        bool(fit.converged),
+        fit.nAGQ,
     )
+
+
+def _fit(formula: str, data: pd.DataFrame) -> Any:
+    """Fit by Laplace's approximation, or with lme4's nAGQ = 0 where mixedlm cannot.
+
+    With very easy and very hard items its Laplace step diverges, at times without saying so. The
+    fit is therefore taken only if it beats the simpler one, and larger logits would not improve it.
+    """
+    from mixedlm import families, glmer
+    from mixedlm.estimation.joint_glmm import JointGLMMObjective
+
+    with warnings.catch_warnings(action="ignore"):  # singular fits are reported
+        rough = glmer(formula, data, families.Binomial(), nAGQ=0)
+        fine = glmer(formula, data, families.Binomial(), start=rough.theta)
+    beyond = JointGLMMObjective(fine.matrices, fine.family)(np.r_[fine.theta, 1.01 * fine.beta])
+    sound = fine.deviance - 1e-3 < min(rough.deviance, beyond) and np.isfinite(beyond)
+    return fine if fine.converged and sound else rough

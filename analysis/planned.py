@@ -59,7 +59,8 @@ def condition_pairs(conditions: list[str], chosen: tuple[tuple[str, str], ...] =
 def planned_contrasts(scores: Scores, settings: AnalysisSettings) -> pd.DataFrame:
     """Test conditions within each observer, each panel against each machine, and groups.
 
-    Holm's correction runs over each `family` of each `observer`.
+    Without a panel, the first machine stands in for one. Holm's correction runs over each
+    `family` of each `observer`.
     """
     plans = [
         *_between_conditions(scores, settings),
@@ -119,7 +120,8 @@ def _between_conditions(scores: Scores, settings: AnalysisSettings) -> Iterator[
 
 
 def _between_observers(scores: Scores) -> Iterator[_Planned]:
-    for panel, machine in product(scores.panels, scores.machines):
+    others = scores.machines if scores.panels else scores.machines[1:]
+    for panel, machine in product(scores.panels or scores.machines[:1], others):
         for condition, trials in _by_condition(scores.trials, [panel, machine]):
             try:
                 both = same_clips(*(trials[trials["observer"] == n] for n in (panel, machine)))

@@ -130,7 +130,7 @@ def proportion(sample: Sample) -> tuple[float, float, float]:
 
 
 def _sums(samples: tuple[Sample, ...], cluster: Codes) -> Floats:
-    """Return each cluster's share of each mean's error, and of its words: (2, samples, clusters)."""
+    """Return each cluster's share of each mean's error and words: (2, samples, clusters)."""
     sums = np.empty((2, len(samples), cluster.max() + 1))
     start = 0
     for k, sample in enumerate(samples):

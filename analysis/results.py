@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -63,14 +62,7 @@ class Results:
     @property
     def lead(self) -> str:
         """The observer whom the findings are about: people, or else whoever stands in for them."""
-        return self.scores.panels[0] if self.scores.panels else self.machines[0]
-
-    @cached_property
-    def machines(self) -> list[str]:
-        """The machines: the one named ``best``, and then the most accurate first."""
-        sums = self.scores.trials.groupby("observer")[["right", "words"]].sum()
-        accuracy = sums["right"] / sums["words"]
-        return sorted(self.scores.machines, key=lambda name: (name != "best", -accuracy[name]))
+        return self.scores.observers[0]
 
     def rows(self, table: str, **values: object) -> pd.DataFrame:
         """Return the rows of a table that have these values. An absent table has none."""
@@ -181,8 +173,6 @@ def _mixed_models(scores: Scores, most: int, seed: int, notes: list[str]) -> dic
                 f"The mixed model for {who(panel)} leaves out {listed(left)}, where the words were "
                 "all right or all wrong."
             )
-        if not model.converged:
-            notes.append(f"The mixed model for {who(panel)} did not converge. Rely on the quasi-F.")
     return models
 
 

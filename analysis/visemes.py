@@ -8,7 +8,7 @@ from eigenlips.analysis.bootstrap import ratio
 from eigenlips.analysis.quasi_f import Floats
 
 WITHIN = 0.75
-"""A group is a viseme when this share of the responses to it stay inside it (Walden et al. 1977)."""
+"""A group is a viseme when this share of its responses stay inside it (Walden et al. 1977)."""
 
 
 def viseme_tree(matrix: pd.DataFrame) -> tuple[list[str], Floats]:

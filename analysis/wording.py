@@ -2,8 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 UNKNOWN = "–"
+MOST_POINTS = 6  # under one finding; the tables have the rest
+
+
+class Finding(NamedTuple):
+    """A sentence that can stand alone, and the numbers behind it."""
+
+    headline: str
+    points: list[str]
 
 
 def who(observer: str) -> str:
@@ -62,9 +71,9 @@ def estimate(value: float, low: float, high: float, scale: float = 1, digits: in
 
 def p_value(p: float) -> str:
     """Write a p value for a table."""
-    return "< 0.001" if p < 0.001 else number(p, 3)
+    return "< 0.001" if p < 0.001 else "> 0.99" if p > 0.99 else number(p, 3)
 
 
 def p_is(p: float) -> str:
     """Write a p value for a sentence."""
-    return f"p\xa0{'' if p < 0.001 else '= '}{p_value(p)}".replace(" ", "\xa0")
+    return f"p\xa0{'= ' * (0.001 <= p <= 0.99)}{p_value(p)}".replace(" ", "\xa0")

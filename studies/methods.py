@@ -44,12 +44,14 @@ def _stimuli(manifest: pd.DataFrame) -> str:
     spliced = " Items were spliced from words of separate utterances." * bool(
         manifest["spliced"].any()
     )
+    rates = listed(f"{fps:g}" for fps in sorted(set(manifest["fps"])))
+    talkers = counted(manifest["talker"].nunique(), kind)
     return (
-        f"The stimuli were silent grey clips of the mouth of {counted(manifest['talker'].nunique(), kind)}, "
-        f"at {listed(f'{width} × {height}' for width, height in sizes)} pixels and "
-        f"{listed(f'{fps:g}' for fps in sorted(set(manifest['fps'])))} frames a second. The design had "
-        f"{counted(manifest['condition'].nunique(), 'condition')} of {each} items, with {lengths} "
-        f"{'word' if lengths == '1' else 'words'} an item. {assignment}.{spliced}"
+        f"The stimuli were silent grey clips of the mouth of {talkers}, at "
+        f"{listed(f'{width} × {height}' for width, height in sizes)} pixels and {rates} frames a "
+        f"second. The design had {counted(manifest['condition'].nunique(), 'condition')} of {each} "
+        f"items, with {lengths} {'word' if lengths == '1' else 'words'} an item. "
+        f"{assignment}.{spliced}"
     )
 
 
@@ -70,7 +72,8 @@ def _people(study: Study, trials: pd.DataFrame) -> str:
     ways = pd.Series(
         [_sitting(p.settings, len(p.practice), p.vocabulary.keys is not None) for p in plans if p]
     ).value_counts()
-    text = f"{counted(trials['subject'].nunique(), 'subject')} took part, of whom {len(included):,} were analysed."
+    everyone = counted(trials["subject"].nunique(), "subject")
+    text = f"{everyone} took part, and the analysis includes {len(included):,}."
     for way, count in ways.items():
         text += f" {'They' if count == len(included) else f'Of these, {count}'} {way}."
     return text
