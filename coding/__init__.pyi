@@ -6,3 +6,6 @@ from .images import block_average as block_average
 from .images import fit_grey_range as fit_grey_range
 from .images import stretch_contrast as stretch_contrast
 from .images import to_grey as to_grey
+from .measures import find_knee as find_knee
+from .measures import rms_errors as rms_errors
+from .measures import worst_block_errors as worst_block_errors

@@ -18,7 +18,8 @@ Frames = NDArray[np.uint8]
 
 # Browsers and slide programs expect 4:2:0 video whose luma runs from 16 to 235.
 _LUMA = np.rint(16 + np.arange(256) * 219 / 255).astype(np.uint8)
-_X264 = {"preset": "ultrafast", "qp": "12", "x264-params": "cabac=1", "flags": "+bitexact"}
+# Enlarged pixels are flat blocks: 4×4 prediction pays, and the slower presets' searches do not.
+_X264 = {"preset": "ultrafast", "qp": "20", "x264-params": "cabac=1:partitions=i4x4:merange=4"}
 _BT709 = 1
 
 _GIF_FASTEST = 50  # frames a second: browsers slow down any GIF that is faster

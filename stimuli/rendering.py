@@ -79,6 +79,11 @@ class Renderer:
         Each frame of the result is the recorded frame at its own middle instant. A lower rate,
         or a recording of another rate, therefore changes no duration.
         """
+        if damaged := [token for token in tokens if not token.usable]:
+            raise InputError(
+                f"{damaged[0].word.text!r} in {damaged[0].utterance} has damaged frames. "
+                "Take tokens from Utterance.tokens, which leaves such words out."
+            )
         fps = condition.fps or self.fps
         hold = round(self.hold * self.fps) / self.fps
         excerpts = self._excerpts(tokens)

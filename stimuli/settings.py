@@ -89,6 +89,8 @@ def _parse(name: str) -> Condition:
         )
     if (condition.channels or 0) > MOST_CHANNELS:
         raise ValueError(f"{name!r} has too many channels; keep to {MOST_CHANNELS}")
+    if not all(2 <= side <= 1024 for side in condition.resolution or ()):
+        raise ValueError(f"{name!r} needs a width and a height from 2 to 1024")
     if condition.fps is not None and not _SLOWEST <= condition.fps <= _FASTEST:
         raise ValueError(f"{name!r} needs a frame rate from {_SLOWEST} to {_FASTEST}")
     return condition

@@ -54,6 +54,8 @@ def read_stimulus(path: StrPath) -> tuple[NDArray[np.uint8], float]:
                 if (len(frames) + 1) * frame.width * frame.height > MOST_PIXELS:
                     raise ValueError(f"more than {MOST_PIXELS:,} pixels")
                 frames.append(frame.to_ndarray(format="gray").astype(np.uint8))
+            if len(frames) < (container.duration or 0) / av.time_base * fps - 0.5:
+                raise ValueError("it is cut short")
         return np.stack(frames), fps
     except (av.FFmpegError, IndexError, ValueError) as error:
         raise InputError(f"{path} is damaged, or is not a stimulus ({error}). {fix}") from error

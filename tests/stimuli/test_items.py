@@ -1,0 +1,179 @@
+import re
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+from scipy.stats import chi2_contingency
+
+from eigenlips.errors import InputError
+from eigenlips.stimuli import DESIGNS, StimulusSettings, lay_out
+from eigenlips.vocabulary import DIGITS
+
+NAMES = ["original", "original-16x12", *(f"pca{n}-{s}" for n in (5, 9) for s in ("train", "test"))]
+designs = st.lists(st.sampled_from(NAMES), min_size=1, unique=True).map(tuple)
+
+
+def spread(tokens):
+    counts = Counter(token.word.text for token in tokens)
+    return np.ptp([counts[digit] for digit in DIGITS])
+
+
+def tokens_of(*sets):
+    return [token for items in sets for item in items for token in item.tokens]
+
+
+def check_sound(sets, practice, test, chosen):
+    """No token twice, the right side of the split, and one talker an item."""
+    tokens = tokens_of(*sets, practice)
+    assert len(set(tokens)) == len(tokens)
+    names = [item.name for items in (*sets, practice) for item in items]
+    assert len(set(names)) == len(names)
+    for source, items in zip(lay_out(chosen).sources, sets, strict=True):
+        assert [len(item.tokens) for item in items] == [chosen.length] * chosen.items_per_condition
+        assert not source or {t.utterance in test for t in tokens_of(items)} == {source == "test"}
+        assert all(len({token.clip.talker for token in item.tokens}) == 1 for item in items)
+
+
+def check_even(sets):
+    assert spread(tokens_of(*sets)) <= 1
+    for items in sets:
+        assert spread(tokens_of(items)) <= 1
+        assert all(spread(place) <= 1 for place in zip(*(i.tokens for i in items), strict=True))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(("each", "n_practice"), [(70, 4), (45, 0)])
+def test_the_papers_designs_are_exactly_balanced_down_to_450_tokens(
+    draw, sentences, design, each, n_practice
+):
+    sets, practice, test = draw(sentences(each), **DESIGNS[design].model_dump())
+    check_sound(sets, practice, test, DESIGNS[design])
+    check_even(sets)
+    assert (len(tokens_of(*sets)), len(practice)) == (450, n_practice)
+    assert len(test) == round(10 * each / 3)
+
+
+@settings(max_examples=30)
+@given(designs, st.integers(1, 9), st.integers(1, 4), st.integers(1, 2), st.integers(0, 99))
+def test_any_design_is_balanced(draw, sentences, conditions, count, length, n_talkers, seed):
+    chosen = {"conditions": conditions, "items_per_condition": count, "words_per_item": length}
+    clips = [clip for talker in "ab"[:n_talkers] for clip in sentences(30, talker)]
+    sets, practice, test = draw(clips, seed=seed, **chosen)
+    check_sound(sets, practice, test, StimulusSettings(**chosen))
+    check_even(sets)
+
+
+def test_a_word_does_not_foretell_the_next(draw, sentences):
+    clips, pairs = sentences(10), np.zeros((10, 10))
+    for seed in range(40):
+        [items], _, _ = draw(clips, seed=seed, conditions=("original",), practice_items=0)
+        for first, second in (pair for item in items for pair in pairwise(item.target.split())):
+            pairs[DIGITS.index(first), DIGITS.index(second)] += 1
+    assert chi2_contingency(pairs).pvalue > 0.01
+
+
+def test_the_seed_alone_decides(draw, sentences):
+    clips = sentences(10)
+
+    def names(clips, **more):
+        return [[i.name for i in items] for items in draw(clips, items_per_condition=4, **more)[0]]
+
+    assert names(clips) == names(clips[::-1]) == names(clips, practice_items=0)
+    assert names(clips) != names(clips, seed=2)
+
+
+def test_real_triples_are_used_whole_and_balanced(draw, make_clip):
+    rng = np.random.default_rng(0)
+    clips = [make_clip(f"t{n}", " ".join(rng.choice(DIGITS, 3))) for n in range(300)]
+    clips.append(make_clip("slip", "one er two three"))
+    sets, practice, test = draw(clips)
+    check_sound(sets, practice, test, DESIGNS["brooke-2"])
+    assert all(len({t.utterance for t in item.tokens}) == 1 for items in sets for item in items)
+    assert "slip" not in {token.utterance for token in tokens_of(*sets, practice)}
+    assert max(spread(tokens_of(items)) for items in sets) <= 2  # at random it is about 8
+    assert len(tokens_of(*draw(clips[:150])[0])) == 450
+
+
+@pytest.mark.parametrize("items", ["words", "spliced"])
+def test_words_of_one_utterance_stay_on_one_side(draw, make_clip, items):
+    clips = [make_clip(f"t{n}", " ".join(np.roll(DIGITS, n)[:3])) for n in range(60)]
+    chosen = {"items": items, "items_per_condition": 8}
+    check_sound(*draw(clips, **chosen), StimulusSettings(**chosen))
+
+
+def test_every_condition_has_the_same_talkers(draw, sentences):
+    sets, practice, test = draw(sentences(50, "a") + sentences(9, "b") + sentences(30, "c"))
+    check_sound(sets, practice, test, DESIGNS["brooke-2"])
+    talkers = [Counter(item.tokens[0].clip.talker for item in items) for items in sets]
+    assert talkers == [talkers[0]] * 6 and talkers[0]["b"] == 5
+
+
+def test_a_damaged_word_is_never_used(draw, sentences, make_clip):
+    damaged = [make_clip(f"bad{n}", "bin one now", damaged=[20]) for n in range(40)]
+    sets, practice, _ = draw(sentences(8) + damaged, items_per_condition=4)
+    assert not any(token.utterance.startswith("bad") for token in tokens_of(*sets, practice))
+
+
+def test_too_few_tokens_get_the_numbers_and_a_fix_that_works(draw, sentences):
+    with pytest.raises(InputError, match=r"need 450 tokens.* have 200 usable") as error:
+        draw(sentences(20))
+    fix = int(re.search(r"items_per_condition = (\d+)", str(error.value))[1])
+    assert fix == 200 // 18
+    draw(sentences(20), items_per_condition=fix)
+
+    with pytest.raises(InputError, match="test_share") as error:
+        draw(sentences(50), share=0.1)
+    draw(sentences(50), share=float(re.search(r"test_share = ([\d.]+\d)", str(error.value))[1]))
+
+
+@pytest.mark.parametrize("sevens", [0, 20])
+def test_a_rare_word_is_named(draw, sentences, sevens):
+    with pytest.raises(InputError, match=f"each needs 45, but seven has {sevens}"):
+        draw(sentences([70] * 7 + [sevens] + [70] * 2))
+
+
+def test_a_slight_shortage_is_shared_among_the_conditions(draw, sentences, caplog):
+    sets, _, _ = draw(sentences([55] * 7 + [36] + [55] * 2))
+    assert [[t.word.text for t in tokens_of(items)].count("seven") for items in sets] == [6] * 6
+    assert "36 to" in caplog.text
+
+
+@given(designs)
+def test_a_rotated_design_is_a_latin_square(conditions):
+    design = lay_out(StimulusSettings(conditions=conditions, assignment="rotated"))
+    for number in {showing.list_number or 0 for showing in design.showings}:
+        seen = [s for s in design.showings if s.list_number in (None, number)]
+        assert sorted(s.condition.name for s in seen) == sorted(conditions)
+        assert sorted(s.item_set for s in seen) == list(range(len(conditions)))
+    for item_set, source in enumerate(design.sources):
+        shown = Counter(s.condition for s in design.showings if s.item_set == item_set)
+        assert len(shown) == design.sources.count(source) and len(set(shown.values())) == 1
+        assert {condition.items for condition in shown} <= {None, source}
+
+
+def test_the_same_items_are_shared_within_each_side():
+    design = lay_out(StimulusSettings(assignment="same"))
+    assert sorted(design.sources) == ["test", "train"]
+    assert all(s.condition.items in (None, design.sources[s.item_set]) for s in design.showings)
+
+
+def test_conditions_cross_with_resolutions_and_frame_rates():
+    chosen = StimulusSettings(
+        conditions=[" PCA5-test"], extra_resolutions=[[16, 12]], extra_frame_rates=[12.5]
+    )
+    assert [condition.name for condition in chosen.crossed] == [
+        *("pca5-test", "pca5-test-12.5fps", "pca5-test-16x12", "pca5-test-16x12-12.5fps")
+    ]
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [["pca5"], ["original", "Original"], ["original-0fps"], ["pca5000-test"], ["original-1x1"], []],
+)
+def test_bad_conditions_are_refused(conditions):
+    with pytest.raises(ValidationError):
+        StimulusSettings(conditions=conditions)

@@ -1,0 +1,101 @@
+import av
+import cv2
+import numpy as np
+import pytest
+
+from eigenlips.coding import Reduction, fit_eigenlips
+from eigenlips.conditions import Condition
+from eigenlips.corpus.clips import Token, Word, find_utterances
+from eigenlips.errors import InputError
+from eigenlips.stimuli import Coding, Renderer, encode_stimulus, read_stimulus
+from eigenlips.stimuli.training import sound_frames
+from eigenlips.vocabulary import DIGITS
+
+
+def renderer(**options):
+    eigenlips = fit_eigenlips([np.random.default_rng(0).normal(100, 9, (9, 3, 4))], 2)
+    codings = {(None, (4, 3)): Coding(Reduction((4, 3), (0, 255)), eigenlips)}
+    return Renderer(codings, (4, 3), **{"fps": 25.0, "hold": 0.08} | options)
+
+
+def tokens(*clips):
+    return [token for utterance in find_utterances(clips) for token in utterance.tokens(DIGITS)]
+
+
+def numbers(rendered):
+    """The recorded frame that each frame shows."""
+    return rendered.frames[:, 0, 0].tolist()
+
+
+def test_a_splice_shows_only_the_frames_of_its_words(make_clip):
+    said = tokens(make_clip("a", "bin two now"), make_clip("b", "six please"))
+    rendered = renderer().render(said, Condition())
+    assert numbers(rendered) == [18, 18, *range(18, 26), 25, 25, 10, 10, *range(10, 18), 17, 17]
+    assert rendered.word_frames == [slice(2, 10), slice(14, 22)]
+    coded = renderer().render(said, Condition(2, "test"))
+    assert (coded.frames.shape, coded.word_frames) == (rendered.frames.shape, rendered.word_frames)
+
+
+def test_a_whole_utterance_keeps_its_margins_but_no_damaged_frame(make_clip):
+    whole = renderer(whole_length=3, hold=0)
+    rendered = whole.render(tokens(make_clip("a", "one two one")), Condition())
+    assert numbers(rendered) == list(range(5, 39))
+    assert rendered.word_frames == [slice(5, 13), slice(13, 21), slice(21, 29)]
+    clip = make_clip("a", "one two one", damaged=[0, 7, 36])
+    assert numbers(whole.render(tokens(clip), Condition())) == list(range(8, 36))
+    assert numbers(whole.render(tokens(clip)[1:2], Condition())) == list(range(18, 26))
+    with pytest.raises(InputError, match="damaged"):
+        whole.render([Token(clip, Word("one", 0.2, 0.4), "a")], Condition())
+
+
+def test_no_damaged_frame_reaches_a_coder(make_clip):
+    [utterance] = find_utterances([make_clip("a", "bin two", damaged=[6, 12])])
+    assert sound_frames(utterance)[:, 0, 0].tolist() == [*range(7, 12), *range(13, 31)]
+
+
+def test_recordings_of_other_rates_keep_their_speed(make_clip):
+    fast, slow = make_clip("a", "two", fps=50.0), make_clip("b", "six", fps=12.5)
+    rendered = renderer(hold=0).render(tokens(fast, slow), Condition())
+    assert numbers(rendered) == [*range(21, 36, 2), 5, 5, 6, 6, 7, 7, 8, 8]
+
+
+@pytest.mark.parametrize("fps", [5, 10, 12.5, 29.97, 50])
+def test_a_conditions_frame_rate_changes_no_duration(make_clip, fps):
+    said = tokens(*(make_clip(name, "two") for name in "abc"))
+    rendered = renderer().render(said, Condition(fps=fps))
+    assert abs(len(rendered.frames) / rendered.fps - 3 * 0.48) <= 0.5 / fps
+    for n, span in enumerate(rendered.word_frames):
+        assert abs(span.start / fps - (0.48 * n + 0.08)) <= 0.5001 / fps
+
+
+@pytest.mark.parametrize(
+    ("size", "fps"), [((32, 24), 25), ((24, 18), 12.5), ((15, 11), 30000 / 1001), ((140, 120), 50)]
+)
+@pytest.mark.parametrize("count", [1, 9])
+def test_a_lab_file_is_lossless_and_reproducible(tmp_path, size, fps, count):
+    frames = np.random.default_rng(0).integers(0, 256, (count, *size[::-1]), dtype=np.uint8)
+    path = tmp_path / "é.mkv"
+    path.write_bytes(encode_stimulus(frames, fps))
+    assert path.read_bytes() == encode_stimulus(frames, fps)
+    found, found_fps = read_stimulus(path)
+    assert np.array_equal(found, frames) and found_fps == fps
+    with av.open(path) as container:
+        assert np.array_equal(
+            next(container.decode()).to_ndarray(format="rgb24")[..., 1], frames[0]
+        )
+
+
+def test_another_decoder_reads_the_same_greys(tmp_path):
+    frames = np.arange(768).reshape(1, 24, 32).astype(np.uint8)
+    (tmp_path / "a.mkv").write_bytes(encode_stimulus(frames, 25))
+    assert np.array_equal(cv2.VideoCapture(str(tmp_path / "a.mkv")).read()[1][..., 0], frames[0])
+
+
+def test_a_lab_file_that_is_missing_or_cut_short_is_refused(tmp_path):
+    frames = np.random.default_rng(0).integers(0, 256, (20, 24, 32), dtype=np.uint8)
+    with pytest.raises(InputError, match="missing"):
+        read_stimulus(tmp_path / "a.mkv")
+    for content in (b"", b"no video", encode_stimulus(frames, 25)[:9000]):
+        (tmp_path / "a.mkv").write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            read_stimulus(tmp_path / "a.mkv")
