@@ -18,3 +18,5 @@ from .settings import MouthSettings as MouthSettings
 from .video import iter_frames as iter_frames
 from .video import read_video as read_video
 from .windows import Window as Window
+from .importing import import_recording as import_recording
+from .contact_sheet import write_contact_sheet as write_contact_sheet

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from eigenlips.corpus.settings import MouthSettings
 
 PAUSE = 1.0
 """Seconds of silence that end an utterance."""
@@ -41,6 +43,8 @@ class Clip:
     """Every labelled word in time order, in the vocabulary or not, without silences."""
     synthetic: bool = False
     """Whether the talker is drawn rather than filmed."""
+    mouth: MouthSettings = field(default_factory=MouthSettings)
+    """The settings with which it was cropped."""
 
     @property
     def frames(self) -> NDArray[np.uint8]:

@@ -1,31 +1,119 @@
-"""One recording's steady mouth crop, made in one pass."""
+"""One recording's steady mouth crops, made in one pass, with the damaged ones marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from eigenlips.corpus.mouth import find_talker, mouth_window
-from eigenlips.corpus.pictures import Image
+from eigenlips.corpus.courses import Course
+from eigenlips.corpus.pictures import Image, Picture
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.video import Video
 from eigenlips.corpus.windows import Window
 
-_FULL = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
+BRIDGE = 0.4
+"""Seconds for which the window is carried on while the head cannot be followed."""
+
+SKIN = 150
+"""The grey level of skin when the lighting is corrected."""
+
+_SLACK = 0.002  # of the window's width: movement within this is taken for noise
+_LIKE = 0.45  # the least correlation of a usable crop with the nearest sampled one
+_THUMB = (8, 6)
+_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
 
 
-def crop_video(video: Video, mouth: MouthSettings) -> Iterator[tuple[Image, Window, bool]]:
-    """Yield each frame's crop, its window and whether it is usable."""
-    sample = video.sample(12)
-    talker = find_talker([p.luma() for p in sample], [p.rgb() for p in sample])
-    width, height = video.size
-    window = Window(complex(width - 1, height - 1) / 2, min(width, height * 4 / 3) * 0.75)
-    face = talker.face if talker else window
-    for picture in video:
-        grey, usable = picture.luma(), not picture.damaged
-        if talker:
-            found = talker.head.find(grey, face, far=False)
-            face, usable = found or face, usable and found is not None
-            window = face.part(mouth_window(talker.lips, mouth.width))
-        crop = window.crop(grey, mouth.size)
-        yield (cv2.LUT(crop, _FULL) if picture.limited else crop), window, usable
+def crop_pictures(
+    pictures: Iterable[Picture],
+    fps: float,
+    course: Course,
+    sample: Sequence[Picture],
+    mouth: MouthSettings,
+) -> Iterator[tuple[Image, NDArray[np.float64], bool]]:
+    """Yield each frame's grey crop, its affine map to the frame, and whether it is usable."""
+    seen = [(p, w) for p, w in zip(sample, course.sampled, strict=True) if w]
+    examples = [_crop(picture, window, mouth) for picture, window in seen]
+    known = _KnownMouth(examples)
+    gain = _lighting(examples) if mouth.correct_lighting else None
+    steady = seen[0][1]
+    for picture, window in _bridged(pictures, course, round(BRIDGE * fps)):
+        if window:
+            slack = _SLACK * abs(window.across)
+            steady = Window(
+                _drag(steady.centre, window.centre, slack),
+                _drag(steady.across, window.across, 2 * slack),
+            )
+        crop = _crop(picture, steady, mouth)
+        usable = bool(window) and not picture.damaged and known.is_in(crop)
+        if gain is not None:
+            crop = np.asarray(cv2.multiply(crop, gain, dtype=cv2.CV_8U), np.uint8)
+        yield crop, steady.to_source(mouth.size), usable
+
+
+def _crop(picture: Picture, window: Window, mouth: MouthSettings) -> Image:
+    crop = window.crop(picture.luma(), mouth.size)
+    return np.asarray(cv2.LUT(crop, _FULL_RANGE), np.uint8) if picture.limited else crop
+
+
+def _drag(held: complex, wanted: complex, slack: float) -> complex:
+    """Move `held` no further than brings it within `slack`, so that a still head's crop is still."""
+    distance = abs(wanted - held)
+    return held if distance <= slack else wanted - (wanted - held) * slack / distance
+
+
+def _bridged(
+    pictures: Iterable[Picture], course: Course, longest: int
+) -> Iterator[tuple[Picture, Window | None]]:
+    """Pair pictures with windows, drawing a line across gaps of up to `longest` frames."""
+    before: Window | None = None
+    gap: list[Picture] = []
+    lost = False
+    for index, picture in enumerate(pictures):
+        window = None if picture.damaged else course.follow(index, picture.luma())
+        if window is None:
+            gap.append(picture)
+            lost = lost or len(gap) > longest
+            if lost:
+                yield from ((waiting, None) for waiting in gap)
+                gap = []
+            continue
+        for step, waiting in enumerate(gap, start=1):
+            share = step / (len(gap) + 1)
+            ends = zip(before or window, window, strict=True)
+            yield waiting, Window(*(a + (b - a) * share for a, b in ends))
+        yield picture, window
+        before, gap, lost = window, [], False
+    yield from ((waiting, before) for waiting in gap)
+
+
+class _KnownMouth:
+    """Tells the mouth from a hand, a blank or garbage, which no decoder reports."""
+
+    def __init__(self, examples: Sequence[Image]) -> None:
+        shapes = np.array([_shape(example) for example in examples])
+        contrasts = np.linalg.norm(shapes, axis=1) + 1e-6
+        shapes /= contrasts[:, None]
+        self._faintest = 0.4 * float(np.median(contrasts))
+        # The sample may hold damage too: a faint example, or one that is like no other.
+        nearest = np.sort(shapes @ shapes.T, axis=1)[:, -2:][:, 0]
+        self._shapes = shapes * ((contrasts > self._faintest) & (nearest > _LIKE / 2))[:, None]
+
+    def is_in(self, crop: Image) -> bool:
+        shape = _shape(crop)
+        contrast = float(shape @ shape) ** 0.5
+        return contrast > self._faintest and float((self._shapes @ shape).max()) > _LIKE * contrast
+
+
+def _shape(crop: Image) -> NDArray[np.float32]:
+    thumb = cv2.resize(crop, _THUMB, interpolation=cv2.INTER_AREA)
+    return np.subtract(thumb, cv2.mean(thumb)[0], dtype=np.float32).ravel()
+
+
+def _lighting(examples: Sequence[Image]) -> NDArray[np.float32]:
+    """Return each pixel's gain, which brings the skin round the lips to one even level."""
+    logs = np.log(np.mean(examples, axis=0) + 1)
+    y, x = np.mgrid[-1 : 1 : logs.shape[0] * 1j, -1 : 1 : logs.shape[1] * 1j]
+    plane = np.stack([np.ones_like(x), x, y], axis=-1)
+    skin = ((x / 0.7) ** 2 + (y / 0.5) ** 2 > 1) & (x**2 + y**2 < 1.2)
+    fit = np.linalg.lstsq(plane[skin], logs[skin])[0]
+    return np.asarray(SKIN / np.exp(plane @ fit), np.float32)

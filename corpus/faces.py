@@ -1,4 +1,4 @@
-"""Faces in a frame, and the pupils and the mouth in a face."""
+"""Faces in a frame, by OpenCV's Haar cascades, and the pupils in a face."""
 
 import threading
 from pathlib import Path
@@ -7,71 +7,76 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.windows import Window, between
+from eigenlips.corpus.patches import Patch
+from eigenlips.corpus.pictures import Image
+from eigenlips.corpus.windows import Window, between, whole
 
-PORTRAIT = Window(0.7j, 2.4)
-"""From the brows to the chin, in eye distances from between the pupils."""
-PORTRAIT_SIZE = (96, 104)
+_FACE, _EYE = "frontalface_alt2", "eye"
+_EYES_IN_BOX = Window(-0.1j, 0.35)
+_EYES = Patch(2.2, 1.0, 40)
 
-_EYES_IN_BOX = Window(-0.11j, 0.39)
-_UNIT = PORTRAIT_SIZE[0] / PORTRAIT.across.real  # a portrait's pixels to an eye distance
-_Y, _X = np.indices(PORTRAIT_SIZE[::-1], np.float32)
-_POINTS = (_X - _X.mean() + 1j * (_Y - _Y.mean())) / _UNIT + PORTRAIT.centre
-
-_cascades = threading.local()  # OpenCV's detectors cannot be shared between threads
+_loaded = threading.local()  # OpenCV's detectors cannot be shared between threads
 
 
-def detect_faces(grey: NDArray[np.uint8], side: int) -> list[Window]:
-    """Return roughly where the eyes of each face are, with the frame reduced to `side` pixels."""
-    if not hasattr(_cascades, "face"):
-        xml = (Path(cv2.__file__).parent / "data" / "haarcascade_frontalface_alt2.xml").read_text()
-        storage = cv2.FileStorage(xml, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        _cascades.face = cv2.CascadeClassifier()  # by its path, it fails on Windows with accents
-        _cascades.face.read(storage.getFirstTopLevelNode())
+def detect_faces(grey: Image, side: int, tilt: float = 0) -> list[Window]:
+    """Return roughly the span of the pupils of each face, the largest first.
+
+    The frame is first turned by `tilt` radians, and reduced until its shorter side is `side`.
+    """
     height, width = grey.shape
-    step = max(1, min(height, width) / side)
-    whole = Window(complex(width - 1, height - 1) / 2, width)
-    size = (round(width / step), round(height / step))
-    boxes = _cascades.face.detectMultiScale(whole.crop(grey, size), 1.15, 2)
-    step = width / size[0]
-    found = [Window(complex(x + w / 2, y + h / 2) * step, w * step) for x, y, w, h in boxes]
-    return sorted((box.part(_EYES_IN_BOX) for box in found), key=lambda f: -abs(f.across))
+    step = max(0.5, min(height, width) / side, max(height, width) / side / 4)
+    size = (max(1, round(width / step)), max(1, round(height / step)))
+    frame = Window(whole(grey).centre, width * np.exp(1j * tilt))
+    faces = []
+    for box in _boxes(_FACE, grey, frame, size, 1.15, 1):
+        # A second, finer look: a true face answers at many places and sizes, a false one at few.
+        hits = _boxes(_FACE, grey, box.part(Window(0, 1.4)), (40, 40), 1.08, 0, (22, 36))
+        if len(hits) >= 3:
+            faces.append(Window(*np.mean(hits, axis=0).tolist()).part(_EYES_IN_BOX))
+    return sorted(faces, key=lambda face: -abs(face.across))
 
 
-def find_eyes(portrait: NDArray[np.uint8]) -> Window:
-    """Return the span of the pupils of an RGB portrait, in the terms of the rough face."""
-    red = np.log(portrait[..., 0].astype(np.float32) + 16)
-    dark = _blur(red, 0.14) - _blur(red, 0.05)
-    pupils = []
-    for guess in (-0.5, 0.5):
-        start = _POINTS.flat[np.argmax(dark * _bell(guess, 0.2, 0.16))]
-        pupils.append(_centre(np.maximum(dark, 0), start, 0.1, 0.08))
-    return between(*pupils)
+def find_pupils(image: Image, face: Window) -> tuple[Window, bool]:
+    """Return the span of the pupils of a rough `face` in an RGB picture, and whether it has eyes."""
+    red = _EYES.logs(image, face)[..., 0]  # in red, skin is lightest against an iris
+    dark = np.maximum(_EYES.blur(red, 0.085, 0.085) - _EYES.blur(red, 0.03, 0.03), 0)
+    green = np.ascontiguousarray(image[..., 1])
+    pupils, votes = [], 0
+    for side in (-0.5, 0.5):
+        hits = _boxes(_EYE, green, face.part(Window(side, 1.1)), (44, 44), 1.15, 0, (20, 32))
+        votes += len(hits)
+        if len(hits) >= 4:  # brows and spectacles are dark too, but the cascade knows an eye
+            centres = np.array([face.relative(hit).centre for hit in hits])
+            near = complex(np.median(centres.real), np.median(centres.imag))
+            start = _EYES.peak(dark, near, 0.08, 0.06)
+        else:
+            start = _EYES.peak(dark, side, 0.2, 0.1)
+        pupils.append(_EYES.climb(dark, start, 0.05, 0.07))
+    eyes = between(*pupils)
+    return face.part(eyes) if abs(eyes.across - 1) < 0.5 else face, votes >= 16
 
 
-def find_lips(portrait: NDArray[np.uint8]) -> complex:
-    """Return the centre of the lips of an RGB portrait, in eye distances from between the eyes."""
-    logs = np.log(portrait.astype(np.float32) + 16)
-    redness = logs[..., 0] - 2 * logs[..., 1] + logs[..., 2] * 0.7
-    ridge = _blur(redness, 0.15, 0.05) - _blur(redness, 0.2, 0.25)
-    start = _POINTS.flat[np.argmax(ridge * _bell(1.15j, 0.2, 0.3))]
-    lips = np.maximum(redness - np.median(redness[60:96, 20:76]), 0)
-    return _centre(lips**2, start, 0.45, 0.2)
-
-
-def _blur(image: NDArray[np.float32], x: float, y: float | None = None) -> NDArray[np.float32]:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), x * _UNIT, sigmaY=(y or x) * _UNIT))
-
-
-def _bell(centre: complex, x: float, y: float) -> NDArray[np.float32]:
-    across = np.exp(-0.5 * ((_POINTS[0].real - centre.real) / x) ** 2)
-    down = np.exp(-0.5 * ((_POINTS[:, 0].imag - centre.imag) / y) ** 2)
-    return np.asarray(np.outer(down, across), np.float32)
-
-
-def _centre(mass: NDArray[np.float32], point: complex, x: float, y: float) -> complex:
-    """Climb to the centre of the `mass` near `point`, by mean shift."""
-    for _ in range(6):
-        weights = mass * _bell(point, x, y) + 1e-12
-        point = complex((weights * _POINTS).sum() / weights.sum())
-    return point
+def _boxes(
+    kind: str,
+    grey: NDArray[np.uint8],
+    area: Window,
+    size: tuple[int, int],
+    growth: float,
+    neighbours: int,
+    sides: tuple[int, int] = (0, 0),
+) -> list[Window]:
+    """Run a cascade over `area`, reduced to `size`, for boxes whose sides lie in `sides`."""
+    if not hasattr(_loaded, kind):
+        # Read from memory: on Windows, OpenCV cannot open a path with accents.
+        xml = (Path(cv2.__file__).parent / "data" / f"haarcascade_{kind}.xml").read_text("utf-8")
+        storage = cv2.FileStorage(xml, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        setattr(_loaded, kind, cv2.CascadeClassifier())
+        getattr(_loaded, kind).read(storage.getFirstTopLevelNode())
+    boxes = getattr(_loaded, kind).detectMultiScale(
+        area.crop(grey, size), growth, neighbours, minSize=sides[:1] * 2, maxSize=sides[1:] * 2
+    )
+    middle = complex(*size) / 2
+    return [
+        area.part(Window((complex(x + w / 2, y + h / 2) - middle) / size[0], w / size[0]))
+        for x, y, w, h in sorted(np.asarray(boxes).tolist())  # threads find them in any order
+    ]

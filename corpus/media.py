@@ -20,6 +20,9 @@ VIDEO_SUFFIXES = frozenset(
 )
 STILL_SUFFIXES = frozenset(".bmp .dpx .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp".split())
 
+SYNTHETIC = "eigenlips synthetic talker"
+"""The comment in the metadata of a video whose talker is drawn."""
+
 MAX_PIXELS = 8192 * 4320
 """The largest frame: 8K cinema."""
 
@@ -53,6 +56,17 @@ def find_recordings(path: StrPath, *, stills: bool = False) -> list[Path]:
     return sorted(found, key=lambda recording: recording.parts)
 
 
+def clip_name(recording: Path, root: Path) -> str:
+    """Return the name of a recording found at or under `root`: its path there, with no suffix."""
+    path = Path(recording.name) if recording == root else recording.relative_to(root)
+    return (path if recording.is_dir() else path.with_suffix("")).as_posix()
+
+
+def landmarks_file(recording: Path, ending: str) -> Path:
+    """Return the table of landmarks beside a recording."""
+    return recording.with_name(clip_name(recording, recording) + ending)
+
+
 def numbered_stills(folder: Path) -> dict[int, Path]:
     """Return the frames of a folder such as ``1.png``, ``2.png``, ``10.png``, by their numbers."""
     sequence = _in_sequence(_having(STILL_SUFFIXES, [file.name for file in folder.iterdir()]))
@@ -71,10 +85,11 @@ def open_media(path: Path) -> Iterator["InputContainer"]:
 
     limits = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=limits, metadata_errors="replace") as container,
-        ):
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}). Mend that.") from error
+    try:
+        with file, av.open(file, "r", options=limits, metadata_errors="replace") as container:
             yield container
     except av.FFmpegError as error:
         if isinstance(error, MemoryError):

@@ -73,6 +73,8 @@ class MouthSettings(Place):
 
     def of(self, name: str) -> Self:
         """Return the settings of the recording `name`: its own entry, or else the last pattern's."""
+        if not self.recordings:
+            return self
         matches = [place for key, place in self.recordings.items() if fnmatchcase(name, key)]
         place = self.recordings.get(name, matches[-1] if matches else None)
         return self.model_copy(update={**dict(place or {}), "recordings": {}})

@@ -3,14 +3,15 @@
 A clip is two arrays named after their checksum: ``<sum>.npy``, the frames, and ``<sum>.track.npy``,
 each frame's affine map and whether it is usable. So a name never comes to mean other pixels. Each
 recording has a record, ``<sum of its name>.json``, which is written last and says what was made
-of it, and from which file and settings.
+of it, and from which files and settings. ``<sum of its name>.jpg`` is one of its frames.
 """
 
 import hashlib
 import re
 import uuid
 from array import array
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,36 +20,36 @@ from numpy.typing import NDArray
 
 from eigenlips import files
 from eigenlips.corpus.clips import Clip, Word
+from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 
-_OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json)|\.partial-.*")
+_OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json|jpg)|\.partial-.*")
 _KIND, _VERSION = "import-record", 1
 
-
-def record_key(name: str) -> str:
-    """Return the stem of the record of the recording `name`."""
-    return files.fingerprint(name)[:32]
+Record = dict[str, dict[str, Any]]
+"""A recording's ``words`` and ``picture`` facts, each with the ``stamp`` of what it came from."""
 
 
-def load_record(store: Path, name: str, stamp: str) -> dict[str, Any] | None:
-    """Return the record of `name`, if it was made from what `stamp` sums up and is still whole."""
-    try:
-        record = files.load_json(store / f"{record_key(name)}.json", _KIND, _VERSION)
-        if record["stamp"] != stamp:
-            return None
-        if "checksum" in record:
-            sizes = [path.stat().st_size for path in _arrays(store, record["checksum"])]
-            return record if sizes == record["bytes"] else None
-    except (OSError, InputError, KeyError):
-        return None
+def view_file(store: Path, name: str) -> Path:
+    """Return the picture of the recording `name` that the contact sheet shows."""
+    return store / f"{_key(name)}.jpg"
+
+
+def load_record(store: Path, name: str) -> Record:
+    """Return what is known of the recording `name`, less whatever has since been lost."""
+    record: Record = {"words": {}, "picture": {}}
+    with suppress(OSError, InputError, KeyError, TypeError):
+        stored = files.load_json(store / f"{_key(name)}.json", _KIND, _VERSION)
+        record["words"] = dict(stored["words"])
+        if stored["bytes"] == _sizes(store, stored["picture"]):
+            record["picture"] = dict(stored["picture"])
     return record
 
 
-def save_record(store: Path, name: str, record: dict[str, Any]) -> None:
+def save_record(store: Path, name: str, record: Record) -> None:
     """Store what was made of the recording `name`."""
-    if "checksum" in record:
-        record["bytes"] = [path.stat().st_size for path in _arrays(store, record["checksum"])]
-    files.save_json(store / f"{record_key(name)}.json", _KIND, _VERSION, record)
+    content = {**record, "bytes": _sizes(store, record["picture"])}
+    files.save_json(store / f"{_key(name)}.json", _KIND, _VERSION, content)
 
 
 def save_frames(
@@ -92,7 +93,7 @@ def describe_clip(clip: Clip) -> dict[str, Any]:
     }
 
 
-def load_clip(store: Path, source: Path, facts: Mapping[str, Any]) -> Clip:
+def load_clip(store: Path, source: Path, facts: Mapping[str, Any], mouth: MouthSettings) -> Clip:
     """Return the clip of the recording `source` that `facts` describe."""
     frames_path, track_path = _arrays(store, facts["checksum"])
     track = np.load(track_path, allow_pickle=False)
@@ -106,14 +107,25 @@ def load_clip(store: Path, source: Path, facts: Mapping[str, Any]) -> Clip:
         to_source=track[:, :6].reshape(-1, 2, 3),
         words=tuple(Word(*word) for word in facts["words"]),
         synthetic=facts["synthetic"],
+        mouth=mouth,
     )
 
 
-def sweep(store: Path, keep: Collection[str]) -> None:
-    """Delete the store's own files but for those whose stems are in `keep`."""
+def sweep(store: Path, records: Mapping[str, Record]) -> None:
+    """Delete the store's own files, but for those of these recordings."""
+    keep = {*map(_key, records), *(r["picture"].get("checksum", "") for r in records.values())}
     for path in store.iterdir() if store.is_dir() else ():
         if (match := _OWN.fullmatch(path.name)) and match[1] not in keep:
             path.unlink(missing_ok=True)
+
+
+def _key(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+
+
+def _sizes(store: Path, picture: Mapping[str, Any]) -> list[int]:
+    paths = _arrays(store, picture["checksum"]) if "checksum" in picture else ()
+    return [path.stat().st_size for path in paths]
 
 
 def _arrays(store: Path, checksum: str) -> tuple[Path, Path]:

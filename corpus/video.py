@@ -142,13 +142,14 @@ class Video:
         self._straighten = Straightener(first[0], source.pixel_aspect, fields)
         self.size = self._straighten.size
         """Width and height."""
+        self.frame_rate = source.rate
+        """The file's frames a second, which is half of `fps` for interlaced video."""
         self.fps = source.rate * (2 if self._straighten.interlaced else 1)
+        self._fields = fields
         _check_size(path, *self.size)
         self._check_length(source.seconds)
         decoded = self._straighten(self._in_order(chain([first], frames)), 1 / source.rate)
         self._pictures: Iterable[Picture] = self._constant(decoded)
-        if source.count and source.count * math.prod(self.size) <= _HELD_PIXELS:
-            self._pictures = list(self._pictures)
 
     @property
     def seconds(self) -> float:
@@ -160,8 +161,10 @@ class Video:
         return iter(self._pictures)
 
     def sample(self, count: int) -> list[Picture]:
-        """Return up to `count` undamaged pictures from all through the recording."""
-        if isinstance(self._pictures, list):
+        """Return up to `count` undamaged pictures from all through. Call it before iterating."""
+        ticks = (self._source.seconds + 1) * self.fps
+        if self._source.count and ticks * math.prod(self.size) <= _HELD_PIXELS:
+            self._pictures = list(self._pictures)
             sound = [picture for picture in self._pictures if not picture.damaged]
             return [sound[index] for index in _evenly(len(sound), count)]
         count = max(4, min(count, 2 * _HELD_PIXELS // math.prod(self.size)))
@@ -171,7 +174,7 @@ class Video:
             if not damaged
         ]
         if len(sound) < count // 2:  # too few key frames: add pictures from the first seconds
-            with open_video(self.path) as again:
+            with open_video(self.path, fields=self._fields) as again:
                 opening = zip(range(round(3 * self.fps)), again, strict=False)
                 sound += [
                     p for i, p in opening if i % math.ceil(self.fps / 3) == 0 and not p.damaged

@@ -58,3 +58,8 @@ class Window(NamedTuple):
 def between(left: complex, right: complex) -> Window:
     """Return the window that spans from `left` to `right`. A face's spans its pupils."""
     return Window((left + right) / 2, right - left)
+
+
+def whole(image: NDArray[np.uint8]) -> Window:
+    """Return the window that spans a picture's width."""
+    return Window(complex(image.shape[1] - 1, image.shape[0] - 1) / 2, image.shape[1])

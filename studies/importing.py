@@ -1,7 +1,11 @@
 """The import step: a study's recordings to mouth clips with their words."""
 
-from eigenlips import corpus, files
+from dataclasses import replace
+from pathlib import Path
+
+from eigenlips import files
 from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.store import describe_clip, load_clip
 from eigenlips.errors import InputError
 from eigenlips.study.folder import Study
@@ -11,23 +15,50 @@ _KIND, _VERSION = "clip-index", 1
 
 def import_study(study: Study) -> str:
     """Find the mouths and the words, and write the contact sheet and the list of those left out."""
-    settings = study.settings
-    made = corpus.import_recordings(
-        study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
-    )
+    from eigenlips.corpus.contact_sheet import find_doubts, write_contact_sheet
+    from eigenlips.study.aligning import align_study
+
+    unaligned = align_study(study)
+    corpus = study_corpus(study)
+    left_out = [replace(x, reason=unaligned.get(x.name, x.reason)) for x in corpus.left_out]
+    corpus = replace(corpus, left_out=left_out)
+    words = study.settings.vocabulary.words
+    sheet = write_contact_sheet(corpus, study.clips, study.import_results, words)
+    if not corpus.clips:
+        study.clip_index.unlink(missing_ok=True)
+        corpus.require_clips(f"See {sheet}.")
     entries = [
         describe_clip(clip) | {"source": clip.source.relative_to(study.recordings).as_posix()}
-        for clip in made.clips
+        for clip in corpus.clips
     ]
     files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries})
-    return f"Imported {len(made.clips)} recordings; {len(made.left_out)} left out."
+
+    tokens = sum(word.text in words for clip in corpus.clips for word in clip.words)
+    synthetic = " of a synthetic talker" if all(clip.synthetic for clip in corpus.clips) else ""
+    summary = (
+        f"{len(corpus.clips)} recordings{synthetic} with {tokens} of the vocabulary's words; "
+        f"{len(find_doubts(corpus, words))} doubtful, {len(left_out)} left out. "
+        f"See {sheet.relative_to(study.root)}."
+    )
+    return f"{summary}\nThe first left out: {left_out[0].reason}" if left_out else summary
+
+
+def study_corpus(study: Study) -> Corpus:
+    """Bring the study's store of clips up to date, and return all that it holds."""
+    settings = study.settings
+    return import_recordings(
+        study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
+    )
 
 
 def load_clips(study: Study) -> list[Clip]:
     """Return the clips of the study's last import."""
+    mouth = study.settings.mouth
     try:
-        entries = files.load_json(study.clip_index, _KIND, _VERSION)["clips"]
-        return [load_clip(study.clips, study.recordings / e["source"], e) for e in entries]
+        return [
+            load_clip(study.clips, _source(study, entry["source"]), entry, mouth.of(entry["name"]))
+            for entry in files.load_json(study.clip_index, _KIND, _VERSION)["clips"]
+        ]
     except InputError:
         raise
     except (FileNotFoundError, EOFError, KeyError, TypeError, ValueError) as error:
@@ -35,3 +66,10 @@ def load_clips(study: Study) -> list[Clip]:
             f"{study.clips} does not hold the study's clips, or not all of them. "
             f"Run `eigenlips import {study.root}`."
         ) from error
+
+
+def _source(study: Study, relative: str) -> Path:
+    path = study.recordings / relative
+    if ".." in path.parts or not path.is_relative_to(study.recordings):
+        raise InputError(f"{study.clip_index} names {relative!r}. Delete it, and import again.")
+    return path

@@ -9,6 +9,8 @@ from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.files import StrPath
 from eigenlips.study.folder import Study
+from eigenlips.study.importing import study_corpus
+from eigenlips.study.steps import locked, run_step
 from eigenlips.vocabulary import Vocabulary
 
 
@@ -21,24 +23,26 @@ def open_recordings(
     vocabulary: Vocabulary | None = None,
     store: Path | None = None,
 ) -> Iterator[Corpus]:
-    """Import a file or a folder into a store that lasts as long as the block."""
+    """Import a file or a folder into `store`, or into one that lasts as long as the block.
+
+    A study's folder gives that study's clips, by its own settings. It is an error if every
+    recording is left out; otherwise the caller reports those that are.
+    """
     path = Path(path)
     if (path / "study.toml").is_file():
         study = Study(path)
-        yield import_recordings(
-            study.recordings,
-            study.clips,
-            study.settings.mouth,
-            study.settings.vocabulary,
-            labels=study.labels,
-            need_words=need_words,
-        )
+        with locked(study):
+            run_step(study, "import")
+            corpus = study_corpus(study)
+        yield corpus
         return
     with tempfile.TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
-        yield import_recordings(
+        corpus = import_recordings(
             path,
             store or scratch,
             mouth or MouthSettings(),
             vocabulary or Vocabulary(),
             need_words=need_words,
         )
+        corpus.require_clips(f"They are in {path}." if path.is_dir() else "")
+        yield corpus
