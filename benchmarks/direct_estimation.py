@@ -31,6 +31,7 @@ cpu = partial(seconds, repeats=5, cpu=True)
 
 def plain_features(images, contours):
     flat = images.reshape(len(images), -1)
+    flat = (flat - flat.mean(axis=1, keepdims=True)) / flat.std(axis=1, keepdims=True)
     x = PCA(10, random_state=0).fit_transform(flat)
     y = PCA(6).fit_transform(centre_contours(contours).reshape(len(images), -1))
     model = GaussianMixture(2, random_state=0).fit(np.hstack([x, y]))
@@ -43,7 +44,7 @@ def against_libraries(examples, n_tokens):
     x, y, _ = plain_features(images, contours)
     z = np.hstack([x, y]).astype(float)
     pairs = {
-        "Both PCAs and the mapping": (
+        "Both PCAs (theirs randomised) and the mapping": (
             lambda: LuceyFeatures().fit([images], [contours]).transform([images]),
             partial(plain_features, images, contours),
         )

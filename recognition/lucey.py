@@ -97,7 +97,8 @@ class LuceyFeatures(BaseEstimator):  # type: ignore[misc]
         }
         sizes = len(parts["eigenlips_"]), len(parts["eigencontours_"])
         fitted = cls(*sizes, len(parts["mapping_"].weights))
-        vars(fitted).update(parts)
+        for name, part in parts.items():
+            setattr(fitted, name, part)
         return fitted
 
     def save(self, path: StrPath) -> None:

@@ -54,10 +54,9 @@ class Mixture:
 
 
 def fit_mixture(
-    z: Array, groups: NDArray[np.intp], *, shrinkage: float, max_iter: int, tol: float
+    z: Array, shares: Array, *, shrinkage: float, max_iter: int, tol: float
 ) -> tuple[Mixture, int]:
-    """Run EM on standardised `z` from a first partition. Return the number of steps as well."""
-    shares = (groups == np.unique(groups)[:, None]).astype(np.float64)
+    """Run EM on standardised `z` from a `partition`. Return the number of steps as well."""
     mixture = _maximise(z, shares, shrinkage)
     step, best = 1, -np.inf
     while step < max_iter and len(shares) > 1:
@@ -68,23 +67,29 @@ def fit_mixture(
     return mixture, step
 
 
-def partition(x: Array, n_groups: int) -> NDArray[np.intp]:
+def partition(x: Array, n_groups: int) -> Array:
     """Group the samples by k-means, started by halving the widest group again and again.
 
-    There is nothing random in it. Too few distinct samples give fewer groups.
+    Returns (groups, samples) ones and zeros. Too few distinct samples give fewer groups.
     """
-    groups = np.zeros(x.shape[1], dtype=np.intp)
-    for _ in range(1, n_groups):
-        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-        widest = max(members, key=lambda m: float(x[:, m].var(axis=1).sum()) * len(m))
-        centred = x[:, widest] - x[:, widest].mean(axis=1, keepdims=True)
-        axis = np.linalg.eigh(centred @ centred.T)[1][:, -1]
-        groups[widest[axis @ centred > 0]] = groups.max() + 1
-        for _ in range(_REFINEMENTS):
-            belongs = groups == np.unique(groups)[:, None]
-            centres = belongs @ x.T / belongs.sum(axis=1, keepdims=True)
-            groups = ((centres**2).sum(axis=1)[:, None] - 2 * centres @ x).argmin(axis=0)
-    return groups
+    parts = [x - x.mean(axis=1, keepdims=True)]  # each about its own centre
+    centres = [x.mean(axis=1)]
+    while len(parts) < n_groups:
+        widest = int(np.argmax([np.vdot(part, part) for part in parts]))
+        side = np.linalg.eigh(parts[widest] @ parts[widest].T)[1][:, -1] @ parts[widest] > 0
+        if side.all() or not side.any():
+            break
+        part, centre = parts.pop(widest), centres.pop(widest)
+        for half in (part.compress(side, axis=1), part.compress(~side, axis=1)):
+            parts.append(half - half.mean(axis=1, keepdims=True))
+            centres.append(centre + half.mean(axis=1))
+    means = np.array(centres)
+    for _ in range(_REFINEMENTS):
+        distances = (means**2).sum(axis=1)[:, None] - 2 * means @ x
+        groups = distances.argmin(axis=0)
+        members: Array = (groups == np.flatnonzero(np.bincount(groups))[:, None]).astype(np.float64)
+        means = members @ x.T / members.sum(axis=1, keepdims=True)
+    return members
 
 
 def _maximise(z: Array, shares: Array, shrinkage: float) -> Mixture:
