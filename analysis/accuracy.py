@@ -8,7 +8,7 @@ import pandas as pd
 
 from eigenlips.analysis.bootstrap import columns
 from eigenlips.analysis.quasi_f import Sample, proportion
-from eigenlips.analysis.scoring import ALL, Scores
+from eigenlips.analysis.scores import ALL, Scores
 
 
 def accuracy_by_condition(scores: Scores) -> pd.DataFrame:

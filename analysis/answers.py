@@ -1,9 +1,11 @@
 """Answers as they were typed or logged, turned into words."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from eigenlips.vocabulary import Vocabulary, fold
 
@@ -21,6 +23,8 @@ def split_words(answer: str, vocabulary: Vocabulary) -> Words:
     Builder's key lists (``['3', 'num_1', '7', 'return']``) and jsPsych's ``{"Q0": "317"}`` are
     read too. ``?`` holds the place of a word that was not answered.
     """
+    if all(map(vocabulary.words.__contains__, plain := answer.split())):
+        return tuple(plain)
     text = fold(answer)
     if text in _NO_ANSWER and text not in vocabulary.spellings:
         return ()
@@ -45,24 +49,48 @@ def _typed(keys: list[str]) -> list[str]:
     return typed
 
 
-def as_text(column: pd.Series) -> pd.Series:
+def word_table(answers: pd.Index, width: int) -> NDArray[np.object_]:
+    """Return (answers, positions) words of spelled-out answers, with "" where there is none."""
+    rows = [(answer.split() + [""] * width)[:width] for answer in answers.tolist()]
+    table = np.array(rows, dtype=object)
+    return np.where(table == "?", "", table)
+
+
+def as_text(column: pd.Series) -> pd.Categorical:
     """Return a column as text, with nothing for a missing cell and ``317`` for ``317.0``."""
-    codes, values = pd.factorize(column)
-    texts = [re.sub(r"^([0-9]+)\.0$", r"\1", str(value).strip()) for value in values]
-    return pd.Series(np.array([*texts, ""], dtype=object)[codes], index=column.index, dtype=object)
+    codes, values = column.factorize()
+    texts = [str(value).strip() for value in values.tolist()]
+    texts = [t[:-2] if t.endswith(".0") and _is_number(t[:-2]) else t for t in texts]
+    return _categories(codes, texts + [""] * bool((codes < 0).any()))
+
+
+def respell(column: pd.Categorical, spell: Callable[[str], str]) -> pd.Categorical:
+    """Apply `spell` once to each different text."""
+    texts = column.categories.tolist()
+    spelled = list(map(spell, texts))
+    return column if spelled == texts else _categories(column.codes, spelled)
+
+
+def _categories(codes: NDArray[np.intp], texts: list[str]) -> pd.Categorical:
+    places, names = pd.factorize(np.array(texts, dtype=object), sort=True)
+    return pd.Categorical.from_codes(places[codes], pd.Index(names, dtype=str), validate=False)
 
 
 def restore_zeros(
-    target: pd.Series, response: pd.Series, vocabulary: Vocabulary
-) -> tuple[pd.Series, pd.Series, list[str]]:
+    targets: pd.Categorical, responses: pd.Categorical, vocabulary: Vocabulary
+) -> tuple[pd.Categorical, pd.Categorical, list[str]]:
     """Put back the leading zeros that a spreadsheet took from ``007``, and say what was done.
 
     A column has lost them if it holds numbers that are too short and none that starts with a
     zero. Short responses must also fit their targets no worse as the ends than as the beginnings.
     """
-    if not any(map(_is_number, {*target.unique(), *response.unique()})):
-        return target, response, []
-    notes = []
+    if not any(map(_is_number, targets.categories.tolist() + responses.categories.tolist())):
+        return targets, responses, []
+    target, response, notes = (
+        pd.Series(targets, dtype=object),
+        pd.Series(responses, dtype=object),
+        [],
+    )
     lengths = _lengths(target, vocabulary)
     usual = pd.Series(lengths.max(), index=target.index)
     if (short := _short(target, usual)).any() and not _has_zeros(target):
@@ -83,7 +111,7 @@ def restore_zeros(
                 "they stand, from the first position. If a spreadsheet dropped their leading "
                 "zeros, export the table again with that column as text."
             )
-    return target, response, notes
+    return as_text(target), as_text(response), notes
 
 
 def _is_number(text: str) -> bool:

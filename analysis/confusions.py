@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from eigenlips.analysis.accuracy import split
 from eigenlips.analysis.bootstrap import Bootstrap, columns, interval, ratio
 from eigenlips.analysis.quasi_f import Floats, Sample
-from eigenlips.analysis.scoring import ALL, Scores, present
+from eigenlips.analysis.scores import ALL, Scores, present
 from eigenlips.vocabulary import Vocabulary
 
 MAX_VOCABULARY = 100

@@ -9,7 +9,7 @@ import pandas as pd
 
 from eigenlips.analysis.bootstrap import Bootstrap, columns, interval, ratio
 from eigenlips.analysis.quasi_f import Codes, Floats
-from eigenlips.analysis.scoring import ALL, Scores
+from eigenlips.analysis.scores import ALL, Scores
 
 MAX_PAIRS = 5000
 """All pairs of up to 100 subjects are used. Of more, each subject is in equally many pairs."""

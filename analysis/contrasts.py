@@ -5,10 +5,12 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from eigenlips.analysis.quasi_f import Sample, critical, spread
-from eigenlips.analysis.scoring import PANELS, Scores, present, score_trials
+from eigenlips.analysis.scores import PANELS, Scores, present
+from eigenlips.analysis.scoring import score_trials
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
 
@@ -60,7 +62,7 @@ def contrast(
     scored = Scores.of(score_trials(trials, vocabulary)).trials
     for name, value in (("observer", observer), ("condition", condition)):
         if value is not None:
-            scored = _select(scored, name, value)
+            scored = scored[_rows(scored, name, value)]
     return compare(*samples(scored, str(a), str(b), by), margin)
 
 
@@ -69,12 +71,19 @@ def samples(
 ) -> tuple[Sample, Sample]:
     """Pick the two sides of a contrast from `Scores.trials`."""
     by = by or _factor(trials, a, b)
-    first, second = _select(trials, by, a), _select(trials, by, b)
+    sides = [_rows(trials, by, name) for name in (a, b)]
     if by == "observer":
-        return same_clips(first, second)
-    both = [name for name in present(first["observer"]) if name in present(second["observer"])]
-    first, second = (_one_observer(side, both) for side in (first, second))
-    return Sample.of(first), Sample.of(second)
+        return same_clips(*(trials[side] for side in sides))
+    observers, everything = trials["observer"].array, Sample.of(trials)
+    own = [np.unique(observers.codes[side]) for side in sides]
+    both = np.intersect1d(*own)
+    chosen = []
+    for side, choices in zip(sides, [both, both] if len(both) else own, strict=True):
+        if len(choices) > 1 and choices[0] >= len(PANELS):
+            names = ", ".join(observers.categories[choices])
+            raise InputError(f"Machines are not pooled. Pass observer= one of {names}.")
+        chosen.append(everything.take(np.flatnonzero(side & (observers.codes == choices[0]))))
+    return chosen[0], chosen[1]
 
 
 def same_clips(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Sample, Sample]:
@@ -125,11 +134,11 @@ def _names(trials: pd.DataFrame, column: str) -> dict[str, str]:
     )
 
 
-def _select(trials: pd.DataFrame, column: str, value: str) -> pd.DataFrame:
+def _rows(trials: pd.DataFrame, column: str, value: str) -> NDArray[np.bool_]:
     names = _names(trials, column)
     if fold(value) not in names:
         raise InputError(f"There is no {column} {value!r}. Choose from {_choices(trials, column)}.")
-    return trials[trials[column] == names[fold(value)]]
+    return np.asarray(trials[column].array == names[fold(value)])
 
 
 def _choices(trials: pd.DataFrame, column: str) -> str:
@@ -139,10 +148,3 @@ def _choices(trials: pd.DataFrame, column: str) -> str:
 def _factor(trials: pd.DataFrame, a: str, b: str) -> Factor:
     factors: tuple[Factor, ...] = ("condition", "observer", "group")
     return max(factors, key=lambda column: len({fold(a), fold(b)} & set(_names(trials, column))))
-
-
-def _one_observer(trials: pd.DataFrame, preferred: list[str]) -> pd.DataFrame:
-    names = preferred or present(trials["observer"])
-    if len(names) > 1 and names[0] not in PANELS:
-        raise InputError(f"Machines are not pooled. Pass observer= one of {', '.join(names)}.")
-    return trials[trials["observer"] == names[0]]

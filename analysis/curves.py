@@ -10,7 +10,7 @@ import pandas as pd
 from eigenlips.analysis.accuracy import split
 from eigenlips.analysis.bootstrap import Bootstrap, columns, interval, ratio
 from eigenlips.analysis.quasi_f import Floats, Sample
-from eigenlips.analysis.scoring import Scores, parse, present
+from eigenlips.analysis.scores import Scores, present
 from eigenlips.conditions import Condition
 
 KNEE = float(np.log(10))
@@ -21,7 +21,7 @@ def channel_series(conditions: list[str]) -> dict[str, dict[str, Condition]]:
     """Return the coded conditions of each resolution and frame rate, under its original's name."""
     series: dict[str, dict[str, Condition]] = {}
     for name in conditions:
-        if (condition := parse(name)) and condition.channels:
+        if (condition := Condition.parse(name)) and condition.channels:
             original = replace(condition, channels=None, items=None).name
             series.setdefault(original, {})[name] = condition
     return series

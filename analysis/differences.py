@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.scoring import ALL, parse
+from eigenlips.analysis.scores import ALL
 from eigenlips.analysis.wording import (
     MOST_POINTS,
     Finding,
@@ -18,6 +18,7 @@ from eigenlips.analysis.wording import (
     span,
     who,
 )
+from eigenlips.conditions import Condition
 
 Where = Callable[[pd.DataFrame], str]
 
@@ -119,11 +120,13 @@ def _size(rows: pd.DataFrame) -> str:
 
 
 def _is_plain(name: str) -> bool:
-    return (condition := parse(name)) is not None and not (condition.resolution or condition.fps)
+    return (condition := Condition.parse(name)) is not None and not (
+        condition.resolution or condition.fps
+    )
 
 
 def _channels(name: str) -> int:
-    return (condition.channels or 0) if (condition := parse(name)) else 0
+    return (condition.channels or 0) if (condition := Condition.parse(name)) else 0
 
 
 def _steps(rows: pd.DataFrame) -> str:

@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from eigenlips.analysis.curves import KNEE, channel_series, curve
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.scoring import ALL, PANELS, present
+from eigenlips.analysis.scores import ALL, PANELS, present
 from eigenlips.analysis.visemes import viseme_tree
 from eigenlips.analysis.wording import capital, label
 from eigenlips.conditions import Condition

@@ -5,7 +5,7 @@ import pandas as pd
 
 from eigenlips.analysis.bootstrap import Bootstrap, interval, ratio
 from eigenlips.analysis.quasi_f import Floats
-from eigenlips.analysis.scoring import Scores
+from eigenlips.analysis.scores import Scores
 
 CLIP = ["condition", "item", "target"]
 

@@ -10,7 +10,7 @@ from scipy.special import stdtr
 
 from eigenlips.analysis.planned import holm
 from eigenlips.analysis.quasi_f import Floats, critical
-from eigenlips.analysis.scoring import present
+from eigenlips.analysis.scores import present
 from eigenlips.errors import InputError
 
 

@@ -13,7 +13,7 @@ from eigenlips.analysis.accuracy import split
 from eigenlips.analysis.contrasts import Contrast, compare, same_clips
 from eigenlips.analysis.power import Components, Goal, by_design, smallest_study
 from eigenlips.analysis.quasi_f import Sample
-from eigenlips.analysis.scoring import ALL, Scores, parse, present
+from eigenlips.analysis.scores import ALL, Scores, present
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
@@ -45,7 +45,7 @@ def condition_pairs(conditions: list[str], chosen: tuple[tuple[str, str], ...] =
     """Return the `chosen` pairs, or else those that the conditions' names call for."""
     if chosen:
         return [Pair(a, b, "chosen") for a, b in chosen]
-    parsed = {name: c for name in conditions if (c := parse(name))}
+    parsed = {name: c for name in conditions if (c := Condition.parse(name))}
     pairs = [
         Pair(a, b, question)
         for (a, first), (b, second) in product(parsed.items(), repeat=2)

@@ -5,7 +5,8 @@ import pandas as pd
 from eigenlips.analysis.contrasts import samples
 from eigenlips.analysis.planned import condition_pairs
 from eigenlips.analysis.power import Components, Goal, by_design, power, smallest_study
-from eigenlips.analysis.scoring import Scores, present, score_trials
+from eigenlips.analysis.scores import Scores, present
+from eigenlips.analysis.scoring import score_trials
 from eigenlips.analysis.screening import flag
 from eigenlips.analysis.wording import who
 from eigenlips.errors import InputError

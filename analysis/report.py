@@ -11,7 +11,7 @@ from eigenlips.analysis.figures import FIGURES
 from eigenlips.analysis.findings import findings
 from eigenlips.analysis.folder import deliver
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.scoring import ALL, present
+from eigenlips.analysis.scores import ALL, present
 from eigenlips.figures import save_figure, style
 from eigenlips.files import StrPath
 from eigenlips.pages import data_uri, write_page

@@ -15,7 +15,8 @@ from eigenlips.analysis.items import item_accuracy, item_agreement
 from eigenlips.analysis.mixed import MixedModel, fit_mixed_model
 from eigenlips.analysis.permutation import confusion_tests
 from eigenlips.analysis.planned import planned_contrasts
-from eigenlips.analysis.scoring import Scores, present, tidy
+from eigenlips.analysis.scores import Scores, present
+from eigenlips.analysis.scoring import tidy
 from eigenlips.analysis.screening import flag, gaps, screen, with_groups, without_errors
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.visemes import visemes

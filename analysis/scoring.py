@@ -1,17 +1,13 @@
 """One scoring for people, simulated observers and machines: word by word, by position."""
 
 import logging
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlips.analysis.answers import as_text, restore_zeros, split_words
+from eigenlips.analysis.answers import as_text, respell, restore_zeros, split_words, word_table
+from eigenlips.analysis.scores import PANELS
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.tables import TRIAL_COLUMNS
@@ -20,89 +16,14 @@ from eigenlips.vocabulary import Vocabulary, fold
 log = logging.getLogger(__name__)
 
 REQUIRED = tuple(name for name in TRIAL_COLUMNS if name != "observer")
-PANELS = ("human", "simulated")
-"""The observers that are samples of subjects. Every other observer is one machine."""
-ALL = "(all)"
-"""Stands for the conditions together, in a table's ``condition`` column."""
 MAX_WORDS = 50  # in one target
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Scored trials, as every statistic takes them."""
-
-    trials: pd.DataFrame
-    """``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``condition``, ``item``,
-    ``target`` and ``response`` as categories; ``right`` of ``words``; and whole numbers that
-    stand for the subject (``s``) and the item (``i``)."""
-
-    @classmethod
-    def of(cls, table: pd.DataFrame) -> Self:
-        """Take a table that `tidy` has scored."""
-        names = table["observer"].mask(table["observer"] == "machine", table["subject"])
-        machines = sorted(set(names.unique()) - set(PANELS))
-        conditions = sorted(table["condition"].unique(), key=_condition_order)
-        columns = {
-            name: pd.Categorical(table[name]) for name in ("subject", "item", "target", "response")
-        }
-        observer = pd.Categorical(names, [*PANELS, *machines])
-        trials = {
-            "observer": observer,
-            "group": pd.Categorical(table["group"] if "group" in table else [""] * len(table)),
-            "condition": pd.Categorical(table["condition"], conditions),
-            "right": table["words_right"].to_numpy(),
-            "words": table["words"].to_numpy(),
-            "s": _pair_codes(observer, columns["subject"]),
-            "i": _pair_codes(columns["item"], columns["target"]),  # items may be numbered anew
-        }
-        return cls(pd.DataFrame(columns | trials))
-
-    @cached_property
-    def observers(self) -> list[str]:
-        """People first, then simulated observers, then the machines."""
-        return present(self.trials["observer"])
-
-    @property
-    def panels(self) -> list[str]:
-        """Those of ``human`` and ``simulated`` that have trials."""
-        return [name for name in self.observers if name in PANELS]
-
-    @property
-    def machines(self) -> list[str]:
-        """The machines' names."""
-        return [name for name in self.observers if name not in PANELS]
-
-    @cached_property
-    def words(self) -> pd.DataFrame:
-        """The trials with a row for each word, and its ``position`` from 1.
-
-        ``target`` and ``response`` share their categories, in which "" is no answer.
-        """
-        counts = self.trials["words"].to_numpy()
-        words = self.trials.iloc[np.repeat(np.arange(len(counts)), counts)].reset_index(drop=True)
-        position = np.arange(len(words)) - np.repeat(np.cumsum(counts) - counts, counts)
-        split = {
-            name: _word_table(words[name].cat.categories, counts.max())
-            for name in ("target", "response")
-        }
-        known = pd.Index(np.unique([*split["target"].flat, *split["response"].flat]))
-        for name, table in split.items():
-            codes = known.get_indexer(table.ravel()).reshape(table.shape)
-            words[name] = pd.Categorical.from_codes(codes[words[name].cat.codes, position], known)
-        right = (words["target"] == words["response"]).astype(int)
-        return words.assign(position=position + 1, right=right, words=1)
-
-
-def present(column: pd.Series) -> list[str]:
-    """Return the categories that a column holds, in their order."""
-    return list(column.cat.categories[np.unique(column.cat.codes)])
 
 
 def score_trials(trials: pd.DataFrame, vocabulary: Vocabulary | None = None) -> pd.DataFrame:
     """Return a trial table with its answers spelled out, and ``words_right`` of ``words``.
 
-    Words are scored by position, and an empty response is wrong. Whatever had to be mended or
-    left out is logged.
+    Words are scored by position, and an empty response is wrong. The trial table's own columns
+    come back as categories of text. Whatever had to be mended or left out is logged.
     """
     table, notes = tidy(trials, vocabulary or Vocabulary())
     for note in notes:
@@ -114,60 +35,55 @@ def tidy(trials: pd.DataFrame, vocabulary: Vocabulary) -> tuple[pd.DataFrame, li
     """Return `score_trials`'s table, and sentences on what was mended or left out."""
     if missing := [name for name in REQUIRED if name not in trials]:
         raise InputError(f"The trial table has no column named {', '.join(missing)}. Add it.")
-    places, trials = trials.index, trials.reset_index(drop=True)
-    text = {name: as_text(trials[name]) for name in (*TRIAL_COLUMNS, "group") if name in trials}
-    text.setdefault("observer", pd.Series("human", index=trials.index, dtype=object))
-    for name in ("subject", "condition", "item", "group"):
-        if name in text:
-            text[name] = _one_spelling(text[name])
-    text["observer"] = _respell(text["observer"], fold)
-    text["condition"] = _respell(text["condition"], lambda c: fold(c) if parse(c) else c)
-    target, response, notes = restore_zeros(text["target"], text["response"], vocabulary)
-    for name, answers in (("target", target), ("response", response)):
-        text[name] = _respell(answers, lambda answer: " ".join(split_words(answer, vocabulary)))
+    text = dict.fromkeys(
+        TRIAL_COLUMNS, pd.Categorical.from_codes(np.zeros(len(trials), int), ["human"])
+    )
+    text |= {name: as_text(trials[name]) for name in (*TRIAL_COLUMNS, "group") if name in trials}
+    text |= {name: _one_spelling(text[name]) for name in text.keys() - {"target", "response"}}
+    text["observer"] = respell(text["observer"], fold)
+    text["condition"] = respell(
+        text["condition"], lambda c: fold(c) if Condition.parse(fold(c)) else c
+    )
+    *answers, notes = restore_zeros(text["target"], text["response"], vocabulary)
+    for name, column in zip(("target", "response"), answers, strict=True):
+        text[name] = respell(column, lambda answer: " ".join(split_words(answer, vocabulary)))
 
-    further = {name: trials[name] for name in trials if name not in text}
-    table = pd.DataFrame({name: text[name] for name in TRIAL_COLUMNS} | text | further)
-    if (blank := table["target"] == "").any():
-        notes.append(f"Rows without a target ({blank.sum():,}) are not trials, and are left out.")
-        table = table[~blank]
-    _check(table, places)
-    table = _without_copies(table, notes)
-    return table.assign(**_counts(table)), notes
-
-
-def parse(condition: str) -> Condition | None:
-    """Return what a condition's name spells, in any letter case."""
-    return Condition.parse(fold(condition))
-
-
-def _respell(column: pd.Series, spell: Callable[[str], str]) -> pd.Series:
-    codes, values = pd.factorize(column)
-    spelled = np.array([spell(value) for value in values], dtype=object)
-    return pd.Series(spelled[codes], index=column.index, dtype=object)
-
-
-def _one_spelling(names: pd.Series) -> pd.Series:
-    first: dict[str, str] = {}
-    return _respell(names, lambda name: first.setdefault(fold(name), name))
-
-
-def _check(table: pd.DataFrame, places: pd.Index) -> None:
-    if table.empty:
+    kept = np.asarray(text["target"] != "")
+    if not kept.any():
         raise InputError("The trial table has no trials. Add a row for each, with its target.")
-    observer = table["observer"]
+    if not kept.all():
+        notes.append(f"Rows without a target ({(~kept).sum():,}) are not trials, and are left out.")
+    _check(text, kept, trials.index)
+    further = {name: trials[name].array for name in trials.columns if name not in text}
+    table = pd.DataFrame(text | further | _counts(text["target"], text["response"]))
+    return _without_copies(table if kept.all() else table[kept], notes), notes
+
+
+def _one_spelling(names: pd.Categorical) -> pd.Categorical:
+    """Give names that differ only in letter case the commonest of their spellings."""
+    spellings = names.categories.to_numpy()[np.argsort(np.bincount(names.codes), kind="stable")]
+    commonest = {fold(name): name for name in spellings}
+    return (
+        names if len(commonest) == len(spellings) else respell(names, lambda n: commonest[fold(n)])
+    )
+
+
+def _check(text: dict[str, pd.Categorical], kept: NDArray[np.bool_], places: pd.Index) -> None:
+    observer = text["observer"]
     faults = {
-        f"has no {name}. Fill it in": table[name] == "" for name in ("subject", "condition", "item")
-    } | {
-        "has the observer {observer!r}. Use human, simulated or machine, and give a machine's "
-        "name as its subject": ~observer.isin((*PANELS, "machine")),
-        "has a machine named {subject!r}. Rename it": (observer == "machine")
-        & table["subject"].isin(PANELS),
+        f"has no {name}. Fill it in": text[name] == "" for name in ("subject", "condition", "item")
     }
+    faults[
+        "has the observer {observer!r}. Use human, simulated or machine, and give a machine's "
+        "name as its subject"
+    ] = ~observer.isin((*PANELS, "machine"))
+    if "machine" in observer.categories:
+        named = (observer == "machine") & text["subject"].isin(PANELS)
+        faults["has a machine named {subject!r}. Rename it"] = named
     for fault, rows in faults.items():
-        if rows.any():
-            row = table[rows].iloc[0]
-            raise InputError(f"The trial at {places[row.name]} {fault.format_map(row)}.")
+        for row in np.flatnonzero(rows & kept)[:1]:
+            cells = {name: column[row] for name, column in text.items()}
+            raise InputError(f"The trial at {places[row]} {fault.format_map(cells)}.")
 
 
 def _without_copies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -188,31 +104,15 @@ def _without_copies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return table[~copies]
 
 
-def _counts(table: pd.DataFrame) -> dict[str, NDArray[np.int64]]:
-    (t, targets), (r, responses) = pd.factorize(table["target"]), pd.factorize(table["response"])
-    lengths = np.array([len(target.split()) for target in targets])
+def _counts(target: pd.Categorical, response: pd.Categorical) -> dict[str, NDArray[np.int64]]:
+    lengths = np.array([len(text.split()) for text in target.categories.tolist()])
     if lengths.max() > MAX_WORDS:
         raise InputError(
             f"A target in the trial table has {lengths.max()} words, and the limit is {MAX_WORDS}. "
             "Check that the column holds the words that were said."
         )
-    said, heard = (_word_table(texts, lengths.max()) for texts in (targets, responses))
-    return {"words_right": ((said[t] == heard[r]) & (said != "")[t]).sum(1), "words": lengths[t]}
-
-
-def _word_table(answers: pd.Index, width: int) -> NDArray[np.object_]:
-    rows = [(answer.split() + [""] * width)[:width] for answer in answers]
-    table = np.array(rows, dtype=object)
-    return np.where(table == "?", "", table)
-
-
-def _pair_codes(first: pd.Categorical, second: pd.Categorical) -> NDArray[np.intp]:
-    pairs = first.codes.astype(np.int64) * len(second.categories) + second.codes
-    return np.unique(pairs, return_inverse=True)[1]
-
-
-def _condition_order(name: str) -> tuple[object, ...]:
-    c = parse(name)
-    if c is None:
-        return (1, [part.zfill(12) for part in re.split(r"([0-9]+)", name)])
-    return (0, c.resolution or (), c.fps or 0, c.items == "test", c.channels or 0)
+    words = word_table(target.categories.append(response.categories), lengths.max())
+    codes = pd.factorize(words.ravel())[0].reshape(words.shape)
+    said = np.where(words == "", -1, codes)[target.codes]
+    heard = codes[len(lengths) :][response.codes]
+    return {"words_right": (said == heard).sum(axis=1), "words": lengths[target.codes]}

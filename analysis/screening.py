@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from eigenlips.analysis.answers import as_text
-from eigenlips.analysis.scoring import PANELS, Scores, present
+from eigenlips.analysis.answers import as_text, respell
+from eigenlips.analysis.scores import PANELS, Scores, present
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.wording import listed, who
 from eigenlips.errors import InputError
 
+_TRUE = ("true", "1", "yes", "y", "t", "x")
 _FLAGS = {"timing_faults": "timing_fault", "repeated": "repeated", "edited": "edited"}
 
 
@@ -15,7 +16,7 @@ def flag(table: pd.DataFrame, column: str) -> pd.Series:
     """Read a column of flags as any program writes them. An absent one is all false."""
     if column not in table:
         return pd.Series(False, index=table.index)
-    return as_text(table[column]).str.lower().isin(("true", "1", "yes", "y", "t", "x"))
+    return pd.Series(respell(as_text(table[column]), str.lower).isin(_TRUE), index=table.index)
 
 
 def screen(
@@ -30,7 +31,7 @@ def screen(
     counts = pd.DataFrame(
         {"trials": 1, "analysed": kept, "unanswered": table["response"] == "", **flags}
     )
-    keys = [table["observer"], table["subject"]]
+    keys = [table[name].astype(str) for name in ("observer", "subject")]
     subjects = counts.groupby(keys).sum()
     subjects["excluded"] = excluded.groupby(keys).all()
     if "finished" in table:
@@ -102,8 +103,9 @@ def with_groups(
         for subject in subjects:
             if members.setdefault(subject, group) != group:
                 raise InputError(f"[analysis] groups has {subject!r} in two groups. Choose one.")
-    ids = table["subject"].where(table["observer"] == "human")
-    absent = [s for subjects in groups.values() for s in subjects if s not in set(ids)]
+    ids = table["subject"].astype(str).where(table["observer"] == "human")
+    known = set(ids.unique())
+    absent = [s for subjects in groups.values() for s in subjects if s not in known]
     notes = [f"The groups list {listed(absent)}, of whom there are no trials."] if absent else []
     return table.assign(group=ids.map(members).fillna("")), notes
 
