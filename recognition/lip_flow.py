@@ -41,7 +41,7 @@ def gradient_vector_flow(
 
     It descends towards ``mu ∇²v = |∇f|² (v − ∇f)``, for an edge map f between 0 and 1.
     """
-    gradient = np.stack(np.gradient(edges)[::-1], axis=-1)
+    gradient = np.dstack([np.gradient(edges, axis=1), np.gradient(edges, axis=0)])
     strength = (gradient**2).sum(axis=-1, keepdims=True).repeat(2, axis=-1)
     flow = gradient.copy()
     for _ in range(steps):
@@ -59,7 +59,7 @@ def _fit(mask: NDArray[np.uint8], model: ShapeModel) -> NDArray[np.float32]:
     to_weights = np.linalg.solve(modes @ modes.T + np.eye(len(modes)), modes)
     contour = model.mean
     for _ in range(15):
-        force = cv2.remap(flow, contour[None], None, cv2.INTER_LINEAR)[0]
+        force = cv2.remap(flow, contour[None, :, 0], contour[None, :, 1], cv2.INTER_LINEAR)[0]
         moved = contour + force / (np.hypot(*force.T)[:, None] + 0.05)
         weights = (to_weights @ (moved - model.mean).ravel()).clip(-3, 3)
         contour = model.mean + (weights @ modes).reshape(-1, 2).astype(np.float32)

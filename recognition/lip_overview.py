@@ -24,7 +24,9 @@ def draw_overview(
     for index, (caption, grey, contour) in enumerate(tiles):
         pixels = cv2.cvtColor(cv2.resize(grey, _TILE), cv2.COLOR_GRAY2RGB)
         points = (contour + 0.5) * width / grey.shape[1] - 0.5
-        cv2.polylines(pixels, [np.int32(16 * points)], True, (0, 255, 255), 1, cv2.LINE_AA, 4)
+        cv2.polylines(
+            pixels, [(16 * points).astype(np.int32)], True, (0, 255, 255), 1, cv2.LINE_AA, 4
+        )
         tile = Image.new("RGB", (width, height))
         tile.paste(Image.fromarray(pixels))
         ImageDraw.Draw(tile).text((2, _TILE[1]), caption)

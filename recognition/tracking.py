@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from eigenlips import files, parallel
 from eigenlips.corpus.clips import Clip, Token
+from eigenlips.corpus.mouth import DROP
+from eigenlips.corpus.video import open_video
+from eigenlips.corpus.windows import Window, whole
 from eigenlips.errors import InputError
 from eigenlips.recognition.lip_evidence import WINDOW
 from eigenlips.recognition.lip_shapes import POINTS, Contours
@@ -20,8 +23,9 @@ from eigenlips.recognition.lip_tracker import Lips, LipTracker, Preset
 RUN = 100
 """The most frames that are held, and adapted to, together."""
 
+_EYE_DISTANCES = 1.5  # across the tracker's window
 _KIND, _VERSION = "contours", 1
-_METHOD = 3  # raise it whenever the tracker's answers change
+_METHOD = 4  # raise it whenever the tracker's answers change
 
 Frames = NDArray[np.int64]
 
@@ -59,10 +63,11 @@ def track_clip(
     count = len(clip.usable)
     contours = np.full((count, POINTS, 2), np.nan, np.float32)
     confidence = np.zeros(count, np.float32)
-    scale = clip.frames.shape[2] / WINDOW[0]
-    for frames, windows in _colour_windows(clip, _runs(clip, groups)):
+    view = _view(clip)
+    to_clip = view.to_source(WINDOW)
+    for frames, windows in _colour_windows(clip, view, _runs(clip, groups)):
         found, confidence[frames] = tracker.track(windows)
-        contours[frames] = (found + 0.5) * scale - 0.5
+        contours[frames] = found @ to_clip[:, :2].T + to_clip[:, 2]
     return Lips(contours, confidence)
 
 
@@ -88,23 +93,27 @@ def _runs(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[Frames]:
     ]
 
 
-def _colour_windows(clip: Clip, runs: list[Frames]) -> Iterator[tuple[Frames, NDArray[np.uint8]]]:
-    """Yield each run with its windows, as soon as the decoder has passed its last frame."""
-    from eigenlips.corpus.video import open_video
-    from eigenlips.corpus.windows import Window
+def _view(clip: Clip) -> Window:
+    """Return, in the clip's pixels, the window that frames the mouth as the tracker expects."""
+    zoom = 1 if clip.mouth.window else _EYE_DISTANCES / clip.mouth.width
+    return whole(clip.frames[0]).part(Window(DROP * (zoom - 1), zoom))
 
+
+def _colour_windows(
+    clip: Clip, view: Window, runs: list[Frames]
+) -> Iterator[tuple[Frames, NDArray[np.uint8]]]:
+    """Yield each run with its windows, as soon as the decoder has passed its last frame."""
     if not runs:
         return
-    height, width = clip.frames.shape[1:]
     maps = clip.to_source[:, 0] + 1j * clip.to_source[:, 1]
-    centres = maps @ [(width - 1) / 2, (height - 1) / 2, 1]
+    centres = maps @ [view.centre.real, view.centre.imag, 1]
     wanted = np.bincount(np.concatenate(runs))
     waiting = sorted(runs, key=lambda run: -run[-1])
     held = {}
-    with open_video(clip.source) as video:
+    with open_video(clip.source, fields=clip.mouth.fields, still_fps=clip.mouth.still_fps) as video:
         for index, picture in zip(range(len(wanted)), video, strict=False):
             if wanted[index]:
-                window = Window(complex(centres[index]), complex(maps[index, 0]) * width)
+                window = Window(complex(centres[index]), complex(maps[index, 0]) * view.across)
                 held[index] = window.crop(picture.rgb(), WINDOW)
             while waiting and waiting[-1][-1] == index:
                 run = waiting.pop()

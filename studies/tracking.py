@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from eigenlips import parallel
 from eigenlips.corpus.clips import Clip
-from eigenlips.corpus.importing import import_recordings
-from eigenlips.corpus.media import clip_name, find_recordings, numbered_stills
+from eigenlips.corpus.importing import import_recording
+from eigenlips.corpus.media import STILL_SUFFIXES, clip_name, find_recordings, numbered_stills
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.video import open_video
 from eigenlips.errors import InputError
@@ -29,6 +29,7 @@ from eigenlips.study.folder import Study
 log = logging.getLogger(__name__)
 
 _OVERVIEW, _SHOWN = "overview.png", 64
+_SHORTEST_TAKE = 10  # frames
 _CUT = 8.0  # the mean change in grey level between two pictures that are not one take
 
 
@@ -85,10 +86,10 @@ def track(
 
 def _sources(root: Path, output: Path) -> dict[str, Path]:
     """Return the videos, stills and runs of numbered frames at or under `root`, by name."""
-    sources = []
+    sources: list[Path] = []
     for found in find_recordings(root, stills=True):
         if found.is_dir() and not _is_one_take(found):
-            sources += numbered_stills(found).values()
+            sources += sorted(p for p in found.glob("[!.]*") if p.suffix.lower() in STILL_SUFFIXES)
         elif found.resolve() != (output / _OVERVIEW).resolve():
             sources.append(found)
     if not sources:
@@ -103,9 +104,11 @@ def _sources(root: Path, output: Path) -> dict[str, Path]:
 
 def _is_one_take(folder: Path) -> bool:
     """Tell the frames of a video from portraits that happen to be numbered."""
-    pictures = []
+    paths, pictures = list(numbered_stills(folder).values()), []
+    if len(paths) < _SHORTEST_TAKE:
+        return False
     try:
-        for path in islice(numbered_stills(folder).values(), 6):
+        for path in paths[:6]:
             with open_video(path) as still:
                 pictures.append(next(iter(still)).luma().astype(np.int16))
     except InputError:
@@ -135,28 +138,29 @@ def _track_one(
     name, source = job
     with tempfile.TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
         try:
-            corpus = import_recordings(source, scratch, mouth.of(name), need_words=False)
-            if corpus.clips:
-                return _track_clip(corpus.clips[0], name, tracker, output)
-            with open_video(source, fields=mouth.fields) as video:
-                count = sum(1 for _ in video)
+            return _track_clip(
+                import_recording(source, Path(scratch), name, mouth), tracker, output
+            )
         except InputError as error:
-            return _Outcome(problem=str(error))
-    _write(
-        output, name, np.full((count, POINTS, 2), np.nan, np.float32), np.zeros(count, np.float32)
-    )
-    return _Outcome(count, problem=corpus.left_out[0].reason)
+            problem = str(error)
+    try:  # a recording that decodes, but shows no mouth, still has its table
+        with open_video(source, fields=mouth.fields) as video:
+            zeros = np.zeros(sum(1 for _ in video), np.float32)
+    except InputError:
+        return _Outcome(problem=problem)
+    _write(output, name, np.full((len(zeros), POINTS, 2), np.nan, np.float32), zeros)
+    return _Outcome(len(zeros), problem=problem)
 
 
-def _track_clip(clip: Clip, name: str, tracker: LipTracker, output: Path) -> _Outcome:
+def _track_clip(clip: Clip, tracker: LipTracker, output: Path) -> _Outcome:
     contours, confidence = track_clip(clip, tracker)
     in_source = contours @ clip.to_source[:, :, :2].swapaxes(1, 2) + clip.to_source[:, None, :, 2]
-    _write(output, name, in_source, confidence)
+    _write(output, clip.name, in_source, confidence)
     found = np.flatnonzero(np.isfinite(contours[:, 0, 0]))
     if not len(found):
         return _Outcome(len(contours), problem=f"{clip.source} shows no lips that can be tracked.")
     frame = found[confidence[found].argmin()]
-    caption = f"{confidence[frame]:.2f}  {name[-22:]}  #{frame}"
+    caption = f"{confidence[frame]:.2f}  {clip.name[-22:]}  #{frame}"
     weakest = caption, np.array(clip.frames[frame]), contours[frame].copy()
     return _Outcome(len(contours), len(found), weakest=weakest, confidence=confidence[frame])
 
