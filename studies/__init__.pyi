@@ -22,3 +22,8 @@ from .results import analyze_tables as analyze_tables
 from .results import study_trials as study_trials
 from .machines import recognize_study as recognize_study
 from .tracking import track as track
+from .sittings import run_sitting as run_sitting
+from .aligning import align_study as align_study
+from .examples import load_examples as load_examples
+from .booths import check_display as check_display
+from .merging import merge_studies as merge_studies

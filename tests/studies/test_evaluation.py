@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from eigenlips.corpus import write_synthetic_talker
-from eigenlips.study import evaluate
+from eigenlips.study import evaluate, load_examples
 
 COLUMNS = ["features", "dimensions", "accuracy", "ci_low", "ci_high"]
 
@@ -105,3 +105,14 @@ def test_mistakes_name_their_cause_and_write_no_table(data, cli, tmp_path):
     write_synthetic_talker(videos, 1)
     assert "never pooled" in cli(*run, status=2)
     assert not (tmp_path / "out" / "table1.csv").exists()
+
+
+def test_only_the_frames_that_overlap_a_word_are_used(grid):
+    root, _ = grid
+    tokens, _ = load_examples(root / "videos", root / "out" / "cache")
+    assert len(tokens) == 18
+    for example in tokens:
+        lines = (root / "videos" / f"{example.utterance}.align").read_text().splitlines()
+        start, end, _ = next(line.split() for line in lines if line.endswith(example.word))
+        overlapping = [n for n in range(75) if int(start) < 1000 * (n + 1) and 1000 * n < int(end)]
+        assert len(example.images) == len(example.contours) == len(overlapping)
