@@ -1,7 +1,11 @@
 """What a sitting is given for each trial, and what it gives back."""
 
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from eigenlips.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -40,5 +44,18 @@ class Answer:
     response_time: float
 
 
-Trigger = Callable[[str, Trial], object]
-"""Called with "fixation", "onset", "offset" or "response", as soon as that has happened."""
+Trigger = Callable[[str, Trial | None], object]
+"""Called as soon as something has happened: with "fixation", "onset", "offset", "response" or
+"feedback" and the trial, and with "instructions", "rest" or "end" and None."""
+
+
+class Stopped(Exception):
+    """Escape was pressed, or the window was closed."""
+
+
+def load_trigger(path: Path) -> Trigger:
+    """Run the user's Python file, and return its function ``trigger``."""
+    trigger: Trigger | None = runpy.run_path(str(path)).get("trigger")
+    if not callable(trigger):
+        raise InputError(f"{path} has no function trigger(event, trial). Define one in it.")
+    return trigger

@@ -50,11 +50,12 @@ def write_sidecar(subject: Subject, plan: Plan, booth: Mapping[str, Any]) -> Non
     presentation = {
         "OperatingSystem": booth["system"],
         "SoftwareName": "PsychoPy",
-        "SoftwareRRID": "SCR_006571",
+        "SoftwareRRID": "RRID:SCR_006571",
         "SoftwareVersion": booth["versions"]["psychopy"],
     }
     content = {
         "TaskName": "digits",
+        "TaskDescription": "Watch a silent clip of a talking mouth, and give the words said.",
         "Instructions": plan.settings.text.instructions,
         "StimulusPresentation": presentation,
         **{

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import shutil
 import sys
 import tempfile
 import zlib
@@ -84,12 +85,18 @@ def number(cell: str) -> float:
 
 def read_events(path: Path) -> dict[int, Event]:
     """Return the whole lines of an events file, by line number. A torn last one is left out."""
+    if not path.exists():
+        raise InputError(
+            f"{path} is missing. Restore it from a backup, or move that subject's folder out of "
+            "the study."
+        )
     content = path.read_bytes()
-    if content.startswith(_line(COLUMNS).encode()) and not content.endswith(b"\n"):
+    torn = not content.endswith(b"\n") or b"\0" in content
+    if torn and content.startswith(_line(COLUMNS).encode()):
         # The tear may be inside a letter, or padded with zeros, and then the file is not text.
         with tempfile.TemporaryDirectory() as folder:
             mended = Path(folder, path.name)
-            mended.write_bytes(content.rstrip(b"\0").decode(errors="ignore").encode())
+            mended.write_bytes(content.replace(b"\0", b"").decode(errors="ignore").encode())
             return _whole_lines(mended, path)
     return _whole_lines(path, path)
 
@@ -100,9 +107,7 @@ def tidy_events(path: Path, events: Iterable[Event]) -> None:
     if path.exists():
         if path.read_bytes() == text.encode():
             return
-        with atomic(f"{path}.{sha256(path)[:8]}.kept", sync=True) as partial:
-            partial.write_bytes(path.read_bytes())
-        sync_folder(path.parent)
+        copy_synced(path, Path(f"{path}.{sha256(path)[:8]}.kept"))
     write_text(path, text, sync=True)
     sync_folder(path.parent)
 
@@ -123,6 +128,13 @@ def append_synced(path: Path, text: str) -> None:
 
             with suppress(OSError):  # network drives have no such thing
                 fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def copy_synced(source: Path, target: Path) -> None:
+    """Copy a file whole or not at all, and wait until the disk has it."""
+    with atomic(target, sync=True) as partial:
+        shutil.copyfile(source, partial)
+    sync_folder(target.parent)
 
 
 def sync_folder(folder: Path) -> None:

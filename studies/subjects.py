@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.settings import SittingSettings
@@ -35,7 +35,7 @@ class Plan(Section):
     settings: SittingSettings
     vocabulary: Vocabulary
     practice: tuple[Trial, ...]
-    trials: tuple[Trial, ...]
+    trials: tuple[Trial, ...] = Field(min_length=1)
 
 
 def id_key(subject: str) -> str:
@@ -141,6 +141,12 @@ class Subject:
 
     def _file(self, ending: str) -> Path:
         return self.study.path(f"sub-{self.id}/beh/sub-{self.id}_task-digits_{ending}")
+
+
+def lookalike(study: Study, subject: str) -> str | None:
+    """Return the id of a subject's folder that `subject` is, or could be taken for."""
+    ids = (folder.name.removeprefix("sub-") for folder in study.root.glob("sub-*"))
+    return min((id_ for id_ in ids if id_key(id_) == id_key(subject)), default=None)
 
 
 def subjects(study: Study) -> list[Subject]:

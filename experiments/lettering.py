@@ -1,0 +1,119 @@
+"""Text as a picture, in any script.
+
+PsychoPy's own text uses one font and does not join letters. Matplotlib's shapes them, sets them
+right to left where the script does, and takes each from a font that has it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+from numpy.typing import NDArray
+
+from eigenlips.errors import InputError
+
+_BUNDLED = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+_LINE = 1.5  # of the letters' height
+_IDEOGRAPH = "\u2e80-\u9fff"
+_UNBROKEN = re.compile(rf"[{_IDEOGRAPH}][、。，！？」）\s]*|[^\s{_IDEOGRAPH}]+\s*")
+
+
+class Lettering:
+    """The fonts that between them have every letter of `texts`, beginning with `preferred`."""
+
+    def __init__(self, texts: Iterable[str], preferred: str | None = None) -> None:
+        self._paths = [*([_named(preferred)] if preferred else []), _BUNDLED]
+        missing = {c for text in texts for c in text if unicodedata.category(c)[0] not in "CZ"}
+        for path in self._paths:
+            missing -= _letters(FT2Font(path), missing)
+        if missing:
+            self._paths += _covering(missing)
+
+    def render(self, text: str, size: int, within: tuple[int, int]) -> NDArray[np.uint8]:
+        """Return the ink (0 to 255) of centred lines, wrapped and shrunk to fit `within`."""
+        font = font_manager.get_font(self._paths)
+        for fitted in range(size, 0, -1):
+            font.set_size(fitted, 72)
+            lines = [line for part in text.split("\n") for line in _wrap(font, part, within[0])]
+            pitch = round(fitted * _LINE)
+            if len(lines) * pitch <= within[1] and max(_width(font, x) for x in lines) <= within[0]:
+                break
+        inks = [_ink(font, line) for line in lines]
+        # A spare line above and below takes tall letters, and is trimmed off with the margins.
+        page = np.zeros(((len(lines) + 2) * pitch, max(i.shape[1] for i, _ in inks)), np.uint8)
+        for number, (ink, descent) in enumerate(inks):
+            top = max(0, (number + 1) * pitch + round(1.1 * fitted) + descent - len(ink))
+            left = (page.shape[1] - ink.shape[1]) // 2
+            place = page[top : top + len(ink), left : left + ink.shape[1]]
+            np.maximum(place, ink[: len(place)], out=place)
+        inked = np.flatnonzero(page.any(axis=1))
+        spare = min(pitch, inked[0], len(page) - 1 - inked[-1]) if len(inked) else pitch
+        return page[spare : len(page) - spare]
+
+
+def _wrap(font: FT2Font, paragraph: str, width: int) -> list[str]:
+    lines = [""]
+    for piece in _UNBROKEN.findall(re.sub(r"[\t\r]", " ", paragraph)):
+        if lines[-1] and _width(font, lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]
+
+
+def _width(font: FT2Font, line: str) -> float:
+    font.set_text(line)
+    return font.get_width_height()[0] / 64
+
+
+def _ink(font: FT2Font, line: str) -> tuple[NDArray[np.uint8], int]:
+    """Return a line's picture, and how far it reaches below the baseline."""
+    font.set_text(line)
+    font.draw_glyphs_to_bitmap()
+    return np.array(font.get_image()), round(font.get_descent() / 64)
+
+
+def _letters(font: FT2Font, wanted: set[str]) -> set[str]:
+    return {letter for letter in wanted if font.get_char_index(ord(letter))}
+
+
+def _installed() -> Iterator[tuple[str, FT2Font]]:
+    """Open the system's fonts one by one. Matplotlib's own list would miss a new one."""
+    # The plain face of a family has the shortest name, or says so.
+    for path in sorted(
+        font_manager.findSystemFonts(), key=lambda p: ("Regular" not in p, len(p), p)
+    ):
+        with suppress(OSError, RuntimeError):
+            font = FT2Font(path)
+            if font.scalable and "lastresort" not in font.family_name.lower().replace(" ", ""):
+                yield path, font
+
+
+def _named(family: str) -> str:
+    for path, font in _installed():
+        if font.family_name.casefold() == family.casefold():
+            return path
+    raise InputError(
+        f"The font {family!r} is not installed on this computer. Install it, or change "
+        "[sitting.text] font in study.toml."
+    )
+
+
+def _covering(missing: set[str]) -> list[str]:
+    has = {path: _letters(font, missing) for path, font in _installed()}
+    paths = []
+    while missing:
+        counts = {path: len(letters & missing) for path, letters in has.items()}
+        if not any(counts.values()):
+            raise InputError(
+                f"No font on this computer has the letters {''.join(sorted(missing))[:20]!r}, "
+                "which study.toml uses. Install one that has them, such as a Noto font."
+            )
+        paths.append(max(counts, key=counts.__getitem__))
+        missing = missing - has[paths[-1]]
+    return paths
