@@ -61,6 +61,14 @@ def each(
         return list(progress(results, title, len(tasks)) if title else results)
 
 
+def cores() -> int:
+    """Return how many cores the work in hand may use on this machine."""
+    from joblib import cpu_count
+
+    jobs, _ = _backend.get()
+    return jobs if jobs > 0 else int(cpu_count())
+
+
 def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterable[Item]:
     """Pass `items` through, with a progress bar if there is a terminal to show it."""
     from rich.console import Console
@@ -81,7 +89,7 @@ def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
 
-        return Client(scheduler, timeout=10)
+        return Client(scheduler, timeout=5)
     except ImportError as error:
         raise InputError('A scheduler needs Dask. Install eigenlips with "[dask]".') from error
     except (OSError, ValueError) as error:

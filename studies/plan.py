@@ -20,6 +20,8 @@ class Step:
     settings: Callable[[Study], dict[str, Any]]
     reads: Callable[[Study], list[Path]]
     makes: Callable[[Study], list[Path]]
+    uses: tuple[str, ...] = ()
+    """The steps whose results it takes if they are up to date, and leaves out otherwise."""
 
 
 def _tables(*names: str) -> Callable[[Study], dict[str, Any]]:
@@ -79,6 +81,7 @@ STEPS = {
             *s.response_files(),
         ],
         makes=_analysis_files,
+        uses=("code", "simulate", "recognize"),
     ),
 }
 

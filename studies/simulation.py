@@ -9,6 +9,7 @@ from eigenlips.conditions import Condition
 from eigenlips.corpus import Token, find_utterances
 from eigenlips.experiments import trial_order
 from eigenlips.experiments.observers import Floats, SimulatedObserver, glimpse, weigh_evidence
+from eigenlips.experiments.orders import count_lists
 from eigenlips.files import inside
 from eigenlips.seeds import stream
 from eigenlips.stimuli import read_manifest, read_stimulus
@@ -26,7 +27,7 @@ def simulate_study(study: Study, subjects: int = 10) -> str:
     seed, words = study.settings.seed, study.settings.vocabulary.words
     manifest = read_manifest(study.manifest)
     evidence = _evidence(study, manifest)
-    n_lists = manifest["list"].nunique()
+    n_lists = count_lists(manifest)
     sittings = []
     for number in range(subjects):
         subject = f"sim{number + 1:02}"

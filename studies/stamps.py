@@ -42,7 +42,9 @@ def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
 
 def current_settings(study: Study, name: str) -> dict[str, Any]:
     """Return the settings that a step depends on, under names such as ``coder.resolution``."""
-    return _flat(json.loads(json.dumps(STEPS[name].settings(study))))
+    step = STEPS[name]
+    used = {f"{other} up to date": is_current(study, other) for other in step.uses}
+    return _flat(json.loads(json.dumps(step.settings(study)))) | used
 
 
 def changed_settings(study: Study, name: str, stamp: Stamp) -> list[str]:
@@ -76,6 +78,11 @@ def why_outdated(study: Study, name: str) -> str | None:
     if name == "import" and (change := changed_recordings(study, stamp)):
         return change
     return listings.difference(study.root, step.reads(study), stamp.read, new=True)
+
+
+def is_current(study: Study, name: str) -> bool:
+    """Whether a step, and every step that it needs, is up to date."""
+    return not any(why_outdated(study, step) for step in (*STEPS[name].needs, name))
 
 
 def _path(study: Study, name: str) -> Path:

@@ -10,6 +10,7 @@ from eigenlips.errors import InputError
 from eigenlips.study import listings
 from eigenlips.study.folder import Study
 from eigenlips.study.plan import BUILD, SEEN, STEPS
+from eigenlips.study.stamps import is_current as is_current
 from eigenlips.study.stamps import (
     Stamp,
     changed_settings,
@@ -48,11 +49,6 @@ def run_step(study: Study, name: str, *, report: Report = log.info, **options: o
         if options or why_outdated(study, name):
             return _run(study, name, **options)
         return f"Up to date. {load_stamp(study, name).summary}"
-
-
-def is_current(study: Study, name: str) -> bool:
-    """Whether a step, and every step that it needs, is up to date."""
-    return not any(why_outdated(study, step) for step in (*STEPS[name].needs, name))
 
 
 @contextmanager

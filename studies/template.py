@@ -25,10 +25,10 @@ def _table(section: Section, name: str) -> Iterator[str]:
             tables.append(key)
             continue
         yield from ("", _comment(field.description or ""))
-        if values[key] is not None:
+        if values[key] not in (None, {}):  # an empty table stays open to lines added later
             yield f"{key} = {_value(values[key])}"
-        elif field.examples:
-            yield f"# {key} = {_value(field.examples[0])}"
+        else:
+            yield f"# {key} = {_value(field.examples[0] if field.examples else {})}"
     for key in tables:
         yield from _table(getattr(section, key), f"{name}.{key}" if name else key)
 

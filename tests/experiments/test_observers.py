@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+from sklearn.linear_model import Ridge
+
+from eigenlips.experiments.observers import SimulatedObserver, weigh_evidence
+from eigenlips.files import sha256
+from eigenlips.stimuli import encode_stimulus, read_stimulus
+from eigenlips.study.simulation import simulate_study
+
+
+def words_right(study):
+    trials = pd.read_csv(study.simulated_trials)
+    words = trials[["target", "response"]].map(str.split).explode(["target", "response"])
+    return (words["target"] == words["response"]).groupby(trials["condition"]).mean()
+
+
+def test_evidence_is_a_ridge_regression():
+    rng = np.random.default_rng(0)
+    examples, seen, words = rng.normal(size=(20, 50)), rng.normal(size=(4, 50)), ["a", "b"] * 10
+    alpha = 0.1 * examples.var(axis=0).sum()
+    expected = Ridge(alpha).fit(examples, np.tile(np.eye(2), (10, 1))).predict(seen) - 0.5
+    assert weigh_evidence(examples, words, seen, ["a", "b"]) == pytest.approx(expected)
+
+
+def test_accuracy_follows_signal_detection_with_lapses():
+    observer, rng = SimulatedObserver(0.5, np.zeros(2), 0.2), np.random.default_rng(0)
+    right = [observer.answer(np.array([[0.7, 0]]), rng)[0] == 0 for _ in range(5000)]
+    assert np.mean(right) == pytest.approx(0.8 * norm.cdf(0.7 / 0.5 / 2**0.5) + 0.1, abs=0.02)
+
+
+def test_observers_read_more_from_more_channels_and_nothing_from_blank_files(study_copy):
+    simulate_study(study_copy, 20)
+    right = words_right(study_copy)
+    assert right[["original", "pca25-train", "pca25-test"]].mean() > 0.1 + (
+        right[["pca5-train", "pca5-test"]].mean()
+    )
+    for file in pd.read_csv(study_copy.manifest)["stim_file"]:
+        frames, fps = read_stimulus(study_copy.stimuli / file)
+        (study_copy.stimuli / file).write_bytes(encode_stimulus(np.full_like(frames, 128), fps))
+    simulate_study(study_copy, 20)
+    assert words_right(study_copy).mean() < 0.17
+
+
+def test_the_same_observers_give_the_same_answers_and_are_labelled(cli, demo_study, study_copy):
+    cli("simulate", study_copy.root, "--subjects", 4)
+    assert sha256(study_copy.simulated_trials) == sha256(demo_study.simulated_trials)
+    assert set(pd.read_csv(study_copy.simulated_trials)["observer"]) == {"simulated"}
+    assert not study_copy.response_files()
