@@ -35,7 +35,7 @@ class Assessment:
 
     def summary(self) -> pd.DataFrame:
         """Return each value that the paper prints, beside ours."""
-        rows = []
+        rows: list[tuple[str, float, float]] = []
         for (size, channels), share in paper.VARIANCE.items():
             curve = self.variance[self.variance["resolution"] == label(size)]
             if share == 0.8:

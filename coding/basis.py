@@ -57,7 +57,7 @@ class Eigenlips:
     def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
         """Rebuild images from the (n, k) coefficients of the first k channels."""
         codes = np.asarray(codes, np.float64)
-        pixels = codes @ self.first(codes.shape[1]).components
+        pixels: NDArray[np.float64] = codes @ self.first(codes.shape[1]).components
         pixels += self.mean.ravel()
         return pixels.reshape(len(codes), *self.mean.shape)
 

@@ -1,5 +1,7 @@
 """Brooke & Scott's Figures 1 to 5, drawn from an assessment. Call these inside `figures.style`."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -8,7 +10,7 @@ from eigenlips.coding import paper
 from eigenlips.coding.assessment import CURVE, Assessment
 
 _PAPER = "Brooke & Scott"
-_THEIRS = {"linestyle": "none", "marker": "D", "markersize": 4.5, "markerfacecolor": "white"}
+_THEIRS: dict[str, Any] = {"linestyle": "none", "marker": "D", "ms": 4.5, "mfc": "white"}
 
 
 def _chart(x: str, y: str) -> tuple[Figure, Axes]:

@@ -19,16 +19,27 @@ from eigenlips.pages import data_uri, write_page
 from eigenlips.tables import write_table
 
 SYNTHETIC = "Synthetic talker"
+_SUMMARY, _SHEET, _PAGE = "summary.csv", "eigenlips.png", "coder.html"
 _PAGE_CHANNELS = 100
 _SHEET_COLUMNS, _SHEET_ROWS = 8, 2
 
 _MEASUREMENTS = {
     "variance": (charts.variance, "Variance against channels"),
-    "training_size": (charts.training_size, "Variance against the size of the training set"),
-    "worst_block": (charts.worst_block, "Error of the worst block"),
-    "rms_error": (charts.rms_error, "RMS error inside and outside the training set"),
+    "training-size": (charts.training_size, "Variance against the size of the training set"),
+    "worst-block": (charts.worst_block, "Error of the worst block"),
+    "rms-error": (charts.rms_error, "RMS error inside and outside the training set"),
     "specimen": (charts.specimen, "A test frame and its reconstructions"),
 }
+
+
+def remove_results(folder: Path) -> None:
+    """Remove what `write_results` wrote in `folder` or below it, and none of the user's files."""
+    ours = {f"{name}.{suffix}" for name in _MEASUREMENTS for suffix in ("csv", "png", "pdf")}
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.name in ours | {_SUMMARY, _SHEET, _PAGE}:
+            path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
 
 
 def write_results(
@@ -45,8 +56,8 @@ def write_results(
     """
     figures = {}
     for name, (draw, title) in _MEASUREMENTS.items():
-        stem = folder / name.replace("_", "-")
-        write_table(stem.with_suffix(".csv"), getattr(found, name).assign(synthetic=synthetic))
+        stem, table = folder / name, getattr(found, name.replace("-", "_"))
+        write_table(stem.with_suffix(".csv"), table.assign(synthetic=synthetic))
         with style():
             figure = draw(found)
             if synthetic:
@@ -54,14 +65,14 @@ def write_results(
             save_figure(figure, stem)
         figures[title] = data_uri(stem.with_suffix(".png").read_bytes(), "image/png")
     summary = found.summary()
-    write_table(folder / "summary.csv", summary.assign(synthetic=synthetic))
-    with atomic(folder / "eigenlips.png") as partial:
+    write_table(folder / _SUMMARY, summary.assign(synthetic=synthetic))
+    with atomic(folder / _SHEET) as partial:
         _sheet(eigenlips).save(partial)
 
     eigenlips = eigenlips.first(min(len(eigenlips), _PAGE_CHANNELS))
     height, width = eigenlips.mean.shape
     write_page(
-        folder / "coder.html",
+        folder / _PAGE,
         "eigenlips.coding",
         "coder.html",
         synthetic=synthetic,

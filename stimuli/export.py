@@ -10,7 +10,7 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.errors import InputError
-from eigenlips.files import load_json, save_json, sha256, write_text
+from eigenlips.files import inside, load_json, save_json, sha256, write_text
 from eigenlips.stimuli.copies import enlarged_size, write_mp4
 from eigenlips.stimuli.manifest import name_pattern
 from eigenlips.stimuli.videos import read_stimulus
@@ -61,6 +61,7 @@ def export_set(
 def _claim(folder: Path) -> None:
     """Clear out an earlier export, and never a folder of the user's own."""
     marker = folder / "export.json"
+    inside(folder, "movies", named_in=marker)
     if marker.is_file():
         load_json(marker, "export", 1)
         for pattern in ("conditions*.csv", "practice.csv", f"movies/{name_pattern('.mp4')}"):

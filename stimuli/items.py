@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenlips.corpus.clips import Token
 from eigenlips.errors import InputError
@@ -134,7 +135,7 @@ class _Stock:
         items = (self._item(row) for row in dealt[: len(places)].reshape(-1, self.per_item))
         return [[next(items) for _ in set_talkers] for set_talkers in talkers]
 
-    def _first_fit(self, demands: np.ndarray) -> np.ndarray:
+    def _first_fit(self, demands: NDArray[np.int_]) -> NDArray[np.int_]:
         """Return a piece for each place that meets its demands, serving the choosiest first."""
         waiting = defaultdict(list)
         for place, demand in enumerate(demands.tolist()):

@@ -49,7 +49,7 @@ class Pool:
         whole = settings.items == "utterances"
         if settings.items == "auto":
             bare = sum(said[u.name] == len(u.words) == settings.length for u in utterances)
-            whole = 2 * bare > np.count_nonzero(list(said.values()))
+            whole = 2 * bare > sum(count > 0 for count in said.values())
 
         pieces: dict[str, list[Piece]] = {}
         for utterance in utterances:
@@ -98,7 +98,7 @@ def _representative(
     excess = tallies * sizes.sum() - np.outer(sizes, tallies.sum(axis=0))
     kinds, first, kind_of = np.unique(excess, axis=0, return_index=True, return_inverse=True)
     kinds, kind_of = kinds[np.argsort(first)], np.argsort(np.argsort(first))[kind_of]
-    waiting = [list(np.flatnonzero(kind_of == kind)) for kind in range(len(kinds))]
+    waiting = [np.flatnonzero(kind_of == kind).tolist() for kind in range(len(kinds))]
     cost = np.square(kinds).sum(axis=1)
     taken: list[int] = []
     wanted = max(1, round(share * sizes.sum()))

@@ -43,7 +43,7 @@ def read_stimulus(path: StrPath) -> tuple[NDArray[np.uint8], float]:
     fix = "Run `eigenlips stimuli` on its study to restore it."
     if not Path(path).is_file():
         raise InputError(f"The stimulus {path} is missing. {fix}")
-    frames = []
+    frames: list[NDArray[np.uint8]] = []
     try:
         # Naming the format keeps a playlist in disguise from opening other files.
         with Path(path).open("rb") as file, av.open(file, "r", "matroska") as container:

@@ -52,6 +52,8 @@ def gather_pool(study: Study) -> Pool:
 
 def code_study(study: Study) -> str:
     """Fit the study's coders, and write their measurements to ``results/coder``."""
+    from eigenlips.coding.results import remove_results  # Matplotlib loads slowly
+
     inputs, pool = coder_inputs(study.settings), gather_pool(study)
     test = pool.choose_test(inputs["test_share"], seed=inputs["seed"])
     if not test:
@@ -72,9 +74,9 @@ def code_study(study: Study) -> str:
         groups[utterance.clip.talker if separate else None].append(utterance)
 
     study.coder_index.unlink(missing_ok=True)
-    for folder in (study.coders, study.coder_results):
-        if folder.exists():
-            shutil.rmtree(folder)
+    if study.coders.exists():
+        shutil.rmtree(study.coders)
+    remove_results(study.coder_results)
     fitted = parallel.each(partial(_code, study, test), groups.items(), title="Fitting coders")
     train = [u.name for u in pool.utterances if u.name not in test]
     entries = [entry for group in fitted for entry in group]
@@ -117,7 +119,6 @@ def _code(
         entries.append(
             {
                 "talker": talker,
-                "resolution": coding.reduction.size,
                 "grey_range": coding.reduction.grey_range,
                 "file": name,
                 "sha256": sha256(path),
@@ -138,12 +139,16 @@ def load_coders(study: Study) -> Coders:
             path = inside(study.coders, entry["file"], named_in=study.coder_index)
             if not path.is_file() or sha256(path) != entry["sha256"]:
                 raise InputError(f"The coder {path} is missing or has changed. {fix}")
-            reduction = Reduction(tuple(entry["resolution"]), tuple(entry["grey_range"]))
+            eigenlips = Eigenlips.load(path)
+            (height, width), (low, high) = eigenlips.mean.shape, map(int, entry["grey_range"])
+            reduction = Reduction((width, height), (low, high))
             name = path.relative_to(study.root).as_posix()
-            coding = Coding(reduction, Eigenlips.load(path), name, entry["sha256"])
+            coding = Coding(reduction, eigenlips, name, entry["sha256"])
             codings[entry["talker"], reduction.size] = coding
         return Coders(codings, frozenset(index["train"]), frozenset(index["test"]))
-    except (KeyError, TypeError) as error:
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{study.coder_index} is damaged. {fix}") from error
 
 
