@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eigenlips.vocabulary import Vocabulary, fold
 
 _NO_ANSWER = {"n/a", "na", "nan", "none", "null"}  # BIDS, R, pandas, PsychoPy Builder, jsPsych
-_PUNCTUATION = re.compile(r"""["'][^"']*["']\s*:|[\s,;\[\]{}"]+|(?<!\w)'|'(?!\w)""")
+_PUNCTUATION = re.compile(r""""[^"]*"\s*:|[\s,;\[\]{}"]|(?<!\w)'|'(?!\w)""")
 _NUMERALS = re.compile(r"[0-9?_]+|[0-9](?:[-./][0-9])+")
 _KEYS = ("return", "enter", "num_enter", "space")
 

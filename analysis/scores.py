@@ -105,5 +105,5 @@ def _pair_codes(first: pd.Categorical, second: pd.Categorical) -> NDArray[np.int
 def _condition_order(name: str) -> tuple[object, ...]:
     c = Condition.parse(name)
     if c is None:
-        return (1, [part.zfill(12) for part in re.split(r"([0-9]+)", name)])
+        return (1, re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name))
     return (0, c.resolution or (), c.fps or 0, c.items == "test", c.channels or 0)
