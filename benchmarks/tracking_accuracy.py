@@ -41,19 +41,19 @@ def measure(folder, references, preset):
     """Run the command on `folder`, and compare its tables with `references`."""
     output = folder.with_name(f"{folder.name}-{preset}")
     command = [sys.executable, "-m", "eigenlips", "track", folder, "-o", output, "--preset", preset]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, capture_output=True)
     tables = (np.genfromtxt(output / f"{n}.csv", delimiter=",", ndmin=2) for n in references)
     found = np.concatenate([table[1:, 1:].reshape(-1, 20, 2) for table in tables])
     reference = np.concatenate(list(references.values()))
     known = np.isfinite(reference).all(axis=(1, 2))
     found, reference = found[known], reference[known]
     error, kept = errors(found, reference), np.isfinite(found[:, 0, 0])
-    heights = [np.ptp(contours[kept, :, 1], axis=1) for contours in (found, reference)]
+    sizes = np.array([np.ptp(contours[kept], axis=1) for contours in (found, reference)])
     return (
         *(len(error), int((~kept).sum())),
         *(f"{value:.1f}%" for value in (error[kept].mean(), np.median(error))),
         f"{(error < 8).mean():.1%}",
-        f"{np.corrcoef(*heights)[0, 1]:.2f}",
+        *(f"{np.corrcoef(sizes[..., axis])[0, 1]:.2f}" for axis in (1, 0)),
     )
 
 
@@ -103,7 +103,7 @@ def rows(scratch, first, clips):
         "GRID": lambda folder: grid(folder, first, clips, kind="colour"),
         "Synthetic talkers": synthetic,
         "Faces, grey": lambda folder: faces(folder, first, grey=True),
-        "GRID, grey": lambda folder: grid(folder, first, max(1, clips // 5), kind="grey"),
+        "GRID, grey": lambda folder: grid(folder, first, max(1, clips // 10), kind="grey"),
     }
     for number, (title, make) in enumerate(sets.items()):
         folder = scratch / str(number)
@@ -120,6 +120,16 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         print_table(
-            ("Data", "Preset", "Frames", "Empty", "Mean", "Median", "Under 8%", "Height r"),
+            (
+                "Data",
+                "Preset",
+                "Frames",
+                "Empty",
+                "Mean",
+                "Median",
+                "Under 8%",
+                "Height r",
+                "Width r",
+            ),
             rows(Path(scratch), int(not options.tuning), options.clips),
         )

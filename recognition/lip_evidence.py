@@ -49,7 +49,7 @@ _BATCH = 8  # frames, so that the work stays in the processor's cache
 def find_evidence(windows: Windows) -> Maps:
     """Return the five maps of each frame. They are 0 on plain skin, and 0.3 at a clear edge."""
     redness, light = _channels(windows[:: max(1, len(windows) // 4), 10:62, 20:76])
-    colour = float(np.ptp(np.percentile(_smooth(redness)[::2, ::2], [30, 95])))
+    colour = float(np.ptp(np.percentile(_solid(redness)[::2, ::2], [30, 95])))
     shading = float(np.ptp(np.percentile(light[::2, ::2], [10, 90])))
     trust = colour**2 / (colour**2 + _HALF_TRUSTED**2)
     maps = np.empty((5, *windows.shape[:3]), dtype=np.float32)
@@ -80,17 +80,21 @@ def _channels(windows: Windows) -> tuple[_Plane, _Plane]:
     """Return log redness and log brightness, with the frames one under another."""
     logs = cv2.LUT(windows.reshape(-1, *windows.shape[2:]), _LOG)
     redness, light = cv2.split(cv2.transform(logs, _REDNESS_AND_LIGHT))
-    # The wet inner rim is the reddest part of a dark lip, and must not pass for the whole of it.
-    return cv2.morphologyEx(redness, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8)), light
+    return redness, light
+
+
+def _solid(redness: _Plane) -> _Plane:
+    """Fill in the teeth. Then take out the wet inner rim, the reddest part of a dark lip."""
+    filled = cv2.morphologyEx(redness, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
+    return _smooth(cv2.morphologyEx(filled, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8)))
 
 
 def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
     """Combine the cues. `trust` in colour runs from 0, for grey pictures, to 1."""
-    redness = _smooth(redness)
     light = cv2.GaussianBlur(light, (5, 3), 1, sigmaY=0.5)
     valleys: _Plane = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((9, 1), np.uint8))
     line = _limited(valleys, 2)
-    reddens = _limited(cv2.Sobel(redness, -1, 0, 1, ksize=1), 2)
+    reddens = _limited(cv2.Sobel(_solid(redness), -1, 0, 1, ksize=1), 2)
     # Where shading leads, the line between the lips is filled in, or its edges would win.
     shade = _smooth(light + 0.7 * (1 - trust) * valleys)
     darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1, scale=-1), 0.25)
@@ -99,7 +103,7 @@ def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
     # may be the darker side.
     shadow = np.minimum(np.maximum(darkens, -0.15 * darkens), 0.06)
     lower = 4 * (1 - trust) * shadow - 2 * reddens
-    mouth = cv2.GaussianBlur(line + redness - 0.8 * light, (9, 3), 3, sigmaY=0.8)
+    mouth = cv2.GaussianBlur(line + redness - (0.8 - 0.5 * trust) * light, (9, 3), 3, sigmaY=0.8)
     begins: _Plane = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
     return upper, lower, begins, -begins, 1.5 * line
 

@@ -23,7 +23,7 @@ _PLACES = (  # where the search for the mouth starts: offsets from the centre, a
 _SEARCH_EVERY = 15  # frames
 _IS_CORNER = PROBES[:, 1] > LOWER
 _PULL = np.where(_IS_CORNER, 2.0, 1.0)  # of each probe on a fit
-_VOTE = np.where(_IS_CORNER, 5.0, 1.0)  # and on the choice between fits
+_VOTE = np.where(_IS_CORNER, 3.0, 1.0)  # and on the choice between fits
 _SHARPNESS = 6.0  # the log odds that one unit of evidence is worth
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from eigenlips import files, parallel
 from eigenlips.corpus.clips import Clip, Token
+from eigenlips.corpus.extraction import one_thread
 from eigenlips.corpus.mouth import DROP
 from eigenlips.corpus.video import open_video
 from eigenlips.corpus.windows import Window, whole
@@ -25,7 +26,7 @@ RUN = 100
 
 _EYE_DISTANCES = 1.5  # across the tracker's window
 _KIND, _VERSION = "contours", 1
-_METHOD = 4  # raise it whenever the tracker's answers change
+_METHOD = 6  # raise it whenever the tracker's answers change
 
 Frames = NDArray[np.int64]
 
@@ -52,7 +53,8 @@ def track_clips(
         for clip in clips
     ]
     work = partial(_stored, tracker=tracker, store=Path(store).absolute())
-    found = parallel.each(work, jobs, title="Tracking lips", threads=True)
+    with one_thread():
+        found = parallel.each(work, jobs, title="Tracking lips", threads=True)
     return {clip.name: contours for clip, contours in zip(clips, found, strict=True)}
 
 

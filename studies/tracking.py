@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from eigenlips import parallel
 from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.extraction import one_thread
 from eigenlips.corpus.importing import import_recording
 from eigenlips.corpus.media import STILL_SUFFIXES, clip_name, find_recordings, numbered_stills
 from eigenlips.corpus.settings import MouthSettings
@@ -66,7 +67,8 @@ def track(
         _check_target(output / f"{name}.csv", source, landmarks)
 
     work = partial(_track_one, tracker=LipTracker(preset, model), mouth=mouth, output=output)
-    outcomes = parallel.each(work, sources.items(), title="Tracking lips", threads=True)
+    with one_thread():
+        outcomes = parallel.each(work, sources.items(), title="Tracking lips", threads=True)
     done = [outcome for outcome in outcomes if outcome.frames]
     if not done:
         raise InputError(outcomes[0].problem)
