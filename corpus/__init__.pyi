@@ -20,3 +20,5 @@ from .video import read_video as read_video
 from .windows import Window as Window
 from .importing import import_recording as import_recording
 from .contact_sheet import write_contact_sheet as write_contact_sheet
+from .grid import download_grid as download_grid
+from .audio import read_sound as read_sound

@@ -18,6 +18,7 @@ _GRID_TICKS = 25_000
 _HTK_TICKS = 10_000_000
 _TIME = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TIMED_LINE = re.compile(rf"({_TIME})\s+({_TIME})(?:\s+(.*))?")
+_MEASUREMENTS = re.compile(r"(?:\S+\s+)*-?\d+\.\d+")  # a row of landmarks, say
 _SCORE = re.compile(r"\s-?\d+\.\d+")
 _NAMES = {
     "start": ("start", "begin", "onset", "tmin", "xmin"),
@@ -36,6 +37,9 @@ _HEADER = re.compile(
     r"(?im)^(?=.*(?<![a-z])(start|begin|onset|[tx]min))(?=.*\b(words?|label|text|digit)\b)"
 )
 
+Lines = list[tuple[int, str]]
+"""Each with its number in the file."""
+
 
 @dataclass(frozen=True)
 class LabelFile:
@@ -43,9 +47,11 @@ class LabelFile:
 
     path: Path
     tiers: list[Tier] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
+    lines: Lines = field(default_factory=list)
     """The text of a file that has no times."""
     on_sound_clock: bool = True
+    origin: str = ""
+    """What a TextGrid that was found from the soundtrack says it was made from."""
 
 
 def parse_label_file(path: Path) -> dict[str, LabelFile]:
@@ -62,7 +68,9 @@ def parse_label_file(path: Path) -> dict[str, LabelFile]:
     text = read_text(path)
     if suffix == ".textgrid":
         tiers = parse_textgrid(text, path)
-        return {"": LabelFile(path, tiers, on_sound_clock=PICTURE_CLOCK not in dict(tiers))}
+        marks = [name for name, _ in tiers if name.startswith(PICTURE_CLOCK)]
+        origin = "".join(marks[:1]).removeprefix(PICTURE_CLOCK).strip()
+        return {"": LabelFile(path, tiers, on_sound_clock=not marks, origin=origin)}
     lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
     if suffix == ".mlf":
         return _master_label_file(path, lines)
@@ -100,16 +108,20 @@ def _table(path: Path) -> dict[str, LabelFile]:
     }
 
 
-def _audacity(path: Path, lines: list[tuple[int, str]]) -> LabelFile:
+def _audacity(path: Path, lines: Lines) -> LabelFile:
     lines = [(n, line) for n, line in lines if line[0] not in "\\#"]  # frequency rows, comments
+    if all(_MEASUREMENTS.fullmatch(line) for _, line in lines):
+        return LabelFile(path)
     if not _has_times(lines):
-        return LabelFile(path, lines=[line for _, line in lines])
+        return LabelFile(path, lines=lines)
     return LabelFile(path, [("", _intervals(path, lines))])
 
 
-def _htk(path: Path, lines: list[tuple[int, str]]) -> LabelFile:
+def _htk(path: Path, lines: Lines) -> LabelFile:
     if not _has_times(lines):
-        return LabelFile(path, lines=[" ".join(line for _, line in lines)])
+        is_one_utterance = all(len(line.split()) == 1 for _, line in lines)  # as HTK writes one
+        joined = [(number, " ".join(line for _, line in lines)) for number, _ in lines[:1]]
+        return LabelFile(path, lines=joined if is_one_utterance else lines)
     texts = [line for _, line in lines]
     best = lines[: texts.index("///")] if "///" in texts else lines  # alternatives follow
     intervals = _htk_words(_intervals(path, best))
@@ -132,8 +144,8 @@ def _htk_words(intervals: list[Word]) -> list[Word]:
     return words
 
 
-def _master_label_file(path: Path, lines: list[tuple[int, str]]) -> dict[str, LabelFile]:
-    entries: dict[str, list[tuple[int, str]]] = {}
+def _master_label_file(path: Path, lines: Lines) -> dict[str, LabelFile]:
+    entries: dict[str, Lines] = {}
     entry = None
     for number, line in lines:
         if line == "#!MLF!#":
@@ -153,15 +165,15 @@ def _master_label_file(path: Path, lines: list[tuple[int, str]]) -> dict[str, La
     return {name: _htk(path, entry) for name, entry in entries.items()}
 
 
-def _has_times(lines: list[tuple[int, str]]) -> bool:
-    """Tell "0.5 0.9 three" and "500 900 3" from a list's "5 9 3" and "12 5 9 3"."""
-    matches = (_TIMED_LINE.fullmatch(line) for _, line in lines)
-    return any(
-        not (m[1] + m[2]).isdigit() or len(m[2]) > 3 or (m[3] or "").isalpha() for m in matches if m
-    )
+def _has_times(lines: Lines) -> bool:
+    """Tell "0.5 0.9 3", "500 1900 3" and "1 2 three" from a list's "5 9 3" and "12 5 9 3"."""
+    matches = [_TIMED_LINE.fullmatch(line) for _, line in lines]
+    if any(not (m[1] + m[2]).isdigit() or len(m[2]) > 3 for m in matches if m):
+        return True
+    return all(m and (m[3] or "").isalpha() for m in matches)
 
 
-def _intervals(path: Path, lines: list[tuple[int, str]]) -> list[Word]:
+def _intervals(path: Path, lines: Lines) -> list[Word]:
     intervals = []
     for number, line in lines:
         match = _TIMED_LINE.fullmatch(line)

@@ -3,6 +3,7 @@
 import math
 import re
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +17,8 @@ from eigenlips.vocabulary import Vocabulary
 SILENCES = frozenset(
     ("", "sil", "sp", "silence", "pau", "#", "h#", "_", "<sil>", "<eps>", "<p:>", "<s>", "</s>")
 ) | {"enter", "exit", "sent-start", "sent-end"}
+UNWANTED = "?"
+"""In a list, an utterance that is not to be used. In labels, a word that is not known."""
 SLACK = 0.04
 """Seconds, a frame's worth, by which times that were set by hand may overlap or disagree."""
 
@@ -34,6 +37,8 @@ class Line:
 
     words: tuple[str, ...]
     span: tuple[float, float] | None = None
+    number: int = 0
+    """Of the line in its file, or of the labelled interval, from 1."""
 
 
 def read_labels(path: StrPath, vocabulary: Vocabulary = _ENGLISH) -> tuple[Word, ...]:
@@ -74,7 +79,9 @@ def words_of(file: LabelFile, vocabulary: Vocabulary) -> tuple[Word, ...]:
 def lines_of(file: LabelFile, vocabulary: Vocabulary) -> list[Line]:
     """Return the words of each line of a list, or of each labelled interval."""
     if file.lines:
-        lines = [Line(_split(text, vocabulary)) for text in _unnumbered(file.lines)]
+        numbers, texts = zip(*file.lines, strict=True)
+        numbered = zip(numbers, _unnumbered(texts), strict=True)
+        lines = [Line(_split(text, vocabulary), number=number) for number, text in numbered]
         return [line for line in lines if line.words]
     timed = set()
     for interval in _word_tier(file, vocabulary):
@@ -87,7 +94,7 @@ def lines_of(file: LabelFile, vocabulary: Vocabulary) -> list[Line]:
     headings = {a for a, b in pairwise(ordered) if " " in a.text and b.end <= a.end}
     ordered = [w for w in ordered if w not in headings]
     _check_times(ordered, file.path)
-    return [Line(tuple(w.text.split()), (w.start, w.end)) for w in ordered]
+    return [Line(tuple(w.text.split()), (w.start, w.end), n) for n, w in enumerate(ordered, 1)]
 
 
 def _split(text: str, vocabulary: Vocabulary) -> tuple[str, ...]:
@@ -100,15 +107,13 @@ def _split(text: str, vocabulary: Vocabulary) -> tuple[str, ...]:
     return tuple(word for word in words if word in vocabulary.words or word not in SILENCES)
 
 
-def _unnumbered(lines: list[str]) -> list[str]:
-    """Take off "1.", "2)" and so on, and bare numbers if they count past the digits."""
-    matches = [re.fullmatch(r"(\d{1,6})([.):]\s*|[\s,;]+)(\S.*)", line) for line in lines]
-    numbered = [match for match in matches if match]
-    marked = all(match[2][0] in ".):" for match in numbered)
-    counting = len(lines) > 10 and all(int(a[1]) < int(b[1]) for a, b in pairwise(numbered))
-    if len(numbered) == len(lines) and (marked or counting):
-        return [match[3] for match in numbered]
-    return lines
+def _unnumbered(lines: Sequence[str]) -> list[str]:
+    """Take off "1.", "2)" and so on, and bare first numbers if they count on past ten."""
+    numbers = [int(m[1]) for line in lines if (m := re.match(r"(\d{1,6})[\s,;]+\S", line))]
+    steps = sum(b == a + 1 for a, b in pairwise(numbers))
+    counting = max(numbers, default=0) > 10 and steps > len(lines) / 2
+    after = r"[\s,;.):]+" if counting else r"(?:[):]\s*|\.\s+)"
+    return [re.sub(rf"^\d+{after}(?=\S)", "", line) for line in lines]
 
 
 def _count(words: tuple[str, ...], vocabulary: Vocabulary) -> int:
@@ -122,7 +127,7 @@ def _word_tier(file: LabelFile, vocabulary: Vocabulary) -> list[Word]:
     ranked = []
     for name, intervals in file.tiers:
         labels = [words for w in intervals if (words := _split(w.text, vocabulary))]
-        known = [words for words in labels if _count(words, vocabulary) or words == ("?",)]
+        known = [words for words in labels if _count(words, vocabulary) or words == (UNWANTED,)]
         named = bool(labels and _WORD_TIER.search(name))
         single = bool(known) and all(len(words) == 1 for words in known)
         ranked.append(((single and named, single, named, bool(known), bool(labels)), name))

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
@@ -15,9 +16,9 @@ from eigenlips.corpus.label_formats import (
     has_label_columns,
     parse_label_file,
 )
-from eigenlips.corpus.labels import SLACK, Line, UntimedWordsError, lines_of, words_of
+from eigenlips.corpus.labels import SLACK, UNWANTED, Line, UntimedWordsError, lines_of, words_of
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, fingerprint
 from eigenlips.vocabulary import Vocabulary, fold
 
 Result = TypeVar("Result")
@@ -48,7 +49,7 @@ def find_words(
         except UntimedWordsError as error:
             untimed = untimed if file.lines else error
     if not any(found.values()) and fallback is not None and fallback.is_file():
-        return _on_picture_clock(parse_label_file(fallback)[""], recording, vocabulary)
+        return _fallback_words(parse_label_file(fallback)[""], recording, vocabulary)
     if not any(found.values()) and untimed is not None:
         raise untimed
     return _agreed(found, vocabulary) if found else None
@@ -70,8 +71,33 @@ def find_word_list(recording: StrPath, vocabulary: Vocabulary = _ENGLISH) -> lis
     return max(lists, key=lambda lines: lines[0].span is not None, default=None)
 
 
+def describe_origin(recording: Path) -> str:
+    """Return two marks, which change when the recording is replaced and when its list is edited."""
+    lists = [lines_of(file, _ENGLISH) for file in _beside(recording) if file.lines]
+    words = [line.words for lines in lists for line in lines]
+    return f"{recording.stat().st_size} {fingerprint(words)[:8]}"
+
+
+def _fallback_words(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
+    words = _on_picture_clock(file, recording, vocabulary)
+    if not file.origin or file.origin == (origin := describe_origin(recording)):
+        return words
+    if file.origin.split()[0] != origin.split()[0]:
+        change = f"{recording} has changed"
+    else:
+        lines = find_word_list(recording, vocabulary)
+        listed = [word for line in lines or () for word in line.words if word != UNWANTED]
+        if lines is None or listed == [word.text for word in words]:
+            return words
+        change = f"The word list of {recording} has changed"
+    raise InputError(
+        f"{change} since the study's {file.path.name} was made from it. Delete that TextGrid to "
+        "have the words found again, or move it beside the recording if it is still right."
+    )
+
+
 def _later(line: Line, delay: float) -> Line:
-    return Line(line.words, line.span and (line.span[0] + delay, line.span[1] + delay))
+    return replace(line, span=line.span and (line.span[0] + delay, line.span[1] + delay))
 
 
 def _stem(recording: Path) -> str:
@@ -124,7 +150,7 @@ def _beside(recording: Path) -> list[LabelFile]:
             (by_folder,) = entries.values()
         own = by_folder.get(fold(recording.absolute().parent.name))
         files += [own] if own else by_folder.values()
-    return files
+    return [file for file in files if file.tiers or file.lines]
 
 
 def _delay(file: LabelFile, recording: Path) -> float:

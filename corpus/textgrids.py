@@ -9,7 +9,7 @@ from eigenlips.errors import InputError
 from eigenlips.files import StrPath, write_text
 
 PICTURE_CLOCK = "picture clock"
-"""The name of an empty tier which says that time 0 is the first frame, not the first sample."""
+"""Opens the name of an empty tier that says: time 0 is the first frame, not the first sound."""
 
 Tier = tuple[str, list[Word]]
 
@@ -31,21 +31,26 @@ def parse_textgrid(text: str, path: Path) -> list[Tier]:
             raise ValueError("it holds more than its sizes say")
     except ValueError as error:
         raise InputError(
-            f"{path} cannot be read as a TextGrid: {error}. "
+            f"{path} cannot be read as a TextGrid: {str(error)[:80]}. "
             'Save it again from Praat, with "Save as text file".'
         ) from error
     return [tier for tier in tiers if tier is not None]
 
 
-def write_textgrid(path: StrPath, words: Iterable[Word], duration: float) -> None:
-    """Write words whose times are on the picture's clock, for a recording of `duration` seconds."""
+def write_textgrid(
+    path: StrPath, words: Iterable[Word], duration: float, *, origin: str = ""
+) -> None:
+    """Write words whose times are on the picture's clock, for a recording of `duration` seconds.
+
+    `origin` is kept in the name of the second tier, where it survives editing in Praat.
+    """
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
     entries = [(round(float(w.start), 6), round(float(w.end), 6), w.text) for w in words]
     extent = {"xmin": 0.0, "xmax": max([round(float(duration), 6), *(e[1] for e in entries)])}
     tiers = [
         {"class": "IntervalTier", "name": name, "entries": intervals, **extent}
-        for name, intervals in (("words", entries), (PICTURE_CLOCK, []))
+        for name, intervals in (("words", entries), (f"{PICTURE_CLOCK} {origin}".strip(), []))
     ]
     write_text(path, getTextgridAsStr({"tiers": tiers, **extent}, "long_textgrid", True))
 

@@ -11,3 +11,5 @@ from .lip_tracker import LipTracker as LipTracker
 from .tracking import track_clips as track_clips
 from .recogniser import Recogniser as Recogniser
 from .takes import Take as Take
+from .acoustics import analyse_sound as analyse_sound
+from .alignment import align_takes as align_takes
