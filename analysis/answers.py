@@ -12,6 +12,7 @@ from eigenlips.vocabulary import Vocabulary, fold
 _NO_ANSWER = {"n/a", "na", "nan", "none", "null"}  # BIDS, R, pandas, PsychoPy Builder, jsPsych
 _PUNCTUATION = re.compile(r""""[^"]*"\s*:|[\s,;\[\]{}"]|(?<!\w)'|'(?!\w)""")
 _NUMERALS = re.compile(r"[0-9?_]+|[0-9](?:[-./][0-9])+")
+_FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 _KEYS = ("return", "enter", "num_enter", "space")
 
 Words = tuple[str, ...]
@@ -84,6 +85,7 @@ def restore_zeros(
     A column has lost them if it holds numbers that are too short and none that starts with a
     zero. Short responses must also fit their targets no worse as the ends than as the beginnings.
     """
+    targets, responses = respell(targets, _whole_number), respell(responses, _whole_number)
     if not any(map(_is_number, targets.categories.tolist() + responses.categories.tolist())):
         return targets, responses, []
     target, response, notes = (
@@ -92,8 +94,9 @@ def restore_zeros(
         [],
     )
     lengths = _lengths(target, vocabulary)
-    usual = pd.Series(lengths.max(), index=target.index)
-    if (short := _short(target, usual)).any() and not _has_zeros(target):
+    usual = pd.Series(lengths[lengths > 0].mode().max(), index=target.index)
+    alike = (lengths > usual).mean() < 0.02  # or else the items really differ in length
+    if (short := _short(target, usual)).any() and alike and not _has_zeros(target):
         target = target.mask(short, _padded(target[short], usual[short]))
         lengths = _lengths(target, vocabulary)
         notes.append(_restored("targets", short))
@@ -112,6 +115,13 @@ def restore_zeros(
                 "zeros, export the table again with that column as text."
             )
     return as_text(target), as_text(response), notes
+
+
+def _whole_number(text: str) -> str:
+    """Undo a spreadsheet's number format: ``317.00`` and ``3.17E+02`` are ``317``."""
+    if _FORMATTED.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
+    return text
 
 
 def _is_number(text: str) -> bool:

@@ -46,10 +46,16 @@ def examples(results: Results) -> tuple[list[str], list[Example]]:
         chosen = gap[turn[gap != 0].nsmallest(SHOWN).index].sort_values(kind="stable").index
     else:
         chosen = scores[results.lead].loc[lambda score: score < 1].nsmallest(SHOWN).index
-    answers = table.groupby(CLIP)
+    answers, files = table.groupby(CLIP), results.background.clips
     return compared, [
-        Example(*clip, answers.get_group(clip), *_media(results.background.clips.get(clip[:2])))
-        for clip in chosen
+        Example(
+            name,
+            item,
+            said,
+            answers.get_group((name, item, said)),
+            *_media(files.get((name, item))),
+        )
+        for name, item, said in chosen
     ]
 
 

@@ -76,7 +76,7 @@ def samples(
         return same_clips(*(trials[side] for side in sides))
     observers, everything = trials["observer"].array, Sample.of(trials)
     own = [np.unique(observers.codes[side]) for side in sides]
-    both = np.intersect1d(*own)
+    both = np.intersect1d(own[0], own[1])
     chosen = []
     for side, choices in zip(sides, [both, both] if len(both) else own, strict=True):
         if len(choices) > 1 and choices[0] >= len(PANELS):

@@ -1,11 +1,12 @@
-"""Intelligibility against channels: chance + (ceiling − chance) × (1 − exp(−channels / scale))."""
+"""Intelligibility against channels, as an exponential rise from chance to a ceiling."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from eigenlips.analysis.accuracy import split
 from eigenlips.analysis.bootstrap import Bootstrap, columns, interval, ratio
@@ -13,8 +14,45 @@ from eigenlips.analysis.quasi_f import Floats, Sample
 from eigenlips.analysis.scores import Scores, present
 from eigenlips.conditions import Condition
 
-KNEE = float(np.log(10))
-"""The knee is where the curve has made 90% of its rise: this many scales."""
+
+@dataclass(frozen=True)
+class Curve:
+    """chance + (ceiling − chance) × (1 − exp(−(channels − onset) / scale)), for each resample."""
+
+    chance: float
+    ceiling: Floats
+    scale: Floats
+    onset: Floats
+
+    @classmethod
+    def fit(
+        cls, channels: Floats, accuracy: Floats, weights: Floats, chance: float, onsets: ArrayLike
+    ) -> Self:
+        """Fit each column of (channels, resamples) `accuracy` by least squares, over a grid."""
+        scales = np.geomspace(channels.min() / 20, channels.max() * 20, 600)
+        scales, starts = (grid.ravel() for grid in np.meshgrid(scales, np.asarray(onsets)))
+        shapes = 1 - np.exp((starts[:, None] - channels) / scales[:, None])
+        overlap, norm = (shapes * weights) @ (accuracy - chance), (shapes**2 @ weights)[:, None]
+        rise = np.clip(overlap / norm, 0, 1 - chance)
+        best = np.argmin(rise * (rise * norm - 2 * overlap), axis=0)
+        rise = rise[best, np.arange(len(best))]
+        return cls(chance, chance + rise, np.where(rise > 0, scales[best], np.nan), starts[best])
+
+    def at(self, channels: Floats) -> Floats:
+        """Return the (channels, resamples) proportions of words right."""
+        left = np.exp((self.onset - channels[:, None]) / self.scale)
+        return np.asarray(self.ceiling - (self.ceiling - self.chance) * left)
+
+    def reaches(self, goal: Floats) -> Floats:
+        """Return the channels at which accuracy is `goal`: infinity if it never is."""
+        left = np.clip(ratio(self.ceiling - goal, self.ceiling - self.chance), 0, 1)
+        with np.errstate(divide="ignore"):
+            return np.asarray(self.onset - self.scale * np.log(left))
+
+    @property
+    def knee(self) -> Floats:
+        """The channels at which the curve has made 90% of its rise."""
+        return self.onset + self.scale * np.log(10)
 
 
 def channel_series(conditions: list[str]) -> dict[str, dict[str, Condition]]:
@@ -39,37 +77,34 @@ def fit_curves(scores: Scores, bootstrap: Bootstrap, variance: pd.DataFrame | No
             channels = np.array(list(samples), dtype=float)
             accuracy = np.array([bootstrap.mean(sample) for sample in samples.values()])
             weights = np.array([sample.words.sum() for sample in samples.values()])
-            ceiling, scale = fit_curve(channels, accuracy, weights, chance)
-            fitted = curve(channels, chance, ceiling[0], scale[0])
-            row: dict[str, Any] = {"observer": observer, "series": series, "chance": chance}
-            row |= {"fewest": int(channels.min()), "most": int(channels.max())}
-            row |= {"largest_miss": np.abs(fitted - accuracy[:, 0]).max()}
-            row |= columns("ceiling", interval(ceiling)) | columns("knee", interval(KNEE * scale))
-
+            curve, miss = _fit(channels, accuracy, weights, chance)
             original = trials[trials["condition"] == series]
-            goal = 0.95 * bootstrap.mean(Sample.of(original)) if len(original) else ceiling * np.nan
-            row |= columns("channels_95", interval(_channels_for(goal, chance, ceiling, scale)))
+            best = bootstrap.mean(Sample.of(original)) if len(original) else accuracy[0] * np.nan
             known = variance if series == "original" else None
-            rows.append(row | _against_variance(channels, accuracy, KNEE * scale[0], known))
+            rows.append(
+                {"observer": observer, "series": series}
+                | columns("knee", interval(curve.knee))
+                | columns("channels_95", interval(curve.reaches(0.95 * best)))
+                | columns("ceiling", interval(curve.ceiling))
+                | {"chance": chance, "scale": curve.scale[0], "onset": curve.onset[0]}
+                | {"largest_miss": miss, "fewest": min(samples), "most": max(samples)}
+                | _against_variance(channels, accuracy, curve.knee[0], known)
+            )
     return pd.DataFrame(rows)
 
 
-def curve(channels: Floats, chance: float, ceiling: float, scale: float) -> Floats:
-    """Return the fitted proportion of words right."""
-    return chance + (ceiling - chance) * (1 - np.exp(-channels / scale))
+def _fit(channels: Floats, accuracy: Floats, weights: Floats, chance: float) -> tuple[Curve, float]:
+    """Return a curve and its largest miss. It starts late only if one from zero clearly misses.
 
-
-def fit_curve(
-    channels: Floats, accuracy: Floats, weights: Floats, chance: float
-) -> tuple[Floats, Floats]:
-    """Return the least-squares ceiling and scale for each column of (channels, fits) `accuracy`."""
-    scales = np.geomspace(channels.min() / 20, channels.max() * 20, 600)
-    shapes = 1 - np.exp(-channels / scales[:, None])
-    overlap, norm = (shapes * weights) @ (accuracy - chance), (shapes**2 @ weights)[:, None]
-    rise = np.clip(overlap / norm, 0, 1 - chance)
-    best = np.argmin(rise * (rise * norm - 2 * overlap), axis=0)
-    rise = rise[best, np.arange(len(best))]
-    return chance + rise, np.where(rise > 0, scales[best], np.nan)
+    Three channel counts cannot pin down an onset as well as a ceiling and a scale, so a free onset
+    would make every knee unsteady.
+    """
+    for onsets in ([0.0], np.linspace(0, channels.min(), 8, endpoint=False)):
+        curve = Curve.fit(channels, accuracy, weights, chance, onsets)
+        misses = np.abs(curve.at(channels) - accuracy)[:, 0]
+        if not (misses > 2 * accuracy.std(axis=1)).any():
+            break
+    return curve, float(misses.max())
 
 
 def _by_channels(trials: pd.DataFrame) -> Iterator[tuple[str, dict[int, Sample]]]:
@@ -79,13 +114,6 @@ def _by_channels(trials: pd.DataFrame) -> Iterator[tuple[str, dict[int, Sample]]
         samples = {int(key["channels"]): sample for key, sample in split(coded, ["channels"])}
         if len(samples) >= 3:
             yield series, samples
-
-
-def _channels_for(goal: Floats, chance: float, ceiling: Floats, scale: Floats) -> Floats:
-    """Return where the curve reaches `goal`: infinity if it never does."""
-    left = np.clip(ratio(ceiling - goal, ceiling - chance), 0, 1)
-    with np.errstate(divide="ignore"):
-        return np.abs(scale * np.log(left))
 
 
 def _against_variance(

@@ -70,6 +70,13 @@ def between_observers(results: Results) -> Iterator[Finding]:
     if not claims:
         outcome = f"did not differ significantly from {listed(map(who, shown['b'].unique()), 3)}"
     points = _points(shown, f"{100 * results.settings.margin:g}")
+    single = rows[(rows["b"] == rows["b"].iloc[0]) & ~rows.index.isin(shown.index)]
+    for side, some in zip(("above", "below"), _different(single), strict=True):
+        if len(some):
+            points.append(
+                f"In {listed(some['condition'], 6)}, {who(results.lead)} scored {_size(some)} "
+                f"points {side} {who(some['b'].iloc[0])} (each p < 0.05)."
+            )
     yield Finding(f"On the same clips, {who(results.lead)} {outcome}.", points)
 
 

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import dendrogram
 
-from eigenlips.analysis.curves import KNEE, channel_series, curve
+from eigenlips.analysis.curves import Curve, channel_series
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.scores import ALL, PANELS, present
 from eigenlips.analysis.visemes import viseme_tree
@@ -37,7 +37,11 @@ def intelligibility(results: Results) -> Figure | None:
         axes = figure.add_subplot(down, across, k + 1)
         _draw_series(axes, results, original, members)
         if len(series) > 1:
-            axes.set_title(original.removeprefix("original").strip("-") or "as designed", size=9)
+            axes.set_title(
+                original.removeprefix("original").strip("-")
+                or "the study’s own resolution and rate",
+                size=9,
+            )
     keys = [
         Line2D([], [], color="0.3", marker="o", mfc="white", ls="", label="open: training items"),
         Line2D([], [], color="0.3", marker="o", ls="", label="filled: test items"),
@@ -179,7 +183,7 @@ def _look(results: Results, observer: str) -> dict[str, Any]:
 
 def _legend(figure: Figure, results: Results, observers: list[str], keys: list[Line2D]) -> None:
     lines = [Line2D([], [], **_look(results, name)) for name in observers]
-    labels = [*map(label, observers), *(key.get_label() for key in keys)]
+    labels = [*(label(_short(name)) for name in observers), *(str(key.get_label()) for key in keys)]
     figure.legend([*lines, *keys], labels, loc="outside lower center", ncols=3, fontsize=8)
 
 
@@ -201,7 +205,7 @@ def _draw_series(
         coded = rows[rows.index.isin(counts)].assign(channels=lambda r: r.index.map(counts))
         if len(fits := results.rows("curves", observer=observer, series=original)):
             fit, x = fits.iloc[0], np.linspace(coded["channels"].min(), coded["channels"].max())
-            axes.plot(x, 100 * curve(x, fit["chance"], fit["ceiling"], fit["knee"] / KNEE), **line)
+            axes.plot(x, 100 * Curve(*fit[["chance", "ceiling", "scale", "onset"]]).at(x), **line)
         else:
             axes.plot(100 * coded.groupby("channels")["accuracy"].mean(), **line)
         for items, face, shift in (("train", "white", -1), ("test", look["color"], 1)):
@@ -216,15 +220,19 @@ def _draw_series(
                 axes.vlines(x, 100 * own["ci_low"], 100 * own["ci_high"], look["color"], lw=1)
         if original in rows.index:
             score, low, high = 100 * rows.loc[original, ["accuracy", "ci_low", "ci_high"]]
-            x = most * (1.17 + 0.14 * offset)
-            axes.plot([x, x, x], [low, score, high], lw=1, markevery=[1], **look)
+            end = most * (1.17 + 0.14 * offset)
+            axes.plot([end] * 3, [low, score, high], lw=1, markevery=[1], **look)
             if lead:
-                axes.plot([0, x], [score, score], ":", color=look["color"], lw=1.2)
+                axes.plot([0, end], [score, score], ":", color=look["color"], lw=1.2)
     ticks = sorted(set(counts.values()))
     if np.diff([0, *ticks]).min() < most / 30:
         ticks = [int(t) for t in MaxNLocator(5, integer=True).tick_values(0, most) if t <= most]
     axes.set_xticks([*ticks, most * 1.17], [*map(str, ticks), "original"])
     axes.set(xlim=(0, most * 1.27), ylim=(0, 103), xlabel="Channels")
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 50 else f"{name[:24]}…{name[-25:]}"
 
 
 def _offsets(observers: list[str]) -> list[float]:
@@ -234,7 +242,7 @@ def _offsets(observers: list[str]) -> list[float]:
 def _dot_plot(results: Results, names: list[str], observers: list[str]) -> tuple[Figure, Axes]:
     figure = _figure(results, min(9.5, 1.5 + len(names) * (0.12 + 0.09 * len(observers))))
     axes = figure.add_subplot()
-    axes.set_yticks(range(len(names)), [name[:50] for name in names])
+    axes.set_yticks(range(len(names)), [_short(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.hlines(
         np.arange(len(names) - 1) + 0.5, 0, 1, "0.9", lw=0.5, transform=axes.get_yaxis_transform()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eigenlips.analysis.differences import between_conditions, between_groups, between_observers
 from eigenlips.analysis.results import Results
@@ -115,14 +116,27 @@ def _consistency(results: Results) -> Iterator[Finding]:
                 f"the same wrong word in {percent(row['same_mistake'])} of shared mistakes"
             )
         points.append(f"With {'each other' if name == lead else who(name)}: {'; '.join(facts)}.")
+    if lead in results.scores.panels and lead not in rows.index:
+        points.append("No two subjects saw the same clip, so the ceiling cannot be computed.")
     kappas = rows["kappa"].dropna()
     claims = [f"{number(kappas[lead])} among themselves"] if lead in kappas else []
     if len(machines := kappas.drop(lead, errors="ignore")):
-        most = "at most " * (len(machines) > 1)
-        claims.append(f"{most}{number(machines.max())} with {who(machines.idxmax())}")
+        top = number(machines.max())
+        one = f"{top} with {who(machines.idxmax())}"
+        claims.append(one if len(machines) == 1 else f"at most {top} with any machine")
     scale = " (0 is chance, and 1 is failing on the very same words)" * bool(claims)
     yield Finding(
         f"The error consistency of {who(lead)} was {listed(claims) or 'undefined'}{scale}.", points
+    )
+
+
+def _matrices(tests: pd.DataFrame) -> str:
+    if tests["least_p"].min() * len(tests) >= 0.05:
+        return "There are too few subjects or items to show that two confusion matrices differ."
+    differ = [f"{row.a} against {row.b}" for row in tests.query("p_holm < 0.05").itertuples()]
+    return (
+        f"The confusion matrices differ significantly in {len(differ) or 'none'} of the "
+        f"{len(tests)} comparisons of conditions{': ' * bool(differ)}{listed(differ, 4)}."
     )
 
 
@@ -149,11 +163,7 @@ def _confusions(results: Results) -> Iterator[Finding]:
             f"The words fall into {len(groups)} visemes; those that look alike are {sets}."
         )
     if len(tests := results.rows("matrix_tests", observer=lead)):
-        differ = [f"{row.a} against {row.b}" for row in tests.query("p_holm < 0.05").itertuples()]
-        points.append(
-            f"The confusion matrices differ significantly in {len(differ) or 'none'} of the "
-            f"{len(tests)} comparisons of conditions{': ' * bool(differ)}{listed(differ, 4)}."
-        )
+        points.append(_matrices(tests))
     if len(j := results.rows("j_factors", observer=lead)) and j["j"].notna().any():
         points.append(
             f"The j-factor averaged {number(j['j'].mean(), 1)}; it would be "

@@ -1,5 +1,6 @@
 """Putting new results in place of old ones, and in place of nothing else."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from eigenlips.files import atomic, inside, load_json, save_json, sha256
 
 INDEX = ".eigenlips-results.json"
 """Lists the files that were written here, with their checksums."""
+_RESULT = re.compile(r"\w+\.(csv|html)|figures/\w+\.(png|pdf)")
 
 
 def deliver(
@@ -16,7 +18,8 @@ def deliver(
 ) -> None:
     """Copy the `staged` files into `folder`, ending with `last`, and remove older results."""
     index = folder / INDEX
-    old: dict[str, list[str]] = load_json(index, "results", 1)["files"] if index.exists() else {}
+    listed = load_json(index, "results", 1).get("files", {}) if index.exists() else {}
+    old = {name: sums for name, sums in listed.items() if _RESULT.fullmatch(name)}
     new = {
         path.relative_to(staged).as_posix(): [sha256(path)]
         for path in sorted(staged.rglob("*.*"), key=lambda path: (path.name == last, path))

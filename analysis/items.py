@@ -66,4 +66,4 @@ def _correlation(pairs: pd.DataFrame, bootstrap: Bootstrap) -> Floats:
         np.bincount(pairs["i"], product, len(bootstrap.items)) @ bootstrap.items
         for product in (x * y, x * x, y * y)
     )
-    return ratio(xy, np.sqrt(xx * yy))
+    return ratio(xy.astype(float), np.sqrt(xx * yy))

@@ -17,7 +17,8 @@ def confusion_tests(confusions: Confusions, contrasts: pd.DataFrame, seed: int) 
     """Compare the matrices of each planned pair of conditions.
 
     Single words are not exchangeable, so whole items change sides, and in a second test whole
-    subjects do. The larger p stands: a difference must hold over both.
+    subjects do. The larger p stands: a difference must hold over both. ``least_p`` is the
+    smallest p that so few subjects or items could give.
     """
     planned = contrasts[contrasts["family"] == "conditions"]
     rows = []
@@ -26,14 +27,14 @@ def confusion_tests(confusions: Confusions, contrasts: pd.DataFrame, seed: int) 
         rng = stream(seed, "confusions", observer, a, b)
         units = ["i", "s"] if min(first["s"].nunique(), second["s"].nunique()) > 1 else ["i"]
         tests = [_permute(confusions, first, second, unit, rng) for unit in units]
-        rows.append((observer, a, b, tests[0][0], max(p for _, p in tests)))
-    table = pd.DataFrame(rows, columns=["observer", "a", "b", "chi_square", "p"])
+        rows.append((observer, a, b, *np.max(tests, axis=0)))
+    table = pd.DataFrame(rows, columns=["observer", "a", "b", "chi_square", "p", "least_p"])
     return table.assign(p_holm=table.groupby("observer")["p"].transform(holm))
 
 
 def _permute(
     confusions: Confusions, a: pd.DataFrame, b: pd.DataFrame, unit: str, rng: np.random.Generator
-) -> tuple[float, float]:
+) -> tuple[float, float, float]:
     """Swap the sides of units that are in both conditions, and deal out the others anew."""
     first, second = a[unit].to_numpy(), b[unit].to_numpy()
     shared = np.intersect1d(first, second)
@@ -51,7 +52,9 @@ def _permute(
     stay[0], dealt[0] = True, lone
     sides = np.hstack([stay, ~stay, dealt])
     statistics = _chi_square(sides, np.concatenate([counts[k] for k in (0, 2, 1, 3)]))
-    return float(statistics[0]), float(np.mean(statistics >= statistics[0] * (1 - 1e-5)))
+    alike = sides == sides[0]
+    p, least = statistics >= statistics[0] * (1 - 1e-5), alike.all(axis=1) | ~alike.any(axis=1)
+    return float(statistics[0]), float(p.mean()), float(least.mean())
 
 
 def _blocks(units: Codes, among: int) -> Codes:
@@ -71,4 +74,4 @@ def _chi_square(sides: Floats, counts: Floats) -> Floats:
         share = chunk @ rows / n
         excess = np.square(chunk.astype("f4") @ cells, dtype=float) @ in_row - n * share**2
         statistics.append((excess / np.maximum(share * (1 - share), 1e-6)).sum(axis=1))
-    return np.maximum(np.concatenate(statistics).round(6), 0)
+    return np.asarray(np.concatenate(statistics).round(6).clip(0))

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
 
     def take(self, rows: Codes) -> Self:
         """Return some of the trials."""
-        return type(self)(*(column[rows] for column in self))
+        return type(self)(self.subject[rows], self.item[rows], self.right[rows], self.words[rows])
 
     def whole(self) -> Self:
         """Return the trials scored as whole items: right only if every word is."""
@@ -46,12 +46,12 @@ class Sample(NamedTuple):
     @property
     def n_subjects(self) -> int:
         """How many subjects there are."""
-        return np.count_nonzero(np.bincount(self.subject))
+        return int(np.count_nonzero(np.bincount(self.subject)))
 
     @property
     def n_items(self) -> int:
         """How many items there are."""
-        return np.count_nonzero(np.bincount(self.item))
+        return int(np.count_nonzero(np.bincount(self.item)))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,14 @@ from eigenlips.analysis.permutation import confusion_tests
 from eigenlips.analysis.planned import planned_contrasts
 from eigenlips.analysis.scores import Scores, present
 from eigenlips.analysis.scoring import tidy
-from eigenlips.analysis.screening import flag, gaps, screen, with_groups, without_errors
+from eigenlips.analysis.screening import (
+    flag,
+    gaps,
+    screen,
+    strange_words,
+    with_groups,
+    without_errors,
+)
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.visemes import visemes
 from eigenlips.analysis.wording import listed, who
@@ -90,6 +97,7 @@ def analyze(
     scores = Scores.of(table)
     _check(scores, [*background.conditions, *present(scores.trials["condition"])], settings)
     notes = [*background.notes, *mended, *ungrouped, *screened]
+    notes += strange_words(scores, vocabulary)
     notes += gaps(scores, list(background.conditions)) + without_errors(scores)
 
     bootstrap = Bootstrap(scores.trials, stream(seed, "bootstrap"))

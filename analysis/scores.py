@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from eigenlips.analysis.answers import word_table
 from eigenlips.conditions import Condition
 from eigenlips.tables import TRIAL_COLUMNS
+from eigenlips.vocabulary import DIGITS
 
 PANELS = ("human", "simulated")
 """The observers that are samples of subjects. Every other observer is one machine."""
@@ -83,7 +84,8 @@ class Scores:
             name: word_table(words[name].cat.categories, counts.max())
             for name in ("target", "response")
         }
-        known = pd.Index(np.unique([*split["target"].flat, *split["response"].flat]))
+        used = {*split["target"].flat, *split["response"].flat}
+        known = pd.Index([word for word in DIGITS if word in used] + sorted(used - set(DIGITS)))
         for name, table in split.items():
             codes = known.get_indexer(table.ravel()).reshape(table.shape)
             words[name] = pd.Categorical.from_codes(codes[words[name].cat.codes, position], known)

@@ -7,6 +7,7 @@ from eigenlips.analysis.scores import PANELS, Scores, present
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.wording import listed, who
 from eigenlips.errors import InputError
+from eigenlips.vocabulary import Vocabulary
 
 _TRUE = ("true", "1", "yes", "y", "t", "x")
 _FLAGS = {"timing_faults": "timing_fault", "repeated": "repeated", "edited": "edited"}
@@ -72,6 +73,23 @@ def gaps(scores: Scores, planned: list[str]) -> list[str]:
                 "test can be computed there."
             )
     return notes
+
+
+def strange_words(scores: Scores, vocabulary: Vocabulary) -> list[str]:
+    """Point out what may be a slip of the keyboard, or a spreadsheet's date or error."""
+    said, heard = scores.words["target"], scores.words["response"]
+    known = said.isin(vocabulary.words)
+    strange = {
+        "targets hold words that are not in the vocabulary": said[~known & (known.mean() > 0.9)],
+        "responses hold words that were never said, which are scored as wrong": heard[
+            ~heard.isin([*vocabulary.words, *present(said), ""])
+        ],
+    }
+    return [
+        f"Some {fault} ({len(words):,}): {listed(map('“{:.20}”'.format, present(words)), 5)}."
+        for fault, words in strange.items()
+        if len(words)
+    ]
 
 
 def without_errors(scores: Scores) -> list[str]:

@@ -76,4 +76,4 @@ def p_value(p: float) -> str:
 
 def p_is(p: float) -> str:
     """Write a p value for a sentence."""
-    return f"p\xa0{'= ' * (0.001 <= p <= 0.99)}{p_value(p)}".replace(" ", "\xa0")
+    return f"p\xa0{'= ' if 0.001 <= p <= 0.99 else ''}{p_value(p)}".replace(" ", "\xa0")

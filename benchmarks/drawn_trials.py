@@ -4,6 +4,8 @@ Standard deviations in logits: 0.5 subject, 0.25 subject × condition, 0.4 item,
 item, 0.2 item × condition and 0.3 trial. Each spoken word has its own favourite wrong answer.
 """
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
@@ -16,6 +18,7 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
 _WORDS = np.array(DIGITS, dtype=object)
 
 
+@cache
 def _logit(accuracy: float, variance: float) -> float:
     def miss(logit: float) -> float:
         return np.average(expit(logit + variance**0.5 * _NODES), weights=_WEIGHTS) - accuracy

@@ -17,7 +17,7 @@ from eigenlips.analysis import AnalysisSettings, contrast, score_trials
 from eigenlips.analysis.bootstrap import Bootstrap
 from eigenlips.analysis.confusions import Confusions
 from eigenlips.analysis.consistency import error_consistency
-from eigenlips.analysis.curves import KNEE, curve, fit_curves
+from eigenlips.analysis.curves import fit_curves
 from eigenlips.analysis.mixed import fit_mixed_model
 from eigenlips.analysis.permutation import confusion_tests
 from eigenlips.analysis.planned import planned_contrasts
@@ -29,7 +29,6 @@ from eigenlips.vocabulary import Vocabulary
 
 ACCURACY = 0.68
 DESIGNS = ("same", "rotated", "different", "machine", "groups")
-TRUE_CURVE = {"chance": 0.1, "ceiling": 0.70, "scale": 5.0}
 
 
 def one_contrast(design, balanced, difference, number):
@@ -64,14 +63,13 @@ def without_effect(number):
 
 
 def with_curve(number):
-    accuracy = dict(
-        zip(BROOKE_2, curve(np.array([1e9, 5, 15, 25, 5, 25]), **TRUE_CURVE), strict=True)
-    )
+    channels = np.array([np.inf, 5, 15, 25, 5, 25])
+    accuracy = dict(zip(BROOKE_2, 0.7 - 0.6 * np.exp(-channels / 5), strict=True))
     rng = stream(3, number)
     scores = Scores.of(score_trials(draw_trials(rng, accuracy, machines=1)))
     bootstrap = Bootstrap(scores.trials, rng)
     curves = fit_curves(scores, bootstrap, None).to_dict("records")
-    knee, goal = KNEE * TRUE_CURVE["scale"], -TRUE_CURVE["scale"] * np.log(0.05 * 0.7 / 0.6)
+    knee, goal = 5 * np.log(10), -5 * np.log(0.05 * 0.7 / 0.6)
     covered = [
         row[f"{name}_ci_low"] <= truth <= row[f"{name}_ci_high"]
         for name, truth in (("knee", knee), ("channels_95", goal))

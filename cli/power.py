@@ -72,7 +72,8 @@ def command(pilot: tuple[Path, ...], **given: Any) -> None:
     margin = given["margin"] or (None if given["difference"] else 0.05)
     goal = analysis.Goal(given["difference"] or 0.0, margin, given["power"], given["tests"])
     if not pilot:
-        design, assumptions = given["design"] or "different", analysis.Assumptions(**stated)
+        design: Any = given["design"] or "different"
+        assumptions = analysis.Assumptions(**stated)
         cases = {
             f"{_DESIGNS[design]}, assuming {assumptions}": analysis.Components.assume(
                 design, assumptions

@@ -6,7 +6,7 @@ from eigenlips.analysis.wording import counted, listed
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.study.coders import load_coders
 from eigenlips.study.folder import Study
-from eigenlips.study.steps import is_current
+from eigenlips.study.stamps import is_current
 from eigenlips.study.subjects import subjects
 
 _PRESETS = {

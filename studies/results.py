@@ -16,7 +16,7 @@ from eigenlips.study.coders import variance_curve
 from eigenlips.study.folder import Study
 from eigenlips.study.methods import describe_methods
 from eigenlips.study.responses import read_responses
-from eigenlips.study.steps import is_current
+from eigenlips.study.stamps import is_current
 from eigenlips.study.subjects import id_key
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
         methods=describe_methods(study, manifest, trials),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
-        variance=variance_curve(study) if is_current(study, "code") else None,
+        variance=variance_curve(study) if is_current(study, "stimuli") else None,
         clips={
             (row.condition, row.item): inside(study.stimuli, row.stim_file, named_in=study.manifest)
             for row in manifest.itertuples()

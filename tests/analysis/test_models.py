@@ -82,6 +82,13 @@ def test_the_curve_is_the_least_squares_one_and_covers_the_truth(draw):
     assert row.variance_slope_ci_low < 0.6 < row.variance_slope_ci_high
 
 
+def test_a_curve_that_starts_late(draw):
+    truth = {f"pca{n}-test": 0.9 - 0.8 * np.exp(-(n - 4) / 5) for n in (5, 10, 15, 40)}
+    row = curves(draw(truth, items=80, same=True)).iloc[0]
+    assert row.largest_miss < 0.03
+    assert row.knee_ci_low < 4 + 5 * np.log(10) < row.knee_ci_high
+
+
 def test_a_curve_that_never_reaches_the_original(draw):
     trials = draw(
         {"original": 0.95, "pca5-test": 0.4, "pca15-test": 0.5, "pca25-test": 0.5}, items=40

@@ -60,6 +60,10 @@ CASES = {
     "Duplicated rows (5)": lambda t: pd.concat([t, t.head()]),
     "undefined for an observer who makes no errors": lambda t: t.assign(response=t.target),
     "empty response": lambda t: t.assign(response=""),
+    "never said, which are scored as wrong (1): “#value!”": lambda t: t.assign(
+        response=t.response.mask(t.index == 0, "#VALUE!")
+    ),
+    "too few subjects or items to show that two confusion matrices differ": lambda t: t,
     "only one item": lambda t: t.head(1),
     "Excluded from every result: subject 03": lambda t: t.assign(excluded=t.subject == "03"),
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),

@@ -35,7 +35,13 @@ def numerals(column):
             317,
             317.0,
         ),
-        *("['3', 'num_1', '5', 'backspace', '7', 'return']", '{"Q0":"317"}', "317\n"),
+        *(
+            "['3', 'num_1', '5', 'backspace', '7', 'return']",
+            '{"Q0":"317"}',
+            "3.17E+02",
+            "317.00",
+            "317\n",
+        ),
     ],
 )
 def test_spellings_of_one_answer(answer):
@@ -98,6 +104,11 @@ def test_dropped_zeros_are_put_back_and_said(draw, caplog):
 def test_an_answer_that_stops_short_gains_no_zeros(responses, caplog):
     assert score_trials(table(["3 1 7", "0 0 7"], responses)).response[0] == "three one"
     assert "fewer digits" in caplog.text
+
+
+def test_targets_of_several_lengths_gain_no_zeros():
+    targets = ["12", "345", "456", "6789"]
+    assert list(score_trials(table(targets, targets)).words) == [2, 3, 3, 4]
 
 
 def test_duplicated_rows_count_once(draw, caplog):
