@@ -69,7 +69,7 @@ def _tokens(
             f"hold: {' '.join(sorted(labelled)[:60]) or 'nothing'}. Choose words with --words."
         )
     if wanted - labelled:
-        notes.append(f"No label names: {' '.join(sorted(wanted - labelled))}.")
+        notes.append(f"Not in any label: {' '.join(sorted(wanted - labelled))}.")
     if lost := sum(word.text in wanted for clip in clips for word in clip.words) - len(tokens):
         notes.append(f"Left out {lost} token(s) with a damaged frame or no mouth.")
     return tokens

@@ -70,7 +70,7 @@ def test_other_words_can_be_chosen(grid, tmp_path):
     shutil.copytree(grid[0] / "out" / "cache", tmp_path / "cache")
     result = evaluate(grid[0] / "videos", tmp_path, words="Again, 2,now,purple", n_folds=2)
     assert set(result.answers["target"]) == {"again", "two", "now"}
-    assert "No label names: purple." in result.notes
+    assert "Not in any label: purple." in result.notes
 
 
 def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(study_copy, cli, tmp_path):
