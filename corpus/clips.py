@@ -100,10 +100,25 @@ class Utterance:
         return [t for t in tokens if (vocabulary is None or t.word.text in vocabulary) and t.usable]
 
 
+def find_copies(clips: Iterable[Clip]) -> dict[str, str]:
+    """Return the name of each clip that repeats another's pixels and words, with that other's."""
+    first: dict[tuple[Path, tuple[Word, ...]], str] = {}
+    originals = {
+        clip.name: first.setdefault((clip.store, clip.words), clip.name)
+        for clip in sorted(clips, key=lambda clip: (len(clip.name), clip.name))
+    }
+    return {name: original for name, original in originals.items() if name != original}
+
+
 def find_utterances(clips: Iterable[Clip], *, pause: float = PAUSE) -> list[Utterance]:
-    """Split each clip's words wherever `pause` seconds or more lie between two of them."""
+    """Split each clip's words wherever `pause` seconds or more lie between two of them.
+
+    Copies of a recording count once, or one token could be both trained and tested on.
+    """
+    clips = list(clips)
+    copies = find_copies(clips)
     utterances = []
-    for clip in clips:
+    for clip in (clip for clip in clips if clip.name not in copies):
         runs: list[list[Word]] = []
         for word in clip.words:
             if not runs or word.start - runs[-1][-1].end >= pause:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from eigenlips import files
-from eigenlips.corpus.clips import Clip, Token
+from eigenlips.corpus.clips import Clip, Token, find_copies
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.store import view_file
 from eigenlips.pages import data_uri, write_page
@@ -28,6 +28,8 @@ def find_doubts(corpus: Corpus, vocabulary: Collection[str]) -> dict[str, list[s
         clip.name: [*corpus.facts[clip.name]["doubts"], *_doubts(clip, vocabulary)]
         for clip in corpus.clips
     }
+    for name, original in find_copies(corpus.clips).items():
+        doubts[name].append(f"It is a copy of {original}, so its words are not used again.")
     return {name: texts for name, texts in doubts.items() if texts}
 
 
@@ -81,7 +83,7 @@ def _doubts(clip: Clip, vocabulary: Collection[str]) -> list[str]:
     known = [word for word in clip.words if word.text in vocabulary]
     if lost := [word for word in known if not Token(clip, word, clip.name).usable]:
         words = _some([f"“{word.text}” at {word.start:.2f} s" for word in lost])
-        doubts.append(f"Not used, for want of sound frames: {words}.")
+        doubts.append(f"Words not used, since they lack good frames: {words}.")
     if not known:
         doubts.append("None of its words is in the vocabulary.")
     return doubts

@@ -19,7 +19,7 @@ SKIN = 150
 
 _SLACK = 0.002  # of the window's width: movement within this is taken for noise
 _LIKE = 0.45  # the least correlation of a usable crop with the nearest sampled one
-_THUMB = (8, 6)
+_SMEARED = 0.6  # horizontal edges over vertical ones; a mouth has 1.3 or more
 _FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
 
 
@@ -56,7 +56,7 @@ def _crop(picture: Picture, window: Window, mouth: MouthSettings) -> Image:
 
 
 def _drag(held: complex, wanted: complex, slack: float) -> complex:
-    """Move `held` no further than brings it within `slack`, so that a still head's crop is still."""
+    """Move `held` no further than brings it within `slack`: a still head's crop is then still."""
     distance = abs(wanted - held)
     return held if distance <= slack else wanted - (wanted - held) * slack / distance
 
@@ -90,22 +90,35 @@ class _KnownMouth:
     """Tells the mouth from a hand, a blank or garbage, which no decoder reports."""
 
     def __init__(self, examples: Sequence[Image]) -> None:
-        shapes = np.array([_shape(example) for example in examples])
-        contrasts = np.linalg.norm(shapes, axis=1) + 1e-6
-        shapes /= contrasts[:, None]
-        self._faintest = 0.4 * float(np.median(contrasts))
-        # The sample may hold damage too: a faint example, or one that is like no other.
-        nearest = np.sort(shapes @ shapes.T, axis=1)[:, -2:][:, 0]
-        self._shapes = shapes * ((contrasts > self._faintest) & (nearest > _LIKE / 2))[:, None]
+        # The sample may hold damage too: a smear, a faint example, or one that is like no other.
+        shapes = np.array([shape for e in examples if (shape := _shape(e)) is not None])
+        self._shapes, self._faintest = None, 0.0
+        if len(shapes):
+            contrasts = np.linalg.norm(shapes, axis=1) + 1e-6
+            shapes /= contrasts[:, None]
+            nearest = np.sort(shapes @ shapes.T, axis=1)[:, -2:][:, 0]
+            self._faintest = 0.4 * float(np.median(contrasts))
+            self._shapes = shapes * ((contrasts > self._faintest) & (nearest > _LIKE / 2))[:, None]
 
     def is_in(self, crop: Image) -> bool:
         shape = _shape(crop)
+        if shape is None or self._shapes is None:
+            return shape is not None
         contrast = float(shape @ shape) ** 0.5
         return contrast > self._faintest and float((self._shapes @ shape).max()) > _LIKE * contrast
 
 
-def _shape(crop: Image) -> NDArray[np.float32]:
-    thumb = cv2.resize(crop, _THUMB, interpolation=cv2.INTER_AREA)
+def _shape(crop: Image) -> NDArray[np.float32] | None:
+    """Return a crop's coarse pattern, or None if it is blank or smeared downwards.
+
+    Lips make horizontal edges, and a decoder that has lost its place draws vertical ones.
+    """
+    small = cv2.resize(cv2.resize(crop, (48, 36)), (24, 18))  # halving averages, and is quick
+    lips = small[3:15, 5:19]
+    down = cv2.norm(lips[1:], lips[:-1], cv2.NORM_L1)
+    if down <= _SMEARED * cv2.norm(lips[:, 1:], lips[:, :-1], cv2.NORM_L1):
+        return None
+    thumb = cv2.resize(small, (8, 6), interpolation=cv2.INTER_AREA)
     return np.subtract(thumb, cv2.mean(thumb)[0], dtype=np.float32).ravel()
 
 

@@ -37,7 +37,7 @@ def detect_faces(grey: Image, side: int, tilt: float = 0) -> list[Window]:
 
 
 def find_pupils(image: Image, face: Window) -> tuple[Window, bool]:
-    """Return the span of the pupils of a rough `face` in an RGB picture, and whether it has eyes."""
+    """Return the pupils' span for a rough `face` in an RGB picture, and whether it has eyes."""
     red = _EYES.logs(image, face)[..., 0]  # in red, skin is lightest against an iris
     dark = np.maximum(_EYES.blur(red, 0.085, 0.085) - _EYES.blur(red, 0.03, 0.03), 0)
     green = np.ascontiguousarray(image[..., 1])

@@ -19,7 +19,7 @@ from eigenlips.corpus.sidecars import find_words, label_files
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
-_METHOD = 3  # raised whenever the same file and settings would give another clip or other words
+_METHOD = 4  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _POOL_BYTES = 15_000_000  # of recordings, from which worker processes repay their start
 _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()
@@ -124,12 +124,12 @@ def import_recording(
 
     job = _job(name, source.absolute(), source.absolute(), store, mouth, _DIGITS, None, False)
     with one_thread():
-        record: storage.Record = {"words": {}, "picture": _picture(job, _cores())}
+        record: storage.Record = {"words": {}, "picture": _picture(job, parallel.cores())}
     return _clip(job, record)
 
 
 def _check_patterns(mouth: MouthSettings, names: Iterable[str], root: Path) -> None:
-    for pattern in mouth.recordings:
+    for pattern in mouth.recordings or ():
         if not any(name == pattern or fnmatchcase(name, pattern) for name in names):
             logging.getLogger(__name__).warning(
                 '[mouth.recordings."%s"] fits no recording in %s. A name has no suffix, and "/" '
@@ -186,7 +186,7 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
         return {}
     from eigenlips.corpus.extraction import one_thread
 
-    total, cores = sum(job.size for job in jobs), _cores()
+    total, cores = sum(job.size for job in jobs), parallel.cores()
     batches: list[list[_Job]] = []
     for job in sorted(jobs, key=lambda job: -job.size):
         if not batches or sum(j.size for j in batches[-1]) >= min(_BATCH_BYTES, total / cores / 8):
@@ -273,13 +273,6 @@ def _clip(job: _Job, record: storage.Record) -> Clip:
     if sum(word.start >= seconds for word in clip.words) > len(clip.words) / 2:
         raise InputError(
             f"{shown} lasts {seconds:.1f} s, and its labels run to {clip.words[-1].end:.1f} s. "
-            "Check that they are this take's, that their unit is right, and that the video is whole."
+            "Check that they are this take's, in the right unit, and that the video is whole."
         )
     return clip
-
-
-def _cores() -> int:
-    from joblib import cpu_count
-
-    jobs = parallel._backend.get()[0]
-    return jobs if jobs > 0 else int(cpu_count())

@@ -1,5 +1,6 @@
 """Which files are recordings, and how FFmpeg is let open one."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -13,12 +14,11 @@ from eigenlips.files import StrPath
 if TYPE_CHECKING:
     from av.container import InputContainer
 
-VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .apng .asf .avi .dif .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf "
-    ".m1v .m2t .m2ts .m2v .m4v .mj2 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf "
-    ".nut .ogv .qt .rm .rmvb .tod .ts .vob .webm .wmv .y4m".split()
-)
-STILL_SUFFIXES = frozenset(".bmp .dpx .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp".split())
+_VIDEO = """.264 .265 .3g2 .3gp .apng .asf .avi .dif .divx .dv .f4v .flv .gif .h264 .h265 .hevc .ivf
+.m1v .m2t .m2ts .m2v .m4v .mj2 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogv
+.qt .rm .rmvb .tod .ts .vob .webm .wmv .y4m"""
+_STILL = ".bmp .dpx .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp"
+VIDEO_SUFFIXES, STILL_SUFFIXES = frozenset(_VIDEO.split()), frozenset(_STILL.split())
 
 SYNTHETIC = "eigenlips synthetic talker"
 """The comment in the metadata of a video whose talker is drawn."""
@@ -78,6 +78,15 @@ def numbered_stills(folder: Path) -> dict[int, Path]:
     return {number: folder / name for number, name in sequence.items()}
 
 
+class _Reader(io.BufferedReader):
+    def seek(self, offset: int, whence: int = 0) -> int:
+        """Answer a seek to a place that no file has as FFmpeg expects, and not by raising."""
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
+
+
 @contextmanager
 def open_media(path: Path) -> Iterator["InputContainer"]:
     """Open one file with FFmpeg, which may read that file and nothing that the file names."""
@@ -85,7 +94,7 @@ def open_media(path: Path) -> Iterator["InputContainer"]:
 
     limits = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
     try:
-        file = path.open("rb")
+        file = _Reader(io.FileIO(path))
     except OSError as error:
         raise InputError(f"{path} cannot be opened ({error.strerror}). Mend that.") from error
     try:

@@ -50,7 +50,7 @@ class MouthSettings(Place):
 
     size: tuple[_Side, _Side] = (96, 72)
     """Width and height of the stored clips, in the ratio 4:3."""
-    width: float = Field(default=1.5, ge=0.8, le=3)
+    width: float = Field(default=1.3, ge=0.8, le=3)
     """The window's width in eye distances. A resting mouth is about 0.8 wide."""
     correct_lighting: bool = False
     """Give every recording's skin the same brightness, with no slope across the window. Neither
@@ -60,9 +60,11 @@ class MouthSettings(Place):
     "none" for progressive video."""
     still_fps: float = Field(default=25, ge=1, le=1000)
     """The frame rate of folders of numbered stills."""
-    recordings: dict[str, Place] = Field(default_factory=dict)
+    recordings: dict[str, Place] | None = Field(
+        default=None, examples=[{"anna/*": {"window": (200, 240, 320, 240)}}]
+    )
     """A window, points or landmarks for some recordings only, by name or by a pattern such as
-    "anna/*". The contact sheet writes these tables for you."""
+    "anna/*". The contact sheet gives you these as tables, to paste at the end of this file."""
 
     @field_validator("size")
     @classmethod
@@ -72,9 +74,9 @@ class MouthSettings(Place):
         return size
 
     def of(self, name: str) -> Self:
-        """Return the settings of the recording `name`: its own entry, or else the last pattern's."""
+        """Return the settings for `name`, by its own entry or else the last pattern that fits."""
         if not self.recordings:
             return self
         matches = [place for key, place in self.recordings.items() if fnmatchcase(name, key)]
         place = self.recordings.get(name, matches[-1] if matches else None)
-        return self.model_copy(update={**dict(place or {}), "recordings": {}})
+        return self.model_copy(update={**dict(place or {}), "recordings": None})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
@@ -25,6 +25,7 @@ MAX_BYTES_AT_ONCE = 4_000_000_000
 FREEZE = 0.25
 """Seconds without a new frame, beyond which the repeats that fill the gap count as damaged."""
 
+_LARGEST = f"{MAX_PIXELS / 1e6:.0f} million pixels (8192×4320)"
 _HEAD_PACKETS, _HEAD_BYTES = 600, 48_000_000  # read ahead, to measure the rate
 _HELD_PIXELS = 60_000_000  # a recording this small is decoded once and kept
 
@@ -46,7 +47,8 @@ class _Movie:
         self.stream.thread_type, self.stream.thread_count = "AUTO", threads
         self.pixel_aspect = self.stream.sample_aspect_ratio
         self.comment = {k.lower(): v for k, v in container.metadata.items()}.get("comment", "")
-        self._packets = container.demux(self.stream)
+        self._has_no_pts = container.format.name in ("avi", "asf")  # FFmpeg's guesses are shuffled
+        self._packets = self._demux(container)
         self._head = []
         size = 0
         for packet in self._packets:
@@ -59,7 +61,8 @@ class _Movie:
         else:
             self.count = len(self._head)
         stamps = np.unique([p.pts for p in self._head if p.pts is not None])
-        times = stamps * float(self.stream.time_base or 0)
+        self._tick = float(self.stream.time_base or 0)
+        times = stamps * self._tick
         self.rate = _rate(times, [self.stream.guessed_rate, self.stream.average_rate])
         if self.count is not None:
             self.seconds = float(np.ptp(times)) if len(times) else self.count / self.rate
@@ -71,12 +74,15 @@ class _Movie:
         for packet in chain(head, self._packets):
             try:
                 frames = self.stream.decode(packet)
-            except av.InvalidDataError:
+            except av.FFmpegError as error:
+                if isinstance(error, MemoryError):
+                    raise
                 damaged = True
                 continue
             for frame in frames:
                 damaged = frame.is_corrupt or (damaged and not frame.key_frame)
-                time = time + 1 / self.rate if frame.time is None else frame.time
+                stamp = frame.dts if self._has_no_pts else frame.pts
+                time = time + 1 / self.rate if stamp is None else stamp * self._tick
                 yield frame, time, damaged
 
     def spread(self, count: int) -> Iterator[Decoded]:
@@ -98,6 +104,12 @@ class _Movie:
                         yield frame, frame.time or 0.0, frame.is_corrupt
                 except av.FFmpegError:  # a stream that cannot seek, or a damaged place
                     continue
+
+    def _demux(self, container: InputContainer) -> Iterator[av.Packet]:
+        try:
+            yield from container.demux(self.stream)
+        except (av.InvalidDataError, av.EOFError):  # the file is cut short: keep what came before
+            yield av.Packet()
 
 
 class _Stills:
@@ -123,7 +135,7 @@ class _Stills:
 
     def _decode(self, files: list[tuple[int, Path]]) -> Iterator[Decoded]:
         for number, path in files:
-            with open_media(path) as container:
+            with suppress(InputError), open_media(path) as container:
                 for frame, _, damaged in _Movie(path, container, 1).frames():
                     yield frame, number * self._period, damaged
                     break
@@ -137,7 +149,10 @@ class Video:
         frames = source.frames()
         first = next(frames, None)
         if first is None:
-            raise InputError(f"{path} has no frame that can be decoded. Copy it again.")
+            raise InputError(
+                f"{path} has no frame that can be decoded: it is damaged, or its frames are over "
+                f"the limit of {_LARGEST}. Copy it again, or save it at a smaller size."
+            )
         self._start = first[1]
         self._straighten = Straightener(first[0], source.pixel_aspect, fields)
         self.size = self._straighten.size
@@ -285,6 +300,6 @@ def _evenly(total: int, count: int) -> list[int]:
 def _check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise InputError(
-            f"{path} has frames of {width}×{height}, and the limit is "
-            f"{MAX_PIXELS / 1e6:.0f} million pixels (8192×4320). Save it at a smaller size."
+            f"{path} has frames of {width}×{height}, and the limit is {_LARGEST}. "
+            "Save it at a smaller size."
         )
