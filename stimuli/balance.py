@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_IDLE_SWEEPS = 3
+_IDLE_SWEEPS = 8
 _MOST_SWEEPS = 40
 
 

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,6 +123,10 @@ class _Stock:
         n_groups = len(sources) * self.per_item
         table = np.array(places + [(n_groups, -1, -1)] * (len(self.pieces) - len(places)))
         start = self._first_fit(table[:, 1:])
+        start = np.array(
+            [*start[: len(places)], *self._worth_trying(start[len(places) :], talkers)]
+        )
+        table = table[: len(start)]
         # Even words in a set count most, then in each of its positions, then over all sets.
         set_of = np.arange(n_groups) // self.per_item
         coupling = np.pad(8 * (set_of[:, None] == set_of) + 3 * np.eye(n_groups) + 1, (0, 1))
@@ -144,6 +149,17 @@ class _Stock:
         for piece, (talker, side) in enumerate(self.traits.tolist()):
             start[(waiting[talker, side] or waiting[talker, -1] or waiting[-1, -1]).pop()] = piece
         return start
+
+    def _worth_trying(self, spare: NDArray[np.int_], talkers: list[list[int]]) -> Iterator[int]:
+        """Yield no more spare pieces of a kind than could be used, however large the corpus."""
+        items = Counter(chain(*talkers))
+        seen: Counter[tuple[object, ...]] = Counter()
+        for piece in spare.tolist():
+            talker, side = self.traits[piece].tolist()
+            kind = (talker, side, *(token.word.text for token in self.pieces[piece]))
+            seen[kind] += 1
+            if seen[kind] <= 2 + 2 * items[talker] * self.per_item // len(self.pool.words):
+                yield piece
 
     def _item(self, numbers: Sequence[int]) -> Item:
         pieces = [self.pieces[n] for n in numbers]
