@@ -12,10 +12,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.corpus.pictures import Image, Picture
+from eigenlips.corpus.windows import Window
 from eigenlips.recognition.lip_shapes import POINTS, RIGHT, Contours
 
 WINDOW = (96, 72)
 """Width and height of the pictures that are tracked. Every length here is in their pixels."""
+
+EYE_DISTANCES = 1.5
+"""The width of the face that they span. A resting mouth fills a little over half of it."""
 
 UPPER, LOWER, LEFT_END, RIGHT_END, LINE = range(5)
 """The maps of a frame: each lip's outer edge, and the ends and course of the line between."""
@@ -44,6 +49,13 @@ _LOG = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise o
 _REDNESS_AND_LIGHT = np.array([[0.5, -1.5, 1.0], [0.3, 0.6, 0.1]], dtype=np.float32)
 _HALF_TRUSTED = 0.2  # the contrast in redness at which colour and shading count alike
 _BATCH = 8  # frames, so that the work stays in the processor's cache
+
+
+def colour_window(picture: Picture, to_source: NDArray[np.float64]) -> Image:
+    """Cut out the window whose pixels the (2, 3) `to_source` maps into the picture."""
+    x, y, origin = map(complex, *to_source)
+    centre = origin + x * (WINDOW[0] - 1) / 2 + y * (WINDOW[1] - 1) / 2
+    return Window(centre, x * WINDOW[0]).crop(picture.rgb(), WINDOW)
 
 
 def find_evidence(windows: Windows) -> Maps:

@@ -13,6 +13,9 @@ from eigenlips.recognition.lip_shapes import Contours, ShapeModel, family_model
 
 Preset = Literal["best", "lucey"]
 
+RUN = 100
+"""The most frames of a recording that are held, and adapted to, together."""
+
 MIN_CONFIDENCE = 0.3
 """Below this, a frame is taken to show no mouth."""
 

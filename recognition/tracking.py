@@ -17,14 +17,10 @@ from eigenlips.corpus.mouth import DROP
 from eigenlips.corpus.video import open_video
 from eigenlips.corpus.windows import Window, whole
 from eigenlips.errors import InputError
-from eigenlips.recognition.lip_evidence import WINDOW
+from eigenlips.recognition.lip_evidence import EYE_DISTANCES, WINDOW, Windows, colour_window
 from eigenlips.recognition.lip_shapes import POINTS, Contours
-from eigenlips.recognition.lip_tracker import Lips, LipTracker, Preset
+from eigenlips.recognition.lip_tracker import RUN, LipTracker, Preset
 
-RUN = 100
-"""The most frames that are held, and adapted to, together."""
-
-_EYE_DISTANCES = 1.5  # across the tracker's window
 _KIND, _VERSION = "contours", 1
 _METHOD = 6  # raise it whenever the tracker's answers change
 
@@ -58,28 +54,16 @@ def track_clips(
     return {clip.name: contours for clip, contours in zip(clips, found, strict=True)}
 
 
-def track_clip(
-    clip: Clip, tracker: LipTracker, groups: Sequence[Sequence[int]] | None = None
-) -> Lips:
-    """Track the usable frames in each of the `groups`, or all, in the clip's own pixels."""
-    count = len(clip.usable)
-    contours = np.full((count, POINTS, 2), np.nan, np.float32)
-    confidence = np.zeros(count, np.float32)
-    view = _view(clip)
-    to_clip = view.to_source(WINDOW)
-    for frames, windows in _colour_windows(clip, view, _runs(clip, groups)):
-        found, confidence[frames] = tracker.track(windows)
-        contours[frames] = found @ to_clip[:, :2].T + to_clip[:, 2]
-    return Lips(contours, confidence)
-
-
 def _stored(job: tuple[Clip, list[list[int]] | None], tracker: LipTracker, store: Path) -> Contours:
     clip, groups = job
     key = files.fingerprint(_METHOD, clip.store.stem, tracker.preset, groups)
     path = store / f"{key[:32]}.npz"
     with suppress(FileNotFoundError, InputError, KeyError):
         return files.load_arrays(path, _KIND, _VERSION)[0]["contours"]
-    contours = track_clip(clip, tracker, groups).contours
+    contours = np.full((len(clip.usable), POINTS, 2), np.nan, np.float32)
+    to_clip = _view(clip).to_source(WINDOW)
+    for frames, windows in _colour_windows(clip, to_clip, _runs(clip, groups)):
+        contours[frames] = tracker.track(windows).contours @ to_clip[:, :2].T + to_clip[:, 2]
     files.save_arrays(path, _KIND, _VERSION, {"contours": contours})
     return contours
 
@@ -97,26 +81,24 @@ def _runs(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[Frames]:
 
 def _view(clip: Clip) -> Window:
     """Return, in the clip's pixels, the window that frames the mouth as the tracker expects."""
-    zoom = 1 if clip.mouth.window else _EYE_DISTANCES / clip.mouth.width
+    zoom = 1 if clip.mouth.window else EYE_DISTANCES / clip.mouth.width
     return whole(clip.frames[0]).part(Window(DROP * (zoom - 1), zoom))
 
 
 def _colour_windows(
-    clip: Clip, view: Window, runs: list[Frames]
-) -> Iterator[tuple[Frames, NDArray[np.uint8]]]:
+    clip: Clip, to_clip: NDArray[np.float64], runs: list[Frames]
+) -> Iterator[tuple[Frames, Windows]]:
     """Yield each run with its windows, as soon as the decoder has passed its last frame."""
     if not runs:
         return
-    maps = clip.to_source[:, 0] + 1j * clip.to_source[:, 1]
-    centres = maps @ [view.centre.real, view.centre.imag, 1]
+    to_source = clip.to_source @ np.vstack([to_clip, [0, 0, 1]])
     wanted = np.bincount(np.concatenate(runs))
     waiting = sorted(runs, key=lambda run: -run[-1])
     held = {}
     with open_video(clip.source, fields=clip.mouth.fields, still_fps=clip.mouth.still_fps) as video:
         for index, picture in zip(range(len(wanted)), video, strict=False):
             if wanted[index]:
-                window = Window(complex(centres[index]), complex(maps[index, 0]) * view.across)
-                held[index] = window.crop(picture.rgb(), WINDOW)
+                held[index] = colour_window(picture, to_source[index])
             while waiting and waiting[-1][-1] == index:
                 run = waiting.pop()
                 yield run, np.array([held[frame] for frame in run])

@@ -1,7 +1,6 @@
 """Lip contours of videos and stills, as a table for each."""
 
 import logging
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips import parallel
-from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.extraction import one_thread
-from eigenlips.corpus.importing import import_recording
 from eigenlips.corpus.media import STILL_SUFFIXES, clip_name, find_recordings, numbered_stills
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.video import open_video
@@ -22,25 +18,24 @@ from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition import lip_tables
 from eigenlips.recognition.lip_overview import draw_overview
-from eigenlips.recognition.lip_shapes import POINTS, family_model
+from eigenlips.recognition.lip_shapes import family_model
 from eigenlips.recognition.lip_tracker import LipTracker, Preset
-from eigenlips.recognition.tracking import track_clip
+from eigenlips.recognition.lip_video import Example, track_video
 from eigenlips.study.folder import Study
 
 log = logging.getLogger(__name__)
 
-_OVERVIEW, _SHOWN = "overview.png", 64
+_OVERVIEW = "overview.png"
 _SHORTEST_TAKE = 10  # frames
 _CUT = 8.0  # the mean change in grey level between two pictures that are not one take
 
 
 @dataclass(frozen=True)
 class _Outcome:
+    problem: str
     frames: int = 0
     tracked: int = 0
-    problem: str = ""
-    weakest: tuple[str, NDArray[np.uint8], NDArray[np.float32]] | None = None
-    confidence: float = 0.0
+    least_sure: Example | None = None
 
 
 def track(
@@ -66,23 +61,28 @@ def track(
     for name, source in sources.items():
         _check_target(output / f"{name}.csv", source, landmarks)
 
-    work = partial(_track_one, tracker=LipTracker(preset, model), mouth=mouth, output=output)
+    alone = len(sources) == 1  # then the progress bar counts frames
+    tracker = LipTracker(preset, model)
+    work = partial(_track_one, tracker=tracker, mouth=mouth, output=output, alone=alone)
     with one_thread():
-        outcomes = parallel.each(work, sources.items(), title="Tracking lips", threads=True)
+        if alone:
+            outcomes = [work(*sources.items())]
+        else:
+            outcomes = parallel.each(work, sources.items(), title="Tracking lips", threads=True)
     done = [outcome for outcome in outcomes if outcome.frames]
     if not done:
         raise InputError(outcomes[0].problem)
     for outcome in outcomes:
         if outcome.problem:
             log.warning("%s", outcome.problem)
-    tiles = [o.weakest for o in sorted(done, key=lambda o: o.confidence) if o.weakest]
+    examples = {n: o.least_sure for n, o in zip(sources, outcomes, strict=True) if o.least_sure}
     summary = (
         f"Found the lips in {sum(o.tracked for o in done):,} of {sum(o.frames for o in done):,} "
         f"frames. Tables for {len(done):,} of {len(outcomes):,} recordings are in {output}."
     )
-    if not tiles:
+    if not examples:
         return summary
-    draw_overview(output / _OVERVIEW, tiles[:_SHOWN])
+    draw_overview(output / _OVERVIEW, examples)
     return f"{summary}\nThe least sure frames, to check by eye: {output / _OVERVIEW}"
 
 
@@ -135,40 +135,17 @@ def _check_target(table: Path, source: Path, landmarks: StrPath | None) -> None:
 
 
 def _track_one(
-    job: tuple[str, Path], tracker: LipTracker, mouth: MouthSettings, output: Path
+    job: tuple[str, Path], tracker: LipTracker, mouth: MouthSettings, output: Path, alone: bool
 ) -> _Outcome:
     name, source = job
-    with tempfile.TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
-        try:
-            return _track_clip(
-                import_recording(source, Path(scratch), name, mouth), tracker, output
-            )
-        except InputError as error:
-            problem = str(error)
-    try:  # a recording that decodes, but shows no mouth, still has its table
-        with open_video(source, fields=mouth.fields) as video:
-            zeros = np.zeros(sum(1 for _ in video), np.float32)
-    except InputError:
-        return _Outcome(problem=problem)
-    _write(output, name, np.full((len(zeros), POINTS, 2), np.nan, np.float32), zeros)
-    return _Outcome(len(zeros), problem=problem)
-
-
-def _track_clip(clip: Clip, tracker: LipTracker, output: Path) -> _Outcome:
-    contours, confidence = track_clip(clip, tracker)
-    in_source = contours @ clip.to_source[:, :, :2].swapaxes(1, 2) + clip.to_source[:, None, :, 2]
-    _write(output, clip.name, in_source, confidence)
-    found = np.flatnonzero(np.isfinite(contours[:, 0, 0]))
-    if not len(found):
-        return _Outcome(len(contours), problem=f"{clip.source} shows no lips that can be tracked.")
-    frame = found[confidence[found].argmin()]
-    caption = f"{confidence[frame]:.2f}  {clip.name[-22:]}  #{frame}"
-    weakest = caption, np.array(clip.frames[frame]), contours[frame].copy()
-    return _Outcome(len(contours), len(found), weakest=weakest, confidence=confidence[frame])
-
-
-def _write(
-    output: Path, name: str, contours: NDArray[np.float32], confidence: NDArray[np.float32]
-) -> None:
-    lip_tables.write_confidence(output / "confidence" / f"{name}.tsv", confidence)
-    lip_tables.write_contours(output / f"{name}.csv", contours)
+    try:
+        with open_video(
+            source, fields=mouth.fields, still_fps=mouth.still_fps, threads=parallel.cores()
+        ) as video:
+            found = track_video(video, mouth.of(name), tracker, show_progress=alone)
+    except InputError as error:
+        return _Outcome(str(error))
+    lip_tables.write_confidence(output / "confidence" / f"{name}.tsv", found.confidence)
+    lip_tables.write_contours(output / f"{name}.csv", found.contours)
+    tracked = int(np.isfinite(found.contours[:, 0, 0]).sum())
+    return _Outcome(found.problem, len(found.contours), tracked, found.least_sure)

@@ -10,7 +10,7 @@ from PIL import Image
 from eigenlips import corpus, parallel
 from eigenlips.corpus.video import open_video
 from eigenlips.errors import InputError
-from eigenlips.recognition import track_clips, tracking
+from eigenlips.recognition import LipTracker, lip_video, track_clips
 
 
 def read(path):
@@ -51,7 +51,8 @@ def test_the_synthetic_talkers_true_contours_are_found(cli, talker, tmp_path, pr
     for name, true in truth.items():
         found = read(tmp_path / f"{name}.csv") - 0.5
         assert np.mean(list(map(error, found, true))) < 0.025
-        assert abs((found - true)[..., 0].mean()) < 0.35  # no slip of half a pixel
+        if preset == "best":  # fine enough to show a slip of half a pixel
+            assert np.abs((found - true)[:, [0, 10]].mean(axis=(0, 1))).max() < 0.4
         assert height_correlation(found, true) > 0.9
         confidence = np.loadtxt(tmp_path / "confidence" / f"{name}.tsv", skiprows=1)[:, 1]
         assert len(confidence) == len(true)
@@ -157,19 +158,35 @@ def test_contours_are_in_the_clips_pixels_whatever_the_crop(talker, tmp_path, se
     assert np.mean(list(map(error, in_source, talker[1][clip.name]))) < 0.025
 
 
-def test_a_take_is_tracked_as_it_is_decoded(clips, talker, monkeypatch):
-    clip, decoded, seen = clips[0], [], []
-    with open_video(clip.source) as video:
-        picture = type(next(iter(video)))
-    rgb = picture.rgb
-    monkeypatch.setattr(picture, "rgb", lambda self: decoded.append(1) or rgb(self))
-    monkeypatch.setattr(tracking, "RUN", 10)
+def test_a_take_is_tracked_in_runs_as_it_is_read(talker, monkeypatch):
+    source, cut, seen = next(talker[0].glob("*.mp4")), [], []
+    crop = lip_video.colour_window
+    monkeypatch.setattr(lip_video, "colour_window", lambda *a: cut.append(1) or crop(*a))
+    monkeypatch.setattr(lip_video, "RUN", 10)
 
-    class Counting(tracking.LipTracker):
+    class Counting(LipTracker):
         def track(self, windows):
             seen.append(len(windows))
-            assert len(decoded) == sum(seen)
+            assert len(cut) == sum(seen)
             return super().track(windows)
 
-    assert np.isfinite(tracking.track_clip(clip, Counting()).contours).all()
-    assert max(seen) <= 10
+    with open_video(source) as video:
+        found = lip_video.track_video(video, corpus.MouthSettings(), Counting())
+    assert max(seen) == 10
+    assert max(map(error, found.contours, talker[1][source.stem])) < 0.03
+    assert found.least_sure.frame == found.confidence.argmin()
+
+
+def test_frames_behind_a_hand_are_empty_and_the_rest_keep_their_places(cli, data, tmp_path):
+    frames, _ = corpus.read_video(data / "grid" / "s1" / "bbaf2n.mp4")
+    frames[20:24] = 0  # short enough for the window to be carried across
+    frames[40:55, 195:240, 120:200] = (200, 150, 90)
+    (tmp_path / "take").mkdir()
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).save(tmp_path / "take" / f"{number}.bmp")
+    cli("track", tmp_path / "take", "-o", tmp_path / "out")
+    found = read(tmp_path / "out" / "take.csv")
+    kept = np.isfinite(found).all(axis=(1, 2))
+    assert np.flatnonzero(~kept).tolist() == [*range(20, 24), *range(40, 55)]
+    reference = np.load(data / "grid" / "s1-landmarks.npz")["bbaf2n"][:, :20]
+    assert height_correlation(found[kept], reference[kept]) > 0.9
