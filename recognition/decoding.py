@@ -41,14 +41,23 @@ class Grammar:
     final: int
 
     @classmethod
-    def slots(cls, slots: Sequence[str | Collection[str]], *, silence: str | None = None) -> Self:
+    def slots(
+        cls,
+        slots: Sequence[str | Collection[str]],
+        *,
+        silence: str | None = None,
+        repeat_cost: float | None = None,
+    ) -> Self:
         """One word from each slot in turn, with the word `silence` optional around each.
 
-        A slot that is a plain word forces it: ``Grammar.slots(["one", "two"])`` aligns.
+        A slot that is a plain word forces it: ``Grammar.slots(["one", "two"])`` aligns. Given
+        a `repeat_cost`, the slots may be gone through again, at that cost in log probability.
         """
         choices = [[slot] if isinstance(slot, str) else sorted(slot) for slot in slots]
         arcs = [(i, i + 1, word, 0.0) for i, words in enumerate(choices) for word in words]
         arcs += [(i, i, silence, 0.0) for i in range(len(slots) + 1) if silence]
+        if repeat_cost is not None:
+            arcs += [(len(slots), 1, word, -repeat_cost) for word in choices[0]]
         return cls(tuple(arcs), len(slots))
 
     @classmethod

@@ -1,13 +1,14 @@
 """Takes, which recognisers learn from, and the stretches of them that hold a word or a silence."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.clips import Word
+from eigenlips.corpus.clips import Clip, Word
 from eigenlips.jit import kernel
 from eigenlips.recognition.sequences import spans
 from eigenlips.recognition.trellis import Floats, Integers
@@ -18,15 +19,34 @@ STEP = 0.02
 """Seconds between a recogniser's looks at a take, whatever its frame rate. At 25 frames a second
 that is two looks a frame, so that a word of three frames can pass through five states."""
 
-SILENCE = "(no word)"
-"""The name of the model of what lies between words. No word has a space in it."""
+SILENCE, OTHER = "(no word)", "(other word)"
+"""The names of the models of what lies between words, and of words that have no model."""
+
+_NEAR = 1.0  # seconds of silence that are learned from, beside a word
+
+
+@dataclass(frozen=True, eq=False)
+class StoredFrames:
+    """Frames of a clip that take no memory, and hold no file open, until made an array."""
+
+    clip: Clip
+    numbers: Integers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, span: slice) -> Self:
+        return replace(self, numbers=self.numbers[span])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.clip.frames[self.numbers], dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
     """An unbroken run of mouth images, and the words that are said in it."""
 
-    frames: NDArray[np.uint8]
+    frames: NDArray[np.uint8] | StoredFrames
     """(time, height, width)"""
     fps: float
     words: tuple[Word, ...] = ()
@@ -34,17 +54,40 @@ class Take:
     contours: NDArray[Any] | None = None
     """(time, points, 2) the outer lip, or NaN. Only the ``lucey`` preset's training needs it."""
 
+    @classmethod
+    def of(cls, clip: Clip, words: Iterable[Word] = (), span: slice = slice(None)) -> Self:
+        """Return a `span` of a clip, with its nearest usable frame in place of each other one."""
+        numbers = np.arange(len(clip.usable))[span]
+        offset, good = numbers[0] / clip.fps, numbers[clip.usable[span]]
+        if len(good):
+            numbers = good[np.searchsorted((good[1:] + good[:-1]) / 2, numbers)]
+        moved = tuple(Word(word.text, word.start - offset, word.end - offset) for word in words)
+        return cls(StoredFrames(clip, numbers), clip.fps, moved)
+
     @property
     def whole(self) -> Word:
         """All of the take, as one unnamed word."""
         return Word("", 0.0, len(self.frames) / self.fps)
 
+    def cut(self, word: Word) -> Self:
+        """Return a take of the frames that overlap `word`, and no others."""
+        first = min(max(0, math.floor(word.start * self.fps + 1e-6)), len(self.frames) - 1)
+        span = slice(first, max(first + 1, math.ceil(word.end * self.fps - 1e-6)))
+        moved = Word(word.text, word.start - first / self.fps, word.end - first / self.fps)
+        contours = None if self.contours is None else self.contours[span]
+        return type(self)(self.frames[span], self.fps, (moved,), contours)
+
     def silences(self) -> list[Word]:
-        """Return the gaps of a frame or more before, between and after the words."""
+        """Return the gaps of a frame or more around the words. A long gap gives only its ends."""
         starts = [0.0, *(word.end for word in self.words)]
         ends = [*(word.start for word in self.words), self.whole.end]
-        gaps = (Word(SILENCE, start, end) for start, end in zip(starts, ends, strict=True))
-        return [gap for gap in gaps if (gap.end - gap.start) * self.fps > 1 - 1e-6]
+        gaps = []
+        for start, end in zip(starts, ends, strict=True):
+            if end - start > 2 * _NEAR:
+                gaps += [Word(SILENCE, start, start + _NEAR), Word(SILENCE, end - _NEAR, end)]
+            elif (end - start) * self.fps > 1 - 1e-6:
+                gaps.append(Word(SILENCE, start, end))
+        return gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +99,7 @@ class Stretches:
     starts: Floats
     ends: Floats
     limits: Integers
-    """(stretches, 2) the start and stop of the frames that may be looked at for each."""
+    """(stretches, 2) the start and stop of each one's take."""
     rates: Floats
     labels: NDArray[np.str_]
 
@@ -83,12 +126,6 @@ class Stretches:
         """How long each lasts: at least one step."""
         return np.maximum((self.ends - self.starts) / self.rates, STEP)
 
-    def alone(self) -> Self:
-        """Return the same stretches, each confined to the frames that overlap it."""
-        first = np.minimum(np.floor(self.starts + 1e-6), self.limits[:, 1] - 1)
-        stop = np.maximum(np.ceil(self.ends - 1e-6), first + 1)
-        return replace(self, limits=np.column_stack([first, stop]).astype(np.int64))
-
     def n_steps(self, at_least: int | Integers = 1) -> Integers:
         """Return how many steps each holds."""
         return np.maximum(np.rint(self.seconds / STEP).astype(np.int64), at_least)
@@ -101,9 +138,13 @@ class Stretches:
         A place lies in the stretch `which`, at the share `phases` of the way through it.
         """
         places = self.starts[which] + phases * (self.ends - self.starts)[which]
-        positions = places[:, None] + self.rates[which, None] * context - 0.5
-        looks = np.empty((*positions.shape, self.codes.shape[2]), np.float32)
-        _interpolate(self.codes, views + np.zeros_like(which), self.limits[which], positions, looks)
+        return self.at(which, places[:, None] + self.rates[which, None] * context, views)
+
+    def at(self, which: Integers, places: Floats, views: int | Integers) -> Singles:
+        """Join the codes at each row of `places`, going no further than the stretch's take."""
+        looks = np.empty((*places.shape, self.codes.shape[2]), np.float32)
+        views = views + np.zeros_like(which)
+        _interpolate(self.codes, views, self.limits[which], places - 0.5, looks)
         return looks.reshape(len(which), -1)
 
 

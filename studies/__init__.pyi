@@ -27,3 +27,6 @@ from .aligning import align_study as align_study
 from .examples import load_examples as load_examples
 from .booths import check_display as check_display
 from .merging import merge_studies as merge_studies
+from .models import Model as Model
+from .models import train as train
+from .models import transcribe as transcribe

@@ -188,7 +188,7 @@ def _splice(takes: Sequence[Take]) -> Take:
 
 
 def _answer(job: _Job) -> list[str]:
-    recogniser = Recogniser.fit([_splice(takes) for takes in job.lessons], job.preset)
+    recogniser = Recogniser.fit([_splice(t) for t in job.lessons], job.preset, isolated=False)
     found = recogniser.read(job.stimuli, [recogniser.words] * job.length)
     return [" ".join(word.text for word in words) for words in found]
 

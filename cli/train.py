@@ -1,0 +1,38 @@
+"""``eigenlips train``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eigenlips.cli.options import PATH, parallel_options
+
+
+@click.command("train")
+@click.argument("recordings", type=PATH)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    metavar="MODEL",
+    help="The model's file.",
+)
+@click.option("--preset", type=click.Choice(["best", "lucey"]), default="best", show_default=True)
+@click.option(
+    "--words",
+    metavar="digits|all|WORD,WORD,...",
+    help="The words to learn.  [default: a study's vocabulary, or digits]",
+)
+@parallel_options
+def command(recordings: Path, output: Path, **options: Any) -> None:
+    """Train a recogniser, outside any study.
+
+    RECORDINGS is a labelled video, a folder of them, or a study.
+    """
+    from eigenlips.study.models import check_output, train
+
+    check_output(output, "model")
+    model = train(recordings, **options)
+    model.save(output)
+    click.echo(f"{model}\nSaved as {output}")

@@ -1,0 +1,60 @@
+"""Grammars of slots, by name or from a file."""
+
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath, read_text
+from eigenlips.vocabulary import DIGITS, Vocabulary
+
+GRID = (
+    ("bin", "lay", "place", "set"),
+    ("blue", "green", "red", "white"),
+    ("at", "by", "in", "with"),
+    tuple("abcdefghijklmnopqrstuvxyz"),
+    DIGITS,
+    ("again", "now", "please", "soon"),
+)
+"""The sentences of the GRID corpus (Cooke et al. 2006)."""
+
+_MOST_SLOTS, _MOST_BYTES = 100, 1_000_000
+
+
+def read_slots(grammar: StrPath, vocabulary: Vocabulary) -> list[list[str]]:
+    """Return the words of the `vocabulary` that each slot of a sentence may hold.
+
+    `grammar` is ``"grid"``, or a text file with a slot on each line and ``#`` before comments.
+    """
+    slots = GRID if str(grammar).lower() == "grid" else _read_file(Path(grammar))
+    spelt = [sorted({vocabulary.spell(word) for word in slot}) for slot in slots]
+    known = [[word for word in slot if word in vocabulary.words] for slot in spelt]
+    for slot, kept in zip(spelt, known, strict=True):
+        if not kept:
+            raise InputError(
+                f"The grammar {grammar} needs one of {_listed(slot)}, and the model knows only "
+                f"{_listed(vocabulary.words)}. Train it on those words, as with --words all."
+            )
+    if unknown := {word for slot in spelt for word in slot} - set(vocabulary.words):
+        logging.getLogger(__name__).warning(
+            "The model was not trained on %s, so it cannot find them.", _listed(unknown)
+        )
+    return known
+
+
+def _read_file(path: Path) -> list[list[str]]:
+    if not path.is_file():
+        raise InputError(f"There is no grammar {path}. Give grid, or a file with a slot a line.")
+    text = read_text(path) if path.stat().st_size <= _MOST_BYTES else ""
+    lines = (line.partition("#")[0].replace(",", " ").split() for line in text.splitlines())
+    slots = [line for line in lines if line]
+    if not 1 <= len(slots) <= _MOST_SLOTS:
+        raise InputError(
+            f"{path} is no grammar. Give it 1 to {_MOST_SLOTS} lines, each with the words that "
+            "may come at that place in a sentence."
+        )
+    return slots
+
+
+def _listed(words: Collection[str]) -> str:
+    return ", ".join(sorted(words)[:60]) + (", ..." if len(words) > 60 else "")
