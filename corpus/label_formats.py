@@ -18,7 +18,8 @@ _GRID_TICKS = 25_000
 _HTK_TICKS = 10_000_000
 _TIME = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _TIMED_LINE = re.compile(rf"({_TIME})\s+({_TIME})(?:\s+(.*))?")
-_MEASUREMENTS = re.compile(r"(?:\S+\s+)*-?\d+\.\d+")  # a row of landmarks, say
+_MEASUREMENTS = re.compile(r"[-\d.,;\s]*\d\.\d+")  # a row of landmarks, say
+_TIME_IN_A_CELL = re.compile(r'"?\d+(\.\d+[",;]|,\d+[";])')
 _SCORE = re.compile(r"\s-?\d+\.\d+")
 _NAMES = {
     "start": ("start", "begin", "onset", "tmin", "xmin"),
@@ -109,12 +110,12 @@ def _table(path: Path) -> dict[str, LabelFile]:
 
 
 def _audacity(path: Path, lines: Lines) -> LabelFile:
-    lines = [(n, line) for n, line in lines if line[0] not in "\\#"]  # frequency rows, comments
+    lines = [(n, line) for n, line in lines if not line.startswith("\\")]  # frequency rows
     if all(_MEASUREMENTS.fullmatch(line) for _, line in lines):
         return LabelFile(path)
-    if not _has_times(lines):
-        return LabelFile(path, lines=lines)
-    return LabelFile(path, [("", _intervals(path, lines))])
+    if _has_times(lines) or any(_TIME_IN_A_CELL.match(line) for _, line in lines):
+        return LabelFile(path, [("", _intervals(path, lines))])
+    return LabelFile(path, lines=[(n, line) for n, line in lines if not line.startswith("#")])
 
 
 def _htk(path: Path, lines: Lines) -> LabelFile:
@@ -179,8 +180,8 @@ def _intervals(path: Path, lines: Lines) -> list[Word]:
         match = _TIMED_LINE.fullmatch(line)
         if match is None:
             raise InputError(
-                f"{path}, line {number}, should hold a start, an end and a word, but has "
-                f"{line[:60]!r}. Mend or remove that line."
+                f"{path}, line {number}, has {line[:60]!r}. It should hold a start, an end and a "
+                "word, with tabs or spaces between them. Mend or remove it."
             )
         start, end = (_time(match[group], path, number) for group in (1, 2))
         intervals.append(Word(match[3] or "", start, end))

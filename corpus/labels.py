@@ -53,7 +53,8 @@ def read_labels(path: StrPath, vocabulary: Vocabulary = _ENGLISH) -> tuple[Word,
             f"{path} holds the labels of {len(recordings)} recordings. "
             "Put it in their folder, and read each one's with `find_words`."
         )
-    return words_of(*recordings.values(), vocabulary)
+    (file,) = recordings.values()
+    return words_of(file, vocabulary)
 
 
 def words_of(file: LabelFile, vocabulary: Vocabulary) -> tuple[Word, ...]:

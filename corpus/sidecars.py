@@ -39,7 +39,8 @@ def find_words(
 ) -> tuple[Word, ...] | None:
     """Return the recording's words on the picture's clock, or None if it has no label file.
 
-    The `fallback` label file is read if it exists and no file beside the recording has times.
+    The `fallback` TextGrid, whose times are on that clock already, is read if it exists and no
+    file beside the recording has times.
     """
     recording = Path(recording)
     found, untimed = {}, None
@@ -49,7 +50,7 @@ def find_words(
         except UntimedWordsError as error:
             untimed = untimed if file.lines else error
     if not any(found.values()) and fallback is not None and fallback.is_file():
-        return _fallback_words(parse_label_file(fallback)[""], recording, vocabulary)
+        return _fallback_words(fallback, recording, vocabulary)
     if not any(found.values()) and untimed is not None:
         raise untimed
     return _agreed(found, vocabulary) if found else None
@@ -66,8 +67,8 @@ def find_word_list(recording: StrPath, vocabulary: Vocabulary = _ENGLISH) -> lis
         except UntimedWordsError:
             lines = lines_of(file, vocabulary)
             if any(word in vocabulary.words for line in lines for word in line.words):
-                delay = 0.0 if file.lines else _delay(file, recording)
-                lists.append([_later(line, delay) for line in lines])
+                clock = _clock(file, recording)
+                lists.append([_retimed(line, clock) for line in lines])
     return max(lists, key=lambda lines: lines[0].span is not None, default=None)
 
 
@@ -78,7 +79,8 @@ def describe_origin(recording: Path) -> str:
     return f"{recording.stat().st_size} {fingerprint(words)[:8]}"
 
 
-def _fallback_words(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
+def _fallback_words(path: Path, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
+    file = replace(parse_label_file(path)[""], on_sound_clock=False)
     words = _on_picture_clock(file, recording, vocabulary)
     if not file.origin or file.origin == (origin := describe_origin(recording)):
         return words
@@ -96,8 +98,8 @@ def _fallback_words(file: LabelFile, recording: Path, vocabulary: Vocabulary) ->
     )
 
 
-def _later(line: Line, delay: float) -> Line:
-    return replace(line, span=line.span and (line.span[0] + delay, line.span[1] + delay))
+def _retimed(line: Line, clock: Callable[[float], float]) -> Line:
+    return replace(line, span=line.span and (clock(line.span[0]), clock(line.span[1])))
 
 
 def _stem(recording: Path) -> str:
@@ -140,7 +142,7 @@ def _entries(path: Path) -> dict[str, dict[str, LabelFile]]:
 
 
 def _beside(recording: Path) -> list[LabelFile]:
-    files = []
+    files: list[LabelFile] = []
     for path in label_files(recording):
         if path.suffix.lower() in (".csv", ".tsv") and not has_label_columns(path):
             continue
@@ -153,23 +155,26 @@ def _beside(recording: Path) -> list[LabelFile]:
     return [file for file in files if file.tiers or file.lines]
 
 
-def _delay(file: LabelFile, recording: Path) -> float:
-    from eigenlips.corpus.audio import sound_delay
+def _clock(file: LabelFile, recording: Path) -> Callable[[float], float]:
+    if not (file.tiers and file.on_sound_clock and recording.is_file()):
+        return float
+    from eigenlips.corpus.audio import picture_clock
 
-    return sound_delay(recording) if file.on_sound_clock and recording.is_file() else 0.0
+    return picture_clock(recording)
 
 
 def _on_picture_clock(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
     words = words_of(file, vocabulary)
-    delay = _delay(file, recording)
-    shown = [word for word in words if word.start + delay >= -SLACK and word.end + delay > 0]
+    clock = _clock(file, recording)
+    moved = (Word(word.text, clock(word.start), clock(word.end)) for word in words)
+    shown = [word for word in moved if word.start >= -SLACK and word.end > max(0, word.start)]
     if len(shown) < len(words):
         logging.getLogger(__name__).warning(
-            "%s: %d words start before the picture does, and are left out.",
+            "%s: words left out because the picture does not show them: %d.",
             file.path,
             len(words) - len(shown),
         )
-    return tuple(Word(w.text, max(0.0, w.start + delay), w.end + delay) for w in shown)
+    return tuple(replace(word, start=max(0.0, word.start)) for word in shown)
 
 
 def _agreed(found: dict[Path, tuple[Word, ...]], vocabulary: Vocabulary) -> tuple[Word, ...]:

@@ -19,9 +19,7 @@ from eigenlips.recognition.acoustics import FRAME_RATE, Span, Speech, find_utter
 from eigenlips.recognition.decoding import Path
 from eigenlips.recognition.pairing import Pair, Words, join, pair_by_count, pair_by_words
 
-LONGEST_UTTERANCE = 60
-"""Seconds."""
-
+_LONGEST_UTTERANCE = 60 * FRAME_RATE
 _MARGIN = 25  # frames of the pause that go with an utterance
 _SHORTEST_WORD = 5  # frames
 _ROUNDS = 8
@@ -59,7 +57,7 @@ def align_takes(
 ) -> list[Alignment]:
     """Align one talker's takes with their lists. Every take helps to train the word models."""
     states = [_Take(n, *take, vocabulary) for n, take in enumerate(takes)]
-    tried = []
+    tried: list[list[tuple[_Take, Pair]]] = []
     while len(tried) < _ROUNDS and (pairs := _for_training(states)) and pairs not in tried:
         tried.append(pairs)
         examples = [take.example(pair) for take, pair in pairs]
@@ -126,7 +124,7 @@ class _Take:
         if not (pair.utterances and pair.lines) or UNWANTED in self.said(pair):
             return False
         audible = self.audible[slice(*self.window(pair.utterances))]
-        is_short = len(audible) <= LONGEST_UTTERANCE * FRAME_RATE
+        is_short = len(audible) <= _LONGEST_UTTERANCE
         return is_short and audible.sum() >= _SHORTEST_WORD * len(self.said(pair))
 
     def example(self, pair: Pair) -> Example:

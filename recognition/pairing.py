@@ -62,7 +62,8 @@ def _likeness(heard: Sequence[Words], lines: Sequence[Words]) -> NDArray[np.floa
         for term in terms:
             row[holders[term]] += 1
     sizes = np.sqrt([max(1, len(terms)) for terms in sets], dtype=np.float32)
-    return shared / np.outer(sizes[: len(heard)], sizes[len(heard) :])
+    shared /= np.outer(sizes[: len(heard)], sizes[len(heard) :])
+    return shared
 
 
 def _walk(steps: Iterable[tuple[int, int]]) -> list[Pair]:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _FEWEST_UTTERANCES = 3  # from which the joins between words can be learnt at all
 _ENOUGH_UTTERANCES = 200  # beyond which recordings that have a TextGrid are not heard again
 _MISMATCHES_NAMED = 8
+_MOST_LINES = 5000
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ def _listen(take: _Take) -> Speech | str:
     from eigenlips.corpus.audio import read_sound
     from eigenlips.recognition.acoustics import analyse_sound
 
+    if len(take.lines) > _MOST_LINES:
+        return f"The word list of {take.recording} has over {_MOST_LINES} lines. Split the take."
     try:
         speech = analyse_sound(read_sound(take.recording))
     except (InputError, PermissionError) as error:

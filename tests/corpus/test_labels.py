@@ -123,6 +123,8 @@ def test_real_grid_times_stay_on_their_frames(data):
         ("a.txt", "0.5\t2.0\t3 1 7\n", "'three one seven' in one interval"),
         ("a.txt", "0.5\t2.0\t317\n", "'three one seven' in one interval"),
         ("a.txt", AUDACITY + "2.5 nine\n", "line 4"),
+        ("a.txt", AUDACITY.replace("\t", ";"), "line 1.*tabs or spaces"),
+        ("a.txt", "#DIV/0!\t0.3\t2\n" + AUDACITY, "line 1"),
         ("a.txt", "3 1 7\n", "without times"),
         ("a.txt", HTK, "another unit"),
         ("a.csv", "start,end,word\n500,900,three\n", "another unit"),

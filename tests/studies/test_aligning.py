@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from eigenlips.corpus import Word, find_words, read_labels, read_sound, write_textgrid
+from eigenlips.corpus import Word, find_words, read_labels, read_sound, read_video, write_textgrid
 from eigenlips.errors import InputError
 from eigenlips.study import Study, align_study
 from eigenlips.study.importing import load_clips
@@ -46,11 +46,13 @@ def triples(n):
     return [" ".join(row) for row in np.random.default_rng(1).choice(SIGNS.words, (n, 3))]
 
 
-def film(path, sound, delay=0.0, codec="pcm_s16le", right=-1.0, lost=range(0)):
+def film(
+    path, sound, delay=0.0, codec="pcm_s16le", right=-1.0, lost=range(0), layout="stereo", overlap=0
+):
     """Write a blank video whose sound starts `delay` seconds after it, or before it."""
     with av.open(str(path), "w") as container:
         video = container.add_stream("mpeg2video", rate=25, width=32, height=32)
-        audio = container.add_stream(codec, rate=48_000, layout="stereo")
+        audio = container.add_stream(codec, rate=48_000, layout=layout)
         for n in range(25):
             frame = av.VideoFrame.from_ndarray(np.zeros((32, 32), np.uint8), "gray")
             frame.pts = n + round(25 * max(0, -delay))
@@ -61,7 +63,7 @@ def film(path, sound, delay=0.0, codec="pcm_s16le", right=-1.0, lost=range(0)):
             samples = np.outer([1, right], left[n : n + 4800]).astype(np.float32)
             frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
             frame.rate, frame.time_base = 48_000, Fraction(1, 48_000)
-            frame.pts = n + round(48_000 * max(0, delay))
+            frame.pts = n + round(48_000 * (max(0, delay) - n // 48_000 * overlap))
             if n // 4800 not in lost:
                 container.mux(audio.encode(frame))
         container.mux(audio.encode())
@@ -122,9 +124,41 @@ def test_a_word_before_the_picture_is_left_out(tmp_path):
     assert worst_error(find_words(video), [Word("two", 0.1, 0.5)]) < 0.002
 
 
-def test_sound_after_a_dropout_keeps_its_time(tmp_path):
+def test_sound_and_labels_after_a_dropout_keep_their_time(tmp_path):
     video = film(tmp_path / "a.mkv", np.eye(1, 2 * RATE, RATE)[0] / 2, right=0, lost=range(3, 6))
     assert np.abs(read_sound(video)).argmax() / RATE == pytest.approx(1, abs=0.002)
+    (tmp_path / "a.txt").write_text("0.1\t0.2\t1\n0.7\t0.9\t2\n")
+    assert worst_error(find_words(video), [Word("one", 0.1, 0.2), Word("two", 1, 1.2)]) < 0.002
+
+
+def test_files_joined_without_reencoding_do_not_drift(tmp_path):
+    """Each part's sound is padded beyond its picture, so the packets overlap at the joins."""
+    video = film(tmp_path / "a.mkv", np.eye(1, 3 * RATE, 32_480)[0] / 2, overlap=0.07)
+    assert np.abs(read_sound(video)).argmax() / RATE == pytest.approx(2.03 - 2 * 0.07, abs=0.002)
+    (tmp_path / "a.txt").write_text("2.03\t2.53\t2\n")
+    assert worst_error(find_words(video), [Word("two", 1.89, 2.39)]) < 0.002
+
+
+def test_sound_follows_the_picture_where_joined_files_restart_their_clocks(data, tmp_path):
+    clip = data / "grid/s1-original/bbaf2n.mpg"
+    (tmp_path / "a.mpg").write_bytes(clip.read_bytes() * 4)
+    frames, fps = read_video(tmp_path / "a.mpg")
+    last = read_sound(tmp_path / "a.mpg")[8 * RATE :]
+    lag = signal.correlate(last, read_sound(clip)[: 2 * RATE], "valid").argmax()
+    assert 8 + lag / RATE == pytest.approx(len(frames) / fps - 3, abs=0.02)
+
+
+def test_sound_may_change_its_channels_midway(tmp_path):
+    click = np.eye(1, 2 * RATE, RATE)[0] / 2
+    first = film(tmp_path / "a.ts", click * 0, codec="mp2", layout="mono")
+    second = film(tmp_path / "b.ts", click, 3.0, codec="mp2")
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    assert np.abs(read_sound(first)).argmax() / RATE == pytest.approx(4, abs=0.03)
+
+
+def test_sound_beyond_the_limit_is_refused_before_it_fills_memory(tmp_path):
+    with pytest.raises(InputError, match="over 4 hours"):
+        read_sound(film(tmp_path / "a.mkv", np.zeros(RATE), 500 * 3600))
 
 
 def test_grid_sound_is_on_one_clock_in_both_encodings(data):
@@ -146,7 +180,7 @@ def test_a_take_in_any_script_is_aligned_on_the_pictures_clock(study, delay):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda lines: lines.pop(4), "heard: 24; listed: 23): after line 4, the speech from 0:1"),
+        (lambda lines: lines.pop(5), "heard: 24; listed: 23): after line 5, the speech from 0:1"),
         (lambda lines: lines.insert(4, "四 四 四"), 'nothing was heard for line 5 ("四 四 四")'),
         (lambda lines: lines.insert(4, lines.pop(9)), "heard: 24; listed: 24): nothing was heard"),
         (lambda lines: lines.reverse(), "does not match its word list"),
