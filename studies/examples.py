@@ -27,7 +27,7 @@ def load_examples(
     """
     recordings, cache = Path(recordings), Path(cache)
     study = Study(recordings) if (recordings / "study.toml").is_file() else None
-    vocabulary = _vocabulary(words, study)
+    vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary, store=cache / "clips") as corpus:
         notes = [f"Left out: {recording.reason}" for recording in corpus.left_out]
     tokens = _tokens(recordings, corpus.clips, None if words == "all" else vocabulary, notes)
@@ -35,7 +35,7 @@ def load_examples(
     return _testable(recordings, examples, notes), notes
 
 
-def _vocabulary(words: Words, study: Study | None) -> Vocabulary:
+def choose_vocabulary(words: Words, study: Study | None) -> Vocabulary:
     usual = study.settings.vocabulary if study else Vocabulary()
     if words is None or words == "all":
         return usual

@@ -92,12 +92,12 @@ def train(
     `words` is ``"digits"``, ``"all"`` or a list, and by default a study's vocabulary or else the
     digits. Call `Model.save` to keep the result.
     """
-    from eigenlips.study.examples import _vocabulary
+    from eigenlips.study.examples import choose_vocabulary
 
     if preset not in get_args(Preset):
         raise InputError(f"preset must be best or lucey, but is {preset!r}.")
     study = _study(recordings)
-    vocabulary = _vocabulary(words, study)
+    vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary) as corpus:
         clips = _report(corpus)
         tokens = _tokens(recordings, clips, None if words == "all" else vocabulary.words)
