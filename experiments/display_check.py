@@ -45,7 +45,8 @@ def suitability(fps: float, refresh: float | None) -> str:
         return f"{fps:g} frames a second: this screen suits. A frame lasts {step:g} × its refresh."
     return (
         f"{fps:g} frames a second: uneven on this screen. A frame lasts {math.floor(step)} or "
-        f"{math.ceil(step)} refreshes, and begins within {500 / refresh:.0f} ms of its time. {advice}"
+        f"{math.ceil(step)} refreshes, and begins within {500 / refresh:.0f} ms of its time. "
+        + advice
     )
 
 

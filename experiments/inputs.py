@@ -39,6 +39,7 @@ class Inputs:
         self._stopped = False
         if sys.platform == "linux":
             _read_keys_by_place(window)
+            _tell_repeats_from_presses(window)
         window.push_handlers(self)
 
     def next(self) -> Press | None:
@@ -105,3 +106,13 @@ def _read_keys_by_place(window: Any) -> None:
         return None, xlib.XKeycodeToKeysym(event.xkey.display, code, 0)
 
     window._event_text_symbol = text_and_symbol
+
+
+def _tell_repeats_from_presses(window: Any) -> None:
+    """Stop X11 from sending a release before each repeat of a held key.
+
+    pyglet asks for this on its first connection alone, and PsychoPy's window has another.
+    """
+    from pyglet.window.xlib import XkbSetDetectableAutoRepeat
+
+    XkbSetDetectableAutoRepeat(window._x_display, 1, None)

@@ -38,7 +38,7 @@ class Lettering:
     def render(self, text: str, size: int, within: tuple[int, int]) -> NDArray[np.uint8]:
         """Return the ink (0 to 255) of centred lines, wrapped and shrunk to fit `within`."""
         font = font_manager.get_font(self._paths)
-        for fitted in range(size, 0, -1):
+        for fitted in (max(1, round(size * 0.9**step)) for step in range(50)):
             font.set_size(fitted, 72)
             lines = [line for part in text.split("\n") for line in _wrap(font, part, within[0])]
             pitch = round(fitted * _LINE)

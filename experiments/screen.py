@@ -52,7 +52,11 @@ class Screen:
     """An open window. Get one from `open_screen`."""
 
     def __init__(self, window: Any, settings: DisplaySettings) -> None:
+        from pyglet import gl
+
         self.window, self.settings = window, settings
+        self._framebuffer = gl.GLuint()
+        gl.glGenFramebuffers(1, self._framebuffer)
         self.width, self.height = map(int, window.frameBufferSize)
         self.scale = self.width / int(window.clientSize[0])
         """Pixels to a point: 2 on a Retina screen."""
@@ -77,17 +81,10 @@ class Screen:
         size: tuple[int, int] | None = None,
     ) -> Picture:
         """Load a grey `image`, to be drawn `centre` pixels right of and above the middle."""
-        import pyglet
-        from pyglet import gl
-
         rows, columns = image.shape
-        texture = pyglet.image.ImageData(columns, rows, "L", image[::-1].tobytes()).get_texture()
-        gl.glBindTexture(texture.target, texture.id)
-        for which in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-            gl.glTexParameteri(texture.target, which, gl.GL_NEAREST)
         width, height = size or (columns, rows)
         left, bottom = (self.width - width) / 2 + centre[0], (self.height - height) / 2 + centre[1]
-        return Picture(texture, math.floor(left), math.ceil(bottom), width, height)
+        return Picture(_texture(image), math.floor(left), math.ceil(bottom), width, height)
 
     def load_clip(self, frames: NDArray[np.uint8]) -> list[Picture]:
         """Put every frame on the graphics card, so that showing one costs next to nothing."""
@@ -98,24 +95,24 @@ class Screen:
         levels = self._levels.astype(np.uint8)
         return [self.picture(levels[image], size=self.clip_size) for image in images]
 
-    def draw(self, pictures: Iterable[Picture]) -> None:
-        """Draw into the back buffer, with nothing between a texture's values and the pixels."""
+    def _draw(self, pictures: Iterable[Picture]) -> None:
+        """Copy into the back buffer. No shader, blending or matrix comes in between."""
         from pyglet import gl
 
-        gl.glMatrixMode(gl.GL_PROJECTION)
-        gl.glLoadIdentity()
-        gl.glOrtho(0, self.width, 0, self.height, -1, 1)
-        gl.glMatrixMode(gl.GL_MODELVIEW)
-        gl.glLoadIdentity()
-        gl.glColor4f(1, 1, 1, 1)
-        gl.glDisable(gl.GL_BLEND)
-        for picture in pictures:
-            picture.texture.blit(picture.left, picture.bottom, 0, picture.width, picture.height)
-        gl.glEnable(gl.GL_BLEND)
+        source = gl.GL_READ_FRAMEBUFFER
+        gl.glBindFramebuffer(source, self._framebuffer)
+        for p in pictures:
+            gl.glFramebufferTexture2D(
+                source, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, p.texture.id, 0
+            )
+            whole = (0, 0, p.texture.width, p.texture.height)
+            place = (p.left, p.bottom, p.left + p.width, p.bottom + p.height)
+            gl.glBlitFramebuffer(*whole, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(source, 0)
 
     def show(self, *pictures: Picture, playing: bool = False) -> float:
         """Show `pictures` alone, and return the time at which they appeared."""
-        self.draw([*pictures, *self._patches[playing]])
+        self._draw([*pictures, *self._patches[playing]])
         self.window.flip()
         return perf_counter()
 
@@ -142,6 +139,21 @@ class Screen:
         x = (self.width - side) / 2 * (-1 if "left" in corner else 1)
         y = (self.height - side) / 2 * (1 if "top" in corner else -1)
         return [self.picture(np.full((1, 1), level, np.uint8), (x, y), (side, side))]
+
+
+def _texture(image: NDArray[np.uint8]) -> Any:
+    """Put a grey image on the graphics card, bottom row first, until the result is let go."""
+    import pyglet
+    from pyglet import gl
+
+    (rows, columns), name = image.shape, gl.GLuint()
+    gl.glGenTextures(1, name)
+    gl.glBindTexture(gl.GL_TEXTURE_2D, name)
+    gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST)
+    gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
+    pixels = (gl.GL_LUMINANCE, gl.GL_UNSIGNED_BYTE, image[::-1].tobytes())
+    gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, columns, rows, 0, *pixels)
+    return pyglet.image.Texture(columns, rows, gl.GL_TEXTURE_2D, name.value)
 
 
 @contextmanager

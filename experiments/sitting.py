@@ -34,7 +34,7 @@ def play_clip(
 
     gc.disable()  # a collection can take longer than a frame
     try:
-        flips = [*(partial(flip, frame) for frame in frames), screen.show]
+        flips: list[timing.Flip] = [*(partial(flip, frame) for frame in frames), screen.show]
         playback = timing.play(flips, fps, screen.refresh, on_start)
     finally:
         gc.enable()

@@ -91,14 +91,15 @@ def read_events(path: Path) -> dict[int, Event]:
             "the study."
         )
     content = path.read_bytes()
-    torn = not content.endswith(b"\n") or b"\0" in content
-    if torn and content.startswith(_line(COLUMNS).encode()):
-        # The tear may be inside a letter, or padded with zeros, and then the file is not text.
-        with tempfile.TemporaryDirectory() as folder:
-            mended = Path(folder, path.name)
-            mended.write_bytes(content.replace(b"\0", b"").decode(errors="ignore").encode())
-            return _whole_lines(mended, path)
-    return _whole_lines(path, path)
+    mended = content.replace(b"\0", b"")  # a power cut can leave zeros
+    if not re.fullmatch(rb"\tc[0-9a-f]{8}", mended[-10:]):
+        mended = mended[: mended.rfind(b"\n") + 1]
+    if mended == content or not content.startswith(_line(COLUMNS).encode()):
+        return _whole_lines(path, path)
+    # The tear may be inside a letter or a quotation, so the table is read without it.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, path.name).write_bytes(mended)
+        return _whole_lines(Path(folder, path.name), path)
 
 
 def tidy_events(path: Path, events: Iterable[Event]) -> None:

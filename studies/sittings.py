@@ -193,8 +193,15 @@ class _Record:
         event = make_event(trial, playback, answer, origin=self._origin, repeated=repeated)
         if trial.practice:
             self._person.log("practice", **event | {"trial": trial.number})
-        else:
+            return
+        try:
             append_event(self._person.events_file, event)
+        except OSError as error:
+            raise InputError(
+                f"Trial {trial.number} could not be saved to {self._person.events_file} "
+                f"({error.strerror}). The earlier trials are safe. Make room on the disk, or close "
+                "the program that has the file open, and run the same command to resume."
+            ) from error
 
 
 def _summary(person: Subject, plan: Plan) -> str:
