@@ -102,12 +102,13 @@ class Utterance:
 
 def find_copies(clips: Iterable[Clip]) -> dict[str, str]:
     """Return the name of each clip that repeats another's pixels and words, with that other's."""
-    first: dict[tuple[Path, tuple[Word, ...]], str] = {}
-    originals = {
-        clip.name: first.setdefault((clip.store, clip.words), clip.name)
-        for clip in sorted(clips, key=lambda clip: (len(clip.name), clip.name))
-    }
-    return {name: original for name, original in originals.items() if name != original}
+    first: dict[tuple[Path, tuple[Word, ...]], Clip] = {}
+    copies = {}
+    for clip in sorted(clips, key=lambda clip: (len(clip.name), clip.name)):
+        original = first.setdefault((clip.store, clip.words), clip)
+        if clip.source != original.source:
+            copies[clip.name] = original.name
+    return copies
 
 
 def find_utterances(clips: Iterable[Clip], *, pause: float = PAUSE) -> list[Utterance]:

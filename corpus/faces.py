@@ -39,21 +39,32 @@ def detect_faces(grey: Image, side: int, tilt: float = 0) -> list[Window]:
 def find_pupils(image: Image, face: Window) -> tuple[Window, bool]:
     """Return the pupils' span for a rough `face` in an RGB picture, and whether it has eyes."""
     red = _EYES.logs(image, face)[..., 0]  # in red, skin is lightest against an iris
+    red = np.asarray(cv2.morphologyEx(red, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)))  # glints
     dark = np.maximum(_EYES.blur(red, 0.085, 0.085) - _EYES.blur(red, 0.03, 0.03), 0)
     green = np.ascontiguousarray(image[..., 1])
     pupils, votes = [], 0
     for side in (-0.5, 0.5):
-        hits = _boxes(_EYE, green, face.part(Window(side, 1.1)), (44, 44), 1.15, 0, (20, 32))
+        hits = _eyes(green, face.part(Window(side, 1.1)))
         votes += len(hits)
         if len(hits) >= 4:  # brows and spectacles are dark too, but the cascade knows an eye
             centres = np.array([face.relative(hit).centre for hit in hits])
             near = complex(np.median(centres.real), np.median(centres.imag))
-            start = _EYES.peak(dark, near, 0.08, 0.06)
+            start = _EYES.peak(dark, near, 0.05, 0.06)
         else:
             start = _EYES.peak(dark, side, 0.2, 0.1)
         pupils.append(_EYES.climb(dark, start, 0.05, 0.07))
     eyes = between(*pupils)
     return face.part(eyes) if abs(eyes.across - 1) < 0.5 else face, votes >= 16
+
+
+def is_eye(grey: Image, place: Window) -> bool:
+    """Whether what is at `place`, about its width across, is an eye, which can pass for lips."""
+    areas = (place.part(Window(0, times)) for times in (1.6, 2.4))
+    return any(len(_eyes(grey, area)) >= 20 for area in areas)
+
+
+def _eyes(grey: Image, area: Window) -> list[Window]:
+    return _boxes(_EYE, grey, area, (44, 44), 1.15, 0, (20, 32))
 
 
 def _boxes(

@@ -19,7 +19,7 @@ from eigenlips.corpus.sidecars import find_words, label_files
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
-_METHOD = 4  # raised whenever the same file and settings would give another clip or other words
+_METHOD = 5  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _POOL_BYTES = 15_000_000  # of recordings, from which worker processes repay their start
 _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()

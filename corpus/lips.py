@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from eigenlips.corpus.faces import is_eye
 from eigenlips.corpus.patches import Map, Patch
 from eigenlips.corpus.pictures import Image
 from eigenlips.corpus.windows import Window, whole
@@ -84,6 +85,8 @@ def search_lips(images: Sequence[Image]) -> Window | None:
     on_skin = red > 0.95 * max(green, blue)
     found = score > 0 and lips.likely and on_skin and abs(lips.width - 0.76) < 0.05
     if not found or not 0.1 < abs(place.across) / _SEARCH_WIDTH < 1.6:
+        return None
+    if is_eye(np.ascontiguousarray(mean[..., 1], np.uint8), place):
         return None
     return frame.part(whole(still).relative(_scaled_by_cheeks(still, place)))
 

@@ -1,0 +1,143 @@
+"""The cost of an import, against bare decoding of the same files with PyAV.
+
+With ``--long``, it measures instead the time and peak memory for a 30-minute 1080p take.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import psutil
+from common import DATA, print_table, seconds
+
+from eigenlips import corpus, parallel
+
+FPS = 25
+
+
+def decode(folder):
+    for path in corpus.find_recordings(folder):
+        with av.open(str(path)) as container:
+            container.streams.video[0].thread_count = 1
+            for _ in container.decode(video=0):
+                pass
+
+
+def import_afresh(folder, jobs):
+    with tempfile.TemporaryDirectory() as store, parallel.workers(jobs):
+        made = corpus.import_recordings(folder, store, need_words=False)
+        assert not made.left_out, made.left_out
+
+
+def film_hd(path, *, portrait=False, interlaced=False):
+    """Three seconds of GRID enlarged to 1080 lines, with a sensor's noise, at 16 Mbit/s."""
+    frames, _ = corpus.read_video(DATA / "grid/s1/bbaf2n.mp4")
+    noise = np.random.default_rng(0).integers(0, 7, (1200, 1920, 3), np.uint8)
+    options = {"preset": "veryfast", "b": "16M", "g": "25"}
+    with av.open(str(path), "w") as container:
+        flags = {"flags": "+ilme+ildct"} if interlaced else {}
+        stream = container.add_stream("libx264", FPS, options | flags, width=1920, height=1080)
+        if portrait:
+            stream.set_display_rotation(-90)
+        zoom = [[0, 4, 400], [-4, 0, 1180]] if portrait else [[4, 0, 320], [0, 4, -100]]
+        for number, frame in enumerate(frames):
+            large = cv2.warpAffine(frame, np.float32(zoom), (1920, 1080), borderMode=1)
+            large = cv2.add(large, noise[number * 37 % 120 :][:1080])
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(large, "rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def loop(short, folder, length):
+    """Repeat the three seconds, with no encoding, until they last `length` seconds."""
+    folder.mkdir()
+    with av.open(str(folder / "take.mp4"), "w") as new:
+        stream = None
+        for start in range(0, length, 3):
+            with av.open(str(short)) as old:
+                stream = stream or new.add_stream_from_template(old.streams.video[0])
+                for packet in (packet for packet in old.demux(video=0) if packet.size):
+                    shift = int(Fraction(start) / packet.time_base)
+                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                    packet.stream = stream
+                    new.mux(packet)
+    return folder
+
+
+def copy_grid(folder, count):
+    folder.mkdir()
+    for video in sorted((DATA / "grid/s1").glob("*.mp4"))[:count]:
+        shutil.copy(video, folder)
+        shutil.copy(video.with_suffix(".align"), folder)
+    return folder
+
+
+def against_decoding(name, folder, repeats):
+    bare = seconds(lambda: decode(folder), repeats=repeats, cpu=True)
+    one = seconds(lambda: import_afresh(folder, 1), repeats=repeats, cpu=True)
+    every = seconds(lambda: import_afresh(folder, -1), repeats=1)
+    return name, bare, one, one / bare, every, one / every
+
+
+def command(*arguments):
+    subprocess.run([sys.executable, "-m", "eigenlips", *arguments], check=True, capture_output=True)
+
+
+def again(scratch):
+    folder, study = copy_grid(scratch / "all", 700), scratch / "study"
+    last = max(folder.glob("*.mp4"))
+    last.rename(scratch / last.name)
+    command("init", study, "--recordings", folder)
+    yield "699 GRID clips", seconds(lambda: command("import", study), repeats=1)
+    yield "Nothing changed", seconds(lambda: command("import", study))
+    (scratch / last.name).rename(last)
+    yield "One new file", seconds(lambda: command("import", study), repeats=1)
+    last.with_suffix(".align").write_text("0 20000 sil\n20000 30000 one\n")
+    yield "One edited label", seconds(lambda: command("import", study), repeats=1)
+
+
+def long_take(scratch):
+    folder = loop(film_hd(scratch / "hd.mp4"), scratch / "long", 1800)
+    words = [corpus.Word("two", start + 1.64, start + 1.89) for start in range(0, 1800, 3)]
+    corpus.write_textgrid(folder / "take.TextGrid", words, 1800)
+    command("init", scratch / "study", "--recordings", folder)
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, "-m", "eigenlips", "import", scratch / "study"])
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    row = ("30 minutes of 1080p", time.perf_counter() - start, peak / 1e6)
+    print_table(("eigenlips import", "Seconds", "Peak memory, MB"), [row])
+
+
+def main(scratch):
+    inputs = (
+        ("12 GRID originals, MPEG-1", DATA / "grid/s1-original", 3),
+        ("200 GRID clips, H.264", copy_grid(scratch / "grid", 200), 1),
+        ("1080p, 60 s", loop(film_hd(scratch / "p.mp4"), scratch / "p", 60), 1),
+        (
+            "1080p rotated, 30 s",
+            loop(film_hd(scratch / "r.mp4", portrait=True), scratch / "r", 30),
+            1,
+        ),
+        ("1080i, 30 s", loop(film_hd(scratch / "i.mp4", interlaced=True), scratch / "i", 30), 1),
+    )
+    import_afresh(DATA / "grid/s1/bbaf2n.mp4", 1)  # loads the cascades
+    header = ("Input", "Decoding, s", "Import on one core, s", "Ratio")
+    print_table(
+        (*header, f"On {parallel.cores()} cores, s", "Speed-up"),
+        (against_decoding(*row) for row in inputs),
+    )
+    print_table(("eigenlips import", "Seconds"), again(scratch))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        (long_take if "--long" in sys.argv else main)(Path(temporary))
