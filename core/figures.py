@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 
 from eigenlips.files import atomic
@@ -13,15 +14,23 @@ from eigenlips.files import atomic
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's palette, which readers with any common colour blindness can tell apart."""
 
+_OTHER_SCRIPTS = (
+    *("Noto Sans CJK JP", "Droid Sans Fallback"),  # Linux
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),  # Windows
+    *("PingFang SC", "Arial Unicode MS"),  # macOS
+)
+
 
 @contextmanager
 def style() -> Iterator[None]:
     """Draw and save figures inside this block. Users' text is never read as TeX."""
+    installed = fontManager.get_font_names()
     with mpl.rc_context(
         {
             "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.right": False,
             "axes.spines.top": False,
+            "font.family": ["DejaVu Sans", *(font for font in _OTHER_SCRIPTS if font in installed)],
             "font.size": 9,
             "legend.frameon": False,
             "pdf.fonttype": 42,

@@ -6,6 +6,7 @@ from eigenlips.study.folder import Study
 from eigenlips.study.plan import BUILD, SEEN, STEPS
 from eigenlips.study.responses import subject_progress
 from eigenlips.study.stamps import changed_recordings, changed_settings, load_stamp, why_outdated
+from eigenlips.study.subjects import Subject
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Status:
     """``done``, ``not done``, or ``out of date`` with the reason."""
     subjects: list[tuple[str, int, int]]
     """Each subject, with the trials done and the trials in all."""
+    excluded: list[str]
     notes: list[str]
     next: str
 
@@ -24,6 +26,7 @@ class Status:
         lines += ["", *([] if self.subjects else ["No subject has begun."])]
         lines += [
             f"subject {subject}: {done} of {total} trials{', finished' if done == total else ''}"
+            + (" (excluded)" if subject in self.excluded else "")
             for subject, done, total in self.subjects
         ]
         return "\n".join([*lines, "", *self.notes, f"Next: {self.next}"])
@@ -39,7 +42,9 @@ def status(study: Study) -> Status:
             reason = f"it follows {waiting[0]}"
         steps[name] = {None: "done", "not done": "not done"}.get(reason, f"out of date: {reason}")
     subjects = subject_progress(study)
-    return Status(steps, subjects, _notes(study), _next(study, steps, subjects))
+    excluded = [subject for subject, _, _ in subjects if Subject(study, subject).excluded]
+    unfinished = [id_ for id_, done, total in subjects if done < total and id_ not in excluded]
+    return Status(steps, subjects, excluded, _notes(study), _next(study, steps, unfinished))
 
 
 def _notes(study: Study) -> list[str]:
@@ -54,10 +59,10 @@ def _notes(study: Study) -> list[str]:
     return notes
 
 
-def _next(study: Study, steps: dict[str, str], subjects: list[tuple[str, int, int]]) -> str:
-    if subjects and any(changed_settings(study, name, load_stamp(study, name)) for name in SEEN):
+def _next(study: Study, steps: dict[str, str], unfinished: list[str]) -> str:
+    changed = any(changed_settings(study, name, load_stamp(study, name)) for name in SEEN)
+    if changed and study.response_files():
         return "put the changed settings back in study.toml, or make a new study."
-    unfinished = [subject for subject, done, total in subjects if done < total]
     if unfinished and steps["stimuli"] == "done":
         return f"`eigenlips run STUDY --subject {unfinished[0]}` resumes that sitting."
     if any(steps[name] != "done" for name in BUILD):
