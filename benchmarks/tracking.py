@@ -1,5 +1,7 @@
 """Frames a second of lip tracking on one core, beside a plain OpenCV script.
 
+The script is a floor on the cost, not an equal: it fits no shape and follows no head.
+
 python benchmarks/tracking.py
 """
 

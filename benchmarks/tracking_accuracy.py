@@ -57,9 +57,16 @@ def measure(folder, references, preset):
     )
 
 
-def faces(folder, first, *, grey):
+def skin_level(row):
+    """The grey level of the bridge of the nose, just under the pupils."""
+    x, y = np.array(row[1:5], float).reshape(2, 2).mean(axis=0)
+    return np.mean(Image.open(DATA / "faces" / row[0]).crop((x - 40, y, x + 40, y + 80)))
+
+
+def faces(folder, first, *, grey=False, darkest=None):
     with (DATA / "faces" / "outer-lips.csv").open() as file:
         rows = sorted(list(csv.reader(file))[1:])[first::2]
+    rows = sorted(rows, key=skin_level)[:darkest] if darkest else rows
     for name, *_ in rows:
         if grey:
             Image.open(DATA / "faces" / name).convert("L").save(folder / name, quality=95)
@@ -68,13 +75,13 @@ def faces(folder, first, *, grey):
     return {Path(row[0]).stem: np.array(row[5:], float).reshape(1, -1, 2) for row in rows}
 
 
-def grid(folder, first, count, *, kind):
+def grid(folder, first, count, *, grey):
     landmarks = np.load(DATA / "grid" / "s1-landmarks.npz")
     names = sorted(landmarks.files)[first::2]
     names = [names[index] for index in np.linspace(0, len(names) - 1, count, dtype=int)]
     for name in names:
         source = DATA / "grid" / "s1" / f"{name}.mp4"
-        if kind == "colour":
+        if not grey:
             shutil.copy(source, folder)
         else:
             write_grey(folder / f"{name}.mkv", read_video(source)[0])
@@ -99,11 +106,12 @@ def synthetic(folder):
 
 def rows(scratch, first, clips):
     sets = {
-        "Faces": lambda folder: faces(folder, first, grey=False),
-        "GRID": lambda folder: grid(folder, first, clips, kind="colour"),
+        "Faces": lambda folder: faces(folder, first),
+        "The darkest five of them": lambda folder: faces(folder, first, darkest=5),
+        "GRID": lambda folder: grid(folder, first, clips, grey=False),
         "Synthetic talkers": synthetic,
         "Faces, grey": lambda folder: faces(folder, first, grey=True),
-        "GRID, grey": lambda folder: grid(folder, first, max(1, clips // 10), kind="grey"),
+        "GRID, grey": lambda folder: grid(folder, first, max(1, clips // 10), grey=True),
     }
     for number, (title, make) in enumerate(sets.items()):
         folder = scratch / str(number)
