@@ -46,12 +46,11 @@ def lip_family(count: int = 2000) -> Contours:
 def standard_shapes(landmarks: ArrayLike) -> Contours:
     """Bring (count, points, 2) outlines into the frame and the 20 points of `lip_family`.
 
-    Each runs clockwise from the corner on the image's left. The point farthest from that one is
-    taken for the other corner.
+    Each runs clockwise from the corner on the image's left. Its rightmost point is the other corner.
     """
     shapes = []
     for outline in np.asarray(landmarks, dtype=float) @ [1, 1j]:
-        right = int(np.abs(outline - outline[0]).argmax())
+        right = int(outline.real.argmax())
         z = 2 * (outline - outline[0]) / (outline[right] - outline[0]) - 1
         top, bottom = (
             _STATIONS + 1j * np.interp(_STATIONS, lip.real, lip.imag)

@@ -108,6 +108,11 @@ def test_landmarks_lose_their_pose_and_their_number_of_points():
     np.testing.assert_allclose(y, np.repeat([-0.3, 0.5], 10) * (1 - x**2), atol=1e-3)
 
 
+def test_a_mouth_taller_than_it_is_wide_keeps_its_corners():
+    x, y = standard_shapes([parabolas(10, 6, 22)])[0].T
+    np.testing.assert_allclose(y, np.repeat([-0.6, 2.2], 10) * (1 - x**2), atol=5e-3)
+
+
 def test_a_users_landmarks_draw_the_fit_to_their_shape():
     angles = np.linspace(np.pi, -np.pi, 80, endpoint=False)
     boxy = np.c_[27 * np.cos(angles), -11 * np.cbrt(np.sin(angles))] + [47, 34]
