@@ -46,7 +46,7 @@ def lip_family(count: int = 2000) -> Contours:
 def standard_shapes(landmarks: ArrayLike) -> Contours:
     """Bring (count, points, 2) outlines into the frame and the 20 points of `lip_family`.
 
-    Each runs clockwise from the corner on the image's left. Its rightmost point is the other corner.
+    Each runs clockwise from the corner on the image's left. The rightmost point is the other.
     """
     shapes = []
     for outline in np.asarray(landmarks, dtype=float) @ [1, 1j]:
