@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_IDLE_SWEEPS = 8
+_IDLE_SWEEPS = 5
 _MOST_SWEEPS = 40
 
 
@@ -41,6 +41,9 @@ def balance(
             )
             change[~allowed.all(axis=1)] = np.inf
             best = np.flatnonzero(change == change.min())
+            moving = best[gained[best].any(axis=1) & (groups[best] != group)]
+            if len(moving) and rng.integers(2):
+                best = moving  # few, but they pass a surplus on to a group that can shed it
             other = best[rng.integers(len(best))]
             idle = 0 if change[other] < 0 else idle
             pull += np.outer(coupling[group] - coupling[groups[other]], gained[other])

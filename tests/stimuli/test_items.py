@@ -57,6 +57,11 @@ def test_the_papers_designs_are_exactly_balanced_down_to_450_tokens(
     assert len(test) == round(10 * each / 3)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_last_spare_tokens_are_found(draw, sentences, seed):
+    check_even(draw(sentences(47), seed=seed, **DESIGNS["brooke-1"].model_dump())[0])
+
+
 @settings(max_examples=30)
 @given(designs, st.integers(1, 9), st.integers(1, 4), st.integers(1, 2), st.integers(0, 99))
 def test_any_design_is_balanced(draw, sentences, conditions, count, length, n_talkers, seed):
