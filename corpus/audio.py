@@ -65,14 +65,16 @@ def read_sound(recording: StrPath) -> NDArray[np.float32]:
     for start, samples in pieces:
         kept = samples[channel % len(samples), max(0, -start) :]
         sound[max(0, start) :][: len(kept)] = kept
-    return np.nan_to_num(sound, copy=False, posinf=0, neginf=0)
+    sound[~np.isfinite(sound)] = 0
+    return sound
 
 
 def write_sound(path: StrPath, sound: NDArray[np.float32]) -> None:
     """Write `read_sound`'s samples as a WAV file, which Praat opens."""
     with atomic(path) as partial, wave.open(str(partial), "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(sound), "NONE", ""))
-        file.writeframes((sound.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+        for piece in np.array_split(sound, 1 + len(sound) // 2**20):
+            file.writeframes((piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
 def _pieces(recording: Path) -> Iterator[tuple[int, NDArray[Any]]]:

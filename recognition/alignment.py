@@ -65,6 +65,7 @@ def align_takes(
         models, judges = train_models(examples, folds, _FOLDS)
         for take in states:
             take.listen(models, judges)
+    # Models trained on the wrong list are too vague to reject any one line, but doubt them all.
     doubts = [doubt for take in states for doubt in take.doubts]
     if doubts and np.median(doubts) > _TYPICAL_DOUBT:
         for take in states:
