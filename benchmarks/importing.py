@@ -36,11 +36,11 @@ def import_afresh(folder, jobs):
         assert not made.left_out, made.left_out
 
 
-def film_hd(path, *, portrait=False, interlaced=False):
-    """Three seconds of GRID enlarged to 1080 lines, with a sensor's noise, at 16 Mbit/s."""
+def film_hd(path, *, portrait=False, interlaced=False, megabits=16):
+    """Three seconds of GRID enlarged to 1080 lines, with a sensor's noise if the bit rate allows."""
     frames, _ = corpus.read_video(DATA / "grid/s1/bbaf2n.mp4")
-    noise = np.random.default_rng(0).integers(0, 7, (1200, 1920, 3), np.uint8)
-    options = {"preset": "veryfast", "b": "16M", "g": "25"}
+    noise = np.random.default_rng(0).integers(0, 1 + megabits // 3, (1200, 1920, 3), np.uint8)
+    options = {"preset": "veryfast", "b": f"{megabits}M", "g": "25"}
     with av.open(str(path), "w") as container:
         flags = {"flags": "+ilme+ildct"} if interlaced else {}
         stream = container.add_stream("libx264", FPS, options | flags, width=1920, height=1080)
@@ -104,7 +104,7 @@ def again(scratch):
 
 
 def long_take(scratch):
-    folder = loop(film_hd(scratch / "hd.mp4"), scratch / "long", 1800)
+    folder = loop(film_hd(scratch / "hd.mp4", megabits=2), scratch / "long", 1800)
     words = [corpus.Word("two", start + 1.64, start + 1.89) for start in range(0, 1800, 3)]
     corpus.write_textgrid(folder / "take.TextGrid", words, 1800)
     command("init", scratch / "study", "--recordings", folder)
@@ -118,16 +118,17 @@ def long_take(scratch):
 
 
 def main(scratch):
+    def hd(name, length, **options):
+        short = film_hd(scratch / "short.mp4", **options)
+        return f"{name}, {length} s", loop(short, scratch / name.replace("/", ""), length), 1
+
     inputs = (
         ("12 GRID originals, MPEG-1", DATA / "grid/s1-original", 3),
         ("200 GRID clips, H.264", copy_grid(scratch / "grid", 200), 1),
-        ("1080p, 60 s", loop(film_hd(scratch / "p.mp4"), scratch / "p", 60), 1),
-        (
-            "1080p rotated, 30 s",
-            loop(film_hd(scratch / "r.mp4", portrait=True), scratch / "r", 30),
-            1,
-        ),
-        ("1080i, 30 s", loop(film_hd(scratch / "i.mp4", interlaced=True), scratch / "i", 30), 1),
+        hd("1080p at 2 Mbit/s", 60, megabits=2),
+        hd("1080p at 16 Mbit/s", 30),
+        hd("1080p rotated", 15, portrait=True),
+        hd("1080i", 15, interlaced=True),
     )
     import_afresh(DATA / "grid/s1/bbaf2n.mp4", 1)  # loads the cascades
     header = ("Input", "Decoding, s", "Import on one core, s", "Ratio")

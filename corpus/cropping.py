@@ -1,5 +1,6 @@
 """One recording's steady mouth crops, made in one pass, with the damaged ones marked."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
@@ -104,7 +105,7 @@ class _KnownMouth:
         shape = _shape(crop)
         if shape is None or self._shapes is None:
             return shape is not None
-        contrast = float(shape @ shape) ** 0.5
+        contrast = math.sqrt(shape @ shape)
         return contrast > self._faintest and float((self._shapes @ shape).max()) > _LIKE * contrast
 
 

@@ -150,7 +150,7 @@ def _job(
     need_words: bool,
 ) -> _Job:
     mouth = mouth.of(name)
-    fallback = labels / f"{name}.TextGrid" if labels else None
+    fallback = labels.absolute() / f"{name}.TextGrid" if labels else None
     own = _states(sorted(source.iterdir()) if source.is_dir() else [source])
     tables = _states([landmarks_file(source, mouth.landmarks)] if mouth.landmarks else [])
     sidecars = _states([*label_files(source), *([fallback] if fallback else [])])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,7 @@ class _Table:
                 ) from None
         return np.array(values)
 
-    def points(self, numbers: tuple[int, ...] | range) -> Points:
+    def points(self, numbers: Sequence[int]) -> Points:
         return np.array([self.numbers(f"x{n}") + 1j * self.numbers(f"y{n}") for n in numbers])
 
 

@@ -50,7 +50,8 @@ class Picture:
         plane = self.frame.planes[0]
         if plane.line_size < 0:
             return self._converted("gray", ColorRange(self.frame.color_range))
-        return np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))
+        shape, strides = (plane.height, plane.width), (plane.line_size, 1)
+        return np.ndarray(shape, np.uint8, memoryview(plane), 0, strides)
 
     @property
     def limited(self) -> bool:

@@ -105,7 +105,7 @@ class _Movie:
                 except av.FFmpegError:  # a stream that cannot seek, or a damaged place
                     continue
 
-    def _demux(self, container: InputContainer) -> Iterator[av.Packet]:
+    def _demux(self, container: InputContainer) -> Iterator["av.Packet[av.VideoStream]"]:
         try:
             yield from container.demux(self.stream)
         except (av.InvalidDataError, av.EOFError):  # the file is cut short: keep what came before

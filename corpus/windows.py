@@ -37,7 +37,8 @@ class Window(NamedTuple):
         """Return the (2, 3) affine map from the x and y of a crop of `size` to the frame's."""
         step = self.across / size[0]
         corner = self.centre - step * complex(size[0] - 1, size[1] - 1) / 2
-        return np.array(((step.real, -step.imag, corner.real), (step.imag, step.real, corner.imag)))
+        x, y = step.real, step.imag
+        return np.array((x, -y, corner.real, y, x, corner.imag)).reshape(2, 3)
 
     def crop(self, image: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
         """Return the window's pixels at `size`, averaged where the frame has finer ones."""
