@@ -161,7 +161,7 @@ class _Stock:
             if seen[kind] <= 2 + 2 * items[talker] * self.per_item // len(self.pool.words):
                 yield piece
 
-    def _item(self, numbers: Sequence[int]) -> Item:
+    def _item(self, numbers: NDArray[np.int_]) -> Item:
         pieces = [self.pieces[n] for n in numbers]
         names = []
         for piece in pieces:

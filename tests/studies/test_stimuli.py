@@ -9,6 +9,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 import eigenlips
+from eigenlips.coding import block_average, stretch_contrast
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
@@ -45,22 +46,22 @@ def test_stimuli_are_what_a_plain_script_makes_of_the_manifests_trace(demo_study
     [(low, high)] = map(json.loads, set(manifest["grey_range"]))
 
     def reduce(frames):
-        means = frames.reshape(-1, 24, 3, 32, 3).mean(axis=(2, 4)).reshape(-1, 768)
-        return ((means - low) * 255 / (high - low)).clip(0, 255)
+        images = stretch_contrast(block_average(frames, (32, 24)), (low, high))
+        return images.reshape(-1, 768).astype(float)
 
     train = [u for u in find_utterances(clips) if u.name in coders.train]
     spans = [(u.clip, u.clip.span(u.words[0].start - 0.2, u.words[-1].end + 0.2)) for u in train]
-    pixels = np.concatenate([reduce(clip.frames[span]) for clip, span in spans]).round()
+    pixels = np.concatenate([reduce(clip.frames[span]) for clip, span in spans])
     pca = PCA(50, svd_solver="covariance_eigh").fit(pixels)
     curve = variance_curve(demo_study)["variance"]
-    assert np.allclose(curve, pca.explained_variance_ratio_.cumsum(), atol=1e-4)
+    assert np.allclose(curve, pca.explained_variance_ratio_.cumsum(), atol=1e-9)
 
     assert not coders.train & coders.test and len(manifest) == 36
     for row in manifest.itertuples():
         [name], [(first, stop)] = json.loads(row.recordings), json.loads(row.source_frames)
         expected = reduce(by_name[name].frames[first:stop])
         if channels := Condition.parse(row.condition).channels:
-            codes = pca.transform(expected.round()) * (np.arange(50) < channels)
+            codes = pca.transform(expected) * (np.arange(50) < channels)
             expected = pca.inverse_transform(codes).clip(0, 255)
             assert (name in coders.test) == row.condition.endswith("test")
             assert sha256(demo_study.root / row.coder) == row.coder_sha256
@@ -68,7 +69,7 @@ def test_stimuli_are_what_a_plain_script_makes_of_the_manifests_trace(demo_study
         assert (len(frames), fps, row.synthetic, row.spliced) == (row.frames, 25, True, False)
         assert sha256(demo_study.stimuli / row.stim_file) == row.sha256
         misses = np.abs(frames[4:-4].reshape(-1, 768) - expected)
-        assert misses.max() < (0.8 if channels else 0.501)  # a half may be rounded either way
+        assert misses.max() < 0.501
         assert row.target.split() == [word.text for word in by_name[name].words]
 
 
