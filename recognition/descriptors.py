@@ -1,6 +1,6 @@
 """The ``best`` preset's view of a frame: its edges, shading and motion, reduced by PCA."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -13,20 +13,24 @@ from eigenlips.jit import kernel
 from eigenlips.recognition.takes import Singles, Take
 from eigenlips.seeds import stream
 
-Grid = NDArray[np.int64]
-"""The cells across and down, and the pixels along each cell's side."""
-
 _FEWEST_CELLS, _MOST_CELLS = (4, 3), (12, 9)
-_CHANNELS = 200
-_SHADING = 0.35  # its length, where the edges' is 1
-_MOTION = 0.4
-_STILL = 1.5
-_SLOW = 0.02
-_SUMS = 12
-_CENTRING = 1.0
-_CENTRING_SECONDS = 3.0
+_CHANNELS, _TOKENS_A_CHANNEL = (48, 200), 4
 _PCA_FRAMES = 12_000
-_BATCH = 32  # frames, which stay in the cache
+_SHADING, _MOTION = 0.35, 0.4  # their weights, where the edges' is 1
+_FAINT = 1.5  # of the mean gradient energy: the motion of fainter cells counts for less
+_SLOW = 0.02  # cells a second, below which motion is not compressed
+_CENTRING_SECONDS = 3.0
+_SUMS = 12
+_BATCH = 128  # images, which stay in the cache
+
+
+class Grid(NamedTuple):
+    """The cells within which an edge may move unnoticed."""
+
+    across: int
+    down: int
+    side: int
+    """In pixels."""
 
 
 class View(NamedTuple):
@@ -39,7 +43,7 @@ class View(NamedTuple):
 
 _JITTERS = [
     View(across, down, 1 + zoom)
-    for across, down, zoom in stream(0, "views").normal(0, (0.016, 0.022, 0.025), (61, 3))
+    for across, down, zoom in stream(0, "views").normal(0, (0.016, 0.022, 0.025), (61, 3)).tolist()
 ]
 
 
@@ -47,22 +51,26 @@ _JITTERS = [
 class Descriptors:
     """Codes frames of any size, given that they frame the mouth as the training frames did."""
 
-    grid: Grid
+    grid: NDArray[np.int64]
+    """The numbers of a `Grid`."""
     mean: Singles
     components: Singles
     """(descriptor's length, channels)"""
 
     @classmethod
-    def fit(cls, takes: Sequence[Take]) -> Self:
-        """Find the principal components of the descriptors of a sample of the frames."""
-        size = np.array(np.shape(takes[0].frames)[:0:-1])
+    def fit(cls, tokens: Sequence[Take]) -> Self:
+        """Find the principal components of the descriptors: more of them for more `tokens`."""
+        size = np.array(np.shape(tokens[0].frames)[:0:-1])
         cells = np.clip(size // 4, _FEWEST_CELLS, _MOST_CELLS)
         grid = np.append(cells, np.clip(min(size // cells), 4, 6))
-        every = -(-sum(len(take.frames) for take in takes) // _PCA_FRAMES)
+        every = -(-sum(len(token.frames) for token in tokens) // _PCA_FRAMES)
         sample = [
-            describe(np.asarray(t.frames), t.fps, grid, View())[:, None] for t in takes[::every]
+            batch.swapaxes(0, 1)
+            for token in tokens[::every]
+            for batch in describe(token, Grid(*grid.tolist()), [View()])
         ]
-        basis = fit_eigenlips(sample, min(_CHANNELS, 2 * int(cells.prod())), at_most=True)
+        n_channels = int(np.clip(len(tokens) // _TOKENS_A_CHANNEL, *_CHANNELS))
+        basis = fit_eigenlips(sample, n_channels, at_most=True)
         components = basis.components.T / np.sqrt(basis.total_variance)
         return cls(grid, basis.mean[0].astype(np.float32), components.astype(np.float32))
 
@@ -72,47 +80,56 @@ class Descriptors:
         `centred` takes away the mean of the surrounding seconds, and with it much of the pose,
         the lighting and whatever a coder has done to all frames alike.
         """
-        lengths = [len(take.frames) for take in takes]
-        codes = np.empty((n_views, sum(lengths), self.components.shape[1]), np.float32)
-        for number, (take, stop) in enumerate(zip(takes, np.cumsum(lengths), strict=True)):
-            frames = np.asarray(take.frames)
-            for v in range(n_views):
-                view = _JITTERS[(number * n_views + v) % len(_JITTERS)] if v else View()
-                described = describe(frames, take.fps, self.grid, view) - self.mean
-                np.matmul(described, self.components, out=codes[v, stop - len(described) : stop])
+        n_frames, n_channels = sum(len(take.frames) for take in takes), self.components.shape[1]
+        codes, stop = np.empty((n_views, n_frames, n_channels), np.float32), 0
+        for number, take in enumerate(takes):
+            askew = [_JITTERS[(number * n_views + v) % len(_JITTERS)] for v in range(1, n_views)]
+            for batch in describe(take, Grid(*self.grid.tolist()), [View(), *askew]):
+                batch -= self.mean
+                coded = batch.reshape(-1, len(self.mean)) @ self.components
+                stop += batch.shape[1]
+                codes[:, stop - batch.shape[1] : stop] = coded.reshape(n_views, -1, n_channels)
             if centred:
-                own = codes[:, stop - len(frames) : stop]
-                own -= _CENTRING * _running_mean(own, round(_CENTRING_SECONDS * take.fps))
+                own = codes[:, stop - len(take.frames) : stop]
+                own -= _running_mean(own, round(_CENTRING_SECONDS * take.fps))
         return codes
 
 
-def describe(frames: NDArray[np.uint8], fps: float, grid: Grid, view: View) -> Singles:
-    """Return (time, length): for each cell, its edges by direction, its shade and its motion.
+def describe(take: Take, grid: Grid, views: Sequence[View]) -> Iterator[Singles]:
+    """Yield (views, some frames, length): each cell's edges by direction, shade and motion."""
+    frames = np.asarray(take.frames)
+    width, height = grid.side * grid.across, grid.side * grid.down  # and a pixel all round
+    rows = np.array([_weights(frames.shape[1], height + 2, v.down, v.scale).T for v in views])
+    columns = np.array([_weights(frames.shape[2], width + 2, v.across, v.scale) for v in views])
+    scratch, step = np.empty((_SUMS, width), np.float32), _BATCH // len(views)
+    for start in range(0, len(frames), step):
+        first, stop = max(start - 1, 0), min(start + step, len(frames))  # a neighbour each side
+        tall = rows[:, None] @ frames[first : stop + 1].astype(np.float32)
+        images = tall.reshape(len(views), -1, frames.shape[2]) @ columns
+        bands = np.zeros((len(views), stop - start, grid.down, _SUMS * width), np.float32)
+        for image, band in zip(images, bands, strict=True):
+            image = image.reshape(-1, height + 2, width + 2)
+            _gradients(image, start - first, _weights(height, grid.down), scratch, band)
+        sums = bands.reshape(-1, width) @ _weights(width, grid.across)
+        sums = sums.reshape(-1, grid.down, _SUMS, grid.across).transpose(0, 2, 1, 3)
+        described = _compress(sums.reshape(len(sums), _SUMS, -1), take.fps / grid.side)
+        yield described.reshape(len(views), stop - start, -1)
 
-    None changes with brightness or contrast. Square roots keep the strongest edges, those of the
-    teeth, and the fastest movements from drowning the rest.
+
+def _compress(sums: Singles, pace: float) -> Singles:
+    """Make (images, sums, cells) independent of brightness and contrast.
+
+    Square roots keep the strongest edges, those of the teeth, and the fastest movements from
+    drowning the rest.
     """
-    across, down, cell = grid.tolist()
-    width, height, length = cell * across + 2, cell * down + 2, len(frames)
-    rows = _resampling(frames.shape[1], height, view.down, view.scale).T
-    columns = _resampling(frames.shape[2], width, view.across, view.scale)
-    sums = np.empty((length, down, _SUMS, across), np.float32)
-    scratch = np.empty((_SUMS, width - 2), np.float32)
-    for start in range(0, length, _BATCH):
-        first, stop = max(start - 1, 0), min(start + _BATCH, length)  # with a neighbour each side
-        tall = rows @ frames[first : stop + 1].astype(np.float32)
-        images = (tall.reshape(-1, len(columns)) @ columns).reshape(-1, height, width)
-        bands = np.zeros((stop - start, down, _SUMS * (width - 2)), np.float32)
-        _gradients(images, start - first, _resampling(height - 2, down), scratch, bands)
-        pooled = bands.reshape(-1, width - 2) @ _resampling(width - 2, across)
-        sums[start:stop] = pooled.reshape(-1, down, _SUMS, across)
-
-    edges, shade = np.sqrt(sums[:, :, :8]), sums[:, :, 8]
-    energy = sums[:, :, 11:12] + _STILL * sums[:, :, 11:12].mean(axis=(1, 3), keepdims=True) + 0.1
-    speed = sums[:, :, 9:11] / energy * np.float32(fps / cell)  # in cells a second
-    motion = speed / np.sqrt(np.abs(speed) + _SLOW) * np.float32(_MOTION / (across * down) ** 0.5)
-    shade = _SHADING * _unit(shade - shade.mean(axis=(1, 2), keepdims=True))
-    return np.hstack([_unit(edges), shade, motion.reshape(length, -1)])
+    edges, shade, flow, energy = sums[:, :8], sums[:, 8:9], sums[:, 9:11], sums[:, 11:]
+    described = np.empty((len(sums), _SUMS - 1, sums.shape[2]), np.float32)
+    np.sqrt(edges / (edges.sum(axis=(1, 2), keepdims=True) + 0.1), out=described[:, :8])
+    shade = shade - shade.mean(axis=2, keepdims=True)
+    described[:, 8:9] = _SHADING * shade / np.sqrt((shade**2).sum(axis=2, keepdims=True) + 0.1)
+    speed = pace * flow / (energy + _FAINT * energy.mean(axis=2, keepdims=True) + 0.1)
+    described[:, 9:] = _MOTION * speed / np.sqrt((np.abs(speed) + _SLOW) * sums.shape[2])
+    return described
 
 
 def _running_mean(codes: Singles, reach: int) -> Singles:
@@ -125,13 +142,8 @@ def _running_mean(codes: Singles, reach: int) -> Singles:
     return np.asarray((sums[:, stop] - sums[:, first]) / (stop - first)[:, None], np.float32)
 
 
-def _unit(values: Singles) -> Singles:
-    rows = values.reshape(len(values), -1)
-    return np.asarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 0.1)[:, None])
-
-
 @lru_cache(maxsize=1024)
-def _resampling(old: int, new: int, shift: float = 0.0, scale: float = 1.0) -> Singles:
+def _weights(old: int, new: int, shift: float = 0.0, scale: float = 1.0) -> Singles:
     """(old, new) triangular weights. Beyond the edge, the last pixel goes on."""
     centres = (((np.arange(new) + 0.5) / new - 0.5) * scale + 0.5 + shift) * old - 0.5
     distances = np.abs(np.arange(old)[:, None] - centres.clip(0, old - 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -35,7 +36,7 @@ class Network:
         size = sum((before + 1) * after for before, after in pairwise(widths))
         parameters, gradient, mean, square = np.zeros((4, size), np.float32)
         network, slopes = cls(widths, parameters), cls(widths, gradient)
-        for layer in network.layers():
+        for layer in network.layers:
             layer[:-1] = rng.standard_normal(layer[:-1].shape) / np.sqrt(len(layer))
         for step, (inputs, classes) in enumerate(batches, start=1):
             network.backpropagate(inputs, classes, slopes, rng)
@@ -47,15 +48,16 @@ class Network:
             parameters -= rate * (1 - 0.99**step) ** 0.5 * mean / np.sqrt(square)
         return network
 
+    @cached_property
     def layers(self) -> list[Singles]:
-        """Return views of the parameters: (inputs + 1, outputs), with the biases last."""
+        """Views of the parameters: (inputs + 1, outputs), with the biases last."""
         stops = np.cumsum((self.widths[:-1] + 1) * self.widths[1:])
         parts = np.split(self.parameters, stops[:-1])
         return [part.reshape(-1, n) for part, n in zip(parts, self.widths[1:], strict=True)]
 
     def log_probabilities(self, inputs: Singles) -> Singles:
         """Return (inputs, classes)."""
-        *hidden, last = self.layers()
+        *hidden, last = self.layers
         for layer in hidden:
             inputs = np.maximum(inputs @ layer[:-1] + layer[-1], 0)
         return _log_softmax(inputs @ last[:-1] + last[-1])
@@ -64,7 +66,7 @@ class Network:
         self, inputs: Singles, classes: Integers, slopes: Self, rng: np.random.Generator
     ) -> None:
         """Write the gradient of the mean cross-entropy, under one draw of dropout, to `slopes`."""
-        layers, outputs = self.layers(), [inputs * _keep(inputs, _INPUT_DROPOUT, rng)]
+        layers, outputs = self.layers, [inputs * _keep(inputs, _INPUT_DROPOUT, rng)]
         for layer in layers[:-1]:
             active = np.maximum(outputs[-1] @ layer[:-1] + layer[-1], 0)
             outputs.append(active * _keep(active, _DROPOUT, rng))
@@ -72,7 +74,7 @@ class Network:
         error = np.exp(np.maximum(scores, -20))  # smaller ones would make slow, subnormal numbers
         error[np.arange(len(error)), classes] -= 1
         error /= len(error)
-        for depth, slope in reversed(list(enumerate(slopes.layers()))):
+        for depth, slope in reversed(list(enumerate(slopes.layers))):
             np.matmul(outputs[depth].T, error, out=slope[:-1])
             slope[-1] = error.sum(axis=0)
             if depth:

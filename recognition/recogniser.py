@@ -27,10 +27,11 @@ if TYPE_CHECKING:
 
 Slots = Sequence[Collection[str]]
 
-_VIEWS, _MOST_FRAMES = 6, 400_000  # a large corpus has variety enough, and gets fewer views
+_VIEWS, _ISOLATED_VIEWS = 4, 8
+_MOST_FRAMES = 400_000  # in all views: a large corpus has variety enough, and gets fewer views
 _BATCH = 32  # takes in memory at once
 _DECOYS, _DECOY_TOKENS = 100, 3
-_WORD_COST = 20.0  # log-likelihood that one more word must gain
+_WORD_COST = 8.0  # log-likelihood that one more word must gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,8 @@ def _fit_lucey(takes: Sequence[Take]) -> LuceyFeatures:
 def _fit_reader(
     coder: Descriptors | LuceyFeatures, takes: Sequence[Take], *, isolated: bool
 ) -> Reader:
-    n_views = min(_VIEWS, max(2, _MOST_FRAMES // sum(len(take.frames) for take in takes)))
+    room = _MOST_FRAMES // sum(len(take.frames) for take in takes)
+    n_views = min(_ISOLATED_VIEWS if isolated else _VIEWS, max(2, room))
     codes = _encode(coder, takes, n_views, centred=not isolated)
     words = [take.words if isolated else [*take.words, *take.silences()] for take in takes]
     stretches = Stretches.of(codes, takes, words)

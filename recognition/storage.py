@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.recognition.descriptors import Descriptors
+from eigenlips.recognition.features import Features
 from eigenlips.recognition.network import Network
 from eigenlips.recognition.reader import Reader
 from eigenlips.recognition.recogniser import Recogniser
@@ -21,6 +22,7 @@ _PARTS = {
     "coder": Descriptors,
     "connected": Reader,
     "isolated": Reader,
+    "features": Features,
     "models": WordModels,
     "rescorer": Rescorer,
     "network": Network,
@@ -84,7 +86,7 @@ def _check(recogniser: Recogniser) -> None:
             and models.n_states.min() >= 1
             and models.means.shape == models.variances.shape == shape
             and (models.weights.shape, models.stay.shape) == (shape[:2], shape[:1])
-            and np.isfinite(reader.context).all()
+            and np.isfinite(reader.features.context).all()
             and (reader.rescorer is None or np.isfinite(reader.rescorer.margins).all())
             and set(recogniser.words) <= set(models.words)
         ):

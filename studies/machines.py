@@ -126,12 +126,12 @@ def _folds(
             for number, piece in enumerate(pieces)
             if talker is None or (piece[0].clip.talker == talker) == (talkers == "separate")
         ]
-        items = {sources[row] for row in rows}
+        items = list(dict.fromkeys(sources[row] for row in rows))
         n_utterances = len({pieces[number][0].utterance for number in allowed})
         rng = stream(settings.seed, "machine", talker or "")
-        dealt = [items]
+        dealt = [set(items)]
         if talkers != "unseen":
-            dealt = pack_folds(items, n_utterances, settings.machine.folds, rng)
+            dealt = pack_folds(items, n_utterances, settings.machine.folds)
         for fold in dealt:
             held_out = set().union(*fold)
             kept = [n for n in allowed if pieces[n][0].utterance not in held_out]
