@@ -42,7 +42,8 @@ class Prompts:
 
     def spell(self, words: Sequence[str]) -> str:
         """Return words as the subject gives them: as digits, if they are typed."""
-        return " ".join(self._shown_as.get(word, word) for word in words)
+        space = "\N{NO-BREAK SPACE}" if self._keys else " "  # keeps digits left to right in Arabic
+        return space.join(self._shown_as.get(word, word) for word in words)
 
     def wait(self, *pictures: Picture, until: float = math.inf) -> Press | None:
         """Show `pictures` until there is a press, or until the time `until`."""

@@ -21,8 +21,9 @@ def measure_refresh(flip: Flip) -> float | None:
     if period < 1 / _FASTEST:
         return None
     # Slow drawing looks like a refresh too, but only a refresh absorbs a pause between flips.
-    paused = median(_intervals(flip, 15, pause=period / 4))
-    return 1 / period if abs(paused / period - 1) < 0.1 else None
+    paused = _intervals(flip, 20, pause=period / 3)
+    steady = sum(abs(interval / period - 1) < 0.15 for interval in paused)
+    return 1 / period if steady >= 0.75 * len(paused) else None
 
 
 def too_slow(fps: float, refresh: float | None) -> bool:
@@ -63,8 +64,12 @@ def _by_refresh(
         while not shown:
             shown = count + 1 >= due
             now = flips[frame if shown else frame - 1]()
-            count, last = count + max(1, round((now - last) * refresh)), now
-        times.append(last)
+            if refreshes := round((now - last) * refresh):
+                count, last = count + refreshes, now
+            else:  # the flip did not wait, as in a covered window: the clip must not race ahead
+                count, last = count + 1, last + 1 / refresh
+                sleep(max(0, last - perf_counter()))
+        times.append(now)
         delays.append((count - due) / refresh)
     return delays
 

@@ -34,6 +34,8 @@ from eigenlips.study.events import (
     tidy_events,
 )
 from eigenlips.study.folder import Study
+from eigenlips.study.plan import SEEN
+from eigenlips.study.stamps import changed_settings, is_current, load_stamp
 from eigenlips.study.subjects import Plan, Subject, check_id, lookalike, subjects
 
 _log = logging.getLogger(__name__)
@@ -51,7 +53,9 @@ def run_sitting(
     person = Subject(study, check_id(subject))
     with person.reserved():
         plan = _prepare(person)  # all that can be refused without a window is refused at once
-        with suppress(Stopped), open_screen(plan.settings.display, windowed=windowed) as screen:
+        monitor = {"screen": study.settings.sitting.display.screen}  # the booth's, not the plan's
+        display = plan.settings.display.model_copy(update=monitor)
+        with suppress(Stopped), open_screen(display, windowed=windowed) as screen:
             if too_slow(fps := max(trial.fps for trial in plan.trials), screen.refresh):
                 raise InputError(
                     f"The screen refreshes {screen.refresh:.0f} times a second, so it cannot show "
@@ -68,12 +72,17 @@ def _new_plan(person: Subject) -> Plan:
     """Return the plan that a new subject would be given now."""
     study, settings = person.study, person.study.settings
     others = [other for other in subjects(study) if other != person]
-    if not others and not steps.is_current(study, "stimuli"):
+    if not others and _stale(study):
         raise InputError(
             f"The stimuli of {study.root} are missing, changed, or older than its settings or "
             "recordings. `eigenlips status` says which; run `eigenlips stimuli` on it first."
         )
     manifest = read_manifest(study.manifest)
+    if unknown := set(" ".join(manifest["target"]).split()) - set(settings.vocabulary.words):
+        raise InputError(
+            f"The stimuli say {min(unknown)!r}, which is no longer in the vocabulary of "
+            f"{study.file}, so a subject could not answer it. Put the vocabulary back."
+        )
     plans = [plan for other in others if not other.excluded and (plan := other.plan())]
     list_number = choose_list(person.id, [p.list_number for p in plans], count_lists(manifest))
     order = trial_order(
@@ -95,6 +104,13 @@ def _new_plan(person: Subject) -> Plan:
         practice=_trials(practice, practice=True),
         trials=_trials(order, practice=False),
     )
+
+
+def _stale(study: Study) -> bool:
+    if study.clip_index.exists():
+        return not is_current(study, "stimuli")
+    # A booth's copy without the mouth clips: only the settings can be compared.
+    return any(changed_settings(study, name, load_stamp(study, name)) for name in SEEN)
 
 
 def _trials(rows: pd.DataFrame, *, practice: bool) -> tuple[Trial, ...]:

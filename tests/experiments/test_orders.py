@@ -107,7 +107,7 @@ def test_consecutive_ids_have_their_own_lists_and_a_gap_is_filled_first():
     assert choose_list("07", [0, 1, 2, 0, 2], 3) == 1
 
 
-@pytest.mark.parametrize("n_lists", [2, 3, 4, 6])
+@pytest.mark.parametrize("n_lists", [2, 3, 4, 5, 6, 8, 12])
 def test_two_booths_with_odd_and_even_ids_stay_balanced_together(n_lists):
     booths = [[], []]
     for number in range(1, 40):

@@ -183,6 +183,16 @@ def test_stale_or_changed_stimuli_are_refused(study, sit, edit):
     assert subject_progress(study) == [("01", 3, 36)]
 
 
+def test_a_booth_needs_no_clips_or_coders_and_still_knows_stale_stimuli(study, sit, edit):
+    for folder in (study.clips, study.coders, study.results):
+        shutil.rmtree(folder)
+    with pytest.raises(InputError, match="older than its settings"):
+        sit(edit(study, stimuli={"hold": 0.5}), "01")
+    assert "finished" in sit(edit(study, stimuli={"hold": study.settings.stimuli.hold}), "01")
+    with pytest.raises(InputError, match="no longer in the vocabulary"):
+        sit(edit(study, vocabulary={"words": ["one", "two"]}), "02")
+
+
 def test_a_full_disk_and_a_slow_screen_are_refused_beforehand(study, sit, monkeypatch):
     with pytest.raises(InputError, match="cannot show 25 frames"):
         sit(study, "01", refresh=24)

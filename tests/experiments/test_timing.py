@@ -65,6 +65,11 @@ def test_a_stall_is_counted_and_no_frame_is_skipped(monkeypatch, hertz, stall, l
     assert playback.flips[-1] - playback.flips[0] == pytest.approx(2, abs=0.002)
 
 
+def test_a_clip_keeps_its_speed_if_flips_stop_waiting_for_the_screen(monkeypatch):
+    playback = Monitor(monkeypatch, None).play(50, 25, 75)
+    assert playback.flips[-1] - playback.flips[0] == pytest.approx(2, abs=1 / 75)
+
+
 def test_the_experimenter_is_told_which_rates_suit():
     assert "uneven" in suitability(25, 60) and "50 or 75 or 100 Hz" in suitability(25, 60)
     assert "suits" in suitability(25, 74.97)

@@ -64,6 +64,7 @@ def spoken(digits):
 
 def test_a_whole_sitting_with_practice_a_rest_and_every_kind_of_key(booth, design, events):
     study = design(stimuli=TWO | {"practice_items": 1}, sitting={"rest_every": 2})
+    booth.x("xdotool", "mousemove", 0, 0)  # the window must take the keyboard for itself
     booth.start("run", study.root, "--subject", "01", "--windowed")
     practice = booth.until("offset")
     booth.keys("1", "2", "3", "Return")
