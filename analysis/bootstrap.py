@@ -14,17 +14,18 @@ Interval = tuple[float, float, float]
 class Bootstrap:
     """How often each resample holds each subject and item. The first is the study itself.
 
-    Subjects are drawn within their observer, and items among those of the same conditions. Each
-    draw is of one fewer than there are (Rao & Wu 1988), so small samples are not too narrow.
+    Subjects are drawn within their observer, and items among those of the same conditions. A
+    draw is of fewer than there are (Rao & Wu 1988), or small samples' intervals would be narrow:
+    n − 1 subjects gives the unbiased variance, and n − 3 items gives that of Student's t.
     """
 
     def __init__(self, trials: pd.DataFrame, rng: np.random.Generator) -> None:
         draws = int(np.clip(3e7 // (trials[["s", "i"]].to_numpy().max() + 1), 200, 1000))
         observers = trials["observer"].cat.codes.groupby(trials["s"]).first()
         seen = pd.crosstab(trials["i"].to_numpy(), trials["condition"].cat.codes.to_numpy()) > 0
-        self.subjects = _weights(observers.to_numpy(), draws, rng)
+        self.subjects = _weights(observers.to_numpy(), 1, draws, rng)
         """(subjects, resamples)"""
-        self.items = _weights(np.unique(seen, axis=0, return_inverse=True)[1], draws, rng)
+        self.items = _weights(np.unique(seen, axis=0, return_inverse=True)[1], 3, draws, rng)
         """(items, resamples)"""
 
     def by_item(self, sample: Sample, values: Floats) -> tuple[Floats, Weights]:
@@ -62,10 +63,11 @@ def columns(name: str, values: Interval) -> dict[str, float]:
     return dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), values, strict=True))
 
 
-def _weights(strata: NDArray[np.intp], draws: int, rng: np.random.Generator) -> Weights:
+def _weights(strata: NDArray[np.intp], fewer: int, draws: int, rng: np.random.Generator) -> Weights:
     weights = np.ones((len(strata), 1 + draws), np.float32)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
         if (n := len(members)) > 1:
-            weights[members, 1:] = rng.multinomial(n - 1, np.full(n, 1 / n), draws).T * n / (n - 1)
+            size = max(n - fewer, n // 2)
+            weights[members, 1:] = rng.multinomial(size, np.full(n, 1 / n), draws).T * n / size
     return weights

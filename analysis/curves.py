@@ -1,5 +1,6 @@
 """Intelligibility against channels, as an exponential rise from chance to a ceiling."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -52,7 +53,7 @@ class Curve:
     @property
     def knee(self) -> Floats:
         """The channels at which the curve has made 90% of its rise."""
-        return self.onset + self.scale * np.log(10)
+        return self.onset + self.scale * math.log(10)
 
 
 def channel_series(conditions: list[str]) -> dict[str, dict[str, Condition]]:

@@ -41,16 +41,9 @@ def item_agreement(scores: Scores, bootstrap: Bootstrap) -> pd.DataFrame:
                 scores.trials[scores.trials["observer"] == machine], ["condition", "i"]
             )
             compared[machine] = answers.merge(clips.mean().rename("panel").reset_index())
-        rows += [
-            (
-                panel,
-                name,
-                *interval(_correlation(pairs, bootstrap)),
-                pairs.groupby(["condition", "i"]).ngroups,
-            )
-            for name, pairs in compared.items()
-            if len(pairs)
-        ]
+        for name, pairs in compared.items():
+            if count := pairs.groupby(["condition", "i"]).ngroups:
+                rows.append((panel, name, *interval(_correlation(pairs, bootstrap)), count))
     return pd.DataFrame(rows, columns=["a", "b", "r", "ci_low", "ci_high", "clips"])
 
 

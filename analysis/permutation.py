@@ -5,7 +5,7 @@ import pandas as pd
 
 from eigenlips.analysis.confusions import Confusions
 from eigenlips.analysis.planned import holm
-from eigenlips.analysis.quasi_f import Codes, Floats
+from eigenlips.analysis.quasi_f import Floats
 from eigenlips.seeds import stream
 
 PERMUTATIONS = 1999
@@ -36,30 +36,23 @@ def _permute(
     confusions: Confusions, a: pd.DataFrame, b: pd.DataFrame, unit: str, rng: np.random.Generator
 ) -> tuple[float, float, float]:
     """Swap the sides of units that are in both conditions, and deal out the others anew."""
-    first, second = a[unit].to_numpy(), b[unit].to_numpy()
-    shared = np.intersect1d(first, second)
-    counts = []
-    for words, own in ((a, first), (b, second)):
-        for paired in (True, False):
-            rows = np.isin(own, shared) == paired
-            blocks = _blocks(
-                own[rows], len(np.setxor1d(first, second)) if not paired else len(shared)
-            )
-            counts.append(confusions.counts(words[rows], blocks, blocks.max(initial=-1) + 1))
+    sets = a[unit].to_numpy(), b[unit].to_numpy()
+    counts = []  # of a's shared units, b's shared ones, a's own and b's own
+    for members in (np.intersect1d(sets[0], sets[1]), np.setxor1d(sets[0], sets[1])):
+        together = 1 + len(members) // _BLOCKS  # of very many units, several move as one
+        for words in (a, b):
+            own = words[words[unit].isin(members)]
+            blocks = np.unique(own[unit], return_inverse=True)[1] // together
+            counts.append(confusions.counts(own, blocks, blocks.max(initial=-1) + 1))
     stay = rng.random((1 + PERMUTATIONS, len(counts[0]))) < 0.5
-    lone = np.repeat([True, False], [len(counts[1]), len(counts[3])])
+    lone = np.repeat([True, False], [len(counts[2]), len(counts[3])])
     dealt = rng.permuted(np.tile(lone, (1 + PERMUTATIONS, 1)), axis=1)
     stay[0], dealt[0] = True, lone
     sides = np.hstack([stay, ~stay, dealt])
-    statistics = _chi_square(sides, np.concatenate([counts[k] for k in (0, 2, 1, 3)]))
+    statistics = _chi_square(sides, np.concatenate(counts))
     alike = sides == sides[0]
     p, least = statistics >= statistics[0] * (1 - 1e-5), alike.all(axis=1) | ~alike.any(axis=1)
     return float(statistics[0]), float(p.mean()), float(least.mean())
-
-
-def _blocks(units: Codes, among: int) -> Codes:
-    """Number the units. Of very many, several move together, which keeps the time bounded."""
-    return np.unique(units, return_inverse=True)[1] // (1 + among // _BLOCKS)
 
 
 def _chi_square(sides: Floats, counts: Floats) -> Floats:

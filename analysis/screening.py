@@ -67,6 +67,12 @@ def gaps(scores: Scores, planned: list[str]) -> list[str]:
                 "subjects cannot be computed. Those intervals and tests allow for items alone, and "
                 "hold for this subject, not for others."
             )
+        members = trials[trials["group"] != ""].groupby("group")["s"].nunique()
+        if observer in scores.panels and len(members) > 1 and (members == 1).any():
+            notes.append(
+                f"There is only one subject in the group {listed(members.index[members == 1])}, so "
+                "its comparisons hold for that subject, not for others like them."
+            )
         if len(alone := sizes.index[sizes["i"] == 1]):
             notes.append(
                 f"There is only one item in {listed(alone)} for {who(observer)}, so no interval or "

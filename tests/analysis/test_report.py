@@ -64,6 +64,7 @@ CASES = {
         response=t.response.mask(t.index == 0, "#VALUE!")
     ),
     "too few subjects or items to show that two confusion matrices differ": lambda t: t,
+    "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
     "only one item": lambda t: t.head(1),
     "Excluded from every result: subject 03": lambda t: t.assign(excluded=t.subject == "03"),
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),
