@@ -55,6 +55,8 @@ def interval(resampled: Floats) -> Interval:
     if np.isnan(value) or len(draws) < len(resampled) / 2:
         return value, np.nan, np.nan
     low, high = np.quantile(draws, [0.025, 0.975], method="inverted_cdf")
+    if np.isfinite(low) and np.isclose(low, high):  # too few data to vary is not certainty
+        return value, np.nan, np.nan
     return value, min(float(low), value), max(float(high), value)
 
 

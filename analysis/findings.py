@@ -61,8 +61,8 @@ def _accuracy(results: Results) -> Iterator[Finding]:
 def _curves(results: Results) -> Iterator[Finding]:
     for row in results.rows("curves", observer=results.lead).head(MOST_POINTS).itertuples():
         subject = "Intelligibility" + row.series.removeprefix("original").replace("-", " at ")
-        if np.isnan(row.knee):
-            yield Finding(f"{subject} did not rise above chance, so it has no knee.", [])
+        if row.ceiling < 1 and not row.ceiling_ci_low > row.chance:
+            yield Finding(f"{subject} is not shown to rise above chance, so it has no knee.", [])
             continue
         points = [
             "The knee is where the fitted curve has made 90% of its rise from chance to its "

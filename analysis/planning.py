@@ -34,6 +34,8 @@ def pilot_components(
     panel = scores.panels[0]
     source = who(panel) + ", with a synthetic talker" * bool(flag(table, "synthetic").any())
     if contrast:
+        if not set(contrast) & set(present(scores.trials["condition"])):
+            source += "; items are counted over all conditions together"
         return {
             "{} against {} ({})".format(*contrast, source): Components.of(
                 [samples(scores.trials, *contrast)]

@@ -5,7 +5,7 @@ import pandas as pd
 from eigenlips.analysis.answers import as_text, respell
 from eigenlips.analysis.scores import PANELS, Scores, present
 from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.wording import listed, who
+from eigenlips.analysis.wording import counted, listed, who
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
@@ -149,7 +149,9 @@ def _about(subjects: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
         "edited": "were edited after the sitting, and are taken as they now stand",
         "unanswered": "have an empty response, which is scored as wrong",
     }
-    for column, sentence in sentences.items():
-        if count := included[column].sum():
-            notes.append(f"Of {included['trials'].sum():,} trials, {count:,} {sentence}.")
+    for observer, own in included.groupby("observer"):
+        for column, sentence in sentences.items():
+            if count := own[column].sum():
+                total = counted(own["trials"].sum(), "trial")
+                notes.append(f"Of {total} by {who(observer)}, {count:,} {sentence}.")
     return notes

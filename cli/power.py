@@ -35,7 +35,7 @@ _COUNT = click.IntRange(2, 5000)
     type=click.IntRange(1),
     default=1,
     show_default=True,
-    help="How many tests share α = 0.05.",
+    help="How many tests share alpha = 0.05.",
 )
 @click.option(
     "--contrast", nargs=2, metavar="A B", help="Pilot: two conditions, observers or groups."

@@ -65,6 +65,10 @@ CASES = {
     ),
     "too few subjects or items to show that two confusion matrices differ": lambda t: t,
     "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
+    "not shown to rise above chance": lambda t: t.assign(response="1 2 3"),
+    "Of 112 trials by people, 1 had": lambda t: pd.concat(
+        [t.assign(timing_fault=t.index == 0), t.assign(observer="simulated")]
+    ),
     "only one item": lambda t: t.head(1),
     "Excluded from every result: subject 03": lambda t: t.assign(excluded=t.subject == "03"),
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),
