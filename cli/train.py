@@ -32,7 +32,7 @@ def command(recordings: Path, output: Path, **options: Any) -> None:
     """
     from eigenlips.study.models import check_output, train
 
-    check_output(output, "model")
+    check_output(output, "eigenlips-model", "a model")
     model = train(recordings, **options)
     model.save(output)
     click.echo(f"{model}\nSaved as {output}")

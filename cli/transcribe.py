@@ -30,10 +30,11 @@ def command(model: Path, recordings: Path, output: Path, grammar: str | None) ->
     RECORDINGS is a video, a folder of them, or a study. Where a video has a label file, the word
     in each span is named, whatever the label says. Otherwise the words are found.
     """
-    from eigenlips.study.models import check_output, transcribe
+    from eigenlips.study.models import check_output
+    from eigenlips.study.transcripts import COLUMNS, transcribe
     from eigenlips.tables import write_table
 
-    check_output(output, "transcript")
+    check_output(output, ",".join(COLUMNS), "a transcript")
     table = transcribe(model, recordings, grammar=grammar)
     write_table(output, table)
     click.echo(f"Wrote {len(table)} words of {table['file'].nunique()} recordings to {output}")

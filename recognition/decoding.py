@@ -80,7 +80,8 @@ class Decoder:
 
     def decode(self, frames: Floats) -> Path:
         """Return the likeliest path for (time, features) `frames`."""
-        return self.search(self.models.log_densities(frames))
+        parts = np.array_split(frames, len(frames) // 4096 + 1)  # an hour would take gigabytes
+        return self.search(np.concatenate([self.models.log_densities(part) for part in parts]))
 
     def search(self, densities: Floats) -> Path:
         """Return the likeliest path, given (time, states) log `densities` from any source."""

@@ -13,7 +13,7 @@ from eigenlips.recognition.takes import Singles
 from eigenlips.recognition.trellis import Integers
 
 _RATE, _DECAY = 0.005, 0.2
-_INPUT_DROPOUT, _DROPOUT = 0.2, 0.3
+_INPUT_DROPOUT, _DROPOUT = 0.3, 0.4
 
 
 @dataclass(frozen=True, eq=False)

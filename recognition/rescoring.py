@@ -13,10 +13,11 @@ from eigenlips.recognition.trellis import Floats, Integers
 from eigenlips.seeds import stream
 
 _PARTS = 6  # evenly spaced looks at a word
-_FEATURES, _SHRINKAGE = 32, 0.2
+_FEATURES, _SHRINKAGE = 40, 0.15
 _HIDDEN = (256, 256)
-_PASSES, _BATCH, _MOST_BATCHES = 40, 128, 4000
-_SLIP = 0.016  # seconds: the spread of the errors that are put into the boundaries
+_PASSES = (30, 100)  # through the tokens: two for each word to be told apart, within these
+_BATCH, _MOST_BATCHES = 128, 4000
+_SLIP = 0.012  # seconds: the spread of the errors that are put into the boundaries
 _NOW = np.zeros(1)
 
 
@@ -44,7 +45,8 @@ class Rescorer:
         projected = replace(stretches, codes=stretches.codes @ projection)
 
         rng = stream(0, "rescorer")
-        n_batches = min(_MOST_BATCHES, 20 + _PASSES * len(stretches) // _BATCH)
+        passes = int(np.clip(2 * len(words), *_PASSES))
+        n_batches = min(_MOST_BATCHES, 20 + passes * len(stretches) // _BATCH)
         batches = _batches(projected, classes, margins, n_batches, rng)
         widths = np.array([_inputs(projected[:1], margins, 0).size, *_HIDDEN, len(words)])
         return cls(projection, margins, Network.fit(widths, batches, n_batches, rng))

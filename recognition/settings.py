@@ -19,7 +19,7 @@ class MachineSettings(Section):
     """Whether each also answers, as "best-matched" or "lucey-matched", after training on images
     coded like the stimulus."""
     folds: int = Field(default=5, ge=2, le=100)
-    """A recogniser trains on all utterances but at most one in this many, and answers the items
+    """A recogniser trains on all utterances but about one in this many, and answers the items
     that are made of those. More folds give it more to learn from, and take longer."""
     talkers: Literal["pooled", "separate", "unseen"] = "pooled"
     """With several talkers, a subfolder each: one recogniser for all of them, one for each, or

@@ -29,4 +29,4 @@ from .booths import check_display as check_display
 from .merging import merge_studies as merge_studies
 from .models import Model as Model
 from .models import train as train
-from .models import transcribe as transcribe
+from .transcripts import transcribe as transcribe

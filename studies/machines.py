@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ from eigenlips.study.folder import Study
 from eigenlips.study.stimuli import load_renderer
 from eigenlips.tables import TRIAL_COLUMNS, write_table
 
+_ORIGINAL = Condition().name
+
 Contours = Mapping[str, NDArray[np.float32]]
 Script = list[int]
 """The numbers of the pieces that make one training take."""
@@ -55,44 +58,46 @@ class _Job:
 
 def recognize_study(study: Study) -> str:
     """Have each machine answer every stimulus, and write their trial table."""
-    settings, pool = study.settings.machine, gather_pool(study)
+    settings, pool, renderer = study.settings.machine, gather_pool(study), load_renderer(study)
     manifest = read_manifest(study.manifest).drop_duplicates(["condition", "item"])
-    manifest = manifest.sort_values(["condition", "item"], ignore_index=True)
-    stimuli = parallel.each(
-        _watch,
-        [inside(study.stimuli, name, named_in=study.manifest) for name in manifest["stim_file"]],
-        threads=True,
-    )
-    pieces = [piece for pieces in pool.pieces.values() for piece in pieces]
-    folds = list(_folds(study, pool, pieces, manifest))
-    contours = _track(study, pieces) if "lucey" in settings.presets else {}
-    renderer = load_renderer(study)
-
-    original = _coding("original", renderer)
-    own = [_coding(name, renderer) for name in manifest["condition"]]
-    answers: dict[tuple[Preset, Condition, int], str] = {}
-    for coding in dict.fromkeys([original, *(own if settings.matched else [])]):
-        takes = [_render(piece, coding, renderer, contours) for piece in pieces]
-        jobs, asked = [], []
-        for preset in dict.fromkeys(settings.presets):
-            for fold in folds:
-                if rows := [row for row in fold.rows if coding in (original, own[row])]:
-                    lessons = [[takes[n] for n in script] for script in fold.scripts]
-                    shown = [stimuli[row] for row in rows]
-                    jobs.append(_Job(preset, lessons, shown, study.settings.stimuli.length))
-                    asked += [(preset, coding, row) for row in rows]
-        done = parallel.each(_answer, jobs, title="Training and answering", threads=True)
-        answers.update(zip(asked, (answer for job in done for answer in job), strict=True))
-
+    manifest["coding"] = [_coding(name, renderer).name for name in manifest["condition"]]
+    manifest = manifest.sort_values(["coding", "condition", "item"], ignore_index=True)
+    answers = _answers(study, pool, renderer, manifest)
     tables = []
     for preset in dict.fromkeys(settings.presets):
-        trained = {preset: [original] * len(own), f"{preset}-matched": own}
-        for subject, codings in list(trained.items())[: 1 + settings.matched]:
+        training = {preset: [_ORIGINAL] * len(manifest), f"{preset}-matched": manifest["coding"]}
+        for subject, codings in list(training.items())[: 1 + settings.matched]:
             said = [answers[preset, coding, row] for row, coding in enumerate(codings)]
             tables.append(manifest.assign(subject=subject, observer="machine", response=said))
     trials = pd.concat(tables)[[*TRIAL_COLUMNS, "stim_file", "talker", "synthetic"]]
     write_table(study.machine_trials, trials)
     return _summary(trials, len(manifest))
+
+
+def _answers(
+    study: Study, pool: Pool, renderer: Renderer, manifest: pd.DataFrame
+) -> dict[tuple[str, str, int], str]:
+    """Return the responses, by preset, the coding that it was trained on, and manifest row."""
+    settings, own = study.settings.machine, manifest["coding"].tolist()
+    paths = [inside(study.stimuli, name, named_in=study.manifest) for name in manifest["stim_file"]]
+    stimuli = parallel.each(_watch, paths, threads=True)
+    pieces = [piece for pieces in pool.pieces.values() for piece in pieces]
+    folds = list(_folds(study, pool, pieces, manifest))
+    contours = _track(study, pieces) if "lucey" in settings.presets else {}
+    answers: dict[tuple[str, str, int], str] = {}
+    for coding in dict.fromkeys([_ORIGINAL, *(own if settings.matched else [])]):
+        takes = [_render(piece, _coding(coding, renderer), renderer, contours) for piece in pieces]
+        jobs, asked = [], []
+        for preset, fold in product(sorted(set(settings.presets)), folds):
+            if rows := [row for row in fold.rows if coding in (_ORIGINAL, own[row])]:
+                lessons = [[takes[n] for n in script] for script in fold.scripts]
+                shown = [stimuli[row] for row in rows]
+                jobs.append(_Job(preset, lessons, shown, study.settings.stimuli.length))
+                asked += [(preset, coding, row) for row in rows]
+        title = f"Training on {coding.replace('-train', '')}"
+        done = parallel.each(_answer, jobs, title=title, threads=True)
+        answers.update(zip(asked, chain.from_iterable(done), strict=True))
+    return answers
 
 
 def _watch(path: Path) -> Take:
@@ -183,7 +188,7 @@ def _splice(takes: Sequence[Take]) -> Take:
         words += [Word(word.text, clock + word.start, clock + word.end) for word in take.words]
         clock += take.whole.end
     lips: list[Any] = [take.contours for take in takes if take.contours is not None]
-    frames = np.concatenate([take.frames for take in takes])
+    frames = np.concatenate([np.asarray(take.frames) for take in takes])
     return Take(frames, takes[0].fps, tuple(words), np.concatenate(lips) if lips else None)
 
 

@@ -1,25 +1,21 @@
-"""Recognisers outside any study: training one, storing it, and transcribing with it."""
+"""``eigenlips train``: a recogniser outside any study, and its file."""
 
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 
-import pandas as pd
-
-from eigenlips import files, parallel
-from eigenlips.corpus.clips import Clip, Token, Word, find_utterances
+from eigenlips import files
+from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition import storage
-from eigenlips.recognition.grammars import read_slots
-from eigenlips.recognition.recogniser import Recogniser, Slots
+from eigenlips.recognition.recogniser import Recogniser
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.takes import OTHER, Take
 from eigenlips.study.folder import Study
@@ -27,10 +23,8 @@ from eigenlips.study.recordings import open_recordings
 from eigenlips.vocabulary import Vocabulary
 
 _KIND, _VERSION = "model", 1
-_CROP = {"size", "width", "correct_lighting"}
-_COLUMNS = ("file", "start", "end", "word")
+CROP = {"size", "width", "correct_lighting"}
 _MOST_WORDS = 1000
-_BATCH = 16  # clips a task
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +53,7 @@ class Model:
         facts = {
             "preset": self.preset,
             "vocabulary": self.vocabulary.model_dump(),
-            "mouth": self.mouth.model_dump(include=_CROP),
+            "mouth": self.mouth.model_dump(include=CROP),
             "n_tokens": self.n_tokens,
             "synthetic": self.synthetic,
         }
@@ -76,7 +70,7 @@ class Model:
                 storage.from_arrays(arrays),
                 str(facts["preset"]),
                 Vocabulary.model_validate(facts["vocabulary"]),
-                MouthSettings.model_validate({name: facts["mouth"][name] for name in _CROP}),
+                MouthSettings.model_validate({name: facts["mouth"][name] for name in CROP}),
                 int(facts["n_tokens"]),
                 bool(facts["synthetic"]),
             )
@@ -96,10 +90,10 @@ def train(
 
     if preset not in get_args(Preset):
         raise InputError(f"preset must be best or lucey, but is {preset!r}.")
-    study = _study(recordings)
+    study = study_at(recordings)
     vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary) as corpus:
-        clips = _report(corpus)
+        clips = usable_clips(corpus)
         tokens = _tokens(recordings, clips, None if words == "all" else vocabulary.words)
         learned = tuple(sorted({token.word.text for token in tokens}))
         takes = [training_take(clip) for clip in clips]
@@ -110,58 +104,6 @@ def train(
     mouth = study.settings.mouth if study else MouthSettings()
     vocabulary = Vocabulary(words=learned, aliases=aliases)
     return Model(recogniser, preset, vocabulary, mouth, len(tokens), clips[0].synthetic)
-
-
-def transcribe(
-    model: Model | StrPath, recordings: StrPath, *, grammar: StrPath | None = None
-) -> pd.DataFrame:
-    """Return ``file, start, end, word`` for a video, a folder of them, or a study's recordings.
-
-    Where a recording has labels, their times are kept and their text is ignored. Otherwise the
-    words are found: any number of them, or the sentences of `grammar` (``"grid"`` or a file).
-    """
-    model = model if isinstance(model, Model) else Model.load(model)
-    slots = None if grammar is None else read_slots(grammar, model.vocabulary)
-    study, root = _study(recordings), Path(recordings).absolute()
-    if study:
-        _check_crop(model, study)
-        root = study.recordings
-    with open_recordings(
-        recordings, need_words=False, mouth=model.mouth, vocabulary=model.vocabulary
-    ) as corpus:
-        clips = _report(corpus)
-        batches = [clips[start : start + _BATCH] for start in range(0, len(clips), _BATCH)]
-        work = partial(transcribe_clips, model.recogniser, slots=slots)
-        done = parallel.each(work, batches, title="Reading lips", threads=True)
-    rows = []
-    for clip, words in zip(clips, (words for batch in done for words in batch), strict=True):
-        name = clip.source.relative_to(root.parent if clip.source == root else root).as_posix()
-        rows += [(name, round(w.start, 4), round(w.end, 4), w.text) for w in words]
-        if not words:
-            log.warning("No word was found in %s.", name)
-        if unseen := sum(not word.text for word in words):
-            log.warning("%s shows no mouth during %d of its words, left empty.", name, unseen)
-    table = pd.DataFrame(rows, columns=_COLUMNS)
-    return table.assign(synthetic=True) if any(clip.synthetic for clip in clips) else table
-
-
-def transcribe_clips(
-    recogniser: Recogniser, clips: Sequence[Clip], *, slots: Slots | None = None
-) -> list[list[Word]]:
-    """Return each clip's words: named if it has times, and otherwise found."""
-    return [
-        _name(recogniser, clip, slots) if clip.words else _find(recogniser, clip, slots)
-        for clip in clips
-    ]
-
-
-def check_output(path: Path, kind: Literal["model", "transcript"]) -> None:
-    """Refuse to replace anything but an earlier file of the same `kind`, such as labels."""
-    if path.is_file() and path.stat().st_size:
-        mark = f'"eigenlips-{_KIND}"' if kind == "model" else ",".join(_COLUMNS)
-        with path.open("rb") as file:
-            if mark.encode() not in file.read(200):
-                raise InputError(f"{path} exists, and is not a {kind}. Choose another name.")
 
 
 def training_take(clip: Clip) -> Take:
@@ -175,41 +117,24 @@ def training_take(clip: Clip) -> Take:
     return Take.of(clip, words)
 
 
-def _name(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
-    """Name each labelled word from its own frames. One with no usable frame gets no name."""
-    if slots and len(clip.words) % len(slots):
-        log.warning(
-            "%s has %d words, and a sentence of the grammar has %d, so the grammar is not used.",
-            *(clip.source.name, len(clip.words), len(slots)),
-        )
-        slots = None
-    slots = slots or [recogniser.words]
-    takes = {}
-    for number, word in enumerate(clip.words):
-        span = clip.span(word.start, word.end)
-        if clip.usable[span].any():
-            takes[number] = Take.of(clip, [replace(word, text="")], span)
-    choices = [slots[number % len(slots)] for number in takes]
-    names = recogniser.name(list(takes.values()), choices) if takes else []
-    texts = dict(zip(takes, names, strict=True))
-    return [replace(word, text=texts.get(number, "")) for number, word in enumerate(clip.words)]
-
-
-def _find(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
-    (words,) = recogniser.read([Take.of(clip)], slots, repeat=True)
-    return [
-        w if clip.usable[clip.span(w.start, w.end)].any() else replace(w, text="") for w in words
-    ]
-
-
-def _study(recordings: StrPath) -> Study | None:
+def study_at(recordings: StrPath) -> Study | None:
+    """Return the study that was given in place of recordings, if one was."""
     return Study(recordings) if Path(recordings, "study.toml").is_file() else None
 
 
-def _report(corpus: Corpus) -> list[Clip]:
+def usable_clips(corpus: Corpus) -> list[Clip]:
+    """Return the clips, and say which recordings were left out and why."""
     for recording in corpus.left_out:
         log.warning("Left out: %s", recording.reason)
     return corpus.clips
+
+
+def check_output(path: Path, mark: str, kind: str) -> None:
+    """Refuse to replace a file, such as a video or its labels, unless `mark` is near its start."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if mark.encode() not in file.read(200):
+                raise InputError(f"{path} exists, and is not {kind}. Choose another name.")
 
 
 def _tokens(source: StrPath, clips: list[Clip], wanted: Collection[str] | None) -> list[Token]:
@@ -239,13 +164,3 @@ def _with_contours(takes: list[Take], clips: list[Clip], tokens: list[Token]) ->
     with TemporaryDirectory(prefix="eigenlips-") as scratch:
         contours = track_clips(clips, scratch, tokens=tokens)
     return [replace(t, contours=contours[c.name]) for t, c in zip(takes, clips, strict=True)]
-
-
-def _check_crop(model: Model, study: Study) -> None:
-    for name in sorted(_CROP - {"size"}):
-        trained, given = getattr(model.mouth, name), getattr(study.settings.mouth, name)
-        if trained != given:
-            raise InputError(
-                f"{study.file} has [mouth] {name} = {given}, and the model was trained with "
-                f"{trained}. Give the folder of recordings in place of the study."
-            )
