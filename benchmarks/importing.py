@@ -37,7 +37,7 @@ def import_afresh(folder, jobs):
 
 
 def film_hd(path, *, portrait=False, interlaced=False, megabits=16):
-    """Three seconds of GRID enlarged to 1080 lines, with a sensor's noise if the bit rate allows."""
+    """Three seconds of GRID at 1080 lines, with a sensor's noise if the bit rate allows."""
     frames, _ = corpus.read_video(DATA / "grid/s1/bbaf2n.mp4")
     noise = np.random.default_rng(0).integers(0, 1 + megabits // 3, (1200, 1920, 3), np.uint8)
     options = {"preset": "veryfast", "b": f"{megabits}M", "g": "25"}

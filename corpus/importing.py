@@ -21,7 +21,9 @@ from eigenlips.vocabulary import Vocabulary
 
 _METHOD = 5  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
-_POOL_BYTES = 15_000_000  # of recordings, from which worker processes repay their start
+_FILE_BYTES = 100_000  # of video, which cost as much as finding one talker
+_MOST_THREADS = 16  # FFmpeg's advice for one decoder; each holds a frame
+_POOL_BYTES = 20_000_000  # of recordings, from which worker processes repay their start
 _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()
 
 
@@ -159,7 +161,7 @@ def _job(
         "words": files.fingerprint(_METHOD, own, sidecars, vocabulary.model_dump_json()),
     }
     folder = root.parent if source == root else root
-    size = sum(state[1] for state in own)
+    size = _FILE_BYTES + sum(size for _, size, _ in own)
     return _Job(name, source, folder, store, mouth, vocabulary, fallback, need_words, stamps, size)
 
 
@@ -193,7 +195,7 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
             batches.append([])
         batches[-1].append(job)
     alone = len(batches) == 1
-    work = partial(_run_batch, threads=max(1, cores // len(batches)), alone=alone)
+    work = partial(_run_batch, threads=min(cores // len(batches) or 1, _MOST_THREADS), alone=alone)
     with one_thread():
         done = parallel.each(
             work, batches, title=None if alone else "Importing", threads=total < _POOL_BYTES

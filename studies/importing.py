@@ -36,7 +36,8 @@ def import_study(study: Study) -> str:
     tokens = sum(word.text in words for clip in corpus.clips for word in clip.words)
     synthetic = " of a synthetic talker" if all(clip.synthetic for clip in corpus.clips) else ""
     summary = (
-        f"{len(corpus.clips)} recordings{synthetic} with {tokens} of the vocabulary's words; "
+        f"{len(corpus.clips)} recording{'s' * (len(corpus.clips) > 1)}{synthetic} "
+        f"with {tokens} of the vocabulary's words; "
         f"{len(find_doubts(corpus, words))} doubtful, {len(left_out)} left out. "
         f"See {sheet.relative_to(study.root)}."
     )

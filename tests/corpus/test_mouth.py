@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from eigenlips import corpus
-from eigenlips.corpus import video as video_module
+from eigenlips.corpus import sources
 from eigenlips.corpus.video import open_video
 from eigenlips.errors import InputError
 
@@ -151,7 +151,7 @@ def test_a_covered_mouth_is_not_usable(sentence, crop):
 
 def test_a_long_take_is_sampled_all_through(sentence, film, crop, tmp_path, monkeypatch):
     frames, points = sentence
-    monkeypatch.setattr(video_module, "_HEAD_PACKETS", 10)
+    monkeypatch.setattr(sources, "_HEAD_PACKETS", 10)
     empty = [np.broadcast_to(frames[0, :, -40:-39], frames[0].shape)] * 30  # before he sits down
     options = {"codec": "libx264", "layout": "yuv420p", "preset": "ultrafast", "g": "8"}
     for suffix in (".mp4", ".mts"):
