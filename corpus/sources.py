@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -92,7 +93,7 @@ class Movie:
                 except av.FFmpegError:  # a stream that cannot seek, or a damaged place
                     continue
 
-    def _demux(self, container: InputContainer) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _demux(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         try:
             yield from container.demux(self.stream)
         except (av.InvalidDataError, av.EOFError):  # the file is cut short: keep what came before
