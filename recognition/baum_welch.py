@@ -79,7 +79,9 @@ def _even_split(frames: Floats, chains: Integers, pairs: Integers, n_states: int
     start, stop, first, last = np.repeat(pairs, pairs[:, 1] - pairs[:, 0], axis=0).T
     states = chains[first + (np.arange(len(frames)) - start) * (last - first) // (stop - start)]
     columns = [np.ones(len(frames)), *frames.T, *(frames**2).T]
-    return np.column_stack([np.bincount(states, c, n_states) for c in columns])[:, None]
+    return np.column_stack([np.bincount(states, c, n_states) for c in columns]).astype(float)[
+        :, None
+    ]
 
 
 def _maximise(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +78,7 @@ class Decoder:
         self._arcs = np.column_stack([before, after, spans([len(chain) for chain in chains])])
         self._weights = np.array(weights, dtype=np.float64)
 
-    def decode(self, frames: Floats) -> Path:
+    def decode(self, frames: NDArray[Any]) -> Path:
         """Return the likeliest path for (time, features) `frames`."""
         parts = np.array_split(frames, len(frames) // 4096 + 1)  # an hour would take gigabytes
         return self.search(np.concatenate([self.models.log_densities(part) for part in parts]))

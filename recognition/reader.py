@@ -58,8 +58,9 @@ class Reader:
             n_iter=6,
             smoothing=100,
         )
-        spoken, margins = stretches[stretches.labels != SILENCE], [] if isolated else _MARGINS
-        return cls(features, models, Rescorer.fit(spoken, models.words, np.array(margins)))
+        spoken = stretches[stretches.labels != SILENCE]
+        margins = np.empty(0) if isolated else _MARGINS
+        return cls(features, models, Rescorer.fit(spoken, models.words, margins))
 
     def score(self, stretches: Stretches) -> Floats:
         """Return (stretches, words of the models): how well each word fits each stretch."""

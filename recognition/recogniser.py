@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, get_args
 
 import numpy as np
 
@@ -57,6 +57,8 @@ class Recogniser:
 
         Other words are learned as decoys, so that finding words passes over them.
         """
+        if preset not in get_args(Preset):
+            raise InputError(f"preset must be best or lucey, but is {preset!r}.")
         counts = Counter(word.text for take in takes for word in take.words)
         known = sorted(set(counts) - {OTHER} if words is None else set(counts) & set(words))
         if not known:
@@ -64,8 +66,7 @@ class Recogniser:
         decoys = {word for word, n in counts.most_common(_DECOYS) if n >= _DECOY_TOKENS}
         takes = [_relabel(take, {*known, *decoys}) for take in takes]
         alone = [take.cut(word) for take in takes for word in take.words]
-        fit_coder = partial(Descriptors.fit if preset == "best" else _fit_lucey, alone)
-        (coder,) = parallel.each(operator.call, [fit_coder])  # which fixes the number of threads
+        (coder,) = parallel.each(partial(_fit_coder, preset), [alone])  # on one thread, as all is
         work = [partial(_fit_reader, coder, takes, isolated=False)]
         work += [partial(_fit_reader, coder, alone, isolated=True)] * isolated
         readers = parallel.each(operator.call, work, title="Training" * isolated, threads=True)
@@ -120,7 +121,9 @@ def _choose(reader: Reader, scores: Floats, choices: Slots) -> list[str]:
     return [words[best] for best in np.where(allowed, scores, -np.inf).argmax(axis=1)]
 
 
-def _fit_lucey(takes: Sequence[Take]) -> LuceyFeatures:
+def _fit_coder(preset: Preset, takes: Sequence[Take]) -> Descriptors | LuceyFeatures:
+    if preset == "best":
+        return Descriptors.fit(takes)
     from eigenlips.recognition.lucey import LuceyFeatures
 
     contours = [take.contours for take in takes if take.contours is not None]

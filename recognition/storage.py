@@ -33,7 +33,7 @@ _LARGEST_GRID = 64
 
 def to_arrays(part: Any, prefix: str = "") -> dict[str, NDArray[Any]]:
     """Return all that a `Recogniser` has learned, under names such as ``isolated.models.stay``."""
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for field in fields(part):
         value = getattr(part, field.name)
         if is_dataclass(value):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, get_args
+from typing import Self
 
 from eigenlips import files
 from eigenlips.corpus.clips import Clip, Token, find_utterances
@@ -23,7 +23,7 @@ from eigenlips.study.recordings import open_recordings
 from eigenlips.vocabulary import Vocabulary
 
 _KIND, _VERSION = "model", 1
-CROP = {"size", "width", "correct_lighting"}
+_CROP = {"size", "width", "correct_lighting", "window"}
 _MOST_WORDS = 1000
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Model:
         facts = {
             "preset": self.preset,
             "vocabulary": self.vocabulary.model_dump(),
-            "mouth": self.mouth.model_dump(include=CROP),
+            "mouth": self.mouth.model_dump(include=_CROP),
             "n_tokens": self.n_tokens,
             "synthetic": self.synthetic,
         }
@@ -70,7 +70,7 @@ class Model:
                 storage.from_arrays(arrays),
                 str(facts["preset"]),
                 Vocabulary.model_validate(facts["vocabulary"]),
-                MouthSettings.model_validate({name: facts["mouth"][name] for name in CROP}),
+                MouthSettings.model_validate({name: facts["mouth"][name] for name in _CROP}),
                 int(facts["n_tokens"]),
                 bool(facts["synthetic"]),
             )
@@ -88,8 +88,6 @@ def train(
     """
     from eigenlips.study.examples import choose_vocabulary
 
-    if preset not in get_args(Preset):
-        raise InputError(f"preset must be best or lucey, but is {preset!r}.")
     study = study_at(recordings)
     vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary) as corpus:
@@ -101,7 +99,7 @@ def train(
             takes = _with_contours(takes, clips, tokens)
         recogniser = Recogniser.fit(takes, preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
-    mouth = study.settings.mouth if study else MouthSettings()
+    mouth = MouthSettings(**(study.settings.mouth.model_dump(include=_CROP) if study else {}))
     vocabulary = Vocabulary(words=learned, aliases=aliases)
     return Model(recogniser, preset, vocabulary, mouth, len(tokens), clips[0].synthetic)
 

@@ -16,7 +16,7 @@ from eigenlips.recognition.grammars import read_slots
 from eigenlips.recognition.recogniser import Recogniser, Slots
 from eigenlips.recognition.takes import Take
 from eigenlips.study.folder import Study
-from eigenlips.study.models import CROP, Model, study_at, usable_clips
+from eigenlips.study.models import Model, study_at, usable_clips
 from eigenlips.study.recordings import open_recordings
 
 COLUMNS = ("file", "start", "end", "word")
@@ -97,7 +97,7 @@ def _find(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]
 
 
 def _check_crop(model: Model, study: Study) -> None:
-    for name in sorted(CROP - {"size"}):
+    for name in ("width", "correct_lighting"):
         trained, given = getattr(model.mouth, name), getattr(study.settings.mouth, name)
         if trained != given:
             raise InputError(
