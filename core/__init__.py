@@ -5,10 +5,13 @@ from types import ModuleType
 
 __version__ = "0.1.0"
 
-_LAYERS = ("analysis", "coding", "corpus", "experiments", "recognition", "stimuli", "study")
+_MODULES = (
+    *("analysis", "coding", "corpus", "experiments", "recognition", "stimuli", "study"),
+    *("conditions", "errors", "parallel", "vocabulary"),
+)
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in _LAYERS:
+    if name in _MODULES:
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

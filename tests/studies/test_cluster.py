@@ -1,0 +1,49 @@
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from distributed import Client, LocalCluster
+
+from eigenlips.files import sha256
+
+
+def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(demo_study, study_copy):
+    for folder in ("derivatives", "stimuli", "results"):
+        shutil.rmtree(study_copy.root / folder)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+    with cluster, Client(cluster, set_as_default=False) as client:
+
+        def command(*arguments):
+            where = [study_copy.root, "--scheduler", cluster.scheduler_address]
+            return subprocess.Popen([sys.executable, "-m", "eigenlips", *arguments, *where])
+
+        with command("simulate", "--subjects", "4") as simulating:
+            busy = []
+            while simulating.poll() is None and not busy:
+                time.sleep(0.05)
+                busy = [address for address, tasks in client.processing().items() if tasks]
+            assert busy, "no work reached the cluster"
+            (nanny,) = (w for w in cluster.workers.values() if w.worker_address == busy[0])
+            nanny.process.process._process.kill()
+        assert simulating.returncode == command("build").wait() == 0
+        assert busy[0] not in client.scheduler_info()["workers"]
+
+    for name in ("clip_index", "coder_index", "manifest", "simulated_trials", "machine_trials"):
+        assert sha256(getattr(study_copy, name)) == sha256(getattr(demo_study, name)), name
+
+
+@pytest.fixture
+def silent_address():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield "tcp://{}:{}".format(*reserved.getsockname())
+
+
+def test_a_scheduler_that_does_not_answer_is_named(cli, demo_study, silent_address):
+    output = cli("build", demo_study.root, "--scheduler", silent_address, status=2)
+    assert f"No Dask scheduler answers at {silent_address}" in output

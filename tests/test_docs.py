@@ -1,0 +1,54 @@
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from eigenlips.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch):
+    shutil.copytree(demo_study.root, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_the_commands_parse_and_the_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for line in re.findall(
+        r"^(?:    |\$ )?eigenlips ([a-z-]+ .*)$", "\n".join(blocks(page, "sh")), re.M
+    ):
+        name, *arguments = shlex.split(line, comments=True)
+        parser = main.get_command(None, name)
+        assert parser, line
+        known = {option for parameter in parser.params for option in parameter.opts}
+        assert {a for a in arguments if a.startswith("-")} <= known, line
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
+    shutil.copytree(demo_study.recordings, tmp_path / "demo" / "sourcedata")
+    monkeypatch.chdir(tmp_path)
+    for block in blocks(ROOT / "docs" / "tutorial.md", "(?:sh|toml)"):
+        if not block.startswith("eigenlips"):
+            Path("pilot/study.toml").write_text(block)
+            continue
+        for _, name, *arguments in map(shlex.split, block.splitlines()):
+            if name not in ("demo", "check-display", "run"):  # these have their own tests
+                cli(name, *arguments)
+    accuracy = pd.read_csv("pilot/results/accuracy.csv").query("observer == 'simulated'")
+    assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
