@@ -14,7 +14,7 @@ from eigenlips.recognition.takes import Singles, Take
 from eigenlips.seeds import stream
 
 _FEWEST_CELLS, _MOST_CELLS = (4, 3), (12, 9)
-_CHANNELS, _TOKENS_A_CHANNEL = (48, 200), 4
+_MOST_CHANNELS, _TOKENS_A_CHANNEL = 200, 4
 _PCA_FRAMES = 12_000
 _SHADING, _MOTION = 0.35, 0.4  # their weights, where the edges' is 1
 _FAINT = 1.5  # of the mean gradient energy: the motion of fainter cells counts for less
@@ -69,7 +69,7 @@ class Descriptors:
             for token in tokens[::every]
             for batch in describe(token, Grid(*grid.tolist()), [View()])
         ]
-        n_channels = int(np.clip(len(tokens) // _TOKENS_A_CHANNEL, *_CHANNELS))
+        n_channels = int(np.clip(len(tokens) // _TOKENS_A_CHANNEL, cells.prod(), _MOST_CHANNELS))
         basis = fit_eigenlips(sample, n_channels, at_most=True)
         components = basis.components.T / np.sqrt(basis.total_variance)
         return cls(grid, basis.mean[0].astype(np.float32), components.astype(np.float32))

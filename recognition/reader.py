@@ -17,7 +17,7 @@ from eigenlips.recognition.word_models import WordModels
 _STATE_SECONDS = 0.04
 _SILENCE_STATES = 3
 _MARGINS = np.array([0.03, 0.08, 0.13])
-_TRUST = 4.0  # in the rescorer's log probability, beside the models' log-likelihood for one step
+_MOST_TRUST, _TOKENS_A_TRUST = 4.0, 700
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Reader:
     features: Features
     models: WordModels
     rescorer: Rescorer | None = None
+    trust: float = 0.0
+    """The weight of the rescorer's log probability, beside the log-likelihood of one step."""
 
     @classmethod
     def fit_lucey(cls, stretches: Stretches) -> Self:
@@ -60,13 +62,15 @@ class Reader:
         )
         spoken = stretches[stretches.labels != SILENCE]
         margins = np.empty(0) if isolated else _MARGINS
-        return cls(features, models, Rescorer.fit(spoken, models.words, margins))
+        # Given true boundaries, the models beat a network that has had few tokens to learn from.
+        trust = np.clip(len(spoken) / _TOKENS_A_TRUST, 1, _MOST_TRUST) if isolated else _MOST_TRUST
+        return cls(features, models, Rescorer.fit(spoken, models.words, margins), float(trust))
 
     def score(self, stretches: Stretches) -> Floats:
         """Return (stretches, words of the models): how well each word fits each stretch."""
         counts = stretches.n_steps(int(self.models.n_states.max()))
         scores = self.models.log_likelihoods(self.features(stretches, counts)) / counts[:, None]
-        return scores + _TRUST * self.rescorer.score(stretches) if self.rescorer else scores
+        return scores + self.trust * self.rescorer.score(stretches) if self.rescorer else scores
 
     def find(
         self, stretches: Stretches, grammar: Grammar, at_least: int
