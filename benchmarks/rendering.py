@@ -25,7 +25,8 @@ from eigenlips.conditions import Condition
 from eigenlips.stimuli import read_manifest, read_stimulus
 from eigenlips.stimuli.copies import enlarge
 from eigenlips.stimuli.export import export_set
-from eigenlips.study import load_clips, load_coders, render_study
+from eigenlips.study import load_clips, load_coders
+from eigenlips.study.stimuli import render_study
 
 HOLD = 4  # frames
 

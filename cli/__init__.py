@@ -1,7 +1,10 @@
 """The ``eigenlips`` command: parse the arguments, call one function, print."""
 
 import importlib
+import io
 import logging
+import sys
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import click
@@ -33,6 +36,11 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
         return command
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no κ or −
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -41,9 +49,15 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
+            file = error.filename2 or error.filename  # the second is what was to be replaced
+            where = f"{file}: " if file else ""
             raise _Mistake(
                 f"{where}{error.strerror or error}. Mend that, and run the command again."
+            ) from error
+        except (MemoryError, BrokenExecutor) as error:
+            raise click.ClickException(
+                "The computer ran out of memory, or a worker process was stopped. Run the command "
+                "again, with `--jobs 1` if it has that option."
             ) from error
 
 

@@ -64,7 +64,12 @@ def _claim(folder: Path) -> None:
     inside(folder, "movies", named_in=marker)
     if marker.is_file():
         load_json(marker, "export", 1)
-        for pattern in ("conditions*.csv", "practice.csv", f"movies/{name_pattern('.mp4')}"):
+        for pattern in (
+            "conditions.js",
+            "conditions*.csv",
+            "practice.csv",
+            f"movies/{name_pattern('.mp4')}",
+        ):
             for path in folder.glob(pattern):
                 path.unlink()
     elif folder.is_file() or any(folder.glob("[!.]*")):

@@ -87,7 +87,7 @@ def code_study(study: Study) -> str:
     return (
         f"Fitted on {len(train)} utterances, with {len(test)} kept for testing. "
         f"{len(curve)} channels hold {curve['variance'].iloc[-1]:.0%} of the variance.\n"
-        f"The measurements are in {study.coder_results}."
+        f"The measurements are in {study.coder_results.relative_to(study.root)}."
     )
 
 

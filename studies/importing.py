@@ -1,14 +1,18 @@
 """The import step: a study's recordings to mouth clips with their words."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from eigenlips import files
 from eigenlips.corpus.clips import Clip
-from eigenlips.corpus.importing import Corpus, import_recordings
+from eigenlips.corpus.importing import Corpus, LeftOut, import_recordings
 from eigenlips.corpus.store import describe_clip, load_clip
 from eigenlips.errors import InputError
+from eigenlips.study import listings
 from eigenlips.study.folder import Study
+from eigenlips.study.stamps import load_stamp
+from eigenlips.tables import read_rows
 
 _KIND, _VERSION = "clip-index", 1
 
@@ -19,10 +23,13 @@ def import_study(study: Study) -> str:
     from eigenlips.study.aligning import align_study
 
     unaligned = align_study(study)
-    corpus = study_corpus(study)
+    settings = study.settings
+    corpus = import_recordings(
+        study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
+    )
     left_out = [replace(x, reason=unaligned.get(x.name, x.reason)) for x in corpus.left_out]
     corpus = replace(corpus, left_out=left_out)
-    words = study.settings.vocabulary.words
+    words = settings.vocabulary.words
     sheet = write_contact_sheet(corpus, study.clips, study.import_results, words)
     if not corpus.clips:
         study.clip_index.unlink(missing_ok=True)
@@ -44,12 +51,31 @@ def import_study(study: Study) -> str:
     return f"{summary}\nThe first left out: {left_out[0].reason}" if left_out else summary
 
 
-def study_corpus(study: Study) -> Corpus:
-    """Bring the study's store of clips up to date, and return all that it holds."""
-    settings = study.settings
-    return import_recordings(
-        study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
-    )
+def load_corpus(study: Study) -> Corpus:
+    """Return the clips of the study's last import, and the recordings that it left out."""
+    table = study.import_results / "left-out.csv"
+    rows = read_rows(table, ("recording", "reason"))[1] if table.exists() else []
+    left_out = [LeftOut(cells[0], study.recordings / cells[0], cells[1]) for _, cells in rows]
+    return Corpus(load_clips(study), left_out)
+
+
+def check_sources(study: Study, clips: Iterable[Clip]) -> None:
+    """Refuse a video that is no longer the one that its frozen clip was cut from.
+
+    The lip tracker reads the videos again, and would give the clip another take's lips.
+    """
+    imported = load_stamp(study, "import").recordings if study.response_files() else {}
+    sources = {clip.source for clip in clips if clip.source.exists()}
+    known = {
+        name: file
+        for name, file in imported.items()
+        if {path := study.recordings / name, path.parent} & sources  # a video, or one still
+    }
+    if change := listings.difference(study.recordings, sources, known, new=False):
+        raise InputError(
+            f"In {study.recordings}, {change} since subjects began, and the study keeps the "
+            "earlier clip. Put the earlier recording back."
+        )
 
 
 def load_clips(study: Study) -> list[Clip]:

@@ -30,7 +30,9 @@ def _tables(*names: str) -> Callable[[Study], dict[str, Any]]:
 
 def _analysis_files(study: Study) -> list[Path]:
     others = (study.import_results, study.coder_results)
-    return [path for path in study.results.glob("*") if path not in others]
+    return [
+        path for path in study.results.glob("*") if path not in others and not path.is_symlink()
+    ]
 
 
 STEPS = {

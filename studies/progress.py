@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from eigenlips.study.folder import Study
-from eigenlips.study.plan import BUILD, SEEN, STEPS
+from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.responses import subject_progress
-from eigenlips.study.stamps import changed_recordings, changed_settings, load_stamp, why_outdated
+from eigenlips.study.stamps import changed_recordings, forbidden_changes, load_stamp, why_outdated
 from eigenlips.study.subjects import Subject
 
 
@@ -60,8 +60,7 @@ def _notes(study: Study) -> list[str]:
 
 
 def _next(study: Study, steps: dict[str, str], unfinished: list[str]) -> str:
-    changed = any(changed_settings(study, name, load_stamp(study, name)) for name in SEEN)
-    if changed and study.response_files():
+    if forbidden_changes(study):
         return "put the changed settings back in study.toml, or make a new study."
     if unfinished and steps["stimuli"] == "done":
         return f"`eigenlips run STUDY --subject {unfinished[0]}` resumes that sitting."

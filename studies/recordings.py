@@ -9,7 +9,8 @@ from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.files import StrPath
 from eigenlips.study.folder import Study
-from eigenlips.study.importing import study_corpus
+from eigenlips.study.importing import check_sources, load_corpus
+from eigenlips.study.stamps import is_frozen
 from eigenlips.study.steps import locked, run_step
 from eigenlips.vocabulary import Vocabulary
 
@@ -25,16 +26,21 @@ def open_recordings(
 ) -> Iterator[Corpus]:
     """Import a file or a folder into `store`, or into one that lasts as long as the block.
 
-    A study's folder gives that study's clips, by its own settings. It is an error if every
-    recording is left out; otherwise the caller reports those that are.
+    A study's folder gives that study's clips, by its own settings, and no other command changes
+    them during the block. It is an error if every recording is left out;
+    otherwise the caller reports those that are.
     """
     path = Path(path)
     if (path / "study.toml").is_file():
         study = Study(path)
         with locked(study):
             run_step(study, "import")
-            corpus = study_corpus(study)
-        yield corpus
+            corpus = load_corpus(study)
+            check_sources(study, corpus.clips)
+            if not is_frozen(study):
+                yield corpus
+                return
+        yield corpus  # frozen clips need no lock, and a sitting must not wait for one
         return
     with tempfile.TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
         corpus = import_recordings(

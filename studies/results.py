@@ -17,6 +17,7 @@ from eigenlips.study.folder import Study
 from eigenlips.study.methods import describe_methods
 from eigenlips.study.responses import read_responses
 from eigenlips.study.stamps import is_current
+from eigenlips.study.steps import locked
 from eigenlips.study.subjects import id_key
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,11 @@ log = logging.getLogger(__name__)
 
 def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
     """Write the tables, figures and report of a study, to its ``results`` or to `output`."""
+    with locked(study):
+        return _analyze(study, output)
+
+
+def _analyze(study: Study, output: StrPath | None) -> str:
     trials, notes = study_trials(study)
     manifest = read_manifest(study.manifest)
     background = Background(
@@ -75,7 +81,8 @@ def analyze_tables(
 
 def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
     """Return a study's trials of every observer, and sentences on those that are out of date."""
-    tables, notes = [read_responses(study)], []
+    people = read_responses(study)
+    tables, notes = [people], []
     made = {
         "simulate": ("simulated observers’", study.simulated_trials),
         "recognize": ("machines’", study.machine_trials),
@@ -93,8 +100,15 @@ def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
             f"{study.root} has no trials to analyse. "
             + (" ".join(notes) or "Run `eigenlips build`, `run` or `simulate` on it first.")
         )
-    synthetic = read_manifest(study.manifest)["synthetic"].any()
-    return pd.concat(tables).assign(synthetic=synthetic), notes
+    manifest = read_manifest(study.manifest)
+    strangers = people[~people["stim_file"].isin(manifest["stim_file"]) & ~people["excluded"]]
+    if len(strangers):
+        raise InputError(
+            f"Subject {strangers['subject'].iloc[0]} saw other stimuli than {study.manifest} "
+            "lists. Move the subject's folder to the study that it came from, or restore the "
+            "stimuli that were seen."
+        )
+    return pd.concat(tables).assign(synthetic=manifest["synthetic"].any()), notes
 
 
 def _summary(results: Results) -> str:

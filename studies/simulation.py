@@ -1,10 +1,12 @@
 """Simulated observers' sittings on a study's own stimulus files."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.corpus import Token, find_utterances
 from eigenlips.experiments import trial_order
@@ -15,37 +17,41 @@ from eigenlips.seeds import stream
 from eigenlips.stimuli import read_manifest, read_stimulus
 from eigenlips.study.folder import Study
 from eigenlips.study.importing import load_clips
+from eigenlips.study.settings import Settings
 from eigenlips.study.stimuli import load_renderer
 from eigenlips.tables import TRIAL_COLUMNS, write_table
 
 _EXAMPLES = 1000  # the most tokens that an observer knows
 _FOLDS = 5
+_BATCH = 50  # observers a task
 
 
 def simulate_study(study: Study, subjects: int = 10) -> str:
     """Replace the simulated trials with those of `subjects` observers. People's are untouched."""
-    seed, words = study.settings.seed, study.settings.vocabulary.words
     manifest = read_manifest(study.manifest)
-    evidence = _evidence(study, manifest)
-    n_lists = count_lists(manifest)
+    work = partial(_sit, study.settings, manifest, _evidence(study, manifest))
+    batches = [range(subjects)[start : start + _BATCH] for start in range(0, subjects, _BATCH)]
+    table = pd.concat(parallel.each(work, batches, title="Simulating observers"))
+    write_table(study.simulated_trials, table)
+    return f"{subjects} simulated observers answered {len(table)} trials."
+
+
+def _sit(
+    settings: Settings, manifest: pd.DataFrame, evidence: dict[str, Floats], numbers: range
+) -> pd.DataFrame:
+    seed, words, n_lists = settings.seed, settings.vocabulary.words, count_lists(manifest)
     sittings = []
-    for number in range(subjects):
+    for number in numbers:
         subject = f"sim{number + 1:02}"
         rng = stream(seed, "simulated observer", subject)
         observer = SimulatedObserver.random(len(words), rng)
         trials = trial_order(
-            manifest,
-            study.settings.sitting,
-            seed=seed,
-            subject=subject,
-            list_number=number % n_lists,
+            manifest, settings.sitting, seed=seed, subject=subject, list_number=number % n_lists
         )
         answers = [observer.answer(evidence[file], rng) for file in trials["stim_file"]]
         responses = [" ".join(words[choice] for choice in answer) for answer in answers]
         sittings.append(trials.assign(subject=subject, observer="simulated", response=responses))
-    table = pd.concat(sittings)[[*TRIAL_COLUMNS, "stim_file"]]
-    write_table(study.simulated_trials, table)
-    return f"{subjects} simulated observers answered {len(table)} trials."
+    return pd.concat(sittings)[[*TRIAL_COLUMNS, "stim_file"]]
 
 
 def _evidence(study: Study, manifest: pd.DataFrame) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """What a step was last run with, and how the study has changed since."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,27 @@ def changed_settings(study: Study, name: str, stamp: Stamp) -> list[str]:
     ]
 
 
+def forbidden_changes(study: Study, names: Iterable[str] = SEEN) -> list[str]:
+    """Describe the settings of these steps that have changed since subjects saw the stimuli."""
+    # Stamps that were made anew, after the derivatives were lost, may not be of what was seen.
+    if not study.response_files() or not load_stamp(study, "stimuli").settings:
+        return []
+    steps = set(names) & set(SEEN)
+    return sorted({c for n in steps for c in changed_settings(study, n, load_stamp(study, n))})
+
+
+def is_frozen(study: Study) -> bool:
+    """Whether subjects have begun, and the clips and coders are those that made their stimuli.
+
+    If they were lost, they follow the recordings and settings until they give those stimuli again.
+    """
+    if not study.response_files():
+        return False
+    read = load_stamp(study, "stimuli").read
+    places = STEPS["stimuli"].reads(study)
+    return bool(read) and not listings.difference(study.root, places, read, new=True)
+
+
 def changed_recordings(study: Study, stamp: Stamp) -> str | None:
     """Describe a change in the recordings. Where they are absent, as in a booth, there is none."""
     if not study.recordings.exists():
@@ -71,18 +93,30 @@ def why_outdated(study: Study, name: str) -> str | None:
         return "not done"
     if changed := changed_settings(study, name, stamp):
         return changed[0]
-    if lost := listings.difference(study.root, step.makes(study), stamp.made, new=False):
+    frozen = name in SEEN and is_frozen(study)
+    # On another computer or version, a step redone for a lost figure might give other clips.
+    made = {n: file for n, file in stamp.made.items() if not (frozen and n.startswith("results/"))}
+    if lost := listings.difference(study.root, step.makes(study), made, new=False):
         return lost
-    if name in SEEN and study.response_files():
+    if frozen:
         return None
     if name == "import" and (change := changed_recordings(study, stamp)):
         return change
+    if _answers_seen_stimuli(study, name):
+        read = {n: file for n, file in stamp.read.items() if study.root / n == study.manifest}
+        return listings.difference(study.root, [study.manifest], read, new=True)
     return listings.difference(study.root, step.reads(study), stamp.read, new=True)
 
 
 def is_current(study: Study, name: str) -> bool:
     """Whether a step, and every step that it needs, is up to date."""
-    return not any(why_outdated(study, step) for step in (*STEPS[name].needs, name))
+    needs = () if _answers_seen_stimuli(study, name) else STEPS[name].needs
+    return not any(why_outdated(study, step) for step in (*needs, name))
+
+
+def _answers_seen_stimuli(study: Study, name: str) -> bool:
+    """Whether the step's trials are of stimuli that are final, and so outlast the clips."""
+    return "stimuli" in STEPS[name].needs and bool(study.response_files())
 
 
 def _path(study: Study, name: str) -> Path:

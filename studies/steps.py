@@ -1,20 +1,23 @@
 """Running the steps that are out of date, one process at a time."""
 
 import logging
+import os
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from eigenlips.errors import InputError
 from eigenlips.study import listings
 from eigenlips.study.folder import Study
-from eigenlips.study.plan import BUILD, SEEN, STEPS
-from eigenlips.study.stamps import is_current as is_current
+from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.stamps import (
     Stamp,
-    changed_settings,
+    changed_recordings,
     current_settings,
+    forbidden_changes,
+    is_frozen,
     load_stamp,
     save_stamp,
     why_outdated,
@@ -56,6 +59,9 @@ def locked(study: Study) -> Iterator[None]:
     """Keep other processes from changing the study. The lock dies with its process."""
     from filelock import FileLock, Timeout
 
+    if not os.access(study.root, os.W_OK):  # an archived study, which can only be read
+        yield
+        return
     lock = FileLock(study.path("derivatives/.lock"), is_singleton=True)
     try:
         lock.acquire(blocking=False)
@@ -69,27 +75,44 @@ def locked(study: Study) -> Iterator[None]:
 
 
 def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:
-    if not study.response_files():
-        return
-    changed = {
-        change
-        for name in set(names) & set(SEEN)
-        for change in changed_settings(study, name, load_stamp(study, name))
-    }
-    if changed:
+    if changed := forbidden_changes(study, names):
         raise InputError(
             f"{study.file} has changed since subjects saw the stimuli: "
-            f"{'; '.join(sorted(changed))}. Put that back, or make a new study for the new "
+            f"{'; '.join(changed)}. Put that back, or make a new study for the new "
             "settings. Nothing was changed."
         )
 
 
+def _refuse_other_recordings(study: Study, stamp: Stamp) -> None:
+    """Keep an import from replacing frozen clips with others."""
+    if not study.response_files():
+        return
+    change = None if study.recordings.exists() else "their folder is missing"
+    if not change and stamp.settings and is_frozen(study):
+        change = changed_recordings(study, stamp)
+        change = change or listings.difference(study.root, [study.labels], stamp.read, new=True)
+    if change:
+        raise InputError(
+            f"Some of the mouth clips of {study.root} are lost. Subjects have begun, so only the "
+            f"same recordings ({study.recordings}) can restore them, and {change}. Put that back "
+            "as it was. Nothing was changed, and `eigenlips analyze` does not need the clips."
+        )
+
+
+def _clear_partial_files(places: Iterable[Path]) -> None:
+    """Delete what a kill left in or beside these places."""
+    for place in places:
+        folder, pattern = (place, "**/") if place.is_dir() else (place.parent, "")
+        for partial in folder.glob(f"{pattern}.partial-*"):
+            partial.unlink()
+
+
 def _run(study: Study, name: str, **options: object) -> str:
     step, old = STEPS[name], load_stamp(study, name)
+    if name == "import":
+        _refuse_other_recordings(study, old)
     save_stamp(study, name, replace(old, finished=False))
-    for folder in step.makes(study):
-        for partial in folder.rglob(".partial-*") if folder.is_dir() else ():  # left by a kill
-            partial.unlink()
+    _clear_partial_files(step.makes(study))
     sources = [study.recordings] if name == "import" else []
     recordings = listings.take(study.recordings, sources, old.recordings)
     read = listings.take(study.root, step.reads(study), old.read)

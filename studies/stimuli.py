@@ -90,7 +90,7 @@ def render_study(study: Study) -> str:
     kind = "whole utterances" if pool.whole else "spliced" if settings.length > 1 else "words"
     return (
         f"Rendered {n_tested} stimuli ({kind}) in {len(settings.crossed)} conditions, and "
-        f"{len(practice)} for practice, into {study.stimuli}."
+        f"{len(practice)} for practice, into {study.stimuli.name}/."
     )
 
 
@@ -133,7 +133,7 @@ def _check_unchanged(study: Study, names: set[str]) -> None:
         raise InputError(
             f"Subjects have seen the stimuli of {study.root}, and the present settings and "
             "recordings would give other ones, so nothing was changed. Undo the change, or make "
-            "a new study with `eigenlips init`."
+            "a new study with `eigenlips init`. `eigenlips analyze` works meanwhile."
         )
 
 

@@ -11,7 +11,8 @@ from scipy import signal
 
 from eigenlips.corpus import Word, find_words, read_labels, read_sound, read_video, write_textgrid
 from eigenlips.errors import InputError
-from eigenlips.study import Study, align_study
+from eigenlips.study import Study
+from eigenlips.study.aligning import align_study
 from eigenlips.study.importing import load_clips
 from eigenlips.vocabulary import Vocabulary
 

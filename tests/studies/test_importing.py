@@ -14,7 +14,8 @@ import eigenlips
 from eigenlips import corpus, parallel
 from eigenlips.corpus import contact_sheet, extraction, importing
 from eigenlips.errors import InputError
-from eigenlips.study import Study, import_study, load_clips, open_recordings
+from eigenlips.study import Study, load_clips, open_recordings
+from eigenlips.study.importing import import_study
 
 
 @pytest.fixture(scope="module")
@@ -153,11 +154,12 @@ def test_a_damaged_store_is_mended(study, decoded):
 KILLED = """
 import os, sys
 from eigenlips import parallel, study
+from eigenlips.study.importing import import_study
 from eigenlips.corpus import cropping
 crop, calls = cropping._crop, iter(range(120))
 cropping._crop = lambda *a: crop(*a) if next(calls, None) is not None else os._exit(9)
 with parallel.workers(1):
-    study.import_study(study.Study(sys.argv[1]))
+    import_study(study.Study(sys.argv[1]))
 """
 
 

@@ -9,7 +9,8 @@ import pytest
 from eigenlips.errors import InputError
 from eigenlips.parallel import workers
 from eigenlips.recognition import Recogniser
-from eigenlips.study import init, machines, recognize_study, run_step
+from eigenlips.study import init, machines, run_step
+from eigenlips.study.machines import recognize_study
 
 
 def trials(study):

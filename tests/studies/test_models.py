@@ -51,6 +51,12 @@ def test_real_words_are_named_in_the_spans_given(grid, cli):
     assert (named["word"] == truth["word"]).mean() > 0.65
 
 
+def test_a_model_does_not_depend_on_the_workers(grid, cli):
+    folder, _ = grid
+    cli("train", folder / "train", "-o", folder / "again", "--words", "all", "--jobs", 2)
+    assert (folder / "again").read_bytes() == (folder / "model").read_bytes()
+
+
 def test_real_sentences_are_found_with_no_labels(grid):
     folder, truth = grid
     found = transcribe(folder / "model", folder / "bare", grammar="grid")

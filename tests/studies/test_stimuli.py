@@ -16,9 +16,11 @@ from eigenlips.errors import InputError
 from eigenlips.files import sha256
 from eigenlips.parallel import workers
 from eigenlips.stimuli import read_manifest, read_stimulus
-from eigenlips.study import code_study, load_clips, load_coders, render_study, variance_curve
+from eigenlips.study import load_clips, load_coders, variance_curve
 from eigenlips.study.coder_inputs import coder_inputs
+from eigenlips.study.coders import code_study
 from eigenlips.study.settings import Settings
+from eigenlips.study.stimuli import render_study
 
 
 def change(study, **tables):
