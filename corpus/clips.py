@@ -13,6 +13,11 @@ from eigenlips.corpus.settings import MouthSettings
 PAUSE = 1.0
 """Seconds of silence that end an utterance."""
 
+LONGEST = 15.0
+"""Seconds beyond which a run of words is taken for several utterances."""
+
+_LEAST_PAUSE = 0.1
+
 
 @dataclass(frozen=True)
 class Word:
@@ -114,18 +119,29 @@ def find_copies(clips: Iterable[Clip]) -> dict[str, str]:
 def find_utterances(clips: Iterable[Clip], *, pause: float = PAUSE) -> list[Utterance]:
     """Split each clip's words wherever `pause` seconds or more lie between two of them.
 
-    Copies of a recording count once, or one token could be both trained and tested on.
+    A run of over `LONGEST` seconds is split at shorter pauses, since a brisk talker's whole take
+    would be one utterance. Copies of a recording count once, or one token could be both
+    trained and tested on.
     """
     clips = list(clips)
     copies = find_copies(clips)
     utterances = []
     for clip in (clip for clip in clips if clip.name not in copies):
-        runs: list[list[Word]] = []
-        for word in clip.words:
-            if not runs or word.start - runs[-1][-1].end >= pause:
-                runs.append([])
-            runs[-1].append(word)
+        runs = _split(clip.words, pause)
         for number, run in enumerate(runs, start=1):
             name = clip.name if len(runs) == 1 else f"{clip.name}#{number}"
             utterances.append(Utterance(name, clip, tuple(run)))
     return utterances
+
+
+def _split(words: Iterable[Word], pause: float) -> list[list[Word]]:
+    runs: list[list[Word]] = []
+    for word in words:
+        if not runs or word.start - runs[-1][-1].end >= pause:
+            runs.append([])
+        runs[-1].append(word)
+    parts = []
+    for run in runs:
+        too_long = run[-1].end - run[0].start > LONGEST and pause / 2 > _LEAST_PAUSE
+        parts += _split(run, pause / 2) if too_long else [run]
+    return parts
