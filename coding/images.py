@@ -66,13 +66,16 @@ def stretch_contrast(
     low, high = grey_range
     if not low < high:
         raise InputError(f"grey_range must be (low, high) with low < high, but is {grey_range}.")
-    return to_grey((np.asarray(images, np.float32) - low) * 255 / (high - low))
+    levels = np.subtract(images, low, dtype=np.float32)
+    levels *= 255
+    levels /= high - low
+    return to_grey(levels)
 
 
 def to_grey(images: ArrayLike) -> NDArray[np.uint8]:
     """Round to the nearest of the 256 grey levels that a screen or a file can hold."""
-    grey: NDArray[np.uint8] = np.rint(images).clip(0, 255).astype(np.uint8)
-    return grey
+    levels = np.asarray(np.clip(images, 0.0, 255.0))
+    return np.asarray(np.rint(levels, out=levels), np.uint8)
 
 
 @dataclass(frozen=True)
