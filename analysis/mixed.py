@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
+from threadpoolctl import threadpool_limits
 
 from eigenlips.analysis.planned import holm
 from eigenlips.analysis.quasi_f import Floats, critical
@@ -93,8 +94,9 @@ def fit_mixed_model(trials: pd.DataFrame, most: int, rng: np.random.Generator) -
     random = {f"g{k}": levels for k, levels in enumerate(effects.values())}
     formula = " + ".join(["right / words ~ 0", *fixed, *(f"(1 | {name})" for name in random)])
     try:
-        fit = _fit(formula, trials[["right", "words"]].assign(**fixed, **random))
-        covariance = fit.vcov()
+        with threadpool_limits(1):  # or the last digits depend on the number of cores
+            fit = _fit(formula, trials[["right", "words"]].assign(**fixed, **random))
+            covariance = fit.vcov()
     except (ValueError, RuntimeError) as error:
         raise InputError(f"the fit failed ({error})") from error
     if not fit.converged:

@@ -1,5 +1,6 @@
 """The ``eigenlips`` command: parse the arguments, call one function, print."""
 
+import errno
 import importlib
 import io
 import logging
@@ -23,6 +24,17 @@ COMMANDS = (
 
 class _Mistake(click.ClickException):
     exit_code = 2
+
+
+def _explain(error: OSError) -> str:
+    file = str(error.filename2 or error.filename or "")  # the second was to be replaced
+    file = file.partition(".partial-")[0]
+    fixes: dict[int | None, str] = {
+        errno.ENOSPC: "Make room on the disk",
+        errno.EACCES: "Close any program that has it open, or check its permissions",
+    }
+    fix = fixes.get(error.errno, "Mend that")
+    return f"{file}{': ' * bool(file)}{error.strerror or error}. {fix}, and run the command again."
 
 
 class _Commands(click.Group):
@@ -49,11 +61,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            file = error.filename2 or error.filename  # the second is what was to be replaced
-            where = f"{file}: " if file else ""
-            raise _Mistake(
-                f"{where}{error.strerror or error}. Mend that, and run the command again."
-            ) from error
+            raise _Mistake(_explain(error)) from error
         except (MemoryError, BrokenExecutor) as error:
             raise click.ClickException(
                 "The computer ran out of memory, or a worker process was stopped. Run the command "

@@ -19,7 +19,7 @@ from eigenlips.stimuli.pool import Pool
 from eigenlips.stimuli.rendering import Coding
 from eigenlips.study.coder_inputs import coder_inputs
 from eigenlips.study.folder import Study
-from eigenlips.study.importing import load_clips
+from eigenlips.study.importing import check_one_kind, load_clips
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,11 +41,7 @@ class Coders:
 def gather_pool(study: Study) -> Pool:
     """Return the study's utterances, and what items can be made of them."""
     clips = load_clips(study)
-    if len({clip.synthetic for clip in clips}) > 1:
-        raise InputError(
-            f"{study.recordings} holds both filmed and synthetic talkers, which are never pooled. "
-            "Give each kind a study of its own."
-        )
+    check_one_kind(clips, study.recordings)
     settings = study.settings
     return Pool.gather(find_utterances(clips), settings.vocabulary.words, settings.stimuli)
 

@@ -11,7 +11,8 @@ from eigenlips.recognition.lip_tracker import Preset
 from eigenlips.recognition.lucey import normalise_images
 from eigenlips.recognition.protocols import PAPER_TOKENS, Example, repeated_words
 from eigenlips.recognition.tracking import track_clips
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, study_at
+from eigenlips.study.importing import check_one_kind
 from eigenlips.study.recordings import open_recordings
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
@@ -26,12 +27,13 @@ def load_examples(
     Returns an example of each usable token of `words`, and notes on what was left out.
     """
     recordings, cache = Path(recordings), Path(cache)
-    study = Study(recordings) if (recordings / "study.toml").is_file() else None
+    study = study_at(recordings)
     vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary, store=cache / "clips") as corpus:
         notes = [f"Left out: {recording.reason}" for recording in corpus.left_out]
-    tokens = _tokens(recordings, corpus.clips, None if words == "all" else vocabulary, notes)
-    examples = _examples(tokens, study.contours if study else cache / "contours", tracker, notes)
+        tokens = _tokens(recordings, corpus.clips, None if words == "all" else vocabulary, notes)
+        store = study.contours if study else cache / "contours"
+        examples = _examples(tokens, store, tracker, notes)
     return _testable(recordings, examples, notes), notes
 
 
@@ -54,12 +56,7 @@ def _tokens(
     source: Path, clips: list[Clip], vocabulary: Vocabulary | None, notes: list[str]
 ) -> list[Token]:
     """Return the usable tokens of the `vocabulary`'s words, or of every named word."""
-    if len({clip.synthetic for clip in clips}) > 1:
-        drawn = next(clip for clip in clips if clip.synthetic)
-        raise InputError(
-            f"{source} holds both people and the synthetic talker ({drawn.name}, for one), who "
-            "are never pooled. Put them in separate folders."
-        )
+    check_one_kind(clips, source)
     labelled = {word.text for clip in clips for word in clip.words} - {"?"}
     wanted = labelled if vocabulary is None else set(vocabulary.words)
     tokens = [token for said in find_utterances(clips) for token in said.tokens(wanted)]

@@ -56,6 +56,12 @@ class Study:
         return sorted(self.root.glob("sub-*/beh/sub-*_events.tsv"))
 
 
+def study_at(recordings: StrPath) -> Study | None:
+    """Return the study that was given in place of recordings, if one was."""
+    path = Path(recordings)
+    return Study(path) if path.name == "study.toml" or (path / "study.toml").is_file() else None
+
+
 def check_apart(root: Path, recordings: Path) -> None:
     """Refuse a study among its own recordings, where its stimuli would be taken for more."""
     if root.resolve().is_relative_to(recordings):

@@ -59,6 +59,16 @@ def load_corpus(study: Study) -> Corpus:
     return Corpus(load_clips(study), left_out)
 
 
+def check_one_kind(clips: Iterable[Clip], source: files.StrPath) -> None:
+    """Refuse the clips of `source` if they are both of people and of the synthetic talker."""
+    kinds = {clip.synthetic: clip.name for clip in clips}
+    if len(kinds) > 1:
+        raise InputError(
+            f"{source} holds both people and the synthetic talker ({kinds[True]}, for one), who "
+            "are never pooled. Put them in separate folders."
+        )
+
+
 def check_sources(study: Study, clips: Iterable[Clip]) -> None:
     """Refuse a video that is no longer the one that its frozen clip was cut from.
 

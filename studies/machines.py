@@ -29,6 +29,7 @@ from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.videos import read_stimulus
 from eigenlips.study.coders import gather_pool
 from eigenlips.study.folder import Study
+from eigenlips.study.importing import check_sources
 from eigenlips.study.stimuli import load_renderer
 from eigenlips.tables import TRIAL_COLUMNS, write_table
 
@@ -165,7 +166,9 @@ def _track(study: Study, pieces: Sequence[Piece]) -> Contours:
     from eigenlips.recognition.tracking import track_clips
 
     tokens = [token for piece in pieces for token in piece]
-    return track_clips(dict.fromkeys(t.clip for t in tokens), study.contours, tokens=tokens)
+    clips = dict.fromkeys(token.clip for token in tokens)
+    check_sources(study, clips)
+    return track_clips(clips, study.contours, tokens=tokens)
 
 
 def _render(piece: Piece, coding: Condition, renderer: Renderer, contours: Contours) -> Take:

@@ -18,7 +18,8 @@ from eigenlips.recognition import storage
 from eigenlips.recognition.recogniser import Recogniser
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.takes import OTHER, Take
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import study_at
+from eigenlips.study.importing import check_one_kind
 from eigenlips.study.recordings import open_recordings
 from eigenlips.vocabulary import Vocabulary
 
@@ -115,11 +116,6 @@ def training_take(clip: Clip) -> Take:
     return Take.of(clip, words)
 
 
-def study_at(recordings: StrPath) -> Study | None:
-    """Return the study that was given in place of recordings, if one was."""
-    return Study(recordings) if Path(recordings, "study.toml").is_file() else None
-
-
 def usable_clips(corpus: Corpus) -> list[Clip]:
     """Return the clips, and say which recordings were left out and why."""
     for recording in corpus.left_out:
@@ -136,11 +132,7 @@ def check_output(path: Path, mark: str, kind: str) -> None:
 
 
 def _tokens(source: StrPath, clips: list[Clip], wanted: Collection[str] | None) -> list[Token]:
-    if len({clip.synthetic for clip in clips}) > 1:
-        raise InputError(
-            f"{source} holds both people and the synthetic talker, who are never pooled. "
-            "Put them in separate folders."
-        )
+    check_one_kind(clips, source)
     named = [t for said in find_utterances(clips) for t in said.tokens() if t.word.text != "?"]
     named = [token for token in named if len(token.word.text.split()) == 1]
     tokens = [token for token in named if wanted is None or token.word.text in wanted]

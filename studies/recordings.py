@@ -8,7 +8,7 @@ from pathlib import Path
 from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.files import StrPath
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import study_at
 from eigenlips.study.importing import check_sources, load_corpus
 from eigenlips.study.stamps import is_frozen
 from eigenlips.study.steps import locked, run_step
@@ -31,8 +31,7 @@ def open_recordings(
     otherwise the caller reports those that are.
     """
     path = Path(path)
-    if (path / "study.toml").is_file():
-        study = Study(path)
+    if study := study_at(path):
         with locked(study):
             run_step(study, "import")
             corpus = load_corpus(study)

@@ -5,7 +5,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -52,7 +52,9 @@ def run_sitting(
     """
     person = Subject(study, check_id(subject))
     with person.reserved():
-        plan = _prepare(person)  # all that can be refused without a window is refused at once
+        # All that can be refused or waited for without a window, such as a build, comes first.
+        with nullcontext() if person.sidecar.exists() else steps.locked(study):
+            plan = _prepare(person)
         monitor = {"screen": study.settings.sitting.display.screen}  # the booth's, not the plan's
         display = plan.settings.display.model_copy(update=monitor)
         with suppress(Stopped), open_screen(display, windowed=windowed) as screen:

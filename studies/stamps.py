@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def load_stamp(study: Study, name: str) -> Stamp:
 
 def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
     """Store a step's stamp."""
-    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": asdict(stamp)})
+    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)})
 
 
 def current_settings(study: Study, name: str) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from eigenlips.recognition.lip_overview import draw_overview
 from eigenlips.recognition.lip_shapes import family_model
 from eigenlips.recognition.lip_tracker import LipTracker, Preset
 from eigenlips.recognition.lip_video import Example, track_video
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import study_at
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,7 @@ def track(
     ``overview.png``. `landmarks` is a table of outer lips that refines the shape model.
     """
     root, output, mouth = Path(recordings).absolute(), Path(output).absolute(), MouthSettings()
-    if (root / "study.toml").is_file():
-        study = Study(root)
+    if study := study_at(root):
         root, mouth = study.recordings, study.settings.mouth
     model = family_model()
     if landmarks is not None:

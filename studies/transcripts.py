@@ -15,8 +15,8 @@ from eigenlips.files import StrPath
 from eigenlips.recognition.grammars import read_slots
 from eigenlips.recognition.recogniser import Recogniser, Slots
 from eigenlips.recognition.takes import Take
-from eigenlips.study.folder import Study
-from eigenlips.study.models import Model, study_at, usable_clips
+from eigenlips.study.folder import Study, study_at
+from eigenlips.study.models import Model, usable_clips
 from eigenlips.study.recordings import open_recordings
 
 COLUMNS = ("file", "start", "end", "word")

@@ -7,6 +7,7 @@ import pytest
 
 from eigenlips.study import Study, open_recordings
 from eigenlips.study.steps import locked
+from eigenlips.tables import MAX_TABLE_BYTES
 
 
 def test_a_build_waits_while_another_command_reads_the_clips(study_copy, caplog):
@@ -53,3 +54,45 @@ def test_a_file_that_another_program_holds_is_named(study_copy, cli):
     study_copy.simulated_trials.mkdir()  # which no file can replace, on any system
     output = cli("simulate", study_copy.root, "--subjects", 1, status=2)
     assert f"{study_copy.simulated_trials}: " in output and ".partial" not in output
+
+
+CAPPED = """
+import resource, sys
+from eigenlips.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+main(sys.argv[1:])
+"""
+
+
+def test_a_write_that_fails_halfway_gives_one_message_and_is_not_trusted(study_copy, cli):
+    pytest.importorskip("resource")
+    before = study_copy.coder_index.read_bytes()
+    study_copy.coder_index.unlink()
+    command = [sys.executable, "-c", CAPPED, "code", study_copy.root, "--jobs", "1"]
+    failed = subprocess.run(command, capture_output=True, text=True)
+    assert failed.returncode == 2 and len(failed.stderr.splitlines()) == 1, failed.stderr
+    assert "code       not done" in cli("status", study_copy.root)
+    cli("code", study_copy.root)
+    assert study_copy.coder_index.read_bytes() == before
+
+
+SHORT_OF_MEMORY = """
+import resource, sys
+from eigenlips.cli import main
+from eigenlips.study import analyze_tables
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 150_000_000,) * 2)
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory through Linux's RLIMIT_AS")
+@pytest.mark.parametrize(
+    ("size", "message"), [(MAX_TABLE_BYTES + 1, "limit for a table"), (200_000_000, "of memory")]
+)
+def test_a_huge_table_gives_one_message_under_a_cap_on_memory(tmp_path, size, message):
+    with (tmp_path / "trials.csv").open("wb") as file:
+        file.truncate(size)
+    command = [sys.executable, "-c", SHORT_OF_MEMORY, "analyze", "trials.csv"]
+    (line,) = subprocess.run(command, cwd=tmp_path, capture_output=True).stderr.splitlines()
+    assert message in line.decode()

@@ -38,13 +38,15 @@ def test_other_commands_get_the_clips_that_were_frozen(study):
     assert checksums(study.clips) == before
 
 
-def test_a_replaced_recording_does_not_lend_its_lips_to_the_frozen_clip(study):
+def test_a_replaced_recording_does_not_lend_its_lips_to_the_frozen_clip(study, cli):
     shutil.copyfile(study.recordings / "triple002.mp4", study.recordings / "triple001.mp4")
     with (
         pytest.raises(InputError, match=r"triple001\.mp4 has changed"),
         open_recordings(study.root),
     ):
         pass
+    study.machine_trials.unlink()
+    assert "triple001.mp4 has changed" in cli("recognize", study.root, status=2)
 
 
 def test_deleted_results_come_back_without_the_recordings(study, cli):
