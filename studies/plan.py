@@ -46,7 +46,7 @@ STEPS = {
     "code": Step(
         "eigenlips.study.coders:code_study",
         needs=("import",),
-        settings=lambda s: coder_inputs(s.settings),
+        settings=lambda s: dict(coder_inputs(s.settings)),
         reads=lambda s: [s.clip_index],
         makes=lambda s: [s.coders, s.coder_results],
     ),

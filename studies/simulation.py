@@ -62,7 +62,7 @@ def _evidence(study: Study, manifest: pd.DataFrame) -> dict[str, Floats]:
     examples = np.array([glimpse(each.frames[each.word_frames[0]]) for each in shown])
     words = np.array([token.word.text for token in tokens])
 
-    evidence = {}
+    evidence: dict[str, Floats] = {}
     folds = pd.factorize(manifest["item"])[0] % _FOLDS
     for _, rows in manifest.groupby(folds):
         sources = {name for names in rows["utterances"] for name in json.loads(names)}
