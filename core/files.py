@@ -9,7 +9,7 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 from eigenlips.errors import InputError
@@ -69,7 +69,8 @@ def fingerprint(*values: object) -> str:
 def inside(folder: Path, relative: str, *, named_in: StrPath) -> Path:
     """Join a path that a stored file names to `folder`, and refuse one that leads out of it."""
     path = folder / relative
-    if not path.resolve().is_relative_to(folder.resolve()):
+    # On Windows, merely resolving //host/share would contact that host.
+    if PureWindowsPath(relative).anchor or not path.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{named_in} names {relative!r}, which is outside {folder}. Remove it.")
     return path
 
@@ -86,7 +87,7 @@ def load_json(path: StrPath, kind: str, version: int) -> dict[str, Any]:
     """Read what `save_json` stored, in format `version` or an older one."""
     try:
         content = json.loads(Path(path).read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise _damaged(path, kind) from error
     return _checked(content, path, kind, version)
 
@@ -117,13 +118,15 @@ def load_arrays(
 
     try:
         with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
+                raise ValueError("ours are not compressed, so this would swell in memory")
             header = json.loads(archive.read("header.json"))
             arrays = {
                 name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RecursionError) as error:
         raise _damaged(path, kind) from error
     return arrays, _checked(header, path, kind, version)
 

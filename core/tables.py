@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TRIAL_COLUMNS = ("subject", "observer", "condition", "item", "target", "response")
 """The trial table, which people, simulated observers and machines all produce."""
 
-MAX_TABLE_BYTES = 500_000_000
+MAX_TABLE_BYTES = 200_000_000
 _HEADER_WITHIN = 50  # rows
 _FORMULA = r"'*[=+\-@\t\r]"
 
@@ -44,6 +44,8 @@ def read_rows(
             for _, cells in islice(rows, _HEADER_WITHIN):
                 names = [renames.get(name, name) for name in map(_column, cells)]
                 if set(required) <= set(names):
+                    while not names[-1]:  # a spreadsheet's formatted, empty columns
+                        names.pop()
                     return names, _body(path, names, cells, rows, required)
                 nearest = max(nearest, names, key=lambda n: (len(set(required) & set(n)), len(n)))
     except csv.Error as error:
@@ -121,6 +123,7 @@ def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     except (zipfile.BadZipFile, KeyError) as error:
         raise InputError(f"{path} is not an Excel workbook. Save it as .xlsx or CSV.") from error
     for sheet in book.worksheets:
+        sheet.reset_dimensions()  # one formatted cell far away would pad every row to reach it
         yield (
             (line, ["" if value is None else str(value) for value in values])
             for line, values in enumerate(sheet.iter_rows(values_only=True), start=1)
@@ -144,13 +147,13 @@ def _body(
     width = len(names)
     body = []
     for line, raw in rows:
-        cells = [_cell(cell) for cell in raw]
-        if raw == header or not any(cells):
+        cells = [_cell(cell) for cell in raw[:width]]
+        if raw == header or not "".join(raw).strip():
             continue
-        if any(cells[width:]):
+        if "".join(raw[len(header) :]).strip():
             raise InputError(
-                f"{path}, line {line}, has {len(cells)} cells under {width} column names. "
+                f"{path}, line {line}, has {len(raw)} cells under {width} column names. "
                 "Put quotes round a cell that holds the separator."
             )
-        body.append((line, cells[:width] + [""] * (width - len(cells))))
+        body.append((line, cells + [""] * (width - len(cells))))
     return body

@@ -6,6 +6,7 @@ recording has a record, ``<sum of its name>.json``, which is written last and sa
 of it, and from which files and settings. ``<sum of its name>.jpg`` is one of its frames.
 """
 
+import filecmp
 import hashlib
 import re
 import uuid
@@ -75,7 +76,8 @@ def save_frames(
         frames_path, track_path = _arrays(store, checksum)
         with files.atomic(track_path) as partial_track:
             np.save(partial_track, track)
-        partial.replace(frames_path)
+        if not (frames_path.exists() and filecmp.cmp(partial, frames_path, shallow=False)):
+            partial.replace(frames_path)  # which Windows refuses while the file is mapped
     finally:
         partial.unlink(missing_ok=True)
     return checksum, track[:, 6] > 0

@@ -47,7 +47,7 @@ def test_a_newer_format_another_kind_and_a_pickle_are_refused(tmp_path):
         files.load_arrays(path, "coder", 2)
 
 
-@pytest.mark.parametrize("name", ["../x", "a/../../x", "/x"])
+@pytest.mark.parametrize("name", ["../x", "a/../../x", "/x", "//host/share/x", "C:x"])
 def test_a_stored_path_cannot_lead_out_of_its_folder(tmp_path, name):
     with pytest.raises(InputError, match=r"manifest\.csv names"):
         files.inside(tmp_path, name, named_in="manifest.csv")
@@ -56,3 +56,12 @@ def test_a_stored_path_cannot_lead_out_of_its_folder(tmp_path, name):
 def test_a_stream_depends_on_its_seed_and_purpose_alone():
     draws = [stream(*key).random() for key in [(1, "a"), (1, "a"), (2, "a"), (1, "a", "")]]
     assert draws[0] == draws[1] and len(set(draws)) == 3
+
+
+def test_an_archive_that_would_swell_in_memory_is_refused(tmp_path):
+    files.save_arrays(tmp_path / "a", "coder", 1, {})
+    archive = zipfile.ZipFile(tmp_path / "a", "a", zipfile.ZIP_DEFLATED)
+    with archive, archive.open("x.npy", "w") as member:
+        np.save(member, np.zeros(100_000))
+    with pytest.raises(InputError, match="damaged"):
+        files.load_arrays(tmp_path / "a", "coder", 1)

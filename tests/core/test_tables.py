@@ -62,3 +62,8 @@ def test_text_is_no_formula_in_a_spreadsheet_and_reads_back_whole(tmp_path):
     lines = (tmp_path / "t.csv").read_text().splitlines()
     assert lines[1:3] == ["'=1+1,-1.5", "'-x,-1.5"]
     assert tables.read_table(tmp_path / "t.csv", ["text"])["text"].tolist() == texts
+
+
+def test_empty_columns_of_a_spreadsheet_take_no_room(tmp_path):
+    (tmp_path / "t.csv").write_text("subject" + "," * 16_000 + "\n01\n")
+    assert tables.read_rows(tmp_path / "t.csv", ["subject"]) == (["subject"], [(2, ["01"])])
