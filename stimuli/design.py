@@ -10,8 +10,9 @@ from eigenlips.stimuli.settings import StimulusSettings
 Source = Literal["train", "test"] | None
 """The side of the coder's split that a set's items come from. None for either."""
 
-_PAPER_TEST_SHARE = 1 / 3
+PAPER_TEST_SHARE = 1 / 3
 _TEST_SHARE_LIMITS = (0.1, 0.75)  # both sides are measured, whatever the conditions show
+_ROOM = 2  # words for each that is needed, so that the items can still be balanced
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,14 @@ class Design:
         least = self.sources.count("test") / len(self.sources)
         most = 1 - self.sources.count("train") / len(self.sources)
         low, high = _TEST_SHARE_LIMITS
-        return round(min(max(min(max(_PAPER_TEST_SHARE, least), most), low), high), 9)
+        return round(min(max(min(max(PAPER_TEST_SHARE, least), most), low), high), 9)
+
+
+def eased_share(share: float, needed: int, available: int) -> float:
+    """Move a design's test `share` back towards the paper's, as far as spare words allow."""
+    plenty = max(1, available / (_ROOM * needed))
+    least, most = sorted((share / plenty, 1 - (1 - share) / plenty))
+    return min(max(PAPER_TEST_SHARE, least), most)
 
 
 def lay_out(settings: StimulusSettings) -> Design:

@@ -1,6 +1,6 @@
 """What items can be made of, and its split into the coder's training and test utterances."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -62,6 +62,13 @@ class Pool:
             else:
                 pieces[utterance.name] = [(token,) for token in tokens]
         return cls(utterances, pieces, tuple(words), whole)
+
+    @property
+    def balanced_words(self) -> int:
+        """How many tokens there are to use, if every word is used as often as the rarest."""
+        pieces = (piece for pieces in self.pieces.values() for piece in pieces)
+        counts = Counter(token.word.text for piece in pieces for token in piece)
+        return len(self.words) * min(counts[word] for word in self.words)
 
     def tally(self, pieces: Sequence[Piece], length: int) -> NDArray[np.float64]:
         """(pieces, features) each piece's words by position, then by word alone and weightier."""

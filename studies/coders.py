@@ -15,6 +15,7 @@ from eigenlips.coding.images import Reduction
 from eigenlips.corpus.clips import Utterance, find_utterances
 from eigenlips.errors import InputError
 from eigenlips.files import inside, load_json, save_json, sha256
+from eigenlips.stimuli.design import eased_share
 from eigenlips.stimuli.pool import Pool
 from eigenlips.stimuli.rendering import Coding
 from eigenlips.study.coder_inputs import coder_inputs
@@ -51,7 +52,16 @@ def code_study(study: Study) -> str:
     from eigenlips.coding.results import remove_results  # Matplotlib loads slowly
 
     inputs, pool = coder_inputs(study.settings), gather_pool(study)
-    test = pool.choose_test(inputs["test_share"], seed=inputs["seed"])
+    said = sorted({word.text for utterance in pool.utterances for word in utterance.words})
+    if not set(said) & set(pool.words):
+        raise InputError(
+            f"No word of [vocabulary] in {study.file} is in the labels, which say: "
+            f"{', '.join(said[:60])}. List the words to be identified, or give aliases."
+        )
+    share = inputs["test_share"]
+    if inputs["words_needed"]:
+        share = eased_share(share, inputs["words_needed"], pool.balanced_words)
+    test = pool.choose_test(share, seed=inputs["seed"])
     if not test:
         raise InputError(
             f"A coder needs two or more labelled utterances of a talker, and {study.recordings} "
