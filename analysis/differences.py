@@ -156,12 +156,15 @@ def _points(rows: pd.DataFrame, margin: str) -> list[str]:
 def _sentence(row: Any, margin: str) -> str:
     a, b = (who(name) if row.family == "observers" else name for name in (row.a, row.b))
     where = {"": "", ALL: "Over all conditions, "}.get(row.condition, f"In {row.condition}, ")
-    side, ends = "above", (row.ci_low, row.ci_high)
+    side, other, ends = "above", "below", (row.ci_low, row.ci_high)
     if row.difference < 0:
-        side, ends = "below", (-row.ci_high, -row.ci_low)
+        side, other, ends = "below", "above", (-row.ci_high, -row.ci_low)
     sentence = f"{where}{a} scored {number(100 * abs(row.difference), 1)} points {side} {b}"
     if row.verdict == "untestable":
         return f"{sentence}; no test can be computed."
     within = f": equivalent within {margin} points ({p_is(row.p_equivalence_holm)})"
     verdict = {"different": "", "undecided": ": not settled"}.get(row.verdict, within)
-    return f"{sentence} (95% CI {span(*ends, 100, 1)}; {p_is(row.p_holm)}){verdict}."
+    interval = span(*ends, 100, 1)
+    if ends[0] < 0:
+        interval = f"{number(-100 * ends[0], 1)} {other} to {number(100 * ends[1], 1)} {side}"
+    return f"{sentence} (95% CI {interval}; {p_is(row.p_holm)}){verdict}."

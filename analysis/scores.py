@@ -108,4 +108,5 @@ def _condition_order(name: str) -> tuple[object, ...]:
     c = Condition.parse(name)
     if c is None:
         return (1, re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name))
-    return (0, c.resolution or (), c.fps or 0, c.items == "test", c.channels or 0)
+    finest_first = [-side for side in c.resolution or ()], -(c.fps or np.inf)
+    return (0, *finest_first, c.items == "test", c.channels or 0)

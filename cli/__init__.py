@@ -58,6 +58,9 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _Mistake(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped. The same command carries on from here.", err=True)
+            ctx.exit(130)
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -12,6 +12,6 @@ from eigenlips.cli.options import parallel_options, study_argument
 @parallel_options
 def command(study: Path) -> None:
     """Run every step that is out of date."""
-    from eigenlips.study import Study, build
+    from eigenlips.study import build
 
-    build(Study(study), report=click.echo)
+    build(study, report=click.echo)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from eigenlips.cli.options import PATH, parallel_options
+from eigenlips.cli.options import FOLDER, parallel_options
 
 
 @click.command("demo")
-@click.argument("folder", metavar="[DIR]", type=PATH, default="eigenlips-demo")
+@click.argument("folder", metavar="[DIR]", type=FOLDER, default="eigenlips-demo")
 @parallel_options
 def command(folder: Path) -> None:
     """Run a whole study on a synthetic talker, with simulated observers."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from eigenlips.cli.options import PATH
+from eigenlips.cli.options import FOLDER, PATH
 
 
 @click.command("download")
@@ -19,7 +19,7 @@ from eigenlips.cli.options import PATH
     help="1 to 34, but not 21; about 400 MB each. Repeat it for several.",
 )
 @click.option(
-    "-o", "--output", type=PATH, default="grid", show_default=True, help="Gets a folder a talker."
+    "-o", "--output", type=FOLDER, default="grid", show_default=True, help="Gets a folder a talker."
 )
 @click.option(
     "--cache",

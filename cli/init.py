@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from eigenlips.cli.options import PATH, study_argument
+from eigenlips.cli.options import FOLDER, PATH
 
 
 @click.command("init")
-@study_argument
+@click.argument("study", type=FOLDER)
 @click.option("--recordings", type=PATH, required=True, help="The folder of videos and labels.")
 @click.option(
     "--design",

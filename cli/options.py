@@ -10,6 +10,7 @@ import click
 from eigenlips.parallel import workers
 
 PATH = click.Path(path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 study_argument = click.argument("study", type=PATH)
 

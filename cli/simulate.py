@@ -13,6 +13,6 @@ from eigenlips.cli.options import parallel_options, study_argument
 @parallel_options
 def command(study: Path, subjects: int) -> None:
     """Have simulated observers watch the stimuli, for piloting."""
-    from eigenlips.study import Study, run_step
+    from eigenlips.study import run_step
 
-    click.echo(run_step(Study(study), "simulate", report=click.echo, subjects=subjects))
+    click.echo(run_step(study, "simulate", report=click.echo, subjects=subjects))

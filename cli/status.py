@@ -11,6 +11,6 @@ from eigenlips.cli.options import study_argument
 @study_argument
 def command(study: Path) -> None:
     """Show what is done, out of date and next."""
-    from eigenlips.study import Study, status
+    from eigenlips.study import status
 
-    click.echo(status(Study(study)))
+    click.echo(status(study))

@@ -12,6 +12,6 @@ from eigenlips.cli.options import parallel_options, study_argument
 @parallel_options
 def command(study: Path) -> None:
     """Render every item in its conditions."""
-    from eigenlips.study import Study, run_step
+    from eigenlips.study import run_step
 
-    click.echo(run_step(Study(study), "stimuli", report=click.echo))
+    click.echo(run_step(study, "stimuli", report=click.echo))

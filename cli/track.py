@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from eigenlips.cli.options import PATH, parallel_options
+from eigenlips.cli.options import FOLDER, PATH, parallel_options
 
 
 @click.command("track")
 @click.argument("recordings", type=PATH)
-@click.option("-o", "--output", type=PATH, required=True, help="The folder for the tables.")
+@click.option("-o", "--output", type=FOLDER, required=True, help="The folder for the tables.")
 @click.option(
     "--preset",
     type=click.Choice(["best", "lucey"]),

@@ -1,5 +1,6 @@
 """Independent pieces of work, on every core or on a Dask cluster, with a progress bar."""
 
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -55,10 +56,14 @@ def each(
     elif threads:
         config = {"backend": "threading"}
     else:
-        config = {"backend": "loky", "inner_max_num_threads": 1}
+        config = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _leave_interrupts}
     with parallel_config(**config), threadpool_limits(1):
         results = Parallel(n_jobs=jobs, return_as="generator")(tasks)
-        return list(progress(results, title, len(tasks)) if title else results)
+        try:
+            return list(progress(results, title, len(tasks)) if title else results)
+        except KeyboardInterrupt as stop:
+            results.throw(stop)  # so that joblib stops its workers quietly
+            raise
 
 
 def cores() -> int:
@@ -78,6 +83,11 @@ def progress(items: Iterable[Item], title: str, total: int | None = None) -> Ite
     return track(
         items, title, total=total, console=console, transient=True, disable=not console.is_terminal
     )
+
+
+def _leave_interrupts() -> None:
+    """Leave Ctrl-C to the main process, which stops the workers."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _alone(work: Callable[[Item], Result], item: Item) -> Result:

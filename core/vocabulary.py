@@ -45,7 +45,8 @@ class Vocabulary(Section):
     def _aliases_name_words(self) -> Self:
         for alias, word in self.aliases.items():
             if fold(word) not in self.words:
-                raise ValueError(f"the alias {alias!r} stands for {word!r}; add that to words")
+                fix = "swap the two sides" if fold(alias) in self.words else "add it"
+                raise ValueError(f"the alias {alias!r} stands for {word!r}, not in words; {fix}")
         return self
 
     @cached_property

@@ -47,7 +47,7 @@ class Face:
         middle = 0.2 * gap - 1.5 * pose.spread * _ALONG**2
 
         def line(height: Points) -> Points:
-            return _MOUTH + np.column_stack([half * _ALONG, middle + height])
+            return np.column_stack([_MOUTH[0] + half * _ALONG, _MOUTH[1] + (middle + height)])
 
         top = line(-(8.5 * thick + 0.4 * gap) * bow)
         roof, floor = line(-0.4 * gap * inside), line(0.6 * gap * inside)

@@ -264,7 +264,8 @@ def _clip(job: _Job, record: storage.Record) -> Clip:
         stem = job.name.rpartition("/")[2]
         raise InputError(
             f"{shown} has no labels. Put its word times beside it as {stem}.TextGrid, .txt, .lab, "
-            f".align or .csv (start,end,word), or the list that was read as {stem}.txt."
+            f".align or .csv (start,end,word). In a study, the list that was read will do, as "
+            f"{stem}.txt."
         )
     if "reason" in picture:
         raise InputError(picture["reason"])

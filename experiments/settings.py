@@ -1,8 +1,9 @@
 """The ``[sitting]`` table of ``study.toml``."""
 
+import re
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from eigenlips.settings import Section
 
@@ -79,6 +80,14 @@ class TextSettings(Section):
     """Between blocks. {done} and {total} are filled in."""
     end: str = "That is the end. Thank you!"
     """The last screen."""
+
+    @field_validator("right", "wrong", "rest")
+    @classmethod
+    def _known_blanks(cls, text: str, info: ValidationInfo) -> str:
+        blanks = ("{done}", "{total}") if info.field_name == "rest" else ("{target}", "{response}")
+        if unknown := set(re.findall(r"\{\w+\}", text)) - set(blanks):
+            raise ValueError(f"{min(unknown)} cannot be filled in; use {' or '.join(blanks)}")
+        return text
 
 
 class SittingSettings(Section):

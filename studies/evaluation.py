@@ -66,7 +66,8 @@ def _plan(
     if min(counts) < protocols.PAPER_TOKENS:
         notes.append(
             f"The paper has {protocols.PAPER_TOKENS} tokens of each word, and the rarest word "
-            f"here has {min(counts)}. Expect lower accuracies."
+            f"here has {min(counts)}{' from one talker' * (len(groups) > 1)}. "
+            "Expect lower accuracies."
         )
     folds = protocols.k_fold(examples, n_folds, seed=seed)
     plans = {

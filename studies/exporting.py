@@ -12,7 +12,7 @@ from eigenlips.stimuli.export import WIDTH, export_set
 from eigenlips.stimuli.items import draw_items
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.study.coders import gather_pool, load_coders
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.steps import Report, locked, log, run_step
 from eigenlips.study.stimuli import make_renderer
 
@@ -22,9 +22,14 @@ _WIDEST = 4096
 
 
 def export_study(
-    study: Study, folder: StrPath | None = None, *, width: int = WIDTH, report: Report = log.info
+    study: Study | StrPath,
+    folder: StrPath | None = None,
+    *,
+    width: int = WIDTH,
+    report: Report = log.info,
 ) -> str:
     """Bring the stimuli up to date, and copy them to `folder` (``derivatives/export`` if None)."""
+    study = as_study(study)
     folder = study.path("derivatives/export") if folder is None else Path(folder).resolve()
     if not 2 <= width <= _WIDEST:
         raise InputError(f"width is {width}, but it must be from 2 to {_WIDEST} pixels.")

@@ -69,3 +69,8 @@ def check_apart(root: Path, recordings: Path) -> None:
             f"The study {root} lies inside its recordings folder, {recordings}. "
             "Keep the study beside the recordings, or the recordings in a folder of the study."
         )
+
+
+def as_study(study: Study | StrPath) -> Study:
+    """Return `study`, opening it if it is a folder."""
+    return study if isinstance(study, Study) else Study(study)

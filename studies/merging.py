@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import inside, sha256
+from eigenlips.files import StrPath, inside, sha256
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.study import steps
 from eigenlips.study.events import (
@@ -20,18 +20,21 @@ from eigenlips.study.events import (
     sync_folder,
     tidy_events,
 )
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.subjects import Subject, check_id, id_key, lookalike, subjects
 
 _log = logging.getLogger(__name__)
 
 
-def merge_studies(study: Study, booth: Study, *, rename: Mapping[str, str] | None = None) -> str:
+def merge_studies(
+    study: Study | StrPath, booth: Study | StrPath, *, rename: Mapping[str, str] | None = None
+) -> str:
     """Add to `study` every subject and trial that only its copy `booth` has.
 
     `rename` gives new ids to the booth's subjects, for when two people were given one id.
     Nothing is added unless everything can be, and `booth` is only read.
     """
+    study, booth = as_study(study), as_study(booth)
     new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
     incoming = subjects(booth)
     for unknown in set(new_ids) - {id_key(subject.id) for subject in incoming}:

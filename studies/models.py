@@ -1,5 +1,6 @@
 """``eigenlips train``: a recogniser outside any study, and its file."""
 
+import glob
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -11,6 +12,7 @@ from typing import Self
 from eigenlips import files
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.importing import Corpus
+from eigenlips.corpus.media import VIDEO_SUFFIXES
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
@@ -124,7 +126,16 @@ def usable_clips(corpus: Corpus) -> list[Clip]:
 
 
 def check_output(path: Path, mark: str, kind: str) -> None:
-    """Refuse to replace a file, such as a video or its labels, unless `mark` is near its start."""
+    """Refuse to replace a file, such as a video or its labels, unless `mark` is near its start.
+
+    Refuse a name that a recording's labels have or would have, too.
+    """
+    for other in path.parent.glob(f"{glob.escape(path.stem)}.*"):
+        beside = other.stem == path.stem and other.suffix.lower() in VIDEO_SUFFIXES
+        if beside and path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            raise InputError(
+                f"{path} would be taken for the labels of {other.name}. Choose another name."
+            )
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
             if mark.encode() not in file.read(200):

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from eigenlips.study.folder import Study
+from eigenlips.files import StrPath
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.responses import subject_progress
 from eigenlips.study.stamps import changed_recordings, forbidden_changes, load_stamp, why_outdated
@@ -32,8 +33,9 @@ class Status:
         return "\n".join([*lines, "", *self.notes, f"Next: {self.next}"])
 
 
-def status(study: Study) -> Status:
+def status(study: Study | StrPath) -> Status:
     """Look at a study, changing nothing."""
+    study = as_study(study)
     steps: dict[str, str] = {}
     for name, step in STEPS.items():
         reason = why_outdated(study, name)
@@ -52,7 +54,7 @@ def _notes(study: Study) -> list[str]:
     if not study.recordings.exists():
         notes.append(f"The recordings are not at {study.recordings}. Sittings do not need them.")
     if study.response_files():
-        notes.append("Subjects have seen the stimuli, so those can no longer change.")
+        notes.append("A subject has begun, so the stimuli can no longer change.")
         stamp = load_stamp(study, "import")
         if stamp.finished and (change := changed_recordings(study, stamp)):
             notes.append(f"The study keeps the recordings as they were, although {change}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
+from eigenlips.analysis.screening import without_errors
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.wording import counted, label, listed
 from eigenlips.errors import InputError
@@ -108,12 +109,27 @@ def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
             "lists. Move the subject's folder to the study that it came from, or restore the "
             "stimuli that were seen."
         )
+    notes += _uneven_lists(people[~people["excluded"]], manifest)
     return pd.concat(tables).assign(synthetic=manifest["synthetic"].any()), notes
 
 
+def _uneven_lists(people: pd.DataFrame, manifest: pd.DataFrame) -> list[str]:
+    lists = manifest[manifest["list"] != ""].set_index("stim_file")["list"]
+    counts = people.groupby(people["stim_file"].map(lists).to_numpy())["subject"].nunique()
+    counts = counts.reindex(sorted(lists.unique(), key=int), fill_value=0)
+    if counts.nunique() < 2:
+        return []
+    return [
+        f"The rotation is incomplete: its {len(counts)} lists have {listed(map(str, counts), 12)} "
+        "subjects, so the items are not yet balanced over the conditions."
+    ]
+
+
 def _summary(results: Results) -> str:
+    routine = without_errors(results.scores)  # the report has it
     for note in results.notes:
-        log.warning(note)
+        if note not in routine:
+            log.warning(note)
     trials = results.scores.trials
     observers = listed(map(label, results.scores.observers))
     talker = " of a synthetic talker" if results.synthetic else ""

@@ -55,7 +55,7 @@ def check_settings(content: dict[str, Any], path: Path) -> Settings:
     try:
         return Settings.model_validate(content)
     except ValidationError as error:
-        faults = [_explain(fault) for fault in error.errors()]
+        faults = dict.fromkeys(map(_explain, error.errors()))
         raise InputError(f"{path}: " + "\n".join(faults)) from None
 
 
@@ -74,6 +74,10 @@ def _explain(fault: ErrorDetails) -> str:
         return f"format version {fault['input']} is not one that this eigenlips reads. Upgrade it."
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}."
+    if fault["type"] == "tuple_type":
+        inner = isinstance(fault["loc"][-1], int)
+        shape = "lists, such as [[24, 18]]" if inner else "its values, in square brackets"
+        return f"{key} must be a list of {shape}."
     return f"{key} is {fault['input']!r}, but {fault['msg'].replace('Input', 'it', 1)}."
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.corpus import Token, find_utterances
+from eigenlips.errors import InputError
 from eigenlips.experiments import trial_order
 from eigenlips.experiments.observers import Floats, SimulatedObserver, glimpse, weigh_evidence
 from eigenlips.experiments.orders import count_lists
@@ -28,6 +29,8 @@ _BATCH = 50  # observers a task
 
 def simulate_study(study: Study, subjects: int = 10) -> str:
     """Replace the simulated trials with those of `subjects` observers. People's are untouched."""
+    if subjects < 1:
+        raise InputError(f"subjects must be 1 or more, but is {subjects}.")
     manifest = read_manifest(study.manifest)
     work = partial(_sit, study.settings, manifest, _evidence(study, manifest))
     batches = [range(subjects)[start : start + _BATCH] for start in range(0, subjects, _BATCH)]

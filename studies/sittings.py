@@ -19,7 +19,7 @@ from eigenlips.experiments.screen import open_screen
 from eigenlips.experiments.sitting import Sitting
 from eigenlips.experiments.timing import too_slow
 from eigenlips.experiments.trials import Answer, Playback, Stopped, Trial, Trigger
-from eigenlips.files import inside, sha256
+from eigenlips.files import StrPath, inside, sha256
 from eigenlips.seeds import stream
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.videos import read_stimulus
@@ -33,7 +33,7 @@ from eigenlips.study.events import (
     sync_folder,
     tidy_events,
 )
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.plan import SEEN
 from eigenlips.study.stamps import changed_settings, is_current, load_stamp
 from eigenlips.study.subjects import Plan, Subject, check_id, lookalike, subjects
@@ -44,13 +44,14 @@ _BYTES_A_TRIAL = 5_000
 
 
 def run_sitting(
-    study: Study, subject: str, *, windowed: bool = False, trigger: Trigger | None = None
+    study: Study | StrPath, subject: str, *, windowed: bool = False, trigger: Trigger | None = None
 ) -> str:
     """Run one subject's sitting, or the rest of it, and return a summary.
 
     `trigger` is called with the name of each event, such as ``"onset"``, and its trial.
     """
-    person = Subject(study, check_id(subject))
+    study = as_study(study)
+    person = Subject(study, check_id(str(subject)))
     with person.reserved():
         # All that can be refused or waited for without a window, such as a build, comes first.
         with nullcontext() if person.sidecar.exists() else steps.locked(study):

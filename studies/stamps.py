@@ -44,7 +44,7 @@ def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
 def current_settings(study: Study, name: str) -> dict[str, Any]:
     """Return the settings that a step depends on, under names such as ``coder.resolution``."""
     step = STEPS[name]
-    used = {f"{other} up to date": is_current(study, other) for other in step.uses}
+    used = {other: "done" if is_current(study, other) else "out of date" for other in step.uses}
     return _flat(json.loads(json.dumps(step.settings(study)))) | used
 
 
@@ -52,7 +52,9 @@ def changed_settings(study: Study, name: str, stamp: Stamp) -> list[str]:
     """Describe each setting that differs from the stamp's."""
     now = current_settings(study, name)
     return [
-        f"{key} was {json.dumps(value, ensure_ascii=False)}"
+        f"{key} is now {now[key]}"
+        if key in STEPS[name].uses
+        else f"{key} was {json.dumps(value, ensure_ascii=False)}"
         for key, value in stamp.settings.items()
         if key in now and now[key] != value
     ]
@@ -102,7 +104,7 @@ def why_outdated(study: Study, name: str) -> str | None:
         return None
     if name == "import" and (change := changed_recordings(study, stamp)):
         return change
-    if _answers_seen_stimuli(study, name):
+    if _rests_on_stimuli_alone(study, name):
         read = {n: file for n, file in stamp.read.items() if study.root / n == study.manifest}
         return listings.difference(study.root, [study.manifest], read, new=True)
     return listings.difference(study.root, step.reads(study), stamp.read, new=True)
@@ -110,13 +112,14 @@ def why_outdated(study: Study, name: str) -> str | None:
 
 def is_current(study: Study, name: str) -> bool:
     """Whether a step, and every step that it needs, is up to date."""
-    needs = () if _answers_seen_stimuli(study, name) else STEPS[name].needs
+    needs = () if _rests_on_stimuli_alone(study, name) else STEPS[name].needs
     return not any(why_outdated(study, step) for step in (*needs, name))
 
 
-def _answers_seen_stimuli(study: Study, name: str) -> bool:
-    """Whether the step's trials are of stimuli that are final, and so outlast the clips."""
-    return "stimuli" in STEPS[name].needs and bool(study.response_files())
+def _rests_on_stimuli_alone(study: Study, name: str) -> bool:
+    """Whether the step's trials outlast the clips: the stimuli are final, or all that is left."""
+    final = bool(study.response_files()) or not study.clip_index.exists()
+    return final and "stimuli" in STEPS[name].needs
 
 
 def _path(study: Study, name: str) -> Path:

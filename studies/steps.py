@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from eigenlips.errors import InputError
+from eigenlips.files import StrPath
 from eigenlips.study import listings
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.stamps import (
     Stamp,
@@ -28,15 +29,19 @@ log = logging.getLogger(__name__)
 Report = Callable[[str], None]
 
 
-def build(study: Study, *, report: Report = log.info) -> None:
+def build(study: Study | StrPath, *, report: Report = log.info) -> None:
     """Run every out-of-date step of import, code, stimuli, recognize and analyze."""
+    study = as_study(study)
+    _mention_absent_recordings(study)
     with locked(study):
         _refuse_changes_after_sittings(study, BUILD)
         for name in BUILD:
             report(f"{name}: {_run(study, name) if why_outdated(study, name) else 'up to date'}")
 
 
-def run_step(study: Study, name: str, *, report: Report = log.info, **options: object) -> str:
+def run_step(
+    study: Study | StrPath, name: str, *, report: Report = log.info, **options: object
+) -> str:
     """Bring one step, and those that it needs, up to date, and return its summary.
 
     The step always runs if it is given `options`, as in ``run_step(study, "simulate",
@@ -44,6 +49,9 @@ def run_step(study: Study, name: str, *, report: Report = log.info, **options: o
     """
     if name not in STEPS:
         raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
+    study = as_study(study)
+    if name == "import":
+        _mention_absent_recordings(study)
     with locked(study):
         _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
         for need in STEPS[name].needs:
@@ -72,6 +80,13 @@ def locked(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _mention_absent_recordings(study: Study) -> None:
+    if study.clip_index.exists() and not study.recordings.exists():
+        log.warning(
+            "There is no folder %s, so the clips of the last import stand.", study.recordings
+        )
 
 
 def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:

@@ -16,6 +16,7 @@ from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.study import Study, read_responses, subject_progress
 from eigenlips.study.events import read_events
+from eigenlips.study.results import study_trials
 
 
 @pytest.fixture
@@ -210,7 +211,9 @@ def test_the_next_subject_takes_an_excluded_subjects_list(design, sit, edit):
     for subject in ("01", "02", "03"):
         sit(study, subject)
     study = edit(study, sitting={"excluded": ["02"]})
+    assert "3 lists have 1, 0 and 1 subjects" in study_trials(study)[1][0]
     sit(study, "04")
+    assert not study_trials(study)[1]
     trials = read_responses(study).query("not excluded")
     assert Counter(Counter(zip(trials["item"], trials["condition"], strict=True)).values()) == {
         1: 18

@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from eigenlips.errors import InputError
+from eigenlips.experiments.trials import load_trigger
 from eigenlips.study import Study, open_recordings
 from eigenlips.study.steps import locked
 from eigenlips.tables import MAX_TABLE_BYTES
@@ -96,3 +98,19 @@ def test_a_huge_table_gives_one_message_under_a_cap_on_memory(tmp_path, size, me
     command = [sys.executable, "-c", SHORT_OF_MEMORY, "analyze", "trials.csv"]
     (line,) = subprocess.run(command, cwd=tmp_path, capture_output=True).stderr.splitlines()
     assert message in line.decode()
+
+
+def test_a_transcript_never_takes_the_place_of_labels(cli, tmp_path):
+    (tmp_path / "take [1].MOV").touch()
+    labels = tmp_path / "take [1].csv"
+    labels.write_text("file,start,end,word\ntake,0,1,blue\n")
+    assert "labels of take [1].MOV" in cli("transcribe", "model", tmp_path, "-o", labels, status=2)
+    assert "blue" in labels.read_text()
+
+
+def test_a_trigger_that_fails_is_named_with_its_line(tmp_path):
+    (tmp_path / "eeg.py").write_text("def trigger(event, trial):\n    return 1 / len(event)\n")
+    trigger = load_trigger(tmp_path / "eeg.py")
+    assert trigger("rest", None) == 0.25
+    with pytest.raises(InputError, match=r"eeg\.py, line 2, failed with ZeroDivisionError"):
+        trigger("", None)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from eigenlips.files import sha256
-from eigenlips.study import Study, status
+from eigenlips.study import Study, run_step, status
 from eigenlips.study.plan import BUILD
 
 
@@ -136,3 +136,23 @@ def test_quick_commands_load_no_heavy_library(demo_study, command):
     )
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded and not loaded & {"numpy", "pandas", "av", "psychopy"}
+
+
+def test_a_copy_without_the_clips_keeps_every_observer(cli, study_copy):
+    shutil.rmtree(study_copy.clips)
+    assert "left out" not in cli("analyze", study_copy.root)
+    assert {"best", "simulated"} <= set(
+        pd.read_csv(study_copy.results / "accuracy.csv")["observer"]
+    )
+
+
+def test_spare_recordings_go_to_the_coder_when_every_item_is_a_test_item(study_copy):
+    study_copy.file.write_text(
+        'recordings = "sourcedata"\n[stimuli]\nconditions = ["pca5-test"]\nitems_per_condition = 5'
+    )
+    assert "Fitted on 40 utterances, with 20 kept" in run_step(study_copy.root, "code")
+
+
+def test_a_vocabulary_that_no_label_uses_is_named(cli, study_copy):
+    study_copy.file.write_text('recordings = "sourcedata"\n[vocabulary]\nwords = ["rouge", "vert"]')
+    assert "which say: eight, five" in cli("build", study_copy.root, status=2)
