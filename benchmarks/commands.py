@@ -2,9 +2,9 @@
 
     python benchmarks/commands.py [demo] [grid] [hd] [grid10]
 
-Cold is the first use after an install, when numba compiles. Warm is a new study after that. The
-baseline is what no such command can avoid: decoding the recordings with PyAV on one core for those
-that read video, and starting Python with the libraries that it needs for the rest.
+Cold is the first use after an install, when numba compiles. Warm is with that done, on a new
+study. The baseline is what no such command can avoid: decoding the recordings with PyAV on one
+core for those that read video, and starting Python with its libraries for the rest.
 """
 
 import os
@@ -81,9 +81,9 @@ def grid10(folder):
 INPUTS = {"demo": demo, "grid": lambda _: DATA / "grid" / "s1", "hd": hd, "grid10": grid10}
 
 
-def measure(arguments, folder, cache):
+def measure(arguments, folder, cache=None):
     """Return the seconds, and the most megabytes that the process and its workers held at once."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(
@@ -100,19 +100,20 @@ def measure(arguments, folder, cache):
     return time.perf_counter() - start, peak / 1e6
 
 
-def one_pass(name, recordings, scratch):
+def one_pass(name, recordings, scratch, *, cold=False):
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         for line, _ in [*[("demo", HEAVY)] * (name == "demo"), *COMMANDS]:
             arguments = [word.format(recordings) for word in line.split()]
-            yield arguments[0], measure(["-m", "eigenlips", *arguments], folder, scratch / "numba")
+            cache = Path(folder, "numba", arguments[0]) if cold else None
+            yield arguments[0], measure(["-m", "eigenlips", *arguments], folder, cache)
 
 
 def rows(name, scratch, *, cold):
     recordings = INPUTS[name](scratch / name)
-    floors = {code: measure(["-c", code], scratch, "")[0] for code in (LIGHT, HEAVY)}
+    floors = {code: measure(["-c", code], scratch)[0] for code in (LIGHT, HEAVY)}
     floors[None] = seconds(lambda: decode(recordings), repeats=1)
     baselines = {line.split()[0]: floors[code] for line, code in [("demo", HEAVY), *COMMANDS]}
-    first = dict(one_pass(name, recordings, scratch)) if cold else {}
+    first = dict(one_pass(name, recordings, scratch, cold=True)) if cold else {}
     for command, (warm, peak) in one_pass(name, recordings, scratch):
         floor = baselines[command]
         yield command, first[command][0] if cold else "", warm, peak, floor, warm / floor

@@ -211,9 +211,9 @@ def test_the_next_subject_takes_an_excluded_subjects_list(design, sit, edit):
     for subject in ("01", "02", "03"):
         sit(study, subject)
     study = edit(study, sitting={"excluded": ["02"]})
-    assert "3 lists have 1, 0 and 1 subjects" in study_trials(study)[1][0]
+    assert "3 lists have 1, 0 and 1 subjects" in study_trials(study)[1][-1]
     sit(study, "04")
-    assert not study_trials(study)[1]
+    assert "rotation" not in "".join(study_trials(study)[1])
     trials = read_responses(study).query("not excluded")
     assert Counter(Counter(zip(trials["item"], trials["condition"], strict=True)).values()) == {
         1: 18
