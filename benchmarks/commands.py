@@ -122,8 +122,8 @@ def rows(name, scratch, *, cold):
 def main(names):
     header = ("Cold, s", "Warm, s", "Peak, MB", "Baseline, s", "Warm / baseline")
     with tempfile.TemporaryDirectory() as scratch:
-        for number, name in enumerate(names):
-            print_table((name, *header), rows(name, Path(scratch), cold=number == 0))
+        for name in names:
+            print_table((name, *header), rows(name, Path(scratch), cold=name in ("demo", "grid")))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The machine side of a GRID study as a lab would script it, for `whole_study.py` to time.
 
-It uses OpenCV, scikit-learn, imageio and hmmlearn with their defaults, and no eigenlips. Where
+It uses OpenCV, scikit-learn, imageio and hmmlearn, and no eigenlips. Where
 it differs it does less: one Haar detection a clip, a threshold for a lip tracker, word boundaries
 given to the recogniser, LDA alone for the better one, and a short report.
 """
@@ -27,6 +27,7 @@ CONDITIONS = [
     (5, "test"),
     (25, "test"),
 ]
+PRIORS = {"weights_prior": 2, "means_weight": 0.1, "covars_prior": 1, "covars_weight": 2}
 # Eigenlips, eigencontours, and the mixtures that estimate those (0 where they are tracked).
 ROWS = [(10, 0, 0), (20, 0, 0), (0, 6, 0), (10, 6, 0), *((10, 6, q) for q in (1, 2, 4, 8))]
 
@@ -199,21 +200,25 @@ def lda_features(images, words):
 
 
 def classify(sequences, words, unknown):
+    mean, sd = np.vstack(sequences).mean(axis=0), np.vstack(sequences).std(axis=0)
+    sequences, unknown = ([(x - mean) / sd for x in part] for part in (sequences, unknown))
     models = []
     for digit in DIGITS:
         own = [x for x, word in zip(sequences, words, strict=True) if word == digit]
-        model = GMMHMM(5, 2, n_iter=20, init_params="mcw", params="tmcw", random_state=0)
-        model.startprob_ = np.eye(5)[0]
+        frames, states = (
+            np.vstack(own),
+            np.concatenate([np.arange(len(x)) * 5 // len(x) for x in own]),
+        )
+        # With hmmlearn's own start and no priors, most models end as NaN.
+        model = GMMHMM(5, 2, n_iter=20, init_params="", params="mcw", **PRIORS)
+        model.startprob_, model.weights_ = np.eye(5)[0], np.full((5, 2), 0.5)
         model.transmat_ = (np.eye(5) + np.eye(5, k=1)) / np.array([[2], [2], [2], [2], [1]])
-        models.append(model.fit(np.vstack(own), [len(x) for x in own]))
+        centres = np.array([frames[states == state].mean(axis=0) for state in range(5)])
+        model.means_ = np.stack([centres - 0.2, centres + 0.2], axis=1)
+        model.covars_ = np.ones_like(model.means_)
+        models.append(model.fit(frames, [len(x) for x in own]))
 
-    def score(model, x):
-        try:
-            return np.nan_to_num(model.score(x), nan=-np.inf)
-        except ValueError:  # the model died in training
-            return -np.inf
-
-    return [DIGITS[np.argmax([score(model, x) for model in models])] for x in unknown]
+    return [DIGITS[np.argmax([model.score(x) for model in models])] for x in unknown]
 
 
 def recognize_fold(tokens, pca, items, channels, fold, n_folds):

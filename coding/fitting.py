@@ -60,8 +60,12 @@ class _Rows:
         self.batches, self.n, self.dtype, self.width = batches, n, dtype, first[0].size
         # A whole number keeps 8-bit images whole, so that their sums of products are exact.
         exact = first.dtype == np.uint8 and self.width <= _MOST_PIXELS_FOR_COVARIANCE
-        middle = 128 if exact else first[:: len(first) // 32 + 1].mean(axis=0)
+        sample = first[:: len(first) // 32 + 1]
+        middle = 128 if exact else sample.mean(axis=0)
         self.shift = np.full(first.shape[1:], middle, np.result_type(first.dtype, dtype))
+        self._direct = (
+            first.dtype == dtype and abs(sample).mean() < 50 * abs(sample - middle).mean()
+        )
 
     def blocks(self, size: int, columns: slice = slice(None)) -> Iterator[NDArray[Any]]:
         """Yield blocks of `size` rows, and then the rest, all in one buffer."""
@@ -82,6 +86,14 @@ class _Rows:
                     yield block
         if filled:
             yield block[:filled]
+
+    def views(self, size: int) -> tuple[Iterable[NDArray[Any]], NDArray[Any]]:
+        """Return the images as they lie, unless they need a cast or their mean swamps the rest."""
+        if not self._direct:
+            return self.blocks(size), np.zeros(self.width)
+        flat = (images.reshape(len(images), self.width) for images in self.batches)
+        parts = (rows[at : at + size] for rows in flat for at in range(0, len(rows), size))
+        return parts, self.shift.ravel()
 
 
 def _assemble(solution: Solution, shift: NDArray[Any], n: int) -> Eigenlips:

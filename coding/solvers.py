@@ -3,7 +3,7 @@
 Every product is SciPy's: NumPy has a BLAS of its own, and two pools of threads slow each other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 _EXACT_ROWS = 1024  # sums of this many products of 8-bit numbers are exact in float32
 _CACHED_PIXELS = 1 << 20
-_STRIP = 2048
+_STRIP = 4096
 _LANCZOS_BLOCK = 12
 _RESIDUAL = 1e-3  # of each eigenvalue, at which the iteration stops
 
@@ -33,6 +33,9 @@ class Rows(Protocol):
 
     def blocks(self, size: int, columns: slice = ...) -> Iterator[NDArray[Any]]:
         """Yield all rows, `size` at a time."""
+
+    def views(self, size: int) -> tuple[Iterable[NDArray[Any]], NDArray[Any]]:
+        """Return blocks that are not copied where that can be helped, and the row added to each."""
 
 
 class Solution(NamedTuple):
@@ -75,8 +78,13 @@ def by_gram(rows: Rows, count: int) -> Solution:
     total = _finite(np.trace(gram))
     values, mixes = _leading(gram, count)
     mixes = mixes[:, ::-1] - mixes[:, ::-1].mean(axis=0)  # so that the rows' mean drops out
-    parts = [gemm(1.0, block.T, mixes) for s in strips for block in rows.blocks(rows.n, s)]
-    vectors = np.concatenate(parts, dtype=np.float64)
+    vectors, done = np.zeros((rows.width, count), rows.dtype, "F"), 0
+    for block in rows.views(_block_rows(rows))[0]:
+        vectors = gemm(
+            1.0, block.T, mixes[done : done + len(block)], 1.0, vectors, overwrite_c=True
+        )
+        done += len(block)
+    vectors = vectors.astype(np.float64)
     vectors /= np.linalg.norm(vectors, axis=0).clip(np.finfo(np.float64).tiny)
     return Solution(mean, total, values[::-1], vectors)
 
@@ -101,19 +109,21 @@ def _leading(lower: Floats, count: int) -> tuple[Floats, Floats]:
 def by_lanczos(rows: Rows, count: int) -> Solution:
     """Grow a block Krylov space, a pass at a time: for rows whose scatter matrix is too large."""
     gemm = linalg.get_blas_funcs("gemm", dtype=rows.dtype)
-    size = max(32, _CACHED_PIXELS // rows.width)
+    size = _block_rows(rows)
     mean, total = _moments(rows, size)
     step = min(max(_LANCZOS_BLOCK, count // 2), rows.n)
     noise = stream(0, "lanczos").standard_normal((step, rows.width), np.float32)
     new = basis = linalg.qr(noise.T.astype(rows.dtype), mode="economic")[0]
     projected = np.empty((0, 0))
     while True:
-        product = np.asfortranarray(
-            -rows.n * np.outer(mean, np.einsum("i,ij", mean, new)), rows.dtype
-        )
-        for block in rows.blocks(size):
-            codes = gemm(1.0, block.T, new, trans_a=True)
-            product = gemm(1.0, block.T, codes, beta=1.0, c=product, overwrite_c=True)
+        blocks, added = rows.views(size)
+        middle, product = mean + added, np.zeros(new.shape, rows.dtype, "F")
+        usual, excess = np.einsum("i,ij", middle, new)[:, None], np.zeros(new.shape[1])
+        for block in blocks:
+            codes = (gemm(1.0, new, block.T, trans_a=True) - usual).astype(rows.dtype)
+            excess += codes.sum(axis=1)
+            product = gemm(1.0, block.T, codes, 1.0, product, trans_b=True, overwrite_c=True)
+        product -= np.outer(excess, middle).T
         projected = np.pad(projected, (0, new.shape[1]))
         projected[:, -new.shape[1] :] = overlap = gemm(1.0, basis, product, trans_a=True)
         new, remainder = linalg.qr(product - gemm(1.0, basis, overlap), mode="economic")
@@ -133,6 +143,10 @@ def by_lanczos(rows: Rows, count: int) -> Solution:
             new = linalg.qr(new, mode="economic")[0]
         new = new[:, : rows.width - len(projected)]
         basis = np.concatenate([basis.T, new.T]).T
+
+
+def _block_rows(rows: Rows) -> int:
+    return max(32, _CACHED_PIXELS // rows.width)
 
 
 def _moments(rows: Rows, size: int) -> tuple[Floats, float]:
