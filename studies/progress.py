@@ -6,7 +6,13 @@ from eigenlips.files import StrPath
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.responses import subject_progress
-from eigenlips.study.stamps import changed_recordings, forbidden_changes, load_stamp, why_outdated
+from eigenlips.study.stamps import (
+    Known,
+    changed_recordings,
+    forbidden_changes,
+    load_stamp,
+    why_outdated,
+)
 from eigenlips.study.subjects import Subject
 
 
@@ -37,8 +43,9 @@ def status(study: Study | StrPath) -> Status:
     """Look at a study, changing nothing."""
     study = as_study(study)
     steps: dict[str, str] = {}
+    known: Known = {}
     for name, step in STEPS.items():
-        reason = why_outdated(study, name)
+        reason = why_outdated(study, name, known)
         waiting = [need for need in step.needs if steps[need] != "done"]
         if reason is None and waiting:
             reason = f"it follows {waiting[0]}"

@@ -15,6 +15,9 @@ from eigenlips.study.plan import SEEN, STEPS
 
 FORMAT_VERSION = 1
 
+Known = dict[str, str | None]
+"""`why_outdated`'s answers so far, to save listing files again. They hold until a step runs."""
+
 
 @dataclass
 class Stamp:
@@ -41,16 +44,18 @@ def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
     save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)})
 
 
-def current_settings(study: Study, name: str) -> dict[str, Any]:
+def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:
     """Return the settings that a step depends on, under names such as ``coder.resolution``."""
-    step = STEPS[name]
-    used = {other: "done" if is_current(study, other) else "out of date" for other in step.uses}
+    step, known = STEPS[name], {} if known is None else known
+    used = {use: "done" if is_current(study, use, known) else "out of date" for use in step.uses}
     return _flat(json.loads(json.dumps(step.settings(study)))) | used
 
 
-def changed_settings(study: Study, name: str, stamp: Stamp) -> list[str]:
+def changed_settings(
+    study: Study, name: str, stamp: Stamp, known: Known | None = None
+) -> list[str]:
     """Describe each setting that differs from the stamp's."""
-    now = current_settings(study, name)
+    now = current_settings(study, name, known)
     return [
         f"{key} is now {now[key]}"
         if key in STEPS[name].uses
@@ -88,12 +93,19 @@ def changed_recordings(study: Study, stamp: Stamp) -> str | None:
     return listings.difference(study.recordings, [study.recordings], stamp.recordings, new=True)
 
 
-def why_outdated(study: Study, name: str) -> str | None:
+def why_outdated(study: Study, name: str, known: Known | None = None) -> str | None:
     """Say why a step must run, supposing that the steps before it are up to date."""
+    known = {} if known is None else known
+    if name not in known:
+        known[name] = _compare(study, name, known)
+    return known[name]
+
+
+def _compare(study: Study, name: str, known: Known) -> str | None:
     step, stamp = STEPS[name], load_stamp(study, name)
     if not stamp.finished:
         return "not done"
-    if changed := changed_settings(study, name, stamp):
+    if changed := changed_settings(study, name, stamp, known):
         return changed[0]
     frozen = name in SEEN and is_frozen(study)
     # On another computer or version, a step redone for a lost figure might give other clips.
@@ -110,10 +122,10 @@ def why_outdated(study: Study, name: str) -> str | None:
     return listings.difference(study.root, step.reads(study), stamp.read, new=True)
 
 
-def is_current(study: Study, name: str) -> bool:
+def is_current(study: Study, name: str, known: Known | None = None) -> bool:
     """Whether a step, and every step that it needs, is up to date."""
     needs = () if _rests_on_stimuli_alone(study, name) else STEPS[name].needs
-    return not any(why_outdated(study, step) for step in (*needs, name))
+    return not any(why_outdated(study, step, known) for step in (*needs, name))
 
 
 def _rests_on_stimuli_alone(study: Study, name: str) -> bool:

@@ -14,6 +14,7 @@ from eigenlips.study import listings
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.plan import BUILD, STEPS
 from eigenlips.study.stamps import (
+    Known,
     Stamp,
     changed_recordings,
     current_settings,
@@ -35,8 +36,13 @@ def build(study: Study | StrPath, *, report: Report = log.info) -> None:
     _mention_absent_recordings(study)
     with locked(study):
         _refuse_changes_after_sittings(study, BUILD)
+        known: Known = {}
         for name in BUILD:
-            report(f"{name}: {_run(study, name) if why_outdated(study, name) else 'up to date'}")
+            if why_outdated(study, name, known):
+                report(f"{name}: {_run(study, name)}")
+                known.clear()
+            else:
+                report(f"{name}: up to date")
 
 
 def run_step(
