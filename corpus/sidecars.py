@@ -122,8 +122,13 @@ def _while_unchanged(read: Callable[[Path], Result]) -> Callable[[Path], Result]
 @_while_unchanged
 def _listing(folder: Path) -> dict[str, list[Path]]:
     """The folder's label files by stem. Master label files, which serve any, are under ""."""
+    return _by_stem(folder, tuple(os.listdir(folder)))  # noqa: PTH208
+
+
+@functools.lru_cache(maxsize=1)  # a folder that has just changed is listed for every recording
+def _by_stem(folder: Path, names: tuple[str, ...]) -> dict[str, list[Path]]:
     by_stem: dict[str, list[Path]] = {}
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208
+    for name in sorted(names):
         stem, _, suffix = name.rpartition(".")
         if f".{suffix.lower()}" in SUFFIXES and stem and not name.startswith("."):
             key = "" if suffix.lower() == "mlf" else fold(stem)
