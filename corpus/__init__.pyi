@@ -8,7 +8,6 @@ from .contact_sheet import write_contact_sheet as write_contact_sheet
 from .grid import download_grid as download_grid
 from .importing import Corpus as Corpus
 from .importing import LeftOut as LeftOut
-from .importing import import_recording as import_recording
 from .importing import import_recordings as import_recordings
 from .labels import read_labels as read_labels
 from .media import find_recordings as find_recordings

@@ -118,18 +118,6 @@ def import_recordings(
     return Corpus(clips, left_out, {name: record["picture"] for name, record in records.items()})
 
 
-def import_recording(
-    source: Path, store: Path, name: str, mouth: MouthSettings = _AUTOMATIC
-) -> Clip:
-    """Return the clip of one video or still, called `name`, reading no labels."""
-    from eigenlips.corpus.extraction import one_thread
-
-    job = _job(name, source.absolute(), source.absolute(), store, mouth, _DIGITS, None, False)
-    with one_thread():
-        record: storage.Record = {"words": {}, "picture": _picture(job, parallel.cores())}
-    return _clip(job, record)
-
-
 def _check_patterns(mouth: MouthSettings, names: Iterable[str], root: Path) -> None:
     for pattern in mouth.recordings or ():
         if not any(name == pattern or fnmatchcase(name, pattern) for name in names):
@@ -229,7 +217,7 @@ def _words(job: _Job) -> dict[str, Any]:
     return facts
 
 
-def _picture(job: _Job, threads: int, alone: bool = False) -> dict[str, Any]:
+def _picture(job: _Job, threads: int, alone: bool) -> dict[str, Any]:
     from eigenlips.corpus.extraction import extract_clip
 
     with _noting_failure(job, "picture") as facts:

@@ -53,7 +53,7 @@ def sentence(data):
 
 
 @pytest.fixture
-def crop(film, tmp_path):
+def crop(film, tmp_path, tmp_path_factory):
     """crop(frames or path, **mouth settings): the clip that an import makes of them."""
 
     def run(frames, **settings):
@@ -62,6 +62,9 @@ def crop(film, tmp_path):
             raw = [av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in planes]
             frames = film(tmp_path / "take.y4m", raw, codec="rawvideo", layout="yuv420p")
         mouth = corpus.MouthSettings(**settings)
-        return corpus.import_recording(frames, tmp_path / "store", "take", mouth)
+        store = tmp_path_factory.mktemp("store")  # an import clears out other recordings' clips
+        made = corpus.import_recordings(frames, store, mouth, need_words=False)
+        made.require_clips("")
+        return made.clips[0]
 
     return run
