@@ -6,18 +6,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from eigenlips.analysis.accuracy import accuracy_by, accuracy_by_condition
-from eigenlips.analysis.bootstrap import Bootstrap
-from eigenlips.analysis.confusions import MAX_VOCABULARY, Confusions, j_factors
-from eigenlips.analysis.consistency import error_consistency
-from eigenlips.analysis.curves import fit_curves
-from eigenlips.analysis.items import item_accuracy, item_agreement
-from eigenlips.analysis.mixed import MixedModel, fit_mixed_model
-from eigenlips.analysis.permutation import confusion_tests
-from eigenlips.analysis.planned import planned_contrasts
-from eigenlips.analysis.scores import Scores, present
-from eigenlips.analysis.scoring import tidy
-from eigenlips.analysis.screening import (
+from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis.inference.mixed import MixedModel, fit_mixed_model
+from eigenlips.analysis.inference.planned import planned_contrasts
+from eigenlips.analysis.measures.accuracy import accuracy_by, accuracy_by_condition
+from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions, j_factors
+from eigenlips.analysis.measures.consistency import error_consistency
+from eigenlips.analysis.measures.curves import fit_curves
+from eigenlips.analysis.measures.items import item_accuracy, item_agreement
+from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.measures.visemes import visemes
+from eigenlips.analysis.report.wording import listed, who
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.scored import Scores, present
+from eigenlips.analysis.trials.scoring import tidy
+from eigenlips.analysis.trials.screening import (
     flag,
     gaps,
     screen,
@@ -25,9 +28,6 @@ from eigenlips.analysis.screening import (
     with_groups,
     without_errors,
 )
-from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.visemes import visemes
-from eigenlips.analysis.wording import listed, who
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.vocabulary import Vocabulary

@@ -9,8 +9,8 @@ import numpy as np
 from common import DATA, print_table, seconds
 
 from eigenlips.corpus import Word, read_labels, read_sound
-from eigenlips.corpus.audio import SAMPLE_RATE
-from eigenlips.corpus.labels import Line
+from eigenlips.corpus.labels.words import Line
+from eigenlips.corpus.media.audio import SAMPLE_RATE
 from eigenlips.recognition import align_takes, analyse_sound
 from eigenlips.vocabulary import DIGITS
 

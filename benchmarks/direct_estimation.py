@@ -18,11 +18,11 @@ from threadpoolctl import threadpool_limits
 
 from eigenlips.corpus import read_video
 from eigenlips.recognition import DirectEstimator, LipTracker, LuceyFeatures
-from eigenlips.recognition.eigencontours import bridge_gaps, centre_contours
-from eigenlips.recognition.protocols import leave_one_out
-from eigenlips.recognition.table1 import cross_validate
+from eigenlips.recognition.lucey.eigencontours import bridge_gaps, centre_contours
+from eigenlips.recognition.lucey.protocols import leave_one_out
+from eigenlips.recognition.lucey.table1 import cross_validate
 from eigenlips.study import evaluate
-from eigenlips.study.examples import load_examples
+from eigenlips.study.standalone.examples import load_examples
 
 GRID = DATA / "grid" / "s1"
 STEPS = 20

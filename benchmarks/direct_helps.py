@@ -16,13 +16,13 @@ import pandas as pd
 from common import DATA, print_table
 from scipy import ndimage, stats
 
-from eigenlips.recognition.eigencontours import centre_contours
-from eigenlips.recognition.lucey import normalise_images
-from eigenlips.recognition.lucey_figures import fit_mapping
-from eigenlips.recognition.protocols import Fold, k_fold
-from eigenlips.recognition.table1 import ROWS, cross_validate
+from eigenlips.recognition.lucey.eigencontours import centre_contours
+from eigenlips.recognition.lucey.features import normalise_images
+from eigenlips.recognition.lucey.figures import fit_mapping
+from eigenlips.recognition.lucey.protocols import Fold, k_fold
+from eigenlips.recognition.lucey.table1 import ROWS, cross_validate
 from eigenlips.seeds import stream
-from eigenlips.study.examples import load_examples
+from eigenlips.study.standalone.examples import load_examples
 
 QUARTERS, SHUFFLES = 4, 3
 AREA, _, CONTOUR, BOTH, LINEAR, DIRECT, _, _ = ROWS

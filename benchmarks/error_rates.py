@@ -14,15 +14,15 @@ from common import print_table
 from drawn_trials import BROOKE_2, draw_trials, unbalance
 
 from eigenlips.analysis import AnalysisSettings, contrast, score_trials
-from eigenlips.analysis.bootstrap import Bootstrap
-from eigenlips.analysis.confusions import Confusions
-from eigenlips.analysis.consistency import error_consistency
-from eigenlips.analysis.curves import fit_curves
-from eigenlips.analysis.mixed import fit_mixed_model
-from eigenlips.analysis.permutation import confusion_tests
-from eigenlips.analysis.planned import planned_contrasts
-from eigenlips.analysis.quasi_f import Sample, proportion
-from eigenlips.analysis.scores import Scores
+from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis.inference.mixed import fit_mixed_model
+from eigenlips.analysis.inference.planned import planned_contrasts
+from eigenlips.analysis.inference.quasi_f import Sample, proportion
+from eigenlips.analysis.measures.confusions import Confusions
+from eigenlips.analysis.measures.consistency import error_consistency
+from eigenlips.analysis.measures.curves import fit_curves
+from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.trials.scored import Scores
 from eigenlips.parallel import each
 from eigenlips.seeds import stream
 from eigenlips.vocabulary import Vocabulary

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from eigenlips.coding import block_average, fit_eigenlips
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.recognition import HMMClassifier, add_deltas, resample
-from eigenlips.study.importing import load_clips
+from eigenlips.study.steps.importing import load_clips
 from eigenlips.vocabulary import DIGITS
 
 STATES, MIXTURES, ITERATIONS = 5, 2, 20

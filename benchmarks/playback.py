@@ -14,7 +14,7 @@ from statistics import median
 import numpy as np
 from common import print_table
 
-from eigenlips.experiments.screen import open_screen
+from eigenlips.experiments.psychopy.screen import open_screen
 from eigenlips.experiments.settings import DisplaySettings
 from eigenlips.experiments.sitting import play_clip
 from eigenlips.stimuli import encode_stimulus, read_stimulus

@@ -16,11 +16,11 @@ from scipy.stats import binomtest
 
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.recognition import Recogniser, track_clips
-from eigenlips.recognition.grammars import GRID
+from eigenlips.recognition.lipreader.grammars import GRID
 from eigenlips.seeds import stream
-from eigenlips.study.importing import load_clips
-from eigenlips.study.models import training_take
-from eigenlips.study.transcripts import transcribe_clips
+from eigenlips.study.standalone.models import training_take
+from eigenlips.study.standalone.transcripts import transcribe_clips
+from eigenlips.study.steps.importing import load_clips
 from eigenlips.vocabulary import DIGITS
 
 DIGIT = 4  # its place in a sentence

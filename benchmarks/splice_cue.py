@@ -19,8 +19,8 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from eigenlips.conditions import Condition
 from eigenlips.stimuli import draw_items
-from eigenlips.study.coders import gather_pool, load_coders
-from eigenlips.study.stimuli import make_renderer
+from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.steps.stimuli import make_renderer
 from eigenlips.vocabulary import DIGITS
 
 SEEDS = range(1, 11)

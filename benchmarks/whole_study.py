@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from eigenlips.parallel import workers
 from eigenlips.study import evaluate, init, run_step
-from eigenlips.study.plan import BUILD
+from eigenlips.study.pipeline.graph import BUILD
 
 RECORDINGS = DATA / "grid" / "s1"
 ALL_FOLDS = "--all-folds" in sys.argv

@@ -30,7 +30,7 @@ def command(recordings: Path, output: Path, **options: Any) -> None:
 
     RECORDINGS is a labelled video, a folder of them, or a study.
     """
-    from eigenlips.study.models import check_output, train
+    from eigenlips.study.standalone.models import check_output, train
 
     check_output(output, "eigenlips-model", "a model")
     model = train(recordings, **options)

@@ -30,8 +30,8 @@ def command(model: Path, recordings: Path, output: Path, grammar: str | None) ->
     RECORDINGS is a video, a folder of them, or a study. Where a video has a label file, the word
     in each span is named, whatever the label says. Otherwise the words are found.
     """
-    from eigenlips.study.models import check_output
-    from eigenlips.study.transcripts import COLUMNS, transcribe
+    from eigenlips.study.standalone.models import check_output
+    from eigenlips.study.standalone.transcripts import COLUMNS, transcribe
     from eigenlips.tables import write_table
 
     check_output(output, ",".join(COLUMNS), "a transcript")

@@ -1,3 +1,6 @@
+from .assessment.measures import find_knee as find_knee
+from .assessment.measures import rms_errors as rms_errors
+from .assessment.measures import worst_block_errors as worst_block_errors
 from .basis import Eigenlips as Eigenlips
 from .coder import PCACoder as PCACoder
 from .fitting import fit_eigenlips as fit_eigenlips
@@ -6,6 +9,3 @@ from .images import block_average as block_average
 from .images import fit_grey_range as fit_grey_range
 from .images import stretch_contrast as stretch_contrast
 from .images import to_grey as to_grey
-from .measures import find_knee as find_knee
-from .measures import rms_errors as rms_errors
-from .measures import worst_block_errors as worst_block_errors

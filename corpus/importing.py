@@ -13,9 +13,9 @@ from typing import Any
 from eigenlips import files, parallel
 from eigenlips.corpus import store as storage
 from eigenlips.corpus.clips import Clip
-from eigenlips.corpus.media import clip_name, find_recordings, landmarks_file, open_media
+from eigenlips.corpus.labels.sidecars import find_words, label_files
+from eigenlips.corpus.media.containers import clip_name, find_recordings, landmarks_file, open_media
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.sidecars import find_words, label_files
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
@@ -174,7 +174,7 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
     """Do the jobs in batches, the largest first. Spare cores help to decode."""
     if not jobs:
         return {}
-    from eigenlips.corpus.extraction import one_thread
+    from eigenlips.corpus.mouth.extraction import one_thread
 
     total, cores = sum(job.size for job in jobs), parallel.cores()
     batches: list[list[_Job]] = []
@@ -192,7 +192,7 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
 
 
 def _run_batch(jobs: list[_Job], threads: int, alone: bool) -> dict[str, storage.Record]:
-    from eigenlips.corpus.extraction import one_thread
+    from eigenlips.corpus.mouth.extraction import one_thread
 
     records = {}
     for job in jobs:
@@ -218,7 +218,7 @@ def _words(job: _Job) -> dict[str, Any]:
 
 
 def _picture(job: _Job, threads: int, alone: bool) -> dict[str, Any]:
-    from eigenlips.corpus.extraction import extract_clip
+    from eigenlips.corpus.mouth.extraction import extract_clip
 
     with _noting_failure(job, "picture") as facts:
         view = storage.view_file(job.store, job.name)

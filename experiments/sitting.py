@@ -10,10 +10,10 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.experiments import timing
 from eigenlips.experiments.orders import rests
-from eigenlips.experiments.prompts import Prompts
-from eigenlips.experiments.screen import Picture, Screen
+from eigenlips.experiments.psychopy import timing
+from eigenlips.experiments.psychopy.prompts import Prompts
+from eigenlips.experiments.psychopy.screen import Picture, Screen
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Answer, Playback, Stopped, Trial, Trigger
 from eigenlips.vocabulary import Vocabulary

@@ -1,8 +1,8 @@
-from .design import lay_out as lay_out
-from .items import Item as Item
-from .items import draw_items as draw_items
+from .design.items import Item as Item
+from .design.items import draw_items as draw_items
+from .design.layout import lay_out as lay_out
+from .design.pool import Pool as Pool
 from .manifest import read_manifest as read_manifest
-from .pool import Pool as Pool
 from .rendering import Coding as Coding
 from .rendering import Rendered as Rendered
 from .rendering import Renderer as Renderer

@@ -8,7 +8,7 @@ import pandas as pd
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, fingerprint, inside
-from eigenlips.stimuli.items import Item
+from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.rendering import Coding, Rendered
 from eigenlips.stimuli.videos import SUFFIX
 from eigenlips.tables import read_table

@@ -12,7 +12,7 @@ from eigenlips.coding.images import Reduction, to_grey
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.errors import InputError
-from eigenlips.stimuli.pool import whole_span
+from eigenlips.stimuli.design.pool import whole_span
 
 _NUDGE = 1e-6  # of a frame, so that rounding never decides between two
 

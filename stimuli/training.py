@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.coding import paper
-from eigenlips.coding.assessment import assess
+from eigenlips.coding.assessment import paper
+from eigenlips.coding.assessment.page import write_results
+from eigenlips.coding.assessment.tables import assess
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.coding.images import PAPER_RANGE, Reduction, fit_grey_range
-from eigenlips.coding.results import write_results
 from eigenlips.corpus.clips import Utterance
 from eigenlips.seeds import stream
-from eigenlips.stimuli.pool import whole_span
+from eigenlips.stimuli.design.pool import whole_span
 from eigenlips.stimuli.rendering import Coding
 
 Size = tuple[int, int]

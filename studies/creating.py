@@ -6,8 +6,8 @@ from typing import Any
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, write_text
 from eigenlips.stimuli.settings import DESIGNS
-from eigenlips.study.bids import describe_dataset
 from eigenlips.study.folder import Study, check_apart
+from eigenlips.study.records.bids import describe_dataset
 from eigenlips.study.settings import check_settings
 from eigenlips.study.template import settings_text
 

@@ -7,7 +7,7 @@ from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.study.creating import init
 from eigenlips.study.folder import Study
-from eigenlips.study.steps import Report, log, run_step
+from eigenlips.study.pipeline.running import Report, log, run_step
 
 _RECORDINGS = "sourcedata/synthetic-talker"
 _UTTERANCES = 160

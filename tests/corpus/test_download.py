@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from eigenlips.corpus import find_words
-from eigenlips.corpus.media import find_recordings
+from eigenlips.corpus.media.containers import find_recordings
 
 API = "/api/records/3625687"
 TIMES = b"0 12500 sil\r\n12500 25000 two\r\n"

@@ -16,7 +16,8 @@ import tomli_w
 
 import eigenlips
 from eigenlips.experiments.trials import Answer, Playback, Stopped
-from eigenlips.study import Study, sittings
+from eigenlips.study import Study
+from eigenlips.study.records import sittings
 
 PATIENCE = 180  # seconds; only a failing test waits so long
 QUICK = {"pause_seconds": 0, "fixation_seconds": 0.05, "feedback_seconds": 0.05}
@@ -124,7 +125,7 @@ class Booth:
         names = {"display": self.environment["DISPLAY"], "output": str(self.output)}
         names["arguments"] = [str(argument) for argument in arguments]
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["eigenlips.study.sittings", "psychopy.monitors"])
+        context.set_forkserver_preload(["eigenlips.study.records.sittings", "psychopy.monitors"])
         self.process = context.Process(target=exec, args=(FORKED, names))
         self.process.start()
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 
 from eigenlips.errors import InputError
-from eigenlips.experiments import lettering
-from eigenlips.experiments.lettering import Lettering
+from eigenlips.experiments.psychopy import lettering
+from eigenlips.experiments.psychopy.lettering import Lettering
 
 
 def ink(text, within=(2000, 500)):

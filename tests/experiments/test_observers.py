@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from eigenlips.experiments.observers import SimulatedObserver, weigh_evidence
 from eigenlips.files import sha256
 from eigenlips.stimuli import encode_stimulus, read_stimulus
-from eigenlips.study.simulation import simulate_study
+from eigenlips.study.steps.simulation import simulate_study
 
 
 def words_right(study):

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from eigenlips.experiments import timing
-from eigenlips.experiments.display_check import suitability
+from eigenlips.experiments.psychopy import timing
+from eigenlips.experiments.psychopy.display_check import suitability
 
 
 class Monitor:

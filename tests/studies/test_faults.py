@@ -8,7 +8,7 @@ import pytest
 from eigenlips.errors import InputError
 from eigenlips.experiments.trials import load_trigger
 from eigenlips.study import Study, open_recordings
-from eigenlips.study.steps import locked
+from eigenlips.study.pipeline.running import locked
 from eigenlips.tables import MAX_TABLE_BYTES
 
 

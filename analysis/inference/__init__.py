@@ -1,0 +1,1 @@
+"""Tests and intervals that allow for subjects and items."""

@@ -1,0 +1,1 @@
+"""The results as tables, figures and a page."""

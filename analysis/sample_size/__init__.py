@@ -1,0 +1,1 @@
+"""How many subjects and items a study needs."""

@@ -1,0 +1,1 @@
+"""Trial tables: reading them, scoring them, and which trials count."""

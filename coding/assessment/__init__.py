@@ -1,0 +1,1 @@
+"""How well a coder does, beside Brooke & Scott's values."""

@@ -1,0 +1,147 @@
+"""Brooke & Scott's five measurements of a coder, as tables with their values beside ours."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from eigenlips.coding.assessment import paper
+from eigenlips.coding.assessment.measures import find_knee, rms_errors, worst_block_errors
+from eigenlips.coding.basis import Eigenlips
+from eigenlips.coding.fitting import fit_eigenlips
+from eigenlips.coding.images import to_grey
+from eigenlips.errors import InputError
+
+Images = NDArray[np.uint8]
+
+CURVE = 50
+"""The knee is that of this many channels, and the worst block is measured at each of them."""
+_TRAINING_SIZES = (300, 600, 1200, 3000, 12000)
+_BLOCK_SAMPLE = 1 << 20  # pixels: 1,365 images at 32×24
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """One table for each of the paper's Figures 1 to 5, and the pictures of the fifth."""
+
+    variance: pd.DataFrame
+    training_size: pd.DataFrame
+    worst_block: pd.DataFrame
+    rms_error: pd.DataFrame
+    specimen: pd.DataFrame
+    specimen_images: Images
+
+    def summary(self) -> pd.DataFrame:
+        """Return each value that the paper prints, beside ours."""
+        rows: list[tuple[str, float, float]] = []
+        for (size, channels), share in paper.VARIANCE.items():
+            curve = self.variance[self.variance["resolution"] == label(size)]
+            if share == 0.8:
+                rows.append((f"Channels for 80% at {label(size)}", _needed(curve, share), channels))
+            else:
+                ours = curve.loc[curve["channels"] == channels, "variance"].max()
+                rows.append((f"Variance in {channels} channels at {label(size)}", ours, share))
+                knee = curve.loc[curve["knee"], "channels"].max()
+                rows.append((f"Knee at {label(size)}", knee, paper.KNEE))
+        growth = self.training_size[self.training_size["resolution"] == "32x24"]
+        for (n, channels), share in paper.GROWTH.items():
+            ours = _needed(growth[growth["images"] == n], share)
+            rows.append((f"Channels for 90% of {n:,} images at 32x24", ours, channels))
+        return pd.DataFrame(rows, columns=["measure", "ours", "paper"])
+
+
+def label(size: Sequence[int]) -> str:
+    """Spell a (width, height) as conditions' names do."""
+    return "{}x{}".format(*size)
+
+
+def assess(
+    eigenlips: Eigenlips, train: Images, test: Images, others: Sequence[Eigenlips] = ()
+) -> Assessment:
+    """Measure `eigenlips`, which were fitted to `train`, whose first images are a fair sample.
+
+    `others` are those of the same frames at other resolutions.
+    """
+    specimen, pictures = _specimen(eigenlips, test if len(test) else train)
+    return Assessment(
+        pd.concat(map(_variance, sorted([eigenlips, *others], key=lambda e: e.mean.size))),
+        _training_size(eigenlips, train),
+        _worst_block(eigenlips, train),
+        _rms_error(eigenlips, {"train": train, "test": test}),
+        specimen,
+        pictures,
+    )
+
+
+def _needed(curve: pd.DataFrame, share: float) -> float:
+    return float(curve.loc[curve["variance"] >= share, "channels"].min())
+
+
+def _curve(eigenlips: Eigenlips) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "resolution": label(eigenlips.mean.shape[::-1]),
+            "images": eigenlips.n_images,
+            "channels": np.arange(1, len(eigenlips) + 1),
+            "variance": eigenlips.explained,
+        }
+    )
+
+
+def _variance(eigenlips: Eigenlips) -> pd.DataFrame:
+    table, size = _curve(eigenlips), eigenlips.mean.shape[::-1]
+    return table.assign(
+        paper=[paper.VARIANCE.get((size, count), np.nan) for count in table["channels"]],
+        knee=table["channels"] == find_knee(eigenlips.explained[:CURVE]),
+    )
+
+
+def _training_size(eigenlips: Eigenlips, train: Images) -> pd.DataFrame:
+    curves = []
+    for size in (size for size in _TRAINING_SIZES if size < len(train)):
+        try:
+            fitted = fit_eigenlips([train[:size]], min(CURVE, len(eigenlips)), at_most=True)
+        except InputError:  # so few images may all be alike
+            continue
+        curves.append(_curve(fitted))
+    table = pd.concat([*curves, _curve(eigenlips).head(CURVE)])
+    printed = paper.GROWTH if eigenlips.mean.shape == (24, 32) else {}
+    pairs = zip(table["images"], table["channels"], strict=True)
+    return table.assign(paper=[printed.get(pair, np.nan) for pair in pairs])
+
+
+def _worst_block(eigenlips: Eigenlips, train: Images) -> pd.DataFrame:
+    count = min(len(train), max(100, _BLOCK_SAMPLE // eigenlips.mean.size))
+    sample = train[np.linspace(0, len(train) - 1, count).astype(int)]
+    channels = range(1, min(CURVE, len(eigenlips)) + 1)
+    errors = worst_block_errors(eigenlips, sample, channels, min(5, *eigenlips.mean.shape))
+    rows = [
+        (side, n, error, count)
+        for side, column in enumerate(errors.T, start=1)
+        for n, error in zip(channels, column, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["block", "channels", "error", "images"])
+
+
+def _rms_error(eigenlips: Eigenlips, sets: Mapping[str, Images]) -> pd.DataFrame:
+    errors = {
+        name: rms_errors(eigenlips, images) if len(images) else np.nan
+        for name, images in sets.items()
+    }
+    return pd.DataFrame({"channels": np.arange(1, len(eigenlips) + 1), **errors})
+
+
+def _specimen(eigenlips: Eigenlips, images: Images) -> tuple[pd.DataFrame, Images]:
+    """Take a frame of typical error from among those of most contrast, where the mouth is open."""
+    sample = images[:: max(1, len(images) // 400)]
+    counts = sorted({min(count, len(eigenlips)) for count in paper.SPECIMEN_CHANNELS})
+    codes = eigenlips.encode(sample)
+    vivid = np.argsort(-sample.std(axis=(1, 2)))[: len(sample) // 10 + 1]
+    misses = np.square(eigenlips.decode(codes[vivid, : counts[-1]]) - sample[vivid])
+    chosen = vivid[np.argsort(misses.sum(axis=(1, 2)))[len(vivid) // 2]]
+    rebuilt = [to_grey(eigenlips.decode(codes[[chosen], :count]))[0] for count in counts]
+    errors = [np.sqrt(np.square(image - sample[chosen].astype(float)).mean()) for image in rebuilt]
+    table = pd.DataFrame({"channels": counts, "rms_error": errors})
+    return table, np.stack([sample[chosen], *rebuilt])

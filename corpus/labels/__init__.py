@@ -1,0 +1,1 @@
+"""Label files and word lists, and the words that they give."""

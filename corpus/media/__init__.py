@@ -1,0 +1,1 @@
+"""Video and sound from any recording, upright and on one clock."""

@@ -1,0 +1,1 @@
+"""Finding the mouth, and cutting steady clips of it."""

@@ -1,0 +1,76 @@
+"""Filming the synthetic talker: ordinary video and label files, with the truth known."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.corpus.labels.textgrids import write_textgrid
+from eigenlips.corpus.media.containers import SYNTHETIC
+from eigenlips.corpus.synthetic.articulation import Pose, articulate
+from eigenlips.corpus.synthetic.drawing import HEIGHT, WIDTH, Face, Image, Points
+from eigenlips.files import StrPath, atomic
+from eigenlips.parallel import each
+from eigenlips.seeds import stream
+from eigenlips.vocabulary import DIGITS
+
+FPS = 25
+
+
+def write_synthetic_talker(
+    folder: StrPath, n_utterances: int = 160, seed: int = 1
+) -> dict[str, NDArray[np.float64]]:
+    """Write digit triples as ``triple001.mp4`` with ``triple001.TextGrid``, and so on.
+
+    Each `seed` is another face. In each ten triples, every digit takes every position once.
+    Returns each recording's true outer lip, (time, 20, 2), in pixels.
+    """
+    rng = stream(seed, "synthetic talker")
+    face = Face.random(rng)
+    blocks = [[rng.permutation(DIGITS) for _ in range(3)] for _ in range(0, n_utterances, 10)]
+    triples = [tuple(map(str, triple)) for block in blocks for triple in zip(*block, strict=True)]
+    takes = {f"triple{n + 1:03}": triples[n] for n in range(n_utterances)}
+    record = partial(_record, Path(folder).absolute(), face, seed)
+    return dict(zip(takes, each(record, takes.items(), title="Drawing the talker"), strict=True))
+
+
+def _record(folder: Path, face: Face, seed: int, take: tuple[str, tuple[str, ...]]) -> Points:
+    name, digits = take
+    rng = stream(seed, "synthetic take", name)
+    poses, words = articulate(digits, FPS, rng)
+    contours = []
+    with atomic(folder / f"{name}.mp4") as path, av.open(str(path), "w") as container:
+        container.metadata["comment"] = SYNTHETIC
+        options = {"crf": "20", "preset": "ultrafast", "threads": "1"}
+        video = container.add_stream("libx264", FPS, options, width=WIDTH, height=HEIGHT)
+        for picture, contour in _film(face, poses, rng):
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            container.mux(video.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
+            contours.append(contour)
+        container.mux(video.encode())
+    write_textgrid(folder / f"{name}.TextGrid", words, len(poses) / FPS)
+    return np.array(contours)
+
+
+def _film(face: Face, poses: Points, rng: np.random.Generator) -> Iterator[tuple[Image, Points]]:
+    """Draw each pose as a camera would see it: with head motion, uneven light and noise."""
+    y, x = np.mgrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
+    slope = rng.normal(0, 0.09) * x + rng.normal(0, 0.06) * y
+    light = (rng.normal(1, 0.04) + slope)[..., None].repeat(3, axis=2).astype(np.float32)
+    grain = rng.normal(0, 4, (HEIGHT * 2, WIDTH, 3)).astype(np.float32)
+
+    times = np.arange(len(poses))[:, None] / FPS
+    sway = np.sin(2 * np.pi * (times * rng.uniform(0.2, 0.6, 3) + rng.random(3)))
+    heads = rng.normal(0, [2.0, 2.0, 1.2]) + sway * [0.8, 0.8, 0.6]  # across, down, degrees
+    for pose, (across, down, tilt) in zip(poses, heads, strict=True):
+        picture, contour = face.draw(Pose(*pose))
+        move = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), tilt, 1)
+        move[:, 2] += (across, down)
+        picture = cv2.warpAffine(picture, move, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
+        row = rng.integers(HEIGHT)
+        seen = cv2.convertScaleAbs(picture * light + grain[row : row + HEIGHT])
+        yield seen, contour @ move[:, :2].T + move[:, 2]

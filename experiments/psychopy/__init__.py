@@ -1,0 +1,1 @@
+"""Everything that needs a display: the window, its screens, keys and timing."""

@@ -1,0 +1,75 @@
+"""A trial run of a booth's screen, and what it means for a study."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.experiments.psychopy.screen import Screen
+from eigenlips.experiments.psychopy.timing import refreshes_per_frame, too_slow
+from eigenlips.experiments.sitting import play_clip
+
+_COMMON_RATES = (50, 60, 75, 100, 120, 144, 150, 200, 240)
+_CLIP_SECONDS = 2.5
+
+
+def try_screen(screen: Screen, rates: Iterable[float], *, clips: int = 4) -> str:
+    """Play `clips` test clips at each frame rate, as a trial would, and report on them."""
+    lines = [_size(screen)]
+    if screen.refresh:
+        lines.append(f"Refresh rate: {screen.refresh:.2f} Hz.")
+    else:
+        lines.append(
+            "Refresh rate: unknown. Drawing does not wait for the screen (no vsync), so frames are "
+            "timed by the clock, and may tear. Turn vsync on in the graphics driver, and do not "
+            "use a remote desktop or a virtual machine."
+        )
+    for fps in rates:
+        lines.append(suitability(fps, screen.refresh))
+        if not too_slow(fps, screen.refresh):
+            lines.append(_trial_run(screen, fps, clips))
+    return "\n".join(lines)
+
+
+def suitability(fps: float, refresh: float | None) -> str:
+    """Say whether a refresh rate suits a frame rate, and which rates would."""
+    even = [str(rate) for rate in _COMMON_RATES if refreshes_per_frame(fps, rate) % 1 == 0][:3]
+    advice = f"{' or '.join(even) or f'A multiple of {fps:g}'} Hz would suit."
+    if refresh is None:
+        return f"{fps:g} frames a second: {advice}"
+    if too_slow(fps, refresh):
+        return f"{fps:g} frames a second: this screen is too slow to show them. {advice}"
+    step = refreshes_per_frame(fps, refresh)
+    if step % 1 == 0:
+        return f"{fps:g} frames a second: this screen suits. A frame lasts {step:g} × its refresh."
+    return (
+        f"{fps:g} frames a second: uneven on this screen. A frame lasts {math.floor(step)} or "
+        f"{math.ceil(step)} refreshes, and begins within {500 / refresh:.0f} ms of its time. "
+        + advice
+    )
+
+
+def _size(screen: Screen) -> str:
+    width, height = screen.clip_size
+    size = f"Window: {screen.width}×{screen.height} pixels. Clips: {width}×{height} pixels"
+    settings = screen.settings
+    if settings.screen_width_cm and settings.distance_cm:
+        cm = width / screen.monitor_width * settings.screen_width_cm
+        degrees = math.degrees(2 * math.atan(cm / 2 / settings.distance_cm))
+        size += f", {cm:.1f} cm or {degrees:.2f}° wide"
+    return size + "."
+
+
+def _trial_run(screen: Screen, fps: float, clips: int) -> str:
+    frames = _moving_bar(max(2, round(_CLIP_SECONDS * fps)))
+    runs = [play_clip(screen, screen.load_clip(frames), fps) for _ in range(clips)]
+    late, dropped = sum(run.late for run in runs), sum(run.dropped for run in runs)
+    result = f"Trial run: {clips * len(frames)} frames, {late} late, {dropped} dropped."
+    return result + (" Close other programs, and use the full screen." if late else "")
+
+
+def _moving_bar(n_frames: int) -> NDArray[np.uint8]:
+    """Return a clip in which a stutter or a tear is easy to see."""
+    columns = (np.arange(32) - np.arange(n_frames)[:, None, None]) % 32
+    return np.where(columns < 3, 230, 40).repeat(24, axis=1).astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Word times from a soundtrack and the list that was read."""

@@ -1,0 +1,1 @@
+"""Whole-word hidden Markov models: training, scoring and decoding."""

@@ -1,0 +1,1 @@
+"""The recogniser that reads words from mouth images."""

@@ -1,0 +1,1 @@
+"""Lucey et al. (2000): direct estimation of contours, and their Table 1."""

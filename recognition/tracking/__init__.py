@@ -1,0 +1,1 @@
+"""Lip contours from video."""

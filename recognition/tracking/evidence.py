@@ -1,0 +1,130 @@
+"""Where in a mouth window the picture looks like the edge of a lip, or like a corner.
+
+Two cues count. Lips are redder and less yellow than the skin, hair and teeth around them. And
+under light from above, the upper lip is darker than the skin over it, and the lower lip lighter
+than the shadow under it. Each is scaled by its contrast in the pictures at hand, and shading
+takes over as colour fails: on dark lips in part, and in grey video wholly.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.corpus.media.pictures import Image, Picture
+from eigenlips.corpus.mouth.windows import Window
+from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours
+
+WINDOW = (96, 72)
+"""Width and height of the pictures that are tracked. Every length here is in their pixels."""
+
+EYE_DISTANCES = 1.5
+"""The width of the face that they span. A resting mouth fills a little over half of it."""
+
+UPPER, LOWER, LEFT_END, RIGHT_END, LINE = range(5)
+"""The maps of a frame: each lip's outer edge, and the ends and course of the line between."""
+
+PROBES = np.array(
+    [
+        *((p, UPPER, p - 1, p + 1, True) for p in range(1, RIGHT)),
+        *((p, LOWER, p - 1, (p + 1) % POINTS, True) for p in range(RIGHT + 1, POINTS)),
+        (0, LEFT_END, 0, RIGHT, False),
+        (RIGHT, RIGHT_END, 0, RIGHT, False),
+        (0, LINE, 0, RIGHT, True),
+        (RIGHT, LINE, 0, RIGHT, True),
+    ],
+    dtype=np.int64,
+)
+"""A contour's point, the map it reads, two points, and whether it looks across their chord."""
+
+Windows = NDArray[np.uint8]
+"""(time, 72, 96, 3) RGB."""
+Maps = NDArray[np.float32]
+"""(5, time, 72, 96)"""
+
+_Plane = NDArray[Any]  # OpenCV's types do not say that these stay float32
+
+_LOG = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise out of the shadows
+_REDNESS_AND_LIGHT = np.array([[0.5, -1.5, 1.0], [0.3, 0.6, 0.1]], dtype=np.float32)
+_HALF_TRUSTED = 0.2  # the contrast in redness at which colour and shading count alike
+_BATCH = 8  # frames, so that the work stays in the processor's cache
+
+
+def colour_window(picture: Picture, to_source: NDArray[np.float64]) -> Image:
+    """Cut out the window whose pixels the (2, 3) `to_source` maps into the picture."""
+    x, y, origin = map(complex, *to_source)
+    centre = origin + x * (WINDOW[0] - 1) / 2 + y * (WINDOW[1] - 1) / 2
+    return Window(centre, x * WINDOW[0]).crop(picture.rgb(), WINDOW)
+
+
+def find_evidence(windows: Windows) -> Maps:
+    """Return the five maps of each frame. They are 0 on plain skin, and 0.3 at a clear edge."""
+    redness, light = _channels(windows[:: max(1, len(windows) // 4), 10:62, 20:76])
+    colour = float(np.ptp(np.percentile(_solid(redness)[::2, ::2], [30, 95])))
+    shading = float(np.ptp(np.percentile(light[::2, ::2], [10, 90])))
+    trust = colour**2 / (colour**2 + _HALF_TRUSTED**2)
+    maps = np.empty((5, *windows.shape[:3]), dtype=np.float32)
+    for first in range(0, len(windows), _BATCH):
+        redness, light = _channels(windows[first : first + _BATCH])
+        found = _maps(redness / (colour + 0.2), light / (shading + 0.1), trust)
+        for whole, part in zip(maps, found, strict=True):
+            whole[first : first + _BATCH] = part.reshape(-1, *windows.shape[1:3])
+    return maps
+
+
+def read_probes(maps: Maps, frames: NDArray[np.int64], contours: Contours) -> NDArray[np.float32]:
+    """Return the evidence at each probe of (frames, candidates, 20, 2) `contours`."""
+    at = np.rint(contours[:, :, PROBES[:, 0]]).astype(int).clip(0, np.subtract(WINDOW, 1))
+    found: NDArray[np.float32] = maps[PROBES[:, 1], frames[:, None, None], at[..., 1], at[..., 0]]
+    return found
+
+
+def measure_confidence(maps: Maps, contours: Contours) -> NDArray[np.float32]:
+    """Return the share of each frame's contour whose evidence stands clear of the clutter."""
+    clutter = np.abs(maps[[UPPER, LOWER], :, 8:64:2, 16:80:2]).mean(axis=(0, 2, 3))
+    found = read_probes(maps, np.arange(len(contours)), contours[:, None])[:, 0]
+    share: NDArray[np.float32] = (found / (3 * clutter[:, None] + 0.12)).clip(0, 1).mean(axis=1)
+    return share
+
+
+def _channels(windows: Windows) -> tuple[_Plane, _Plane]:
+    """Return log redness and log brightness, with the frames one under another."""
+    logs = cv2.LUT(windows.reshape(-1, *windows.shape[2:]), _LOG)
+    redness, light = cv2.split(cv2.transform(logs, _REDNESS_AND_LIGHT))
+    return redness, light
+
+
+def _solid(redness: _Plane) -> _Plane:
+    """Fill in the teeth. Then take out the wet inner rim, the reddest part of a dark lip."""
+    filled = cv2.morphologyEx(redness, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
+    return _smooth(cv2.morphologyEx(filled, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8)))
+
+
+def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
+    """Combine the cues. `trust` in colour runs from 0, for grey pictures, to 1."""
+    light = cv2.GaussianBlur(light, (5, 3), 1, sigmaY=0.5)
+    valleys: _Plane = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((9, 1), np.uint8))
+    line = _limited(valleys, 2)
+    reddens = _limited(cv2.Sobel(_solid(redness), -1, 0, 1, ksize=1), 2)
+    # Where shading leads, the line between the lips is filled in, or its edges would win.
+    shade = _smooth(light + 0.7 * (1 - trust) * valleys)
+    darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1, scale=-1), 0.25)
+    upper = 1.5 * reddens + (3 - 2.75 * trust) * darkens - 0.45 * line
+    # Teeth darken downward too, so strength counts for little here. With no shadow, a lower lip
+    # may be the darker side.
+    shadow = np.minimum(np.maximum(darkens, -0.15 * darkens), 0.06)
+    lower = 4 * (1 - trust) * shadow - 2 * reddens
+    mouth = cv2.GaussianBlur(line + redness - (0.8 - 0.5 * trust) * light, (9, 3), 3, sigmaY=0.8)
+    begins: _Plane = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
+    return upper, lower, begins, -begins, 1.5 * line
+
+
+def _smooth(image: _Plane) -> _Plane:
+    return cv2.GaussianBlur(image, (7, 5), 2, sigmaY=0.8)
+
+
+def _limited(values: _Plane, limit: float) -> _Plane:
+    """Keep one strong edge, such as a tooth's, from outweighing the rest of the contour."""
+    limited: _Plane = values / (1 + np.abs(values) * (1 / limit))
+    return limited

@@ -1,0 +1,1 @@
+"""Which items there are, and which condition shows which."""

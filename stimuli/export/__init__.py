@@ -1,0 +1,1 @@
+"""Stimuli for other programs."""

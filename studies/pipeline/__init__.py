@@ -1,0 +1,1 @@
+"""Which steps are out of date, and running those."""

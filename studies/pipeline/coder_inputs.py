@@ -1,0 +1,46 @@
+"""The settings that the coders depend on. Light, since `status` reads them."""
+
+import math
+from typing import TypedDict
+
+from eigenlips.stimuli.design.layout import PAPER_TEST_SHARE, lay_out
+from eigenlips.study.settings import Settings
+
+
+class CoderInputs(TypedDict):
+    """JSON values. While they and the clips stay the same, so does all that `code` writes."""
+
+    seed: int
+    words: list[str]
+    items: str
+    words_per_item: int
+    test_share: float
+    words_needed: int
+    """By the design, if they moved the test share from the paper's. Otherwise 0."""
+    resolutions: list[tuple[int, int]]
+    """The study's own comes first."""
+    channels: int
+    contrast: str
+    talkers: str
+
+
+def coder_inputs(settings: Settings) -> CoderInputs:
+    """Return exactly what `code` takes from the settings."""
+    coder, stimuli = settings.coder, settings.stimuli
+    others = {c.resolution for c in stimuli.crossed if c.resolution} - {coder.resolution}
+    design = lay_out(stimuli)
+    moved = not coder.test_share and not math.isclose(
+        design.test_share, PAPER_TEST_SHARE, rel_tol=1e-6
+    )
+    return CoderInputs(
+        seed=settings.seed,
+        words=list(settings.vocabulary.words),
+        items=stimuli.items,
+        words_per_item=stimuli.length,
+        test_share=coder.test_share or design.test_share,
+        words_needed=moved * len(design.sources) * stimuli.items_per_condition * stimuli.length,
+        resolutions=[coder.resolution, *sorted(others)],
+        channels=max(coder.channels, *(c.channels or 0 for c in stimuli.crossed)),
+        contrast=coder.contrast,
+        talkers=coder.talkers,
+    )

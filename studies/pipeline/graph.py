@@ -1,0 +1,94 @@
+"""The steps of a study: what each one reads, and what it makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eigenlips.study.folder import Study
+from eigenlips.study.pipeline.coder_inputs import coder_inputs
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step. It is out of date when its settings, or a file that it reads or makes, change."""
+
+    work: str
+    """``module:function``, imported only when the step runs."""
+    needs: tuple[str, ...]
+    """The steps that must be up to date first, in order."""
+    settings: Callable[[Study], dict[str, Any]]
+    reads: Callable[[Study], list[Path]]
+    makes: Callable[[Study], list[Path]]
+    uses: tuple[str, ...] = ()
+    """The steps whose results it takes if they are up to date, and leaves out otherwise."""
+
+
+def _tables(*names: str) -> Callable[[Study], dict[str, Any]]:
+    return lambda study: study.settings.model_dump(mode="json", include=set(names))
+
+
+def _analysis_files(study: Study) -> list[Path]:
+    others = (study.import_results, study.coder_results)
+    return [
+        path for path in study.results.glob("*") if path not in others and not path.is_symlink()
+    ]
+
+
+STEPS = {
+    "import": Step(
+        "eigenlips.study.steps.importing:import_study",
+        needs=(),
+        settings=_tables("vocabulary", "mouth"),
+        reads=lambda s: [s.labels],  # and the recordings, which lie outside the study
+        makes=lambda s: [s.clips, s.import_results],
+    ),
+    "code": Step(
+        "eigenlips.study.steps.coders:code_study",
+        needs=("import",),
+        settings=lambda s: dict(coder_inputs(s.settings)),
+        reads=lambda s: [s.clip_index],
+        makes=lambda s: [s.coders, s.coder_results],
+    ),
+    "stimuli": Step(
+        "eigenlips.study.steps.stimuli:render_study",
+        needs=("import", "code"),
+        settings=_tables("seed", "vocabulary", "stimuli"),
+        reads=lambda s: [s.clip_index, s.coder_index],
+        makes=lambda s: [s.stimuli],
+    ),
+    "simulate": Step(
+        "eigenlips.study.steps.simulation:simulate_study",
+        needs=("import", "code", "stimuli"),
+        settings=_tables("seed"),
+        reads=lambda s: [s.manifest],
+        makes=lambda s: [s.simulated_trials],
+    ),
+    "recognize": Step(
+        "eigenlips.study.steps.machines:recognize_study",
+        needs=("import", "code", "stimuli"),
+        settings=_tables("seed", "machine"),
+        reads=lambda s: [s.clip_index, s.coder_index, s.manifest],
+        makes=lambda s: [s.machine_trials],
+    ),
+    "analyze": Step(
+        "eigenlips.study.steps.results:analyze_study",
+        needs=(),
+        settings=lambda s: s.settings.model_dump(mode="json", exclude={"recordings"}),
+        reads=lambda s: [
+            s.coder_index,
+            s.manifest,
+            s.machine_trials,
+            s.simulated_trials,
+            *s.response_files(),
+        ],
+        makes=_analysis_files,
+        uses=("code", "simulate", "recognize"),
+    ),
+}
+
+BUILD = ("import", "code", "stimuli", "recognize", "analyze")
+"""What `eigenlips build` does, in order."""
+
+SEEN = ("import", "code", "stimuli")
+"""The steps that decide what subjects see. They are frozen once one has begun."""

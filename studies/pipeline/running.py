@@ -1,0 +1,149 @@
+"""Running the steps that are out of date, one process at a time."""
+
+import logging
+import os
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath
+from eigenlips.study.folder import Study, as_study
+from eigenlips.study.pipeline import listings
+from eigenlips.study.pipeline.graph import BUILD, STEPS
+from eigenlips.study.pipeline.stamps import (
+    Known,
+    Stamp,
+    changed_recordings,
+    current_settings,
+    forbidden_changes,
+    is_frozen,
+    load_stamp,
+    save_stamp,
+    why_outdated,
+)
+
+log = logging.getLogger(__name__)
+
+Report = Callable[[str], None]
+
+
+def build(study: Study | StrPath, *, report: Report = log.info) -> None:
+    """Run every out-of-date step of import, code, stimuli, recognize and analyze."""
+    study = as_study(study)
+    _mention_absent_recordings(study)
+    with locked(study):
+        _refuse_changes_after_sittings(study, BUILD)
+        known: Known = {}
+        for name in BUILD:
+            if why_outdated(study, name, known):
+                report(f"{name}: {_run(study, name)}")
+                known.clear()
+            else:
+                report(f"{name}: up to date")
+
+
+def run_step(
+    study: Study | StrPath, name: str, *, report: Report = log.info, **options: object
+) -> str:
+    """Bring one step, and those that it needs, up to date, and return its summary.
+
+    The step always runs if it is given `options`, as in ``run_step(study, "simulate",
+    subjects=10)``. The summaries of the steps that it needs go to `report`.
+    """
+    if name not in STEPS:
+        raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
+    study = as_study(study)
+    if name == "import":
+        _mention_absent_recordings(study)
+    with locked(study):
+        _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
+        for need in STEPS[name].needs:
+            if why_outdated(study, need):
+                report(f"{need}: {_run(study, need)}")
+        if options or why_outdated(study, name):
+            return _run(study, name, **options)
+        return f"Up to date. {load_stamp(study, name).summary}"
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[None]:
+    """Keep other processes from changing the study. The lock dies with its process."""
+    from filelock import FileLock, Timeout
+
+    if not os.access(study.root, os.W_OK):  # an archived study, which can only be read
+        yield
+        return
+    lock = FileLock(study.path("derivatives/.lock"), is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.warning("Another eigenlips command is working on %s. Waiting for it.", study.root)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _mention_absent_recordings(study: Study) -> None:
+    if study.clip_index.exists() and not study.recordings.exists():
+        log.warning(
+            "There is no folder %s, so the clips of the last import stand.", study.recordings
+        )
+
+
+def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:
+    if changed := forbidden_changes(study, names):
+        raise InputError(
+            f"{study.file} has changed since subjects saw the stimuli: "
+            f"{'; '.join(changed)}. Put that back, or make a new study for the new "
+            "settings. Nothing was changed."
+        )
+
+
+def _refuse_other_recordings(study: Study, stamp: Stamp) -> None:
+    """Keep an import from replacing frozen clips with others."""
+    if not study.response_files():
+        return
+    change = None if study.recordings.exists() else "their folder is missing"
+    if not change and stamp.settings and is_frozen(study):
+        change = changed_recordings(study, stamp)
+        change = change or listings.difference(study.root, [study.labels], stamp.read, new=True)
+    if change:
+        raise InputError(
+            f"Some of the mouth clips of {study.root} are lost. Subjects have begun, so only the "
+            f"same recordings ({study.recordings}) can restore them, and {change}. Put that back "
+            "as it was. Nothing was changed, and `eigenlips analyze` does not need the clips."
+        )
+
+
+def _clear_partial_files(places: Iterable[Path]) -> None:
+    """Delete what a kill left in or beside these places."""
+    for place in places:
+        folder, pattern = (place, "**/") if place.is_dir() else (place.parent, "")
+        for partial in folder.glob(f"{pattern}.partial-*"):
+            partial.unlink()
+
+
+def _run(study: Study, name: str, **options: object) -> str:
+    step, old = STEPS[name], load_stamp(study, name)
+    if name == "import":
+        _refuse_other_recordings(study, old)
+    save_stamp(study, name, replace(old, finished=False))
+    _clear_partial_files(step.makes(study))
+    sources = [study.recordings] if name == "import" else []
+    recordings = listings.take(study.recordings, sources, old.recordings)
+    read = listings.take(study.root, step.reads(study), old.read)
+
+    summary: str = pkgutil.resolve_name(step.work)(study, **options)
+
+    if name == "import":  # it adds label files of its own
+        read = listings.take(study.root, step.reads(study), read) | read
+    made = listings.take(study.root, step.makes(study), old.made)
+    save_stamp(
+        study, name, Stamp(True, summary, current_settings(study, name), recordings, read, made)
+    )
+    return summary

@@ -1,0 +1,147 @@
+"""What a step was last run with, and how the study has changed since."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from eigenlips.errors import InputError
+from eigenlips.files import load_json, save_json
+from eigenlips.study.folder import Study
+from eigenlips.study.pipeline import listings
+from eigenlips.study.pipeline.graph import SEEN, STEPS
+from eigenlips.study.pipeline.listings import Listing
+
+FORMAT_VERSION = 1
+
+Known = dict[str, str | None]
+"""`why_outdated`'s answers so far, to save listing files again. They hold until a step runs."""
+
+
+@dataclass
+class Stamp:
+    """The record of a step's last run."""
+
+    finished: bool = False
+    summary: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    recordings: Listing = field(default_factory=dict)
+    read: Listing = field(default_factory=dict)
+    made: Listing = field(default_factory=dict)
+
+
+def load_stamp(study: Study, name: str) -> Stamp:
+    """Return a step's stamp. A step without a sound one counts as not run."""
+    try:
+        return Stamp(**load_json(_path(study, name), "step", FORMAT_VERSION)["stamp"])
+    except (FileNotFoundError, InputError, KeyError, TypeError):
+        return Stamp()
+
+
+def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
+    """Store a step's stamp."""
+    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)})
+
+
+def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:
+    """Return the settings that a step depends on, under names such as ``coder.resolution``."""
+    step, known = STEPS[name], {} if known is None else known
+    used = {use: "done" if is_current(study, use, known) else "out of date" for use in step.uses}
+    return _flat(json.loads(json.dumps(step.settings(study)))) | used
+
+
+def changed_settings(
+    study: Study, name: str, stamp: Stamp, known: Known | None = None
+) -> list[str]:
+    """Describe each setting that differs from the stamp's."""
+    now = current_settings(study, name, known)
+    return [
+        f"{key} is now {now[key]}"
+        if key in STEPS[name].uses
+        else f"{key} was {json.dumps(value, ensure_ascii=False)}"
+        for key, value in stamp.settings.items()
+        if key in now and now[key] != value
+    ]
+
+
+def forbidden_changes(study: Study, names: Iterable[str] = SEEN) -> list[str]:
+    """Describe the settings of these steps that have changed since subjects saw the stimuli."""
+    # Stamps that were made anew, after the derivatives were lost, may not be of what was seen.
+    if not study.response_files() or not load_stamp(study, "stimuli").settings:
+        return []
+    steps = set(names) & set(SEEN)
+    return sorted({c for n in steps for c in changed_settings(study, n, load_stamp(study, n))})
+
+
+def is_frozen(study: Study) -> bool:
+    """Whether subjects have begun, and the clips and coders are those that made their stimuli.
+
+    If they were lost, they follow the recordings and settings until they give those stimuli again.
+    """
+    if not study.response_files():
+        return False
+    read = load_stamp(study, "stimuli").read
+    places = STEPS["stimuli"].reads(study)
+    return bool(read) and not listings.difference(study.root, places, read, new=True)
+
+
+def changed_recordings(study: Study, stamp: Stamp) -> str | None:
+    """Describe a change in the recordings. Where they are absent, as in a booth, there is none."""
+    if not study.recordings.exists():
+        return None
+    return listings.difference(study.recordings, [study.recordings], stamp.recordings, new=True)
+
+
+def why_outdated(study: Study, name: str, known: Known | None = None) -> str | None:
+    """Say why a step must run, supposing that the steps before it are up to date."""
+    known = {} if known is None else known
+    if name not in known:
+        known[name] = _compare(study, name, known)
+    return known[name]
+
+
+def _compare(study: Study, name: str, known: Known) -> str | None:
+    step, stamp = STEPS[name], load_stamp(study, name)
+    if not stamp.finished:
+        return "not done"
+    if changed := changed_settings(study, name, stamp, known):
+        return changed[0]
+    frozen = name in SEEN and is_frozen(study)
+    # On another computer or version, a step redone for a lost figure might give other clips.
+    made = {n: file for n, file in stamp.made.items() if not (frozen and n.startswith("results/"))}
+    if lost := listings.difference(study.root, step.makes(study), made, new=False):
+        return lost
+    if frozen:
+        return None
+    if name == "import" and (change := changed_recordings(study, stamp)):
+        return change
+    if _rests_on_stimuli_alone(study, name):
+        read = {n: file for n, file in stamp.read.items() if study.root / n == study.manifest}
+        return listings.difference(study.root, [study.manifest], read, new=True)
+    return listings.difference(study.root, step.reads(study), stamp.read, new=True)
+
+
+def is_current(study: Study, name: str, known: Known | None = None) -> bool:
+    """Whether a step, and every step that it needs, is up to date."""
+    needs = () if _rests_on_stimuli_alone(study, name) else STEPS[name].needs
+    return not any(why_outdated(study, step, known) for step in (*needs, name))
+
+
+def _rests_on_stimuli_alone(study: Study, name: str) -> bool:
+    """Whether the step's trials outlast the clips: the stimuli are final, or all that is left."""
+    final = bool(study.response_files()) or not study.clip_index.exists()
+    return final and "stimuli" in STEPS[name].needs
+
+
+def _path(study: Study, name: str) -> Path:
+    return study.path(f"derivatives/steps/{name}.json")
+
+
+def _flat(tables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in tables.items():
+        flat[prefix + key] = value
+        if isinstance(value, dict) and not prefix:
+            flat |= _flat(flat.pop(key), f"{key}.")
+    return flat

@@ -1,0 +1,1 @@
+"""Subjects, their sittings and their responses."""

@@ -1,0 +1,68 @@
+"""The files that make a study's folder a BIDS data set."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from eigenlips import __version__
+from eigenlips.files import save_json, write_text
+from eigenlips.study.folder import Study
+from eigenlips.study.records.events import COLUMNS
+from eigenlips.study.records.subjects import SIDECAR, Plan, Subject
+
+_README = """\
+A lip-reading study, made with eigenlips. Subjects watch silent clips of a talking mouth, some
+of them rebuilt from a few principal components, and give the words that were said.
+
+study.toml    the design and every setting
+stimuli/      the clips, listed in manifest.csv
+sub-*/beh/    each subject's trials, with a sidecar that describes the columns and the sitting
+results/      tables, figures and the report
+derivatives/  what can be made again from the recordings
+"""
+_NOT_BIDS = ("/study.toml", "/labels", "/results", "*_log.jsonl", "*.kept")
+_IN_SECONDS = ("onset", "duration", "response_time", "first_key_time")
+
+
+def describe_dataset(study: Study) -> None:
+    """Write whichever of BIDS's top-level files are missing. Those that exist are the user's."""
+    description = {
+        "Name": study.root.name,
+        "BIDSVersion": "1.11.0",
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "eigenlips", "Version": __version__}],
+    }
+    ignored = list(_NOT_BIDS)
+    if study.recordings.is_relative_to(study.root.resolve()):
+        ignored += [f"/{p}" for p in study.recordings.relative_to(study.root.resolve()).parts[:1]]
+    files = {
+        "dataset_description.json": json.dumps(description, indent=1) + "\n",
+        "README": _README,
+        ".bidsignore": "\n".join(ignored) + "\n",
+    }
+    for name, text in files.items():
+        if not any(study.root.glob(f"{name}*")):  # README.md will do for README
+            write_text(study.path(name), text, sync=True)
+
+
+def write_sidecar(subject: Subject, plan: Plan, booth: Mapping[str, Any]) -> None:
+    """Describe the events file: its columns, the `booth`'s display and software, and the plan."""
+    presentation = {
+        "OperatingSystem": booth["system"],
+        "SoftwareName": "PsychoPy",
+        "SoftwareRRID": "RRID:SCR_006571",
+        "SoftwareVersion": booth["versions"]["psychopy"],
+    }
+    content = {
+        "TaskName": "digits",
+        "TaskDescription": "Watch a silent clip of a talking mouth, and give the words said.",
+        "Instructions": plan.settings.text.instructions,
+        "StimulusPresentation": presentation,
+        **{
+            name: {"Description": text} | ({"Units": "s"} if name in _IN_SECONDS else {})
+            for name, text in COLUMNS.items()
+        },
+        "booth": booth,
+        "eigenlips": plan.model_dump(mode="json"),
+    }
+    save_json(subject.sidecar, *SIDECAR, content, sync=True)

@@ -1,0 +1,1 @@
+"""A file for each step. Each loads, calls a layer, and saves."""

@@ -1,0 +1,115 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chi2_contingency
+from sklearn.metrics import confusion_matrix, mutual_info_score
+
+from eigenlips.analysis import score_trials
+from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis.measures.confusions import Confusions, j_factors
+from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.measures.visemes import viseme_tree, visemes
+from eigenlips.analysis.trials.scored import Scores
+from eigenlips.vocabulary import DIGITS, Vocabulary
+
+PLANNED = pd.DataFrame([{"observer": "human", "family": "conditions", "a": "a", "b": "b"}])
+
+
+def confusions(trials):
+    return Confusions(Scores.of(score_trials(trials)), Vocabulary())
+
+
+def spoken(trials):
+    return [" ".join(trials[name]).split() for name in ("target", "response")]
+
+
+def mistaking(trials, said, heard):
+    """Have the first five subjects take every `said` for `heard`."""
+    wrong = trials.target.str.replace(said, heard)
+    return trials.assign(response=wrong.where(trials.subject < "06", trials.response))
+
+
+def test_matrix_and_information_match_scikit_learn(draw):
+    trials = draw({"c": 0.6}, items=40)
+    found = confusions(trials)
+    assert (found.matrix("human") == confusion_matrix(*spoken(trials), labels=DIGITS)).all(
+        axis=None
+    )
+    bits = mutual_info_score(*spoken(trials)) / np.log(2)
+    assert found.information().uncorrected_bits[0] == pytest.approx(bits)
+
+
+def test_empty_and_foreign_answers_have_their_own_columns():
+    columns = {"subject": "1", "condition": "c", "item": [1, 2, 3], "target": ["1", "2", "2"]}
+    found = confusions(pd.DataFrame(columns | {"response": ["", "cat", "9"]}))
+    assert found.matrix("human").to_dict("list") == {
+        "one": [0, 0],
+        "two": [0, 0],
+        "nine": [0, 1],
+        "(other word)": [0, 1],
+        "(no answer)": [1, 0],
+    }
+    assert found.commonest()[["a", "b", "count"]].to_numpy().tolist() == [["two", "nine", 1]]
+
+
+def test_guessing_transmits_nothing_once_corrected(draw):
+    trials = draw({"c": 0.5}, subjects=3, items=25)
+    rows = pd.concat(
+        confusions(
+            trials.assign(response=trials.response.sample(frac=1, random_state=seed).to_numpy())
+        ).information()
+        for seed in range(10)
+    )
+    assert rows.uncorrected_bits.mean() > 0.25
+    assert rows.bits.mean() < 0.06
+
+
+def test_a_planted_confusion_is_the_commonest_and_a_viseme(draw):
+    found = confusions(mistaking(draw({"c": 0.95}, items=60), "zero", "seven"))
+    top = found.commonest().iloc[0]
+    assert (top.a, top.b) == ("zero", "seven")
+    matrix = found.matrix("human")
+    assert [group for group, _ in visemes(matrix) if " " in group] == ["zero seven"]
+    pair = matrix.loc[["zero", "seven"]]
+    pair = pair.div(pair.sum(axis=1), axis=0).loc[:, pair.any()]
+    assert viseme_tree(matrix)[1][0, 2] == pytest.approx(
+        chi2_contingency(pair, correction=False).statistic / 2
+    )
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_the_permutation_test(draw, same):
+    def test(trials):
+        return confusion_tests(confusions(trials), PLANNED, 0).iloc[0]
+
+    def without_effect(seed):
+        if same:
+            return draw({"a": 0.6, "b": 0.6}, same=True, seed=seed)
+        trials = draw({"a": 0.6}, items=24, seed=seed)
+        dealt = np.random.default_rng(seed).permutation(["a", "b"] * 12)
+        return trials.assign(condition=dealt[trials.item.astype(int)])
+
+    null = [test(without_effect(seed)).p for seed in range(20)]
+    assert np.mean(np.array(null) < 0.05) <= 0.1
+    trials = draw({"a": 0.6, "b": 0.6}, same=same, subjects=10, items=30)
+    planted = trials.target.str.replace("zero", "seven").str.replace("eight", "nine")
+    trials["response"] = planted.where(
+        (trials.condition == "a") & (planted != trials.target), trials.response
+    )
+    found, row = confusions(trials), test(trials)
+    assert row.p < 0.05
+    tables = np.stack([found.matrix("human", name) for name in "ab"], axis=1)
+    chi_square = sum(
+        chi2_contingency(t[:, t.any(axis=0)], correction=False).statistic for t in tables
+    )
+    assert row.chi_square == pytest.approx(chi_square)
+
+
+def test_j_is_three_for_independent_words_and_one_for_all_or_nothing(draw):
+    independent = draw({"independent": 0.7}, items=300)
+    together = independent.assign(
+        condition="together", response=independent.target.where(independent.index % 3 > 0, "")
+    )
+    scores = Scores.of(score_trials(pd.concat([independent, together])))
+    table = j_factors(scores, Bootstrap(scores.trials, np.random.default_rng(0)))
+    assert list(table.j) == pytest.approx([3, 1], rel=0.06)

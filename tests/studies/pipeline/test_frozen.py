@@ -1,0 +1,98 @@
+"""A study whose subjects have begun, and whose files are then lost or changed."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from eigenlips.analysis.report import page as report
+from eigenlips.errors import InputError
+from eigenlips.files import sha256
+from eigenlips.study import Study, open_recordings, run_step, status
+
+
+@pytest.fixture
+def study(study_copy, monkeypatch):
+    monkeypatch.setattr(report, "FIGURES", {})
+    events = study_copy.root / "sub-01/beh/sub-01_task-digits_events.tsv"
+    events.parent.mkdir(parents=True)
+    shown = pd.read_csv(study_copy.manifest)[["stim_file", "target"]]
+    shown.assign(response=shown.target).to_csv(events, sep="\t", index=False)
+    return study_copy
+
+
+def checksums(*folders):
+    return {p: sha256(p) for folder in folders for p in folder.rglob("[!.]*") if p.is_file()}
+
+
+def observers(study):
+    return set(pd.read_csv(study.results / "accuracy.csv").observer)
+
+
+def test_other_commands_get_the_clips_that_were_frozen(study):
+    before = checksums(study.clips)
+    (study.recordings / "triple001.mp4").unlink()
+    (study.recordings / "triple002.TextGrid").unlink()
+    with open_recordings(study.root) as corpus:
+        assert (len(corpus.clips), corpus.left_out) == (60, [])
+    assert checksums(study.clips) == before
+
+
+def test_a_replaced_recording_does_not_lend_its_lips_to_the_frozen_clip(study, cli):
+    shutil.copyfile(study.recordings / "triple002.mp4", study.recordings / "triple001.mp4")
+    with (
+        pytest.raises(InputError, match=r"triple001\.mp4 has changed"),
+        open_recordings(study.root),
+    ):
+        pass
+    study.machine_trials.unlink()
+    assert "triple001.mp4 has changed" in cli("recognize", study.root, status=2)
+
+
+def test_deleted_results_come_back_without_the_recordings(study, cli):
+    before = checksums(study.clips, study.coders, study.stimuli)
+    shutil.rmtree(study.results)
+    shutil.rmtree(study.recordings)
+    cli("build", study.root)
+    assert observers(study) >= {"human", "simulated", "best"}
+    assert checksums(study.clips, study.coders, study.stimuli) == before
+
+
+def test_every_observer_is_analysed_without_the_clips_or_the_recordings(study, cli):
+    for folder in (study.clips, study.coders, study.recordings):
+        shutil.rmtree(folder)
+    assert "`eigenlips analyze`" in cli("build", study.root, status=2)
+    cli("analyze", study.root)
+    assert observers(study) >= {"human", "simulated", "best"}
+
+
+def test_a_lost_clip_is_restored_only_from_the_same_recordings(study, cli, tmp_path):
+    whole = checksums(study.clips)
+    next(study.clips.glob("*.track.npy")).unlink()
+    damaged = checksums(study.root / "derivatives")
+    shutil.move(study.recordings / "triple001.mp4", tmp_path)
+    assert "triple001.mp4 is missing" in cli("import", study.root, status=2)
+    assert checksums(study.root / "derivatives") == damaged
+    shutil.move(tmp_path / "triple001.mp4", study.recordings)
+    cli("import", study.root)
+    assert checksums(study.clips) == whole
+
+
+def test_changes_made_while_the_derivatives_were_lost_can_be_undone(study, cli, tmp_path):
+    before, settings = checksums(study.stimuli), study.file.read_bytes()
+    shutil.rmtree(study.root / "derivatives")
+    shutil.move(study.recordings / "triple001.mp4", tmp_path)
+    study.file.write_bytes(settings.replace(b"\nseed = 1", b"\nseed = 2"))
+    assert "Subjects have seen" in cli("stimuli", study.root, "--jobs", 1, status=2)
+    shutil.move(tmp_path / "triple001.mp4", study.recordings)
+    study.file.write_bytes(settings)
+    assert "Restored 0 files" in cli("stimuli", study.root, "--jobs", 1)
+    assert checksums(study.stimuli) == before
+
+
+def test_a_setting_that_a_later_version_adds_is_no_change(study):
+    stamp = study.root / "derivatives/steps/import.json"
+    stamp.write_bytes(stamp.read_bytes().replace(b'"mouth.width": 1.3,', b""))
+    assert b"mouth.width" not in stamp.read_bytes()
+    assert run_step(study, "stimuli").startswith("Up to date")
+    assert status(Study(study.root)).steps["recognize"] == "done"

@@ -1,0 +1,123 @@
+import json
+import shutil
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eigenlips.corpus import read_labels
+from eigenlips.study import Model, train, transcribe
+from eigenlips.study.standalone.transcripts import transcribe_clips
+from eigenlips.study.steps.importing import load_clips
+
+
+@pytest.fixture(scope="module")
+def grid(data, cli, tmp_path_factory):
+    """A model of 70 GRID clips, and the original MPEG-1 files of twelve others."""
+    folder = tmp_path_factory.mktemp("grid")
+    originals = sorted((data / "grid" / "s1-original").glob("*.mpg"))
+    for name in ("train", "bare", "blind"):
+        (folder / name).mkdir()
+    others = [p for p in (data / "grid" / "s1").glob("*.mp4") if p.stem not in str(originals)]
+    for video in sorted(others)[::10]:
+        for path in (video, video.with_suffix(".align")):
+            shutil.copy(path, folder / "train")
+    truth = []
+    for number, video in enumerate(originals):
+        words = read_labels(video.with_suffix(".align"))
+        for name in ("bare", "blind"):
+            shutil.copy(video, folder / name / f"{number:02}.mpg")
+        lines = [f"{word.start}\t{word.end}\t?\n" for word in words]
+        (folder / "blind" / f"{number:02}.txt").write_text("".join(lines))
+        truth += [(f"{number:02}.mpg", word.start, word.end, word.text) for word in words]
+    cli("train", folder / "train", "-o", folder / "model", "--words", "all", "--jobs", 1)
+    return folder, pd.DataFrame(truth, columns=["file", "start", "end", "word"])
+
+
+@pytest.fixture(scope="module")
+def digits(demo_study, tmp_path_factory):
+    path = tmp_path_factory.mktemp("digits") / "model.npz"
+    train(demo_study.root).save(path)
+    return path
+
+
+def test_real_words_are_named_in_the_spans_given(grid, cli):
+    folder, truth = grid
+    cli("transcribe", folder / "model", folder / "blind", "-o", folder / "named.csv")
+    named = pd.read_csv(folder / "named.csv")
+    pd.testing.assert_frame_equal(named.drop(columns="word"), truth.drop(columns="word"))
+    assert (named["word"] == truth["word"]).mean() > 0.65
+
+
+def test_a_model_does_not_depend_on_the_workers(grid, cli):
+    folder, _ = grid
+    cli("train", folder / "train", "-o", folder / "again", "--words", "all", "--jobs", 2)
+    assert (folder / "again").read_bytes() == (folder / "model").read_bytes()
+
+
+def test_real_sentences_are_found_with_no_labels(grid):
+    folder, truth = grid
+    found = transcribe(folder / "model", folder / "bare", grammar="grid")
+    assert found["file"].tolist() == truth["file"].tolist()
+    assert (found["word"] == truth["word"]).mean() > 0.7
+    assert (found["start"] - truth["start"]).abs().median() < 0.04
+
+
+def test_a_name_comes_from_the_words_own_frames_alone(demo_study, digits, tmp_path):
+    recogniser, clips = Model.load(digits).recogniser, load_clips(demo_study)[:10]
+    hidden = []
+    for number, clip in enumerate(clips):
+        word, frames = clip.words[1], np.random.default_rng(0).permutation(clip.frames)
+        span = clip.span(word.start, word.end)
+        frames[span] = clip.frames[span]
+        np.save(store := tmp_path / f"{number}.npy", frames)
+        hidden.append(replace(clip, store=store, words=(replace(word, text="nine"),)))
+    plain = [words[1].text for words in transcribe_clips(recogniser, clips)]
+    assert [word.text for (word,) in transcribe_clips(recogniser, hidden)] == plain
+    assert len(set(plain)) > 5
+
+
+def test_a_word_with_no_usable_frame_gets_no_name(demo_study, digits):
+    clip = load_clips(demo_study)[0]
+    usable = clip.usable.copy()
+    usable[clip.span(clip.words[2].start, clip.words[2].end)] = False
+    (words,) = transcribe_clips(Model.load(digits).recogniser, [replace(clip, usable=usable)])
+    assert [bool(word.text) for word in words] == [True, True, False]
+
+
+def test_lucey_learns_a_chosen_vocabulary_and_the_file_says_so(study_copy, cli, tmp_path):
+    model = tmp_path / "model"
+    cli("train", study_copy.root, "-o", model, "--preset", "lucey", "--words", "1,Five,six")
+    header = json.loads(zipfile.ZipFile(model).read("header.json"))
+    assert header["vocabulary"]["words"] == ["five", "one", "six"]
+    assert header["mouth"]["size"] == [96, 72]
+    assert (header["preset"], header["synthetic"], header["format_version"]) == ("lucey", True, 1)
+    table = transcribe(model, study_copy.root)
+    table["truth"] = [word.text for clip in load_clips(study_copy) for word in clip.words]
+    known = table[table["truth"].isin(["five", "one", "six"])]
+    assert (known["word"] == known["truth"]).mean() > 0.9
+    assert table["synthetic"].all()
+
+
+def test_a_grammar_file_confines_each_place(demo_study, digits, tmp_path):
+    video = shutil.copy(next(demo_study.recordings.glob("*.mp4")), tmp_path)
+    (tmp_path / "g").write_text("# a triple\n1, Two\n\n3 4  # the middle\nnine\n", "utf-16")
+    first, second, third = transcribe(digits, video, grammar=tmp_path / "g")["word"]
+    assert first in ("one", "two") and second in ("three", "four") and third == "nine"
+
+
+def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
+    video, out = next(demo_study.recordings.glob("*.mp4")), tmp_path / "out.csv"
+    assert "--words all" in cli(
+        "transcribe", digits, video, "-o", out, "--grammar", "grid", status=2
+    )
+    assert "no grammar" in cli("transcribe", digits, video, "-o", out, "--grammar", "g", status=2)
+    assert "eigenlips train" in cli("transcribe", tmp_path / "none", video, "-o", out, status=2)
+    assert "not an eigenlips model" in cli("transcribe", video, video, "-o", out, status=2)
+    assert "--words" in cli("train", video, "-o", tmp_path / "m", "--words", "a,b", status=2)
+    out.write_text("start,end,word\n0,1,one\n")
+    assert "Choose another name" in cli("transcribe", digits, video, "-o", out, status=2)
+    assert "Choose another name" in cli("train", video, "-o", out, status=2)
+    assert out.read_text() == "start,end,word\n0,1,one\n"

@@ -1,0 +1,76 @@
+import pandas as pd
+import pytest
+
+from eigenlips.analysis.report import page as report
+from eigenlips.errors import InputError
+from eigenlips.stimuli import read_manifest
+from eigenlips.study import Study, analyze_study
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(report, "FIGURES", {})
+
+
+def test_the_report_in_a_browser(demo_study, page):
+    page.goto(demo_study.report.as_uri())
+    assert page.locator("h2").first.inner_text() == "Findings"
+    assert page.inner_text(".findings li").startswith("Simulated observers got")
+    assert "synthetic" in page.inner_text(".banner")
+    assert "6 conditions of 6 items" in page.inner_text("body")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.evaluate("document.querySelector('video').play()")
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0.1")
+    assert page.pdf().startswith(b"%PDF")
+
+
+def test_every_table_names_its_stand_ins(demo_study):
+    for path in demo_study.results.glob("*.csv"):
+        table = pd.read_csv(path)
+        assert table.synthetic.all(), path
+        assert "human" not in table.to_numpy().ravel().tolist(), path
+
+
+def test_people_are_kept_apart_and_grouped(study_copy, no_figures):
+    manifest = read_manifest(study_copy.manifest)
+    for subject in ("01", "02", "03", "04"):
+        folder = study_copy.root / f"sub-{subject}/beh"
+        folder.mkdir(parents=True)
+        events = manifest[["stim_file", "target"]].assign(
+            response=manifest.target if subject < "03" else "n/a"
+        )
+        events.to_csv(folder / f"sub-{subject}_task-digits_events.tsv", sep="\t", index=False)
+    groups = {"good": ("1", "sub-02"), "bad": ("03", "04")}
+    analysis = study_copy.settings.analysis.model_copy(update={"groups": groups})
+    study_copy.settings = study_copy.settings.model_copy(update={"analysis": analysis})
+    analyze_study(study_copy)
+    accuracy = pd.read_csv(study_copy.results / "accuracy.csv")
+    assert set(accuracy.query("observer == 'human'").accuracy) == {0.5}
+    assert set(
+        pd.read_csv(study_copy.results / "contrasts.csv").query("a == 'bad'").difference
+    ) == {-1}
+
+
+def test_trials_of_other_stimuli_are_left_out(study_copy, cli, no_figures):
+    study_copy.simulated_trials.write_text(study_copy.simulated_trials.read_text() + "\n")
+    assert "simulated observers’ trials are left out" in cli("analyze", study_copy.root)
+    assert "simulated" not in set(pd.read_csv(study_copy.results / "accuracy.csv").observer)
+    assert "<b>machines</b> only" in study_copy.report.read_text(encoding="utf-8")
+    assert not (study_copy.results / "mixed_model.csv").exists()
+    assert any(study_copy.coder_results.iterdir())
+
+    settings = study_copy.file.read_text(encoding="utf-8")
+    study_copy.file.write_text(settings.replace("\nseed = 1", "\nseed = 2"), encoding="utf-8")
+    with pytest.raises(InputError, match="made for other stimuli"):
+        analyze_study(Study(study_copy.root))
+
+
+def test_another_folder_gets_the_same_bytes(demo_study, cli, tmp_path):
+    cli("analyze", demo_study.root, "-o", tmp_path)
+    for path in tmp_path.rglob("*.*"):
+        assert path.read_bytes() == (demo_study.results / path.relative_to(tmp_path)).read_bytes()
+
+
+def test_a_study_is_a_pilot(demo_study, cli):
+    assert "simulated observers, with a synthetic talker" in cli("power", demo_study.root)
