@@ -1,6 +1,5 @@
 """Mouth clips and the words in them: what every later stage works on."""
 
-import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.corpus.media.timing import frame_span
 from eigenlips.corpus.settings import MouthSettings
 
 PAUSE = 1.0
@@ -59,9 +59,7 @@ class Clip:
 
     def span(self, start: float, end: float) -> slice:
         """Return the frames that overlap the times from `start` to `end`, and no others."""
-        first = max(0, math.floor(start * self.fps + 1e-6))
-        last = min(len(self.usable), max(first + 1, math.ceil(end * self.fps - 1e-6)))
-        return slice(first, max(first, last))
+        return frame_span(start, end, self.fps, len(self.usable))
 
 
 @dataclass(frozen=True)

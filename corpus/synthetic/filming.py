@@ -1,24 +1,27 @@
 """Filming the synthetic talker: ordinary video and label files, with the truth known."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.labels.textgrids import write_textgrid
 from eigenlips.corpus.media.containers import SYNTHETIC
+from eigenlips.corpus.media.writing import MP4, write_video
 from eigenlips.corpus.synthetic.articulation import Pose, articulate
 from eigenlips.corpus.synthetic.drawing import HEIGHT, WIDTH, Face, Image, Points
-from eigenlips.files import StrPath, atomic
+from eigenlips.files import StrPath
 from eigenlips.parallel import each
 from eigenlips.seeds import stream
 from eigenlips.vocabulary import DIGITS
 
 FPS = 25
+
+_CAMERA = replace(MP4, video_options={"crf": "20", "preset": "ultrafast"}, container_options={})
 
 
 def write_synthetic_talker(
@@ -42,16 +45,8 @@ def _record(folder: Path, face: Face, seed: int, take: tuple[str, tuple[str, ...
     name, digits = take
     rng = stream(seed, "synthetic take", name)
     poses, words = articulate(digits, FPS, rng)
-    contours = []
-    with atomic(folder / f"{name}.mp4") as path, av.open(str(path), "w") as container:
-        container.metadata["comment"] = SYNTHETIC
-        options = {"crf": "20", "preset": "ultrafast", "threads": "1"}
-        video = container.add_stream("libx264", FPS, options, width=WIDTH, height=HEIGHT)
-        for picture, contour in _film(face, poses, rng):
-            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
-            container.mux(video.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
-            contours.append(contour)
-        container.mux(video.encode())
+    pictures, contours = zip(*_film(face, poses, rng), strict=True)
+    write_video(folder / f"{name}.mp4", pictures, FPS, _CAMERA, comment=SYNTHETIC)
     write_textgrid(folder / f"{name}.TextGrid", words, len(poses) / FPS)
     return np.array(contours)
 
