@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from eigenlips.corpus.media.containers import open_media
-from eigenlips.corpus.media.pictures import Fields, Image, Picture, Straightener
+from eigenlips.corpus.media.frames import DecodedFrame, Fields, Image, Straightener
 from eigenlips.corpus.media.sources import LARGEST, Decoded, Movie, Stills, check_size, evenly
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
@@ -49,18 +49,18 @@ class Video:
         check_size(path, *self.size)
         self._check_length(source.seconds)
         decoded = self._straighten(self._in_order(chain([first], frames)), 1 / source.rate)
-        self._pictures: Iterable[Picture] = self._constant(decoded)
+        self._pictures: Iterable[DecodedFrame] = self._constant(decoded)
 
     @property
     def seconds(self) -> float:
         """About how long the recording is."""
         return self._source.seconds
 
-    def __iter__(self) -> Iterator[Picture]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         """Yield one picture for each tick of the clock. A long recording does so only once."""
         return iter(self._pictures)
 
-    def sample(self, count: int) -> list[Picture]:
+    def sample(self, count: int) -> list[DecodedFrame]:
         """Return up to `count` undamaged pictures from all through. Call it before iterating."""
         ticks = (self._source.seconds + 1) * self.fps
         if self._source.count and ticks * math.prod(self.size) <= _HELD_PIXELS:
@@ -91,7 +91,7 @@ class Video:
             self._check_length(last)
             yield frame, last, damaged
 
-    def _constant(self, pictures: Iterable[Picture]) -> Iterator[Picture]:
+    def _constant(self, pictures: Iterable[DecodedFrame]) -> Iterator[DecodedFrame]:
         """Give each tick the last picture that is due by the middle of its interval."""
         tick, held = 0, None
         for picture in pictures:
