@@ -1,36 +1,43 @@
-"""Fitting and scoring word HMMs, against hmmlearn with the same topology and iterations.
+"""Fitting and scoring word HMMs, against batched NumPy and against hmmlearn.
 
-Both run on one core, on eigenlips with deltas of GRID's digits at 50 steps a second.
+All have the same topology and iterations, and run on one core, on eigenlips with deltas of GRID's
+digits at 50 steps a second. NumPy is the faster peer, and the one to quote. ``--hmmlearn`` adds the
+other, which takes half a minute; ``--profile`` shows where the peers' time goes.
 """
 
+import cProfile
 import logging
+import pstats
+import sys
 import warnings
 
 import numpy as np
 from common import print_table, seconds
 from grid import grid_study
-from hmmlearn.hmm import GMMHMM
+from hmm_peer import NumpyHMMs
 from threadpoolctl import threadpool_limits
 
 from eigenlips.coding import block_average, fit_eigenlips
-from eigenlips.corpus.clips import find_utterances
+from eigenlips.corpus import find_utterances
 from eigenlips.recognition import HMMClassifier, add_deltas, resample
-from eigenlips.study.steps.importing import load_clips
+from eigenlips.study import load_clips
 from eigenlips.vocabulary import DIGITS
 
 STATES, MIXTURES, ITERATIONS = 5, 2, 20
 
 
-class Peer:
+class HmmlearnHMMs:
     """A left-to-right GMMHMM a word. Priors keep it from NaN; it never stops early."""
 
     def fit(self, sequences, labels):
+        from hmmlearn.hmm import GMMHMM
+
         self.models = []
         for word in DIGITS:
             own = [x for x, label in zip(sequences, labels, strict=True) if label == word]
             model = GMMHMM(STATES, MIXTURES, n_iter=ITERATIONS, tol=-np.inf, init_params="mcw")
             model.set_params(random_state=0, means_weight=0.01, weights_prior=1.1)
-            model.set_params(covars_prior=0.0, covars_weight=1.0)
+            model.set_params(covars_prior=0.0, covars_weight=1.0, implementation="scaling")
             model.startprob_ = np.eye(STATES)[0]
             model.transmat_ = (np.eye(STATES) + np.eye(STATES, k=1)) / 2
             model.transmat_[-1, -1] = 1
@@ -44,19 +51,31 @@ class Peer:
 
 
 def compare(sequences, labels, n_each):
+    """Yield a row for each implementation, trained on `n_each` tokens of each digit."""
     train = np.concatenate([np.flatnonzero(labels == word)[:n_each] for word in DIGITS])
     test = np.setdiff1d(np.arange(len(labels)), train)
-    x, others = [sequences[n] for n in train], [sequences[n] for n in test]
+    seen, unseen = [sequences[n] for n in train], [sequences[n] for n in test]
 
     def measure(model, repeats):
-        fit = seconds(lambda: model.fit(x, labels[train]), repeats=repeats, cpu=True)
-        said = []
-        score = seconds(lambda: said.append(model.predict(others)), repeats=repeats, cpu=True)
-        return fit, score, f"{np.mean(said[0] == labels[test]):.1%}"
+        fit = seconds(lambda: model.fit(seen, labels[train]), repeats=repeats, cpu=True)
+        score = seconds(lambda: model.predict(unseen), repeats=repeats, cpu=True)
+        return fit, score, np.mean(model.predict(unseen) == labels[test])
 
-    ours, peer = measure(HMMClassifier(STATES, MIXTURES, ITERATIONS), 5), measure(Peer(), 1)
-    yield f"Fit {len(x)} tokens", ours[0], peer[0], peer[0] / ours[0], ""
-    yield f"Score {len(others)}", ours[1], peer[1], peer[1] / ours[1], f"{ours[2]}, {peer[2]}"
+    results = {"eigenlips": measure(HMMClassifier(STATES, MIXTURES, ITERATIONS), 15)}
+    peers = {"NumPy": (NumpyHMMs(STATES, MIXTURES, ITERATIONS), 15)}
+    if "--hmmlearn" in sys.argv:
+        peers["hmmlearn"] = HmmlearnHMMs(), 1
+    for name, (peer, repeats) in peers.items():
+        results[name] = measure(peer, repeats)
+        if "--profile" in sys.argv:
+            with cProfile.Profile() as profile:
+                peer.fit(seen, labels[train]).predict(unseen)
+            pstats.Stats(profile, stream=sys.stderr).sort_stats("tottime").print_stats(8)
+
+    our_fit, our_score, _ = results["eigenlips"]
+    for name, (fit, score, right) in results.items():
+        times = [1000 * fit, fit / our_fit, 1000 * score, score / our_score]
+        yield [f"{len(seen)}, {len(unseen)}", name, *times, f"{right:.1%}"]
 
 
 def main():
@@ -69,7 +88,7 @@ def main():
     labels = np.array([token.word.text for token in tokens])
     with threadpool_limits(1):
         print_table(
-            ["Work", "eigenlips, s", "hmmlearn, s", "Times as fast", "Right: ours, hmmlearn's"],
+            ["Tokens fitted, scored", "By", "Fit, ms", "÷ ours", "Score, ms", "÷ ours", "Right"],
             (row for n_each in (18, 55) for row in compare(sequences, labels, n_each)),
         )
 
