@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,43 +25,157 @@ TRIAL_COLUMNS = ("subject", "observer", "condition", "item", "target", "response
 
 MAX_TABLE_BYTES = 200_000_000
 _HEADER_WITHIN = 50  # rows
-_FORMULA = r"'*[=+\-@\t\r]"
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 Row = tuple[int, list[str]]
+"""A line number, and the cells that start on that line."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A text file's table, or one sheet of a workbook.
+
+    Attributes
+    ----------
+    title : str
+        The sheet's name. Empty for a text file.
+    header : list of str
+        The column names as they are written. If columns are `missing`, the likeliest row.
+    names : list of str
+        The same, as `column_name` and the aliases spell them.
+    rows : list of (int, list of str)
+        Each row's line number and cells. Empty if columns are `missing`.
+    missing : list of str
+        The required columns that the sheet lacks.
+    """
+
+    title: str
+    header: list[str]
+    names: list[str]
+    rows: list[Row]
+    missing: list[str]
+
+
+def parse_number(text: str) -> float:
+    """Read a number that has a decimal point or a decimal comma.
+
+    Parameters
+    ----------
+    text : str
+        A cell. A comma is never a thousands separator.
+
+    Returns
+    -------
+    float
+        NaN if the text is empty or is no number. ``inf`` is a number.
+
+    Examples
+    --------
+    >>> parse_number("12,5"), parse_number("−3e2"), parse_number("n/a")
+    (12.5, -300.0, nan)
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if "_" in text:  # Python would read 1_2 as 12
+        return math.nan
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def read_sheets(
+    path: StrPath,
+    required: Sequence[str | Sequence[str]],
+    *,
+    aliases: Mapping[str, str] | None = None,
+) -> list[Sheet]:
+    """Read a CSV or TSV file, or every sheet of an ``.xlsx`` workbook, as text.
+
+    The header is the first row that holds the required columns, whatever the separator, the
+    letter case and the rows above it. Empty rows and repeats of the header are dropped, and cells
+    are stripped.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+    required : sequence of str, or of sequences of str
+        The columns to look for, as `column_name` spells them. Of a sequence, any one will do.
+    aliases : mapping of str to str, optional
+        Other names for columns. Letter case counts only between aliases that differ in nothing
+        else, such as ``x_0`` and ``X_0``.
+
+    Returns
+    -------
+    list of Sheet
+        One for a text file. A sheet that lacks columns says which.
+    """
+    path = Path(path)
+    _check_size(path, path.stat().st_size)
+    wanted = [[names] if isinstance(names, str) else list(names) for names in required]
+    aliases = aliases or {}
+    try:
+        if path.suffix.lower() == ".xlsx":
+            return [_find(path, title, rows, wanted, aliases) for title, rows in _workbook(path)]
+        text = read_text(path)
+        attempts = []
+        for separator in ",;\t|":
+            sheet = _find(path, "", _split(path, text, separator), wanted, aliases)
+            if not sheet.missing:
+                return [sheet]
+            attempts.append(sheet)
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV.") from error
+    return [nearest(attempts)]
 
 
 def read_rows(
     path: StrPath, required: Sequence[str], *, aliases: Mapping[str, str] | None = None
 ) -> tuple[list[str], list[Row]]:
-    """Read a CSV, TSV or ``.xlsx`` table as text: its column names, and (line, cells) rows.
+    """Read the one table in a file that has the required columns.
 
-    The header is the first row that holds the `required` columns, whatever the separator, the
-    letter case and the rows above it. Names are lower-cased with ``_`` for spaces, then renamed
-    by `aliases`. Empty rows and repeats of the header are dropped, and cells are stripped.
+    Parameters
+    ----------
+    path, required, aliases
+        As for `read_sheets`.
+
+    Returns
+    -------
+    names : list of str
+        The columns.
+    rows : list of (int, list of str)
+        Each row's line number and cells.
     """
-    path = Path(path)
-    renames = {_column(old): new for old, new in (aliases or {}).items()}
-    nearest: list[str] = []
-    try:
-        for rows in _readings(path):
-            for _, cells in islice(rows, _HEADER_WITHIN):
-                names = [renames.get(name, name) for name in map(_column, cells)]
-                if set(required) <= set(names):
-                    while not names[-1]:  # a spreadsheet's formatted, empty columns
-                        names.pop()
-                    return names, _body(path, names, cells, rows, required)
-                nearest = max(nearest, names, key=lambda n: (len(set(required) & set(n)), len(n)))
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a table ({error}). Save it as CSV.") from error
-    missing = ", ".join(name for name in required if name not in nearest)
-    found = f"Its header seems to be: {', '.join(nearest)[:300]}" if any(nearest) else "It is empty"
-    raise InputError(f"{path} has no column named {missing}. {found}. Add or rename the columns.")
+    sheets = read_sheets(path, required, aliases=aliases)
+    filled = [sheet for sheet in sheets if sheet.rows]
+    if len(filled) > 1:
+        raise InputError(
+            f"{path} has such a table on the sheets {filled[0].title!r} and {filled[1].title!r}. "
+            "Keep one, or put their rows on one sheet."
+        )
+    sheet = nearest(filled or sheets)
+    if sheet.missing:
+        raise InputError(f"{describe_missing(path, sheet)} Add or rename the columns.")
+    return sheet.names, sheet.rows
 
 
 def read_table(
     path: StrPath, required: Sequence[str], *, aliases: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """`read_rows` as a data frame of text, indexed by line number."""
+    """Read the one table in a file that has the required columns, as a data frame.
+
+    Parameters
+    ----------
+    path, required, aliases
+        As for `read_sheets`.
+
+    Returns
+    -------
+    DataFrame
+        Text, indexed by line number. Of further columns that share a name, it has the first.
+    """
     import pandas as pd
 
     names, rows = read_rows(path, required, aliases=aliases)
@@ -69,7 +186,15 @@ def read_table(
 
 
 def write_table(path: StrPath, table: pd.DataFrame) -> None:
-    """Write a CSV atomically. Text that a spreadsheet would run gets a leading apostrophe."""
+    """Write a CSV file atomically, with each cell guarded by `as_text`.
+
+    Parameters
+    ----------
+    path : path
+        The file.
+    table : DataFrame
+        Its index is not written.
+    """
     safe = table.rename(columns=as_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map({value: as_text(value) for value in safe[name].unique()})
@@ -77,28 +202,82 @@ def write_table(path: StrPath, table: pd.DataFrame) -> None:
 
 
 def as_text(value: object) -> object:
-    """Guard one cell against being read as a formula. `read_rows` takes the guard off."""
-    return f"'{value}" if isinstance(value, str) and re.match(_FORMULA, value) else value
+    """Guard a cell against being run as a formula. The readers here take the guard off.
+
+    Parameters
+    ----------
+    value : object
+        A cell.
+
+    Returns
+    -------
+    object
+        The cell, after an apostrophe if it is text that a spreadsheet would run.
+
+    Examples
+    --------
+    >>> as_text("=1+1"), as_text("-20")
+    ("'=1+1", '-20')
+    """
+    if isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
 
 
-def _column(name: str) -> str:
-    return "_".join(_cell(name).lower().split())
+def column_name(text: str) -> str:
+    """Spell a column's name in lower case, with ``_`` for spaces.
+
+    Parameters
+    ----------
+    text : str
+        The name as it is written.
+
+    Returns
+    -------
+    str
+    """
+    return "_".join(_unguarded(text.strip()).lower().split())
 
 
-def _cell(text: str) -> str:
-    text = text.strip()
-    return text[1:] if text[:1] == "'" and re.match(_FORMULA, text) else text
+def nearest(sheets: Iterable[Sheet]) -> Sheet:
+    """Choose the sheet that lacks the fewest columns, and of those the widest.
+
+    Parameters
+    ----------
+    sheets : iterable of Sheet
+        One or more.
+
+    Returns
+    -------
+    Sheet
+    """
+    return min(sheets, key=lambda sheet: (len(sheet.missing), -len(sheet.names)))
 
 
-def _readings(path: Path) -> Iterator[Iterator[Row]]:
-    """Yield each way of splitting the file into rows: a sheet each, or a separator each."""
-    _check_size(path, path.stat().st_size)
-    if path.suffix.lower() == ".xlsx":
-        yield from _sheets(path)
-        return
-    text = read_text(path)
-    for separator in ",;\t|":
-        yield _split(path, text, separator)
+def describe_missing(path: StrPath, sheet: Sheet) -> str:
+    """Say which columns a sheet lacks, and which it has.
+
+    Parameters
+    ----------
+    path : path
+        The sheet's file.
+    sheet : Sheet
+        One with `missing` columns.
+
+    Returns
+    -------
+    str
+        Two sentences.
+    """
+    place = f"{path}, sheet {sheet.title!r}," if sheet.title else path
+    found = "It is empty"
+    if sheet.header:
+        found = f"Its header seems to be: {', '.join(sheet.header)[:300]}"
+    return f"{place} has no column named {', '.join(sheet.missing)}. {found}."
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
@@ -113,7 +292,7 @@ def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
         raise InputError(f"{path}, line {row[0]}, opens a quote that never closes. Remove it.")
 
 
-def _sheets(path: Path) -> Iterator[Iterator[Row]]:
+def _workbook(path: Path) -> Iterator[tuple[str, Iterator[Row]]]:
     import openpyxl
 
     try:
@@ -124,10 +303,11 @@ def _sheets(path: Path) -> Iterator[Iterator[Row]]:
         raise InputError(f"{path} is not an Excel workbook. Save it as .xlsx or CSV.") from error
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # one formatted cell far away would pad every row to reach it
-        yield (
+        rows = (
             (line, ["" if value is None else str(value) for value in values])
             for line, values in enumerate(sheet.iter_rows(values_only=True), start=1)
         )
+        yield sheet.title, rows
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -138,22 +318,58 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-def _body(
-    path: Path, names: list[str], header: list[str], rows: Iterable[Row], required: Sequence[str]
-) -> list[Row]:
-    for name in required:
-        if names.count(name) > 1:
-            raise InputError(f"{path} has two columns that mean {name}. Remove or rename one.")
-    width = len(names)
+def _find(
+    path: Path, title: str, rows: Iterator[Row], wanted: list[list[str]], aliases: Mapping[str, str]
+) -> Sheet:
+    """Look for the header among the first rows, and read the rows under it."""
+    in_any_case = {column_name(alias): name for alias, name in aliases.items()}
+    attempts = [Sheet(title, [], [], [], [choices[0] for choices in wanted])]
+    for _, cells in islice(rows, _HEADER_WITHIN):
+        header = [cell.strip() for cell in cells]
+        while header and not header[-1]:  # a spreadsheet's formatted, empty columns
+            header.pop()
+        names = [
+            aliases.get(cell) or in_any_case.get(column_name(cell), column_name(cell))
+            for cell in header
+        ]
+        missing = [choices[0] for choices in wanted if not set(choices) & set(names)]
+        if missing:
+            attempts.append(Sheet(title, header, names, [], missing))
+            continue
+        for choices in wanted:
+            for name in choices:
+                if names.count(name) > 1:
+                    raise InputError(
+                        f"{path} has two columns that mean {name}. Remove or rename one."
+                    )
+        return Sheet(title, header, names, _body(path, header, len(cells), rows), [])
+    return nearest(attempts)
+
+
+def _body(path: Path, header: list[str], most_cells: int, rows: Iterable[Row]) -> list[Row]:
+    width = len(header)
+    names = [cell.lower() for cell in header]
+    named = set(names) - {""}
     body = []
     for line, raw in rows:
-        cells = [_cell(cell) for cell in raw[:width]]
-        if raw == header or not "".join(raw).strip():
+        text = "".join(raw)
+        if not text.strip():
             continue
-        if "".join(raw[len(header) :]).strip():
+        cells = list(map(str.strip, raw[:width]))
+        if cells[0].lower() in named and named <= {cell.strip().lower() for cell in raw}:
+            if [cell.lower() for cell in cells] == names:
+                continue
+            raise InputError(
+                f"{path}, line {line}, is a second header, with the columns in other places. "
+                "Save the rows from there on as a file of their own."
+            )
+        if len(raw) > most_cells and "".join(raw[most_cells:]).strip():
             raise InputError(
                 f"{path}, line {line}, has {len(raw)} cells under {width} column names. "
                 "Put quotes round a cell that holds the separator."
             )
-        body.append((line, cells + [""] * (width - len(cells))))
+        if "'" in text:
+            cells = list(map(_unguarded, cells))
+        cells += [""] * (width - len(cells))
+        body.append((line, cells))
     return body

@@ -1,3 +1,5 @@
+import math
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -40,6 +42,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         ("", "It is empty"),
         ("subject,score\n1,2,5\n", "line 2, has 3 cells"),
         ("subject,score,Score\n1,2,5\n", "two columns"),
+        ("subject,score\n1,2\nscore,subject\n3,4\n", "line 3, is a second header"),
         ('subject,score\n1,"2\n3,4\n', "quote"),
     ],
 )
@@ -57,13 +60,38 @@ def test_an_oversized_table_is_refused_unread(tmp_path):
 
 
 def test_text_is_no_formula_in_a_spreadsheet_and_reads_back_whole(tmp_path):
-    texts = ["=1+1", "-x", "@a", "'=b", "it's"]
+    texts = ["=1+1", "-x", "@a", "'=b", "it's", "-20.0", "-2+3"]
     tables.write_table(tmp_path / "t.csv", pd.DataFrame({"text": texts, "number": -1.5}))
     lines = (tmp_path / "t.csv").read_text().splitlines()
     assert lines[1:3] == ["'=1+1,-1.5", "'-x,-1.5"]
+    assert lines[-2:] == ["-20.0,-1.5", "'-2+3,-1.5"]
     assert tables.read_table(tmp_path / "t.csv", ["text"])["text"].tolist() == texts
 
 
 def test_empty_columns_of_a_spreadsheet_take_no_room(tmp_path):
     (tmp_path / "t.csv").write_text("subject" + "," * 16_000 + "\n01\n")
     assert tables.read_rows(tmp_path / "t.csv", ["subject"]) == (["subject"], [(2, ["01"])])
+
+
+def test_a_second_sheet_of_the_same_table_is_never_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for title in ("May", "June"):
+            pd.DataFrame({"subject": [title]}).to_excel(book, sheet_name=title, index=False)
+    sheets = tables.read_sheets(tmp_path / "t.xlsx", ["subject"])
+    assert [sheet.rows for sheet in sheets] == [[(2, ["May"])], [(2, ["June"])]]
+    with pytest.raises(InputError, match="'May' and 'June'"):
+        tables.read_rows(tmp_path / "t.xlsx", ["subject"])
+
+
+def test_aliases_can_tell_columns_apart_by_letter_case(tmp_path):
+    (tmp_path / "t.csv").write_text("X_0, x_0, Y_0\n1,2,3\n")
+    aliases = {"x_0": "x0", "X_0": "solid_x0", "y_0": "y0"}
+    names, _ = tables.read_rows(tmp_path / "t.csv", ["x0"], aliases=aliases)
+    assert names == ["solid_x0", "x0", "y0"]
+
+
+def test_numbers_as_people_write_them():
+    written = {"1,5": 1.5, " 1.5 ": 1.5, "−2": -2, "１２，５": 12.5, "1,5E-3": 0.0015, ".5": 0.5}
+    assert {text: tables.parse_number(text) for text in written} == written
+    for text in ("", "NA", "1_2", "1.234,5", "1 2"):
+        assert math.isnan(tables.parse_number(text))
