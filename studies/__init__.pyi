@@ -16,11 +16,11 @@ from .standalone.models import train as train
 from .standalone.recordings import open_recordings as open_recordings
 from .standalone.tracking import track as track
 from .standalone.transcripts import transcribe as transcribe
+from .standalone.trial_tables import analyze_tables as analyze_tables
 from .steps.coders import load_coders as load_coders
 from .steps.coders import variance_curve as variance_curve
 from .steps.exporting import export_study as export_study
 from .steps.importing import load_clips as load_clips
 from .steps.results import analyze_study as analyze_study
-from .steps.results import analyze_tables as analyze_tables
 from .steps.results import study_trials as study_trials
 from .steps.stimuli import load_renderer as load_renderer

@@ -1,14 +1,12 @@
 """The analysis of a study, or of trial tables on their own."""
 
 import logging
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import counted, label, listed
-from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.screening import without_errors
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
@@ -59,25 +57,7 @@ def _analyze(study: Study, output: StrPath | None) -> str:
     folder = study.results if output is None else Path(output)
     inputs = [path for path in (study.machine_trials, study.simulated_trials) if path.exists()]
     write_results(results, folder, inputs=inputs, overwrite=output is None)
-    return _summary(results)
-
-
-def analyze_tables(
-    paths: Sequence[StrPath],
-    output: StrPath,
-    *,
-    columns: Mapping[str, str] | None = None,
-    settings: AnalysisSettings | None = None,
-) -> str:
-    """Write the tables, figures and report of trial tables to the folder `output`."""
-    trials = read_trials(*paths, columns=columns)
-    try:
-        results = analyze(trials, settings)
-    except InputError as error:
-        named = any(str(path) in str(error) for path in paths)
-        raise InputError(f"{'' if named else f'{listed(map(str, paths), 3)}: '}{error}") from None
-    write_results(results, output, inputs=[Path(path) for path in paths])
-    return _summary(results)
+    return summarise(results)
 
 
 def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
@@ -125,7 +105,8 @@ def _uneven_lists(people: pd.DataFrame, manifest: pd.DataFrame) -> list[str]:
     ]
 
 
-def _summary(results: Results) -> str:
+def summarise(results: Results) -> str:
+    """Log the notes that need attention, and return a line on what was analysed."""
     routine = without_errors(results.scores)  # the report has it
     for note in results.notes:
         if note not in routine:
