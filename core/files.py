@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import json
 import os
+import shutil
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -19,6 +21,15 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 
+PARTIAL = ".partial-"
+"""Begins the name of a file or a folder that is still being written."""
+
+_CLUTTER = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
+    *("icon\r", "__macosx", "@eadir"),
+}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
 
 @contextmanager
 def atomic(path: StrPath, *, sync: bool = False) -> Iterator[Path]:
@@ -28,7 +39,7 @@ def atomic(path: StrPath, *, sync: bool = False) -> Iterator[Path]:
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield partial
         if sync:
@@ -39,6 +50,26 @@ def atomic(path: StrPath, *, sync: bool = False) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a hidden folder in `parent`, for files that are to be renamed into their place.
+
+    It has the permissions of `parent`. On Windows, a file that was made in one of `tempfile`'s
+    folders stays private to its maker wherever it is moved.
+    """
+    folder = parent / f"{PARTIAL}{uuid.uuid4().hex[:12]}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, or one that a file manager or an editor leaves about."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
 def write_text(path: StrPath, text: str, *, sync: bool = False) -> None:
     """Write UTF-8 text atomically, with the same bytes on every system."""
     with atomic(path, sync=sync) as partial:
@@ -46,13 +77,17 @@ def write_text(path: StrPath, text: str, *, sync: bool = False) -> None:
 
 
 def read_text(path: StrPath) -> str:
-    """Read a text file that a person saved: UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_path
+    """Read a text file that a person saved: by its byte-order mark, or UTF-8, or Windows-1252."""
+    from bs4 import UnicodeDammit
 
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    content = Path(path).read_bytes()
+    if content in (b"", *_BYTE_ORDER_MARKS):  # the library takes an empty text for a failure
+        return ""
+    # Latin-1 fits any bytes, so the library stops there, and never goes on to guess.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if decoded.unicode_markup is None or decoded.original_encoding == "latin-1":
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(match)
+    return decoded.unicode_markup
 
 
 def sha256(path: StrPath) -> str:

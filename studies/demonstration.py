@@ -4,7 +4,7 @@ from pathlib import Path
 
 from eigenlips.corpus import write_synthetic_talker
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, is_clutter
 from eigenlips.study.creating import init
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.running import Report, log, run_step
@@ -21,7 +21,7 @@ def demo(folder: StrPath = "eigenlips-demo", *, report: Report = log.info) -> St
     """
     root = Path(folder)
     recordings = root / _RECORDINGS
-    occupied = root.exists() and any(not entry.name.startswith(".") for entry in root.iterdir())
+    occupied = root.exists() and any(not is_clutter(entry.name) for entry in root.iterdir())
     if occupied and not recordings.is_dir():
         raise InputError(f"{root} holds other files, and nothing was changed. Name a new folder.")
     if not (root / "study.toml").exists():

@@ -7,6 +7,7 @@ from typing import Any
 
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
+from eigenlips.study.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,17 @@ class Step:
     """``module:function``, imported only when the step runs."""
     needs: tuple[str, ...]
     """The steps that must be up to date first, in order."""
-    settings: Callable[[Study], dict[str, Any]]
+    settings: Callable[[Settings], dict[str, Any]]
+    """What it takes from ``study.toml``, as JSON values. A stamp that lacks one of them is from
+    before that was added, and counts as having what the default settings give."""
     reads: Callable[[Study], list[Path]]
     makes: Callable[[Study], list[Path]]
     uses: tuple[str, ...] = ()
     """The steps whose results it takes if they are up to date, and leaves out otherwise."""
 
 
-def _tables(*names: str) -> Callable[[Study], dict[str, Any]]:
-    return lambda study: study.settings.model_dump(mode="json", include=set(names))
+def _tables(*names: str) -> Callable[[Settings], dict[str, Any]]:
+    return lambda settings: settings.model_dump(mode="json", include=set(names))
 
 
 def _analysis_files(study: Study) -> list[Path]:
@@ -46,7 +49,7 @@ STEPS = {
     "code": Step(
         "eigenlips.study.steps.coders:code_study",
         needs=("import",),
-        settings=lambda s: dict(coder_inputs(s.settings)),
+        settings=lambda settings: dict(coder_inputs(settings)),
         reads=lambda s: [s.clip_index],
         makes=lambda s: [s.coders, s.coder_results],
     ),
@@ -74,7 +77,7 @@ STEPS = {
     "analyze": Step(
         "eigenlips.study.steps.results:analyze_study",
         needs=(),
-        settings=lambda s: s.settings.model_dump(mode="json", exclude={"recordings"}),
+        settings=lambda settings: settings.model_dump(mode="json", exclude={"recordings"}),
         reads=lambda s: [
             s.coder_index,
             s.manifest,

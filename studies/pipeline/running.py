@@ -1,17 +1,18 @@
 """Running the steps that are out of date, one process at a time."""
 
+import errno
 import logging
-import os
 import pkgutil
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from eigenlips import listings
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import PARTIAL, StrPath, scratch_folder
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.pipeline import listings
 from eigenlips.study.pipeline.graph import BUILD, STEPS
 from eigenlips.study.pipeline.stamps import (
     Known,
@@ -73,7 +74,7 @@ def locked(study: Study) -> Iterator[None]:
     """Keep other processes from changing the study. The lock dies with its process."""
     from filelock import FileLock, Timeout
 
-    if not os.access(study.root, os.W_OK):  # an archived study, which can only be read
+    if not _can_write(study.root):  # an archived study, which can only be read
         yield
         return
     lock = FileLock(study.path("derivatives/.lock"), is_singleton=True)
@@ -86,6 +87,17 @@ def locked(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _can_write(folder: Path) -> bool:
+    """Find out by trying, since `os.access` knows nothing of Windows permissions."""
+    try:
+        with scratch_folder(folder):
+            return True
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        return False
 
 
 def _mention_absent_recordings(study: Study) -> None:
@@ -124,8 +136,11 @@ def _clear_partial_files(places: Iterable[Path]) -> None:
     """Delete what a kill left in or beside these places."""
     for place in places:
         folder, pattern = (place, "**/") if place.is_dir() else (place.parent, "")
-        for partial in folder.glob(f"{pattern}.partial-*"):
-            partial.unlink()
+        for partial in list(folder.glob(f"{pattern}{PARTIAL}*")):
+            if partial.is_dir() and not partial.is_symlink():
+                shutil.rmtree(partial)
+            else:
+                partial.unlink(missing_ok=True)
 
 
 def _run(study: Study, name: str, **options: object) -> str:

@@ -1,17 +1,22 @@
 """What a step was last run with, and how the study has changed since."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
+from eigenlips import listings
 from eigenlips.errors import InputError
 from eigenlips.files import load_json, save_json
+from eigenlips.listings import Listing
 from eigenlips.study.folder import Study
-from eigenlips.study.pipeline import listings
 from eigenlips.study.pipeline.graph import SEEN, STEPS
-from eigenlips.study.pipeline.listings import Listing
+from eigenlips.study.settings import Settings
 
 FORMAT_VERSION = 1
 
@@ -31,11 +36,15 @@ class Stamp:
     made: Listing = field(default_factory=dict)
 
 
+_STAMP = TypeAdapter(Stamp)
+
+
 def load_stamp(study: Study, name: str) -> Stamp:
-    """Return a step's stamp. A step without a sound one counts as not run."""
+    """Return a step's stamp. A step whose stamp is missing or damaged counts as not run."""
     try:
-        return Stamp(**load_json(_path(study, name), "step", FORMAT_VERSION)["stamp"])
-    except (FileNotFoundError, InputError, KeyError, TypeError):
+        stored = load_json(_path(study, name), "step", FORMAT_VERSION)
+        return _STAMP.validate_python(stored.get("stamp"))
+    except (FileNotFoundError, InputError, ValidationError):
         return Stamp()
 
 
@@ -48,21 +57,45 @@ def current_settings(study: Study, name: str, known: Known | None = None) -> dic
     """Return the settings that a step depends on, under names such as ``coder.resolution``."""
     step, known = STEPS[name], {} if known is None else known
     used = {use: "done" if is_current(study, use, known) else "out of date" for use in step.uses}
-    return _flat(json.loads(json.dumps(step.settings(study)))) | used
+    return _flat(step.settings(study.settings)) | used
 
 
 def changed_settings(
     study: Study, name: str, stamp: Stamp, known: Known | None = None
 ) -> list[str]:
     """Describe each setting that differs from the stamp's."""
+    if not stamp.settings:
+        return []
     now = current_settings(study, name, known)
-    return [
-        f"{key} is now {now[key]}"
-        if key in STEPS[name].uses
-        else f"{key} was {json.dumps(value, ensure_ascii=False)}"
-        for key, value in stamp.settings.items()
-        if key in now and now[key] != value
-    ]
+    then = stamp.settings if stamp.settings == now else _with_later_settings(name, stamp)
+    changes = []
+    for key, value in then.items():
+        if key not in now or now[key] == value:
+            continue
+        if key in STEPS[name].uses:
+            changes.append(f"{key} is now {now[key]}")
+        elif value is None:
+            changes.append(f"{key} was left out")
+        else:
+            changes.append(f"{key} was {json.dumps(value, ensure_ascii=False)}")
+    return changes
+
+
+def _with_later_settings(name: str, stamp: Stamp) -> dict[str, Any]:
+    """Return a stamp's settings, with the default for each that has been added since it was made.
+
+    Tables within tables gain settings too, so the stamp's tables are read as ``study.toml`` is.
+    """
+    tables: dict[str, Any] = defaultdict(dict)
+    for key, value in stamp.settings.items():
+        table, _, setting = key.partition(".")
+        if setting:
+            tables[table][setting] = value
+    settings = _flat(STEPS[name].settings(Settings(recordings=""))) | stamp.settings
+    with suppress(ValidationError):
+        read_again = Settings.model_validate({"recordings": "", **tables})
+        settings |= _flat(read_again.model_dump(mode="json", include=set(tables)))
+    return settings
 
 
 def forbidden_changes(study: Study, names: Iterable[str] = SEEN) -> list[str]:
@@ -138,10 +171,12 @@ def _path(study: Study, name: str) -> Path:
     return study.path(f"derivatives/steps/{name}.json")
 
 
-def _flat(tables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
-    for key, value in tables.items():
-        flat[prefix + key] = value
-        if isinstance(value, dict) and not prefix:
-            flat |= _flat(flat.pop(key), f"{key}.")
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings as JSON gives them back, with a key for each setting of each table."""
+    flat: dict[str, Any] = {}
+    for key, value in json.loads(json.dumps(settings)).items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{setting}": inner for setting, inner in value.items()}
+        else:
+            flat[key] = value
     return flat

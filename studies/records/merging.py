@@ -1,14 +1,13 @@
 """Bringing home the subjects who were run on a copy of the study, in another booth."""
 
 import logging
-import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, inside, sha256
+from eigenlips.files import StrPath, inside, is_clutter, scratch_folder, sha256
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
@@ -105,8 +104,8 @@ def _further_trials(ours: Subject, theirs: Subject) -> list[Event]:
 
 
 def _add(ours: Subject, theirs: Subject) -> str:
-    with tempfile.TemporaryDirectory(prefix=".merging-", dir=ours.study.root) as stage:
-        folder = Path(stage, "subject")
+    with scratch_folder(ours.study.root) as stage:
+        folder = stage / "subject"
         _copy_missing(theirs, folder, ours.id)
         folder.rename(ours.folder)
     sync_folder(ours.study.root)
@@ -129,7 +128,9 @@ def _extend(ours: Subject, theirs: Subject, events: list[Event]) -> str:
 
 
 def _copy_missing(theirs: Subject, folder: Path, new_id: str) -> None:
-    for path in sorted(theirs.folder.rglob("[!.]*")):
+    for path in sorted(theirs.folder.rglob("*")):
+        if is_clutter(path.name):
+            continue
         relative = path.relative_to(theirs.folder)
         source = inside(theirs.folder, str(relative), named_in=theirs.folder)
         renamed = relative.with_name(path.name.replace(f"sub-{theirs.id}_", f"sub-{new_id}_", 1))

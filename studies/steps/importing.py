@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from eigenlips import files
+from eigenlips import files, listings
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus, LeftOut, import_recordings
 from eigenlips.corpus.store import describe_clip, load_clip
 from eigenlips.errors import InputError
 from eigenlips.study.folder import Study
-from eigenlips.study.pipeline import listings
 from eigenlips.study.pipeline.stamps import load_stamp
 from eigenlips.tables import read_rows
 

@@ -1,8 +1,6 @@
 """The `stimuli` step: draw the items, render them, and guard a set that subjects have seen."""
 
 import hashlib
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -13,7 +11,7 @@ import pandas as pd
 from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
-from eigenlips.files import sha256
+from eigenlips.files import scratch_folder, sha256
 from eigenlips.stimuli.design.items import Item, draw_items
 from eigenlips.stimuli.design.layout import lay_out
 from eigenlips.stimuli.design.pool import Pool
@@ -26,7 +24,6 @@ from eigenlips.tables import read_rows, write_table
 
 Job = tuple[Item, Condition, int | None]
 
-_STAGING = ".staging-"
 _BATCH = 25  # files a task
 
 
@@ -73,17 +70,15 @@ def render_study(study: Study) -> str:
     n_tested = len(jobs)
     jobs += [(item, Condition(), None) for item in practice]
 
-    for abandoned in study.coders.parent.glob(f"{_STAGING}*"):
-        shutil.rmtree(abandoned)
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=study.coders.parent) as staging:
+    with scratch_folder(study.stimuli) as staging:
         batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
-        work = partial(_render, renderer, Path(staging))
+        work = partial(_render, renderer, staging)
         done = parallel.each(work, batches, title="Rendering", threads=True)
         table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
         seen = bool(study.response_files())
         if seen:
             _check_unchanged(study, set(table["stim_file"]))
-        n_written = _install(study, Path(staging), table, n_tested)
+        n_written = _install(study, staging, table, n_tested)
 
     if seen:
         return f"Subjects have seen these stimuli, so they stay. Restored {n_written} files."
@@ -142,7 +137,6 @@ def _install(study: Study, staging: Path, table: pd.DataFrame, n_tested: int) ->
 
     Another stimulus has another name, so a kill at any point leaves the manifest's set whole.
     """
-    study.stimuli.mkdir(exist_ok=True)
     n_written = 0
     for name, checksum in sorted(zip(table["stim_file"], table["sha256"], strict=True)):
         path = study.stimuli / name

@@ -25,6 +25,34 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, text):
     assert files.read_text(tmp_path / "a") == text
 
 
+def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path):
+    arabic = "صفر واحد اثنان ثلاثة أربعة خمسة ستة سبعة ثمانية تسعة"
+    russian = "ноль один два три четыре пять шесть семь восемь девять"
+    rng = stream(1, "labels")
+    for words in (arabic.split(), russian.split()):
+        for _ in range(40):
+            text = "".join(f"{n}.1\t{n}.9\t{w}\n" for n, w in enumerate(rng.choice(words, 3)))
+            (tmp_path / "a").write_bytes(text.encode())
+            assert files.read_text(tmp_path / "a") == text
+
+
+def test_an_encoding_is_never_guessed(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda _: pytest.fail("it guessed"))
+    (tmp_path / "a").write_bytes("ゼロ、いち、に。".encode("shift_jis"))
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        files.read_text(tmp_path / "a")
+    (tmp_path / "a").write_bytes(b"")
+    assert files.read_text(tmp_path / "a") == "" and not caplog.records
+
+
+def test_a_scratch_folder_is_as_open_as_any_other_and_is_removed(tmp_path):
+    (tmp_path / "plain").mkdir()
+    with files.scratch_folder(tmp_path) as folder:
+        (folder / "a").touch()
+        assert folder.stat().st_mode == (tmp_path / "plain").stat().st_mode
+    assert not folder.exists()
+
+
 def test_arrays_reload_exactly_from_the_same_bytes(tmp_path):
     array = stream(1, "test").random((3, 4))
     for name in "ab":

@@ -1,5 +1,6 @@
 """A study whose subjects have begun, and whose files are then lost or changed."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -90,9 +91,25 @@ def test_changes_made_while_the_derivatives_were_lost_can_be_undone(study, cli, 
     assert checksums(study.stimuli) == before
 
 
-def test_a_setting_that_a_later_version_adds_is_no_change(study):
-    stamp = study.root / "derivatives/steps/import.json"
-    stamp.write_bytes(stamp.read_bytes().replace(b'"mouth.width": 1.3,', b""))
-    assert b"mouth.width" not in stamp.read_bytes()
+def forget(study, step, change):
+    path = study.root / f"derivatives/steps/{step}.json"
+    stored = json.loads(path.read_bytes())
+    change(stored["stamp"]["settings"])
+    path.write_text(json.dumps(stored))
+
+
+def test_a_setting_that_a_later_version_adds_is_a_change_only_off_its_default(study, cli):
+    forget(study, "import", lambda settings: settings.pop("mouth.width"))
+    forget(study, "code", lambda settings: settings.pop("contrast"))
     assert run_step(study, "stimuli").startswith("Up to date")
     assert status(Study(study.root)).steps["recognize"] == "done"
+    study.file.write_bytes(study.file.read_bytes().replace(b"\nwidth = 1.3", b"\nwidth = 1.5"))
+    assert "mouth.width was 1.3" in cli("stimuli", study.root, status=2)
+
+
+def test_a_setting_that_a_table_within_a_table_gains_is_no_change(study):
+    with study.file.open("a") as file:
+        file.write('[mouth.recordings."a"]\nwindow = [0, 0, 80, 60]\n')
+    place = {"a": {"window": [0, 0, 80, 60]}}  # with none of a place's other settings
+    forget(study, "import", lambda settings: settings.update({"mouth.recordings": place}))
+    assert status(study.root).steps["import"] == "done"

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -66,6 +67,25 @@ def test_a_new_recording_puts_every_later_step_out_of_date(study_copy):
     steps = status(study_copy).steps
     assert steps["import"] == "out of date: late.mp4 is new"
     assert steps["recognize"] == "out of date: it follows import"
+
+
+def test_what_file_managers_leave_about_is_no_change(study_copy):
+    study_copy.labels.mkdir(exist_ok=True)
+    for folder in (study_copy.recordings, study_copy.labels, study_copy.stimuli):
+        for name in ("Thumbs.db", "desktop.ini", ".DS_Store", "~$words.xlsx"):
+            (folder / name).write_text("clutter")
+    assert set(status(study_copy).steps.values()) == {"done"}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"made": []}, {"made": {"a": 1}}, {"read": {"a": [1]}}, {"settings": 3}, {"summary": None}],
+)
+def test_a_misshapen_stamp_counts_as_a_step_not_done(study_copy, damage):
+    path = study_copy.root / "derivatives/steps/code.json"
+    stored = json.loads(path.read_bytes())
+    path.write_text(json.dumps(stored | {"stamp": stored["stamp"] | damage}))
+    assert status(study_copy).steps["code"] == "not done"
 
 
 @pytest.mark.parametrize("command", ["build", "code", "stimuli", "simulate", "recognize"])

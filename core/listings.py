@@ -1,10 +1,15 @@
-"""Lists of files with their checksums, for noticing that one was added, changed or lost."""
+"""Lists of files with their checksums, for noticing that one was added, changed or lost.
+
+Content alone decides whether a file has changed, so a copied folder is as fresh as its original.
+A file's size and time of change only spare it from being read again.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from eigenlips.files import sha256
+from eigenlips.files import is_clutter, sha256
 
 Listing = dict[str, tuple[int, int, str]]
 """Each file's size, time of change and checksum, by its path from a root folder."""
@@ -14,30 +19,46 @@ def take(root: Path, places: Iterable[Path], known: Listing) -> Listing:
     """List the files at `places`. Only those that differ from `known` in size or time are read."""
     listing = {}
     for name, size, time in _files(root, places):
-        untouched = name in known and tuple(known[name][:2]) == (size, time)
-        listing[name] = (size, time, known[name][2] if untouched else _checksum(root / name))
+        if name in known and tuple(known[name][:2]) == (size, time):
+            listing[name] = (size, time, known[name][2])
+        else:
+            listing[name] = (size, time, _checksum(root / name, size, time))
     return listing
+
+
+def checksums(listing: Listing) -> dict[str, str]:
+    """Return the part of a listing that stays the same when the files are copied."""
+    return {name: checksum for name, (_, _, checksum) in listing.items()}
 
 
 def difference(root: Path, places: Iterable[Path], known: Listing, *, new: bool) -> str | None:
     """Describe one way in which the files differ from `known`. Files count as added if `new`."""
     found = {name: (size, time) for name, size, time in _files(root, places)}
-    for name, (size, time, checksum) in known.items():
+    for name, (old_size, old_time, checksum) in known.items():
         if name not in found:
+            if any(map(is_clutter, name.split("/"))):
+                continue
             return f"{name} is missing"
-        if found[name][0] != size or (
-            found[name][1] != time and _checksum(root / name) != checksum
+        size, time = found[name]
+        if size != old_size or (
+            time != old_time and _checksum(root / name, size, time) != checksum
         ):
             return f"{name} has changed"
     added = found.keys() - known.keys()
     return f"{min(added)} is new" if new and added else None
 
 
-def _checksum(path: Path) -> str:
+def _checksum(path: Path, size: int, time: int) -> str:
     try:
-        return sha256(path)
+        return _remembered_checksum(path, size, time)
     except PermissionError:  # the step that needs the file reports it
         return "unreadable"
+
+
+@lru_cache(maxsize=100_000)
+def _remembered_checksum(path: Path, size: int, time: int) -> str:
+    """Read a file once, however many listings hold it, until its size or time changes."""
+    return sha256(path)
 
 
 def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
@@ -45,17 +66,21 @@ def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, int, int]]
         name = place.relative_to(root).as_posix()
         if place.is_dir():
             yield from _walk(str(place), "" if place == root else f"{name}/", set())
-        elif place.is_file():
+        elif place.is_file() and not is_clutter(place.name):
             yield name, place.stat().st_size, place.stat().st_mtime_ns
 
 
 def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, int, int]]:
     real = os.path.realpath(folder)
-    if real in seen or not os.access(real, os.R_OK):
+    if real in seen:
         return
     seen.add(real)
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith("."):
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except PermissionError:
+        return
+    for entry in entries:
+        if is_clutter(entry.name):
             continue
         if entry.is_dir():
             yield from _walk(entry.path, f"{prefix}{entry.name}/", seen)
