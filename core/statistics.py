@@ -1,16 +1,16 @@
 """Wilson's interval and Holm's correction, which people's and machines' results share."""
 
-from statistics import NormalDist
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-_NORMAL_95 = NormalDist().inv_cdf(0.975)
+from eigenlips.arrays import Floats
+
+_NORMAL_95 = 1.959963984540054
 
 
 def wilson(
     proportion: ArrayLike, n: ArrayLike, critical: ArrayLike = _NORMAL_95
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """Return Wilson's interval for a proportion. It has a width even at 0 and at 1.
 
     Parameters
@@ -40,7 +40,7 @@ def wilson(
     return np.clip(centre - reach, 0, p), np.clip(centre + reach, p, 1)
 
 
-def holm(p: ArrayLike) -> NDArray[np.float64]:
+def holm(p: ArrayLike) -> Floats:
     """Correct a family of p values for their number, by Holm's method.
 
     Parameters

@@ -1,12 +1,11 @@
 """The clips that the report shows, in a form that browsers play."""
 
 import io
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from PIL import Image
 
 from eigenlips.analysis.measures.items import CLIP
@@ -15,83 +14,83 @@ from eigenlips.errors import InputError
 from eigenlips.pages import data_uri
 
 SHOWN = 6
-_WIDTH = 192  # pixels, at least
+_LEAST_WIDTH = 192  # pixels
 
 
 @dataclass(frozen=True)
-class Example:
-    """A clip, and each observer's row of ``accuracy_by_item`` for it."""
+class ShownClip:
+    """A clip in the report, with everyone's answers to it.
+
+    Attributes
+    ----------
+    condition, item, target : str
+    answers : DataFrame
+        Each observer's row of ``accuracy_by_item``.
+    video, poster : str
+        Data addresses. They are empty when the stimulus file is not at hand.
+    """
 
     condition: str
     item: str
     target: str
     answers: pd.DataFrame
-    video: str = ""
-    poster: str = ""
-    """Both are data addresses, or empty when the stimulus file is not at hand."""
+    video: str
+    poster: str
 
 
-def examples(results: Results) -> tuple[list[str], list[Example]]:
-    """Return who is compared, and the clips on which they differ most, either way round.
+def shown_clips(results: Results) -> tuple[list[str], list[ShownClip]]:
+    """Choose the clips on which the lead panel and the first machine scored furthest apart.
 
-    That is the lead panel and the first machine. Without both, it is the lead observer
-    alone, and its hardest clips.
+    Without both, they are those on which the lead observer scored lowest.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    compared : list of str
+        The one or two observers.
+    clips : list of ShownClip
     """
     table = results.tables["accuracy_by_item"]
-    scores = table.pivot(index=CLIP, columns="observer", values="accuracy")
+    accuracy = table.pivot(index=CLIP, columns="observer", values="accuracy")
     compared = list(dict.fromkeys([results.lead, *results.scores.machines[:1]]))
     if len(compared) == 2:
-        gap = (scores[compared[0]] - scores[compared[1]]).dropna()
-        turn = gap.abs().groupby(gap > 0).rank(method="first", ascending=False)
-        chosen = gap[turn[gap != 0].nsmallest(SHOWN).index].sort_values(kind="stable").index
+        chosen = _widest_gaps(accuracy[compared[0]] - accuracy[compared[1]])
     else:
-        chosen = scores[results.lead].loc[lambda score: score < 1].nsmallest(SHOWN).index
-    answers, files = table.groupby(CLIP), results.background.clips
-    return compared, [
-        Example(
-            name,
-            item,
-            said,
-            answers.get_group((name, item, said)),
-            *_media(files.get((name, item))),
-        )
-        for name, item, said in chosen
-    ]
+        own = accuracy[results.lead]
+        chosen = own[own < 1].nsmallest(SHOWN).index
+    by_clip = table.groupby(CLIP)
+    clips = []
+    for condition, item, target in chosen:
+        answers = by_clip.get_group((condition, item, target))
+        video, poster = _video_and_poster(results.background.clips.get((condition, item)))
+        clips.append(ShownClip(condition, item, target, answers, video, poster))
+    return compared, clips
 
 
-def _media(path: Path | None) -> tuple[str, str]:
+def _widest_gaps(gaps: pd.Series) -> pd.Index:
+    """Take the widest gap of each sign by turns, so that both observers' best clips are shown."""
+    gaps = gaps[gaps != 0].dropna()
+    turn = gaps.abs().groupby(gaps > 0).rank(method="first", ascending=False)
+    return gaps[turn.nsmallest(SHOWN).index].sort_values(kind="stable").index
+
+
+def _video_and_poster(path: Path | None) -> tuple[str, str]:
     if path is None:
         return "", ""
+    from eigenlips.corpus.media.writing import WEBM, enlarge, write_video
     from eigenlips.stimuli import read_stimulus
 
     try:
         frames, fps = read_stimulus(path)
     except InputError:
         return "", ""
-    scale = 2 * -(-_WIDTH // (2 * frames.shape[2]))  # even, as 4:2:0 video needs
-    frames = frames.repeat(scale, axis=1).repeat(scale, axis=2)
-    Image.fromarray(frames[len(frames) // 2]).save(poster := io.BytesIO(), "PNG")
-    return data_uri(_webm(frames, fps), "video/webm"), data_uri(poster.getvalue(), "image/png")
-
-
-def _webm(frames: NDArray[np.uint8], fps: float) -> bytes:
-    import av
-
-    from eigenlips.stimuli.videos import frame_rate
-
-    file = io.BytesIO()
-    options = {
-        "crf": "8",
-        "b": "1M",
-        "deadline": "realtime",
-        "cpu-used": "-8",
-        "flags": "+bitexact",
-    }
-    with av.open(file, "w", "webm", container_options={"fflags": "+bitexact"}) as container:
-        video = container.add_stream("libvpx", frame_rate(fps), options)
-        video.height, video.width = frames.shape[1:]
-        video.codec_context.thread_count = 1
-        for image in frames:
-            container.mux(video.encode(av.VideoFrame.from_ndarray(image, "gray")))
-        container.mux(video.encode())
-    return file.getvalue()
+    height, width = frames.shape[1:]
+    scale = 2 * math.ceil(_LEAST_WIDTH / (2 * width))  # even, as 4:2:0 video needs
+    size = scale * width, scale * height
+    video, poster = io.BytesIO(), io.BytesIO()
+    write_video(video, frames, fps, WEBM, size=size)
+    Image.fromarray(enlarge(frames[len(frames) // 2], size)).save(poster, "PNG")
+    return data_uri(video.getvalue(), "video/webm"), data_uri(poster.getvalue(), "image/png")

@@ -6,18 +6,19 @@ from tempfile import TemporaryDirectory
 
 from eigenlips import __version__
 from eigenlips.analysis.report import wording
-from eigenlips.analysis.report.clips import examples
+from eigenlips.analysis.report.clips import shown_clips
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
-from eigenlips.analysis.report.folder import deliver
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL, present
 from eigenlips.figures import save_figure, style
 from eigenlips.files import StrPath
+from eigenlips.outputs import deliver
 from eigenlips.pages import data_uri, write_page
 from eigenlips.tables import write_table
 
 REPORT = "report.html"
+_RESULT_NAMES = r"\w+\.(csv|html)|figures/\w+\.(png|pdf)"
 _FIXED = ("accuracy", "contrasts", "consistency")  # written even when they have no rows
 
 
@@ -42,7 +43,15 @@ def write_results(
                 files.append(f"{name}{'_scored' if taken else ''}.csv")
                 write_table(staged / files[-1], table)
         _write_report(results, staged, _write_figures(results, staged / "figures"), files)
-        deliver(staged, folder, last=REPORT, inputs=inputs, overwrite=overwrite)
+        deliver(
+            staged,
+            folder,
+            "results",
+            names=_RESULT_NAMES,
+            last=REPORT,
+            inputs=inputs,
+            overwrite=overwrite,
+        )
     return folder / REPORT
 
 
@@ -57,7 +66,7 @@ def _write_figures(results: Results, folder: Path) -> dict[str, str]:
 
 
 def _write_report(results: Results, folder: Path, images: dict[str, str], files: list[str]) -> None:
-    compared, clips = examples(results)
+    compared, clips = shown_clips(results)
     write_page(
         folder / REPORT,
         "eigenlips.analysis.report",

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from eigenlips.analysis.inference.quasi_f import Sample, combine, spread
-from eigenlips.analysis.sample_size.simulation import Assumptions, Design, draw_study
+from eigenlips.analysis.sample_size.simulation import Assumptions, Comparison, draw_study
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 
@@ -48,7 +48,7 @@ class Components:
         return cls(*np.maximum(rows.mean(axis=0), 0).tolist())
 
     @classmethod
-    def assume(cls, design: Design, assumptions: Assumptions | None = None) -> Self:
+    def assume(cls, design: Comparison, assumptions: Assumptions | None = None) -> Self:
         """Work them out from stated assumptions, by drawing studies."""
         rng = stream(0, "assumptions")
         assumptions = assumptions or Assumptions()

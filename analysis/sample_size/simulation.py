@@ -9,7 +9,7 @@ from scipy.special import expit
 from eigenlips.analysis.inference.quasi_f import Floats, Sample
 from eigenlips.errors import InputError
 
-Design = Literal["same", "rotated", "different", "machine", "groups"]
+Comparison = Literal["same", "rotated", "different", "machine", "groups"]
 """Two conditions with the same, rotated or different items; people against a machine; or two
 groups of subjects on the same items."""
 
@@ -49,7 +49,7 @@ _LOGITS = np.linspace(-12, 12, 241)
 
 def draw_study(
     rng: np.random.Generator,
-    design: Design,
+    design: Comparison,
     subjects: int,
     items: int,
     assumptions: Assumptions,

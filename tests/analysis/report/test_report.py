@@ -138,7 +138,7 @@ def test_only_results_are_replaced_or_removed(draw, tmp_path, no_figures):
         "edited",
     ]
     (tmp_path / "accuracy.csv").write_text("mine")
-    with pytest.raises(InputError, match=r"accuracy\.csv is not a result"):
+    with pytest.raises(InputError, match=r"accuracy\.csv is not as eigenlips wrote it"):
         write_results(smaller, tmp_path)
     assert (tmp_path / "accuracy.csv").read_text() == "mine"
 
