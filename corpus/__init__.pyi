@@ -1,4 +1,5 @@
 from .clips import Clip as Clip
+from .clips import Clips as Clips
 from .clips import Token as Token
 from .clips import Utterance as Utterance
 from .clips import Word as Word

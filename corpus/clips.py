@@ -1,8 +1,10 @@
 """Mouth clips and the words in them: what every later stage works on."""
 
+import html
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,7 @@ MARGIN = 0.2
 
 _LEAST_PAUSE = 0.1
 _WORDS_QUOTED = 8  # in a repr
+_ROWS_SHOWN = 8  # of a list, in a notebook
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Clip:
         Whether the talker is drawn rather than filmed.
     mouth : MouthSettings
         The settings with which it was cropped.
+    copy_of : str, optional
+        The name of the clip that this one repeats, as a copy or another encoding of the same take.
 
     Examples
     --------
@@ -91,6 +96,7 @@ class Clip:
     words: tuple[Word, ...] = ()
     synthetic: bool = False
     mouth: MouthSettings = field(default_factory=MouthSettings)
+    copy_of: str | None = None
 
     @property
     def frames(self) -> NDArray[np.uint8]:
@@ -119,6 +125,38 @@ class Clip:
 
     def _repr_html_(self) -> str:
         return _playing(self, self.frames, self.fps)
+
+
+class Clips(list[Clip]):
+    """A list of clips that prints as a summary, and as a short table in a notebook."""
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Clip: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Clips": ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> "Clip | Clips":
+        if isinstance(index, slice):
+            return Clips(super().__getitem__(index))
+        return super().__getitem__(index)
+
+    def __repr__(self) -> str:
+        talkers = _counted(len({clip.talker for clip in self}), "talker")
+        if any(clip.synthetic for clip in self):
+            talkers += " (synthetic)" if all(c.synthetic for c in self) else " (some synthetic)"
+        words = _counted(sum(len(clip.words) for clip in self), "word")
+        minutes = sum(len(clip.usable) / clip.fps for clip in self) / 60
+        return f"<{_counted(len(self), 'clip')} of {talkers}, {words}, {minutes:.1f} min>"
+
+    def _repr_html_(self) -> str:
+        rows = ["<tr><th>Clip</th><th>Seconds</th><th>Words</th></tr>"]
+        for clip in self[:_ROWS_SHOWN]:
+            cells = clip.name, f"{len(clip.usable) / clip.fps:.1f}", _quoted(clip.words)
+            rows.append(f"<tr>{''.join(f'<td>{html.escape(cell)}</td>' for cell in cells)}</tr>")
+        if len(self) > _ROWS_SHOWN:
+            rows.append(f'<tr><td colspan="3">and {len(self) - _ROWS_SHOWN} more</td></tr>')
+        return f"<table><caption>{repr(self).strip('<>')}</caption>{''.join(rows)}</table>"
 
 
 @dataclass(frozen=True)
@@ -222,7 +260,7 @@ class Utterance:
 
 
 def find_copies(clips: Iterable[Clip]) -> dict[str, str]:
-    """Find the clips that repeat another's pixels and words.
+    """Find the clips that repeat another's pixels and words, or whose `copy_of` is among them.
 
     Parameters
     ----------
@@ -231,11 +269,17 @@ def find_copies(clips: Iterable[Clip]) -> dict[str, str]:
     Returns
     -------
     dict of str to str
-        The name of each copy, with that of its original, which is the one with the shortest name.
+        The name of each copy, with that of its original. Of equal clips, the original is the one
+        with the shortest name.
     """
+    clips = list(clips)
+    names = {clip.name for clip in clips}
     first: dict[tuple[Path, tuple[Word, ...]], Clip] = {}
     copies = {}
     for clip in sorted(clips, key=lambda clip: (len(clip.name), clip.name)):
+        if clip.copy_of is not None and clip.copy_of in names:
+            copies[clip.name] = clip.copy_of
+            continue
         original = first.setdefault((clip.store, clip.words), clip)
         if clip.source != original.source:
             copies[clip.name] = original.name
@@ -292,6 +336,10 @@ def _split(words: Iterable[Word], pause: float) -> list[list[Word]]:
         else:
             parts.append(run)
     return parts
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _marked(clip: Clip) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eigenlips.corpus import Clip, Word, find_utterances
+from eigenlips.corpus import Clip, Clips, Word, find_utterances
 
 
 def take(n_triples, between):
@@ -44,6 +44,18 @@ def test_reprs_are_short_however_long_the_take():
     assert repr(clip) == "<Clip 'take': 9000 frames at 25 a second, 150 words>"
     assert repr(utterance) == "<Utterance 'take#2': 'one one one', 3.10 to 4.20 s>"
     assert repr(utterance.tokens()[0]) == "<Token 'one' in 'take#2', 3.10 to 3.40 s>"
+
+
+def test_a_list_of_clips_is_summed_up_even_when_sliced():
+    clips = Clips([replace(take(2, 1), name="<i>")] * 20)
+    assert repr(clips[:3]) == "<3 clips of 1 talker, 18 words, 18.0 min>"
+    assert clips._repr_html_().count("&lt;i&gt;") == 8
+
+
+def test_another_encoding_of_a_take_counts_once():
+    again = replace(take(1, 1), name="b", source=Path("c"), store=Path("d"), copy_of="take")
+    assert [utterance.name for utterance in find_utterances([again, take(1, 1)])] == ["take"]
+    assert [utterance.name for utterance in find_utterances([again])] == ["b"]
 
 
 def test_each_plays_its_own_frames_in_a_notebook(page, tmp_path):
