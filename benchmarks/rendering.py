@@ -22,8 +22,8 @@ from sklearn.decomposition import PCA
 
 from eigenlips.coding import Reduction
 from eigenlips.conditions import Condition
+from eigenlips.corpus.media.writing import enlarge
 from eigenlips.stimuli import read_manifest, read_stimulus
-from eigenlips.stimuli.export.copies import enlarge
 from eigenlips.stimuli.export.programs import export_set
 from eigenlips.study import load_clips, load_coders
 from eigenlips.study.steps.stimuli import render_study

@@ -1,14 +1,14 @@
 """The lab's files: lossless grey video (FFV1 in Matroska), the same bytes for the same frames."""
 
 import io
-from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange
 from numpy.typing import NDArray
 
+from eigenlips.corpus.media.writing import LOSSLESS, write_video
+from eigenlips.corpus.media.writing import frame_rate as frame_rate
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 
@@ -17,29 +17,48 @@ MOST_PIXELS = 1 << 30
 """In one stimulus, over all its frames."""
 
 
-def frame_rate(fps: float) -> Fraction:
-    """Return `fps` as a container stores it."""
-    return Fraction(fps).limit_denominator(1001)
-
-
 def encode_stimulus(frames: NDArray[np.uint8], fps: float) -> bytes:
-    """Return the file that holds (time, height, width) `frames` exactly."""
+    """Return the content of the file that holds a stimulus exactly.
+
+    Parameters
+    ----------
+    frames : ndarray of uint8, shape (n_frames, height, width)
+        Grey levels.
+    fps : float
+        Frames a second.
+
+    Returns
+    -------
+    bytes
+        To be saved with the suffix ``.mkv``.
+    """
     file = io.BytesIO()
-    with av.open(file, "w", "matroska", container_options={"fflags": "+bitexact"}) as container:
-        video = container.add_stream("ffv1", frame_rate(fps), {"flags": "+bitexact"})
-        video.height, video.width = frames.shape[1:]
-        video.pix_fmt = "gray"
-        video.codec_context.color_range = ColorRange.JPEG
-        video.codec_context.thread_count = 1
-        video.codec_context.gop_size = len(frames)
-        for image in frames:
-            container.mux(video.encode(av.VideoFrame.from_ndarray(image, "gray")))
-        container.mux(video.encode())
+    write_video(file, frames, fps, LOSSLESS)
     return file.getvalue()
 
 
 def read_stimulus(path: StrPath) -> tuple[NDArray[np.uint8], float]:
-    """Return a lab file's (time, height, width) grey levels, and its frames a second."""
+    """Read a stimulus's file.
+
+    Parameters
+    ----------
+    path : str or path
+        A ``.mkv`` file in a study's ``stimuli/``.
+
+    Returns
+    -------
+    frames : ndarray of uint8, shape (n_frames, height, width)
+        The very grey levels that the coder made.
+    fps : float
+        Frames a second.
+
+    Examples
+    --------
+    >>> _ = Path("grey.mkv").write_bytes(encode_stimulus(np.zeros((9, 24, 32), np.uint8), 25))
+    >>> frames, fps = read_stimulus("grey.mkv")
+    >>> frames.shape, fps
+    ((9, 24, 32), 25.0)
+    """
     fix = "Run `eigenlips stimuli` on its study to restore it."
     if not Path(path).is_file():
         raise InputError(f"The stimulus {path} is missing. {fix}")
@@ -54,7 +73,8 @@ def read_stimulus(path: StrPath) -> tuple[NDArray[np.uint8], float]:
                 if (len(frames) + 1) * frame.width * frame.height > MOST_PIXELS:
                     raise ValueError(f"more than {MOST_PIXELS:,} pixels")
                 frames.append(frame.to_ndarray(format="gray").astype(np.uint8))
-            if len(frames) < (container.duration or 0) / av.time_base * fps - 0.5:
+            seconds = (container.duration or 0) / av.time_base
+            if len(frames) < seconds * fps - 0.5:
                 raise ValueError("it is cut short")
         return np.stack(frames), fps
     except (av.FFmpegError, IndexError, ValueError) as error:
