@@ -3,9 +3,12 @@ from .assessment.measures import rms_errors as rms_errors
 from .assessment.measures import worst_block_errors as worst_block_errors
 from .basis import Eigenlips as Eigenlips
 from .coder import PCACoder as PCACoder
+from .codings import Coders as Coders
+from .codings import Coding as Coding
 from .fitting import fit_eigenlips as fit_eigenlips
 from .images import Reduction as Reduction
 from .images import block_average as block_average
 from .images import fit_grey_range as fit_grey_range
 from .images import stretch_contrast as stretch_contrast
 from .images import to_grey as to_grey
+from .training import fit_codings as fit_codings

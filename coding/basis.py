@@ -1,27 +1,55 @@
 """A fitted set of eigenlips: what codes and rebuilds images. It needs NumPy alone."""
 
+import io
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arrays import Floats
+from eigenlips.coding.images import cached_slices, size_name
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, load_arrays, save_arrays
 
-_BATCH = 1 << 20  # pixels
+_KIND, _VERSION = "coder", 1
 
 
 @dataclass(frozen=True, eq=False)
 class Eigenlips:
-    """The mean image and the leading principal components of a set of images."""
+    """The mean image and the leading principal components of a set of images.
 
-    mean: NDArray[np.float64]
-    """(height, width) the average image, which is not counted as a channel."""
-    components: NDArray[np.float64]
-    """(channels, pixels) orthonormal rows, each with its largest entry positive."""
-    variances: NDArray[np.float64]
-    """(channels,) the variance of each channel over the training images, largest first."""
+    `fit_eigenlips` makes them, and `PCACoder` gives them scikit-learn's interface. Their length
+    is the number of channels. A notebook shows them as pictures.
+
+    Attributes
+    ----------
+    mean : ndarray, shape (height, width)
+        The average image, which is not counted as a channel.
+    components : ndarray, shape (n_channels, height * width)
+        Orthonormal rows, each with its largest entry positive.
+    variances : ndarray, shape (n_channels,)
+        The variance of each channel over the training images, largest first.
+    total_variance : float
+        The sum of the pixels' variances over the training images.
+    n_images : int
+        The number of training images.
+
+    Examples
+    --------
+    >>> from eigenlips.coding import fit_eigenlips
+    >>> images = np.random.default_rng(0).integers(0, 256, (100, 24, 32), dtype=np.uint8)
+    >>> fitted = fit_eigenlips([images], 15)
+    >>> fitted
+    <Eigenlips: 15 channels of 32x24, which hold 24% of the variance of 100 images>
+    >>> codes = fitted.encode(images)
+    >>> codes.shape, fitted.decode(codes[:, :5]).shape
+    ((100, 15), (100, 24, 32))
+    """
+
+    mean: Floats
+    components: Floats
+    variances: Floats
     total_variance: float
     n_images: int
 
@@ -29,12 +57,22 @@ class Eigenlips:
         return len(self.components)
 
     @property
-    def explained(self) -> NDArray[np.float64]:
-        """(channels,) the proportion of the variance that the first 1, 2, ... channels hold."""
+    def explained(self) -> Floats:
+        """The share of the variance that the first 1, 2, ... channels hold: (n_channels,)."""
         return np.cumsum(self.variances) / self.total_variance
 
     def first(self, n_channels: int) -> Self:
-        """Return the eigenlips that a fit of only `n_channels` would give."""
+        """Return the eigenlips that a fit of fewer channels would give.
+
+        Parameters
+        ----------
+        n_channels : int
+            From 1 to the number that there are.
+
+        Returns
+        -------
+        Eigenlips
+        """
         if not 1 <= n_channels <= len(self):
             raise InputError(
                 f"{n_channels} channels were asked for, but this coder has {len(self)}. "
@@ -44,33 +82,68 @@ class Eigenlips:
             self, components=self.components[:n_channels], variances=self.variances[:n_channels]
         )
 
-    def encode(self, images: NDArray[Any]) -> NDArray[np.float64]:
-        """Return the (n, channels) coefficients of (n, height, width) `images`."""
+    def encode(self, images: NDArray[Any]) -> Floats:
+        """Code images as their channels' coefficients.
+
+        Parameters
+        ----------
+        images : ndarray, shape (n_images, height, width) or (n_images, height * width)
+            Grey levels.
+
+        Returns
+        -------
+        ndarray, shape (n_images, n_channels)
+        """
         pixels = images.reshape(len(images), self.mean.size)
         codes = np.empty((len(pixels), len(self)))
-        step = max(1, _BATCH // self.mean.size)
-        for start in range(0, len(pixels), step):
-            centred = pixels[start : start + step] - self.mean.ravel()
-            np.matmul(centred, self.components.T, out=codes[start : start + step])
+        for run in cached_slices(*pixels.shape):
+            np.matmul(pixels[run] - self.mean.ravel(), self.components.T, out=codes[run])
         return codes
 
-    def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
-        """Rebuild images from the (n, k) coefficients of the first k channels."""
+    def decode(self, codes: ArrayLike) -> Floats:
+        """Rebuild images as the mean image plus each eigenlip times its coefficient.
+
+        Parameters
+        ----------
+        codes : array_like, shape (n_images, n_kept)
+            The coefficients of all the channels, or of the first few.
+
+        Returns
+        -------
+        ndarray, shape (n_images, height, width)
+            Grey levels, neither rounded nor clipped: see `to_grey`.
+        """
         codes = np.asarray(codes, np.float64)
-        pixels: NDArray[np.float64] = codes @ self.first(codes.shape[1]).components
+        pixels: Floats = codes @ self.first(codes.shape[1]).components
         pixels += self.mean.ravel()
         return pixels.reshape(len(codes), *self.mean.shape)
 
     def save(self, path: StrPath) -> None:
-        """Store the eigenlips exactly, as a versioned ``.npz`` file."""
+        """Store the eigenlips exactly.
+
+        Parameters
+        ----------
+        path : str or path
+            The ``.npz`` file to write. It carries a format version, and is no pickle.
+        """
         arrays = {"mean": self.mean, "components": self.components, "variances": self.variances}
         facts = {"total_variance": self.total_variance, "n_images": self.n_images}
-        save_arrays(path, "coder", 1, arrays, facts)
+        save_arrays(path, _KIND, _VERSION, arrays, facts)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read what `save` stored."""
-        arrays, facts = load_arrays(path, "coder", 1)
+        """Read stored eigenlips.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or ``eigenlips code`` wrote.
+
+        Returns
+        -------
+        Eigenlips
+        """
+        arrays, facts = load_arrays(path, _KIND, _VERSION)
         try:
             mean, variances = arrays["mean"], arrays["variances"]
             components = arrays["components"].reshape(len(variances), mean.size)
@@ -79,3 +152,28 @@ class Eigenlips:
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a whole coder. Fit the coder again.") from error
+
+    def __repr__(self) -> str:
+        return f"<Eigenlips: {self._summary()}>"
+
+    def _summary(self) -> str:
+        shape = self.mean.shape
+        size = size_name(shape[::-1]) if len(shape) == 2 else f"{self.mean.size} pixels"
+        return (
+            f"{len(self)} channels of {size}, which hold {self.explained[-1]:.0%} of the variance "
+            f"of {self.n_images:,} images"
+        )
+
+    def _repr_html_(self) -> str | None:
+        if self.mean.ndim != 2:  # flat rows have no shape to draw
+            return None
+        from eigenlips.coding.sheet import MOST_EIGENLIPS, draw_sheet
+        from eigenlips.pages import data_uri
+
+        file = io.BytesIO()
+        draw_sheet(self.mean, self.components).save(file, "PNG")
+        shown = f"The mean image and the first {min(len(self), MOST_EIGENLIPS)} eigenlips"
+        return (
+            f'<figure><img src="{data_uri(file.getvalue(), "image/png")}" alt="{shown}">'
+            f"<figcaption>{shown}. There are {self._summary()}.</figcaption></figure>"
+        )

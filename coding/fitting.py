@@ -22,11 +22,32 @@ _RANK_FLOOR = 1e-11
 def fit_eigenlips(
     batches: Batches, n_channels: int | None = None, *, at_most: bool = False
 ) -> Eigenlips:
-    """Fit `n_channels` eigenlips, or all that there are, to batches of (n, height, width) images.
+    """Fit eigenlips to images that come in batches.
 
-    `batches` is read several times, so it cannot be a generator: give a list of arrays (mapped
-    from disk, if they are large) or any object with ``__iter__``. Memory does not grow with the
-    number of images. With `at_most`, images of lower rank give fewer channels, and no error.
+    This is what `PCACoder` does, without loading scikit-learn. Memory does not grow with the number
+    of images.
+
+    Parameters
+    ----------
+    batches : list of ndarray, each of shape (n_images, height, width)
+        Grey levels, mapped from disk if they are large. They are read more than once, so give a
+        list or another object with ``__iter__``, and not a generator.
+    n_channels : int, optional
+        How many channels to fit. By default, as many as the rank of the images.
+    at_most : bool, default False
+        Whether images of lower rank give fewer channels. If not, they are an error.
+
+    Returns
+    -------
+    Eigenlips
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).integers(0, 256, (10, 24, 32), dtype=np.uint8)
+    >>> len(fit_eigenlips([images[:4], images[4:]], 5))
+    5
+    >>> len(fit_eigenlips([images], 50, at_most=True))  # ten images vary in nine ways
+    9
     """
     if isinstance(batches, Iterator):
         raise InputError("The batches are read more than once. Give a list, not a generator.")

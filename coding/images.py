@@ -2,29 +2,65 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arrays import Floats32
 from eigenlips.errors import InputError
+
+Size = tuple[int, int]
+"""A width and a height, in pixels."""
 
 PAPER_RANGE = (48, 208)
 """The central 5/8 of the 256 grey levels."""
+FULL_RANGE = (0, 255)
+"""The range that leaves every grey level as it is."""
 
-_CLIPPED = 0.01
+_CLIPPED_SHARE = 0.01
 _HEADROOM = 48  # grey levels on either side of the median
-_BATCH = 1 << 18  # pixels, so that the float copy stays in the cache
+_CACHED_PIXELS = 1 << 18  # so few that a float copy of them stays in the processor's cache
 
 
-def block_average(images: ArrayLike, size: tuple[int, int]) -> NDArray[np.float32]:
-    """Return (..., height, width) `images` at `size`, which is (width, height).
+def size_name(size: Sequence[int]) -> str:
+    """Spell a width and a height as conditions' and coders' names do: ``32x24``."""
+    width, height = size
+    return f"{width}x{height}"
+
+
+def cached_slices(n_images: int, n_pixels: int) -> Iterator[slice]:
+    """Divide images of `n_pixels` each into runs that are worked on within the cache."""
+    step = max(1, _CACHED_PIXELS // n_pixels)
+    for start in range(0, n_images, step):
+        yield slice(start, start + step)
+
+
+def block_average(images: ArrayLike, size: Size) -> Floats32:
+    """Reduce images by averaging blocks of pixels (Brooke & Scott, section 3.3).
 
     Each new pixel is the mean over the area that it covers, so the sizes need not divide.
 
+    Parameters
+    ----------
+    images : array_like, shape (..., height, width)
+        Grey levels.
+    size : tuple of int
+        The width and height to reduce them to.
+
+    Returns
+    -------
+    ndarray of float32, shape (..., size[1], size[0])
+        The means, unrounded.
+
+    Examples
+    --------
     >>> block_average([[0, 2, 4, 6], [2, 4, 6, 8]], (2, 1))
     array([[2., 6.]], dtype=float32)
+    >>> block_average(np.zeros((5, 72, 96), np.uint8), (32, 24)).shape
+    (5, 24, 32)
     """
     images = np.asarray(images)
     width, height = size
@@ -37,81 +73,164 @@ def block_average(images: ArrayLike, size: tuple[int, int]) -> NDArray[np.float3
     down, across = _overlaps(old_height, height), _overlaps(old_width, width)
     stack = images.reshape(-1, old_height, old_width)
     result = np.empty((len(stack), height, width), np.float32)
-    step = max(1, _BATCH // (old_height * old_width))
-    for start in range(0, len(stack), step):
-        batch = stack[start : start + step].astype(np.float32)
-        np.matmul(down @ batch, across.T, out=result[start : start + step])
+    for run in cached_slices(len(stack), old_height * old_width):
+        batch = stack[run].astype(np.float32)
+        np.matmul(down @ batch, across.T, out=result[run])
     result /= down[0].sum() * across[0].sum()
     return result.reshape(*images.shape[:-2], height, width)
 
 
 @functools.lru_cache(maxsize=32)
-def _overlaps(old: int, new: int) -> NDArray[np.float32]:
-    """(new, old) lengths in common. Whole numbers, so that sums are the same on every machine."""
+def _overlaps(old: int, new: int) -> Floats32:
+    """Return the (new, old) lengths that each new pixel has in common with each old one.
+
+    They are whole numbers, so that sums of 8-bit pixels are the same on every machine.
+    """
     old_edges = np.arange(old + 1) * new
     new_edges = np.arange(new + 1)[:, None] * old
-    common = np.minimum(old_edges[1:], new_edges[1:]) - np.maximum(old_edges[:-1], new_edges[:-1])
-    overlaps: NDArray[np.float32] = (common.clip(0) // math.gcd(old, new)).astype(np.float32)
-    return overlaps
+    starts = np.maximum(old_edges[:-1], new_edges[:-1])
+    ends = np.minimum(old_edges[1:], new_edges[1:])
+    lengths = (ends - starts).clip(0) // math.gcd(old, new)
+    return np.asarray(lengths, np.float32)
 
 
 def stretch_contrast(
     images: ArrayLike, grey_range: tuple[float, float] = PAPER_RANGE
 ) -> NDArray[np.uint8]:
-    """Extend the grey levels in `grey_range` linearly to span 0 to 255, and clip the rest.
+    """Extend a range of grey levels linearly over 0 to 255 (Brooke & Scott, section 3.3).
 
+    Parameters
+    ----------
+    images : array_like, any shape
+        Grey levels.
+    grey_range : tuple of float, default (48, 208)
+        The levels that become 0 and 255. Those beyond them are clipped.
+
+    Returns
+    -------
+    ndarray of uint8, the shape of `images`
+
+    Examples
+    --------
     >>> stretch_contrast([0, 48, 128, 208, 255])
     array([  0,   0, 128, 255, 255], dtype=uint8)
     """
     low, high = grey_range
     if not low < high:
         raise InputError(f"grey_range must be (low, high) with low < high, but is {grey_range}.")
-    levels = np.subtract(images, low, dtype=np.float32)
+    return _stretch(np.asarray(images), low, high)
+
+
+def _stretch(pixels: NDArray[Any], low: float, high: float) -> NDArray[np.uint8]:
+    levels = np.subtract(pixels, low, dtype=np.float32)
     levels *= 255
     levels /= high - low
     return to_grey(levels)
 
 
 def to_grey(images: ArrayLike) -> NDArray[np.uint8]:
-    """Round to the nearest of the 256 grey levels that a screen or a file can hold."""
+    """Round to the nearest of the 256 grey levels that a screen or a file can hold.
+
+    Parameters
+    ----------
+    images : array_like, any shape
+        Grey levels, which may be fractions or lie beyond 0 and 255.
+
+    Returns
+    -------
+    ndarray of uint8, the shape of `images`
+
+    Examples
+    --------
+    >>> to_grey([-3.0, 17.6, 300.0])
+    array([  0,  18, 255], dtype=uint8)
+    """
     levels = np.asarray(np.clip(images, 0.0, 255.0))
-    return np.asarray(np.rint(levels, out=levels), np.uint8)
+    np.rint(levels, out=levels)
+    return levels.astype(np.uint8)
 
 
 @dataclass(frozen=True)
 class Reduction:
-    """The way from a mouth clip's frames to the images that are coded and shown."""
+    """The way from a mouth clip's frames to the images that are coded and shown.
 
-    size: tuple[int, int]
-    """Width and height."""
+    Call it on frames. It takes the middle that has the shape of `size`, so that pixels stay
+    square, averages its blocks, and stretches its contrast.
+
+    Attributes
+    ----------
+    size : tuple of int
+        The images' width and height.
+    grey_range : tuple of int, default (48, 208)
+        The grey levels that become 0 and 255.
+
+    Examples
+    --------
+    >>> images = Reduction((16, 12))(np.full((5, 72, 96), 208, np.uint8))
+    >>> images.shape, int(images.min())
+    ((5, 12, 16), 255)
+    """
+
+    size: Size
     grey_range: tuple[int, int] = PAPER_RANGE
 
     def __call__(self, frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """Window the middle that has the shape of `size`, average its blocks, and stretch."""
+        """Reduce frames.
+
+        Parameters
+        ----------
+        frames : ndarray of uint8, shape (..., height, width)
+            Grey levels.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., size[1], size[0])
+        """
         height, width = frames.shape[-2:]
-        scale = min(width / self.size[0], height / self.size[1])
-        left = round((width - scale * self.size[0]) / 2)
-        top = round((height - scale * self.size[1]) / 2)
+        new_width, new_height = self.size
+        scale = min(width / new_width, height / new_height)
+        left = round((width - scale * new_width) / 2)
+        top = round((height - scale * new_height) / 2)
         window = frames[..., top : height - top, left : width - left]
         return stretch_contrast(block_average(window, self.size), self.grey_range)
 
 
 def fit_grey_range(batches: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:
-    """Return the paper's range, moved only as far as the talker in the images needs.
+    """Return the paper's range of grey levels, moved only as far as a talker needs.
 
     At most 1% of the pixels then lie beyond either end, and the median is well inside. The range
     is never narrower than the paper's, so noise is not amplified further, and is wider only if
     moving it is not enough. The images' sides, where a backdrop may show, do not count.
+
+    Parameters
+    ----------
+    batches : iterable of ndarray of uint8, shape (n_images, height, width)
+        Images of the talker's mouth whose contrast has not been stretched.
+
+    Returns
+    -------
+    tuple of int
+        The `grey_range` for `stretch_contrast`.
+
+    Examples
+    --------
+    >>> fit_grey_range([np.full((5, 24, 32), 128, np.uint8)])
+    (48, 208)
+    >>> fit_grey_range([np.full((5, 24, 32), 60, np.uint8)])
+    (12, 172)
     """
     counts = np.zeros(256, int)
     for images in batches:
-        side = images.shape[-1] // 8
-        counts += np.bincount(images[..., side : -side or None].ravel(), minlength=256)
-    shares = np.array([_CLIPPED, 0.5, 1 - _CLIPPED])
+        width = images.shape[-1]
+        middle = images[..., width // 8 : width - width // 8]
+        counts += np.bincount(middle.ravel(), minlength=256)
+    shares = np.array([_CLIPPED_SHARE, 0.5, 1 - _CLIPPED_SHARE])
     darkest, median, brightest = np.searchsorted(counts.cumsum(), counts.sum() * shares).tolist()
     darkest = max(0, min(darkest, median - _HEADROOM))
     brightest = min(255, max(brightest, median + _HEADROOM))
+
     low, high = PAPER_RANGE
     span = high - low
-    low = min(max(low, brightest - span), darkest)
+    low = max(low, brightest - span)  # up for a bright talker
+    low = min(low, darkest)  # down for a dark one
     return low, max(low + span, brightest)

@@ -1,9 +1,9 @@
 from .design.items import Item as Item
 from .design.items import draw_items as draw_items
+from .design.layout import Layout as Layout
 from .design.layout import lay_out as lay_out
 from .design.pool import Pool as Pool
 from .manifest import read_manifest as read_manifest
-from .rendering import Coding as Coding
 from .rendering import Rendered as Rendered
 from .rendering import Renderer as Renderer
 from .settings import DESIGNS as DESIGNS

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from eigenlips.coding.settings import MOST_CHANNELS, Side
 from eigenlips.conditions import Condition
+from eigenlips.errors import InputError
 from eigenlips.settings import Section
 
 _SLOWEST, _FASTEST = 1, 240
@@ -50,7 +51,7 @@ class StimulusSettings(Section):
     @field_validator("conditions")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(_parse(name).name for name in names)
+        return tuple(parse_condition(name).name for name in names)
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -67,12 +68,13 @@ class StimulusSettings(Section):
     @property
     def crossed(self) -> list[Condition]:
         """Every condition, at its own and the extra resolutions and frame rates."""
-        return [
-            replace(base, resolution=resolution, fps=fps)
-            for base in map(_parse, self.conditions)
-            for resolution in (base.resolution, *self.extra_resolutions)
-            for fps in (base.fps, *self.extra_frame_rates)
-        ]
+        crossed = []
+        for name in self.conditions:
+            base = parse_condition(name)
+            for resolution in (base.resolution, *self.extra_resolutions):
+                for fps in (base.fps, *self.extra_frame_rates):
+                    crossed.append(replace(base, resolution=resolution, fps=fps))
+        return crossed
 
     @property
     def length(self) -> int:
@@ -80,19 +82,20 @@ class StimulusSettings(Section):
         return 1 if self.items == "words" else self.words_per_item
 
 
-def _parse(name: str) -> Condition:
+def parse_condition(name: str) -> Condition:
+    """Return the condition that a user's `name` spells, in any letter case, or say why not."""
     condition = Condition.parse(name.strip().lower().replace("×", "x"))
     if condition is None:
-        raise ValueError(
+        raise InputError(
             f'{name!r} is not a condition; write one like "original", "pca15-train", '
             '"pca15-test" or "pca5-test-16x12-12.5fps"'
         )
     if (condition.channels or 0) > MOST_CHANNELS:
-        raise ValueError(f"{name!r} has too many channels; keep to {MOST_CHANNELS}")
+        raise InputError(f"{name!r} has too many channels; keep to {MOST_CHANNELS}")
     if not all(2 <= side <= 1024 for side in condition.resolution or ()):
-        raise ValueError(f"{name!r} needs a width and a height from 2 to 1024")
+        raise InputError(f"{name!r} needs a width and a height from 2 to 1024")
     if condition.fps is not None and not _SLOWEST <= condition.fps <= _FASTEST:
-        raise ValueError(f"{name!r} needs a frame rate from {_SLOWEST} to {_FASTEST}")
+        raise InputError(f"{name!r} needs a frame rate from {_SLOWEST} to {_FASTEST}")
     return condition
 
 

@@ -23,10 +23,10 @@ def _quote(figure: Figure, finding: str) -> None:
     figure.text(0.01, 0.012, f"{_PAPER}: {finding}.", size=7, color="0.35")
 
 
-def variance(found: Assessment) -> Figure:
+def variance(assessment: Assessment) -> Figure:
     """Figure 1: variance against channels at each resolution, with the knee."""
     figure, axes = _chart("Channels", "Variance accounted for (%)")
-    table = found.variance[found.variance["channels"] <= CURVE]
+    table = assessment.variance[assessment.variance["channels"] <= CURVE]
     for resolution, rows in table.groupby("resolution", sort=False):
         knee = rows[rows["knee"]]
         name = f"{resolution.replace('x', '×')}, knee at {knee['channels'].iloc[0]}"
@@ -40,32 +40,35 @@ def variance(found: Assessment) -> Figure:
     return figure
 
 
-def training_size(found: Assessment) -> Figure:
+def training_size(assessment: Assessment) -> Figure:
     """Figure 2: variance against the size of the training set."""
     figure, axes = _chart("Training images", "Variance accounted for (%)")
-    table = found.training_size
-    counts = {5, 10, 15, *(channels for _, channels in paper.GROWTH)} & set(table["channels"])
-    for count in sorted(counts or {table["channels"].max()}):
+    table = assessment.training_size
+    wanted = {5, 10, 15} | {channels for _, channels in paper.GROWTH}
+    counts = sorted(wanted.intersection(table["channels"]))
+    for count in counts or [table["channels"].max()]:
         rows = table[table["channels"] == count]
         [line] = axes.plot(rows["images"], 100 * rows["variance"], ".-", label=f"{count} channels")
         axes.plot(rows["images"], 100 * rows["paper"], color=line.get_color(), **_THEIRS)
     if table["paper"].notna().any():
         axes.plot([], [], color="0.2", label=_PAPER, **_THEIRS)
-    sizes = sorted(set(table["images"]))
-    ticks = [n for n in sizes[:-1] if 1.6 * n < sizes[-1]] + sizes[-1:]
+    *smaller, largest = sorted(set(table["images"]))
+    ticks = [n for n in smaller if 1.6 * n < largest]  # a nearer one's label would overlap
+    ticks.append(largest)
     axes.set_xscale("log")
     axes.set_xticks(ticks, [f"{n:,}" for n in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_ylim(100 - 1.35 * (100 - axes.get_ylim()[0]), 100)
+    lowest, _ = axes.get_ylim()
+    axes.set_ylim(100 - 1.35 * (100 - lowest), 100)  # room for the legend
     axes.legend(loc="lower left", ncols=3, fontsize=8, columnspacing=1.2)
     _quote(figure, "90% takes 21 channels for 1,200 images, and 29 for 12,000")
     return figure
 
 
-def worst_block(found: Assessment) -> Figure:
+def worst_block(assessment: Assessment) -> Figure:
     """Figure 3: the error of the worst block against channels."""
     figure, axes = _chart("Channels", "Error of the worst block (grey levels)")
-    for side, rows in found.worst_block.groupby("block"):
+    for side, rows in assessment.worst_block.groupby("block"):
         axes.plot(rows["channels"], rows["error"], label=f"{side}×{side}")
     axes.set(xlim=(0, None), ylim=(0, None))
     axes.legend(title="Block")
@@ -73,10 +76,10 @@ def worst_block(found: Assessment) -> Figure:
     return figure
 
 
-def rms_error(found: Assessment) -> Figure:
+def rms_error(assessment: Assessment) -> Figure:
     """Figure 4: the error inside and outside the training set."""
     figure, axes = _chart("Channels", "RMS error (grey levels)")
-    rows = found.rms_error.head(CURVE)
+    rows = assessment.rms_error.head(CURVE)
     axes.plot(rows["channels"], rows["train"], label="Inside the training set")
     axes.plot(rows["channels"], rows["test"], "--", label="Outside the training set")
     axes.set(xlim=(0, None), ylim=(0, None))
@@ -85,13 +88,13 @@ def rms_error(found: Assessment) -> Figure:
     return figure
 
 
-def specimen(found: Assessment) -> Figure:
+def specimen(assessment: Assessment) -> Figure:
     """Figure 5: a test frame beside its reconstructions."""
     figure = Figure(figsize=(6.6, 1.8))
-    names = ["Test frame"] + [
-        f"{row.channels} channels (RMS {row.rms_error:.1f})" for row in found.specimen.itertuples()
-    ]
-    for n, (name, image) in enumerate(zip(names, found.specimen_images, strict=True)):
+    names = ["Test frame"]
+    for row in assessment.specimen.itertuples():
+        names.append(f"{row.channels} channels (RMS {row.rms_error:.1f})")
+    for n, (name, image) in enumerate(zip(names, assessment.specimen_images, strict=True)):
         axes = figure.add_axes((0.005 + n / 4, 0.1, 0.24, 0.68))
         axes.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="none")
         axes.set_title(name, size=9, y=1)

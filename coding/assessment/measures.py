@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arrays import Floats, Floats32
 from eigenlips.coding.basis import Eigenlips
+from eigenlips.coding.images import cached_slices
 
-_BATCH = 1 << 18  # pixels
+_BLOCK_PIXELS = 1 << 17  # measured at a time, so that their errors stay in the cache
 
 
 def find_knee(explained: ArrayLike) -> int:
@@ -16,6 +18,17 @@ def find_knee(explained: ArrayLike) -> int:
     The chord runs from no channels to the curve's end, so the knee is the last channel that holds
     more than the average channel of the curve does.
 
+    Parameters
+    ----------
+    explained : array_like, shape (n_channels,)
+        The share of the variance that the first 1, 2, ... channels hold.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
     >>> find_knee([0.5, 0.8, 0.85, 0.9, 0.95])
     2
     """
@@ -24,53 +37,98 @@ def find_knee(explained: ArrayLike) -> int:
     return int(np.argmax(curve - chord)) + 1
 
 
-def rms_errors(eigenlips: Eigenlips, images: NDArray[np.uint8]) -> NDArray[np.float64]:
-    """Return the root mean square error, over all pixels of `images`, of 1, 2, ... channels.
+def rms_errors(eigenlips: Eigenlips, images: NDArray[np.uint8]) -> Floats:
+    """Return the root mean square error of rebuilding images (Brooke & Scott, Figure 4).
 
-    The channels are orthonormal, so each takes the square of its coefficient from the error.
+    Parameters
+    ----------
+    eigenlips : Eigenlips
+        Such as a fitted `PCACoder`'s ``eigenlips_``.
+    images : ndarray, shape (n_images, height, width)
+        Grey levels.
+
+    Returns
+    -------
+    ndarray, shape (n_channels,)
+        The error over all pixels, in grey levels, with 1, 2, ... channels.
+
+    Examples
+    --------
+    >>> from eigenlips.coding import fit_eigenlips
+    >>> images = np.random.default_rng(0).integers(0, 256, (4, 6, 8), dtype=np.uint8)
+    >>> errors = rms_errors(fit_eigenlips([images]), images)
+    >>> errors.shape, round(float(errors[-1]), 3)  # three channels rebuild four images exactly
+    ((3,), 0.0)
     """
-    squares, removed = 0.0, np.zeros(len(eigenlips))
-    step = max(1, _BATCH // eigenlips.mean.size)
-    for start in range(0, len(images), step):
-        centred = (images[start : start + step] - eigenlips.mean).reshape(-1, eigenlips.mean.size)
+    squares = 0.0
+    squares_removed = np.zeros(len(eigenlips))
+    for run in cached_slices(len(images), eigenlips.mean.size):
+        centred = (images[run] - eigenlips.mean).reshape(-1, eigenlips.mean.size)
         squares += float(np.vdot(centred, centred))
-        removed += np.square(centred @ eigenlips.components.T).sum(axis=0)
-    errors: NDArray[np.float64] = np.sqrt((squares - removed.cumsum()).clip(0) / images.size)
+        # The channels are orthonormal, so each takes the square of its coefficient from the error.
+        squares_removed += np.square(centred @ eigenlips.components.T).sum(axis=0)
+    squares_left = (squares - squares_removed.cumsum()).clip(0)
+    errors: Floats = np.sqrt(squares_left / images.size)
     return errors
 
 
 def worst_block_errors(
     eigenlips: Eigenlips, images: NDArray[np.uint8], channels: Sequence[int], largest: int = 5
-) -> NDArray[np.float64]:
-    """Return (channels, block sides 1 to `largest`) errors, in grey levels.
+) -> Floats:
+    """Return the error of rebuilt images in their worst block (Brooke & Scott, Figure 3).
 
-    An image's error is the mean absolute difference in its worst square block, wherever that
-    lies. The result is the mean over `images`. `channels` must rise.
+    An image's error is the mean absolute difference in its worst square block, wherever that lies.
+
+    Parameters
+    ----------
+    eigenlips : Eigenlips
+        Such as a fitted `PCACoder`'s ``eigenlips_``.
+    images : ndarray, shape (n_images, height, width)
+        Grey levels.
+    channels : sequence of int
+        The channel counts to rebuild from, in rising order.
+    largest : int, default 5
+        Blocks are measured with sides from 1 pixel to this many.
+
+    Returns
+    -------
+    ndarray, shape (len(channels), largest)
+        The mean over the images, in grey levels.
+
+    Examples
+    --------
+    >>> from eigenlips.coding import fit_eigenlips
+    >>> images = np.random.default_rng(0).integers(0, 256, (50, 12, 16), dtype=np.uint8)
+    >>> worst_block_errors(fit_eigenlips([images], 15), images, channels=[5, 15]).shape
+    (2, 5)
     """
     totals = np.zeros((len(channels), largest))
     components = eigenlips.components.astype(np.float32)
-    step = max(16, _BATCH // eigenlips.mean.size // 2)
+    step = max(16, _BLOCK_PIXELS // eigenlips.mean.size)
     for start in range(0, len(images), step):
         batch = images[start : start + step]
         codes = eigenlips.encode(batch).astype(np.float32)
         # Images run along the last axis, so that every sum below is over long runs of memory.
         residual = np.moveaxis(batch - eigenlips.mean, 0, -1).astype(np.float32, order="C")
-        for row, first, stop in zip(totals, (0, *channels), channels, strict=False):
-            residual -= np.dot(components[first:stop].T, codes.T[first:stop]).reshape(
-                residual.shape
-            )
-            row += _worst_blocks(np.abs(residual), largest)
+        n_used = 0
+        for row, count in enumerate(channels):
+            added = np.dot(components[n_used:count].T, codes.T[n_used:count])
+            residual -= added.reshape(residual.shape)
+            totals[row] += _worst_blocks(np.abs(residual), largest)
+            n_used = count
     return totals / len(images)
 
 
-def _worst_blocks(errors: NDArray[np.float32], largest: int) -> list[float]:
+def _worst_blocks(errors: Floats32, largest: int) -> list[float]:
     """Sum over (height, width, n) images each one's largest block mean, for each side of block."""
-    sums, strips = [], np.zeros_like(errors)
+    height, width, _ = errors.shape
+    sums = []
+    strips = np.zeros_like(errors)  # at each pixel, the sum of `side` pixels from there down
     for side in range(1, largest + 1):
-        strips = strips[: len(errors) - side + 1] + errors[side - 1 :]
-        width = strips.shape[1] - side + 1
-        blocks = strips[:, :width].copy()
+        strips = strips[: height - side + 1] + errors[side - 1 :]
+        n_across = width - side + 1
+        blocks = strips[:, :n_across].copy()
         for left in range(1, side):
-            blocks += strips[:, left : left + width]
+            blocks += strips[:, left : left + n_across]
         sums.append(float(blocks.max(axis=(0, 1)).sum()) / side**2)
     return sums

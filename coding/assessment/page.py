@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from eigenlips.coding.assessment import charts
-from eigenlips.coding.assessment.tables import Assessment, Images, label
+from eigenlips.coding.assessment.tables import Assessment, Images
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.images import to_grey
+from eigenlips.coding.images import size_name
+from eigenlips.coding.sheet import draw_sheet
 from eigenlips.figures import save_figure, style
 from eigenlips.files import atomic
 from eigenlips.pages import data_uri, write_page
@@ -21,7 +21,6 @@ from eigenlips.tables import write_table
 SYNTHETIC = "Synthetic talker"
 _SUMMARY, _SHEET, _PAGE = "summary.csv", "eigenlips.png", "coder.html"
 _PAGE_CHANNELS = 100
-_SHEET_COLUMNS, _SHEET_ROWS = 8, 2
 
 _MEASUREMENTS = {
     "variance": (charts.variance, "Variance against channels"),
@@ -45,7 +44,7 @@ def remove_results(folder: Path) -> None:
 def write_results(
     folder: Path,
     eigenlips: Eigenlips,
-    found: Assessment,
+    assessment: Assessment,
     clips: Mapping[str, tuple[Images, float]],
     *,
     synthetic: bool,
@@ -56,18 +55,19 @@ def write_results(
     """
     figures = {}
     for name, (draw, title) in _MEASUREMENTS.items():
-        stem, table = folder / name, getattr(found, name.replace("-", "_"))
+        stem = folder / name
+        table = getattr(assessment, name.replace("-", "_"))
         write_table(stem.with_suffix(".csv"), table.assign(synthetic=synthetic))
         with style():
-            figure = draw(found)
+            figure = draw(assessment)
             if synthetic:
                 figure.text(0.99, 0.99, SYNTHETIC, size=7, color="0.35", ha="right", va="top")
             save_figure(figure, stem)
         figures[title] = data_uri(stem.with_suffix(".png").read_bytes(), "image/png")
-    summary = found.summary()
+    summary = assessment.summary()
     write_table(folder / _SUMMARY, summary.assign(synthetic=synthetic))
     with atomic(folder / _SHEET) as partial:
-        _sheet(eigenlips).save(partial)
+        draw_sheet(eigenlips.mean, eigenlips.components).save(partial)
 
     eigenlips = eigenlips.first(min(len(eigenlips), _PAGE_CHANNELS))
     height, width = eigenlips.mean.shape
@@ -76,7 +76,7 @@ def write_results(
         "eigenlips.coding.assessment",
         "coder.html",
         synthetic=synthetic,
-        resolution=label((width, height)).replace("x", "×"),
+        resolution=size_name((width, height)).replace("x", "×"),
         n_images=eigenlips.n_images,
         summary=[
             (row.measure, _spell(row.ours), _spell(row.paper)) for row in summary.itertuples()
@@ -98,22 +98,11 @@ def write_results(
 
 
 def _spell(value: float) -> str:
-    return "not measured" if pd.isna(value) else f"{value:.0%}" if value < 1 else f"{value:.0f}"
+    """Write a share as a percentage, and a count of channels as a whole number."""
+    if pd.isna(value):
+        return "not measured"
+    return f"{value:.0%}" if value < 1 else f"{value:.0f}"
 
 
 def _packed(array: ArrayLike, dtype: str) -> str:
     return base64.b64encode(np.asarray(array, dtype).tobytes()).decode()
-
-
-def _sheet(eigenlips: Eigenlips) -> Image.Image:
-    """Lay out the mean and the first eigenlips, each about mid-grey and at its full contrast."""
-    components = eigenlips.components[: _SHEET_COLUMNS * _SHEET_ROWS - 1]
-    scaled = 127.5 + 127.5 * components / np.abs(components).max(axis=1, keepdims=True)
-    height, width = eigenlips.mean.shape
-    zoom = max(1, 160 // width)
-    across, down = zoom * width + 4, zoom * height + 4
-    sheet = Image.new("L", (across * _SHEET_COLUMNS - 4, down * _SHEET_ROWS - 4), 255)
-    for n, image in enumerate(to_grey([eigenlips.mean, *scaled.reshape(-1, height, width)])):
-        tile = Image.fromarray(image.repeat(zoom, axis=0).repeat(zoom, axis=1))
-        sheet.paste(tile, (n % _SHEET_COLUMNS * across, n // _SHEET_COLUMNS * down))
-    return sheet

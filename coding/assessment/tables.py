@@ -11,7 +11,7 @@ from eigenlips.coding.assessment import paper
 from eigenlips.coding.assessment.measures import find_knee, rms_errors, worst_block_errors
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.fitting import fit_eigenlips
-from eigenlips.coding.images import to_grey
+from eigenlips.coding.images import size_name, to_grey
 from eigenlips.errors import InputError
 
 Images = NDArray[np.uint8]
@@ -24,7 +24,23 @@ _BLOCK_SAMPLE = 1 << 20  # pixels: 1,365 images at 32×24
 
 @dataclass(frozen=True)
 class Assessment:
-    """One table for each of the paper's Figures 1 to 5, and the pictures of the fifth."""
+    """One table for each of the paper's Figures 1 to 5, and the pictures of the fifth.
+
+    Attributes
+    ----------
+    variance : DataFrame
+        Variance against channels at each resolution, with the knee.
+    training_size : DataFrame
+        Variance against channels for growing training sets.
+    worst_block : DataFrame
+        The error of the worst block against channels, for each side of block.
+    rms_error : DataFrame
+        The error against channels, inside and outside the training set.
+    specimen : DataFrame
+        The error of one test frame from 3, 6 and 15 channels.
+    specimen_images : ndarray of uint8, shape (1 + len(specimen), height, width)
+        That frame, then its reconstructions.
+    """
 
     variance: pd.DataFrame
     training_size: pd.DataFrame
@@ -37,24 +53,20 @@ class Assessment:
         """Return each value that the paper prints, beside ours."""
         rows: list[tuple[str, float, float]] = []
         for (size, channels), share in paper.VARIANCE.items():
-            curve = self.variance[self.variance["resolution"] == label(size)]
+            name = size_name(size)
+            curve = self.variance[self.variance["resolution"] == name]
             if share == 0.8:
-                rows.append((f"Channels for 80% at {label(size)}", _needed(curve, share), channels))
+                rows.append((f"Channels for 80% at {name}", _needed(curve, share), channels))
             else:
                 ours = curve.loc[curve["channels"] == channels, "variance"].max()
-                rows.append((f"Variance in {channels} channels at {label(size)}", ours, share))
+                rows.append((f"Variance in {channels} channels at {name}", ours, share))
                 knee = curve.loc[curve["knee"], "channels"].max()
-                rows.append((f"Knee at {label(size)}", knee, paper.KNEE))
+                rows.append((f"Knee at {name}", knee, paper.KNEE))
         growth = self.training_size[self.training_size["resolution"] == "32x24"]
-        for (n, channels), share in paper.GROWTH.items():
-            ours = _needed(growth[growth["images"] == n], share)
-            rows.append((f"Channels for 90% of {n:,} images at 32x24", ours, channels))
+        for (n_images, channels), share in paper.GROWTH.items():
+            ours = _needed(growth[growth["images"] == n_images], share)
+            rows.append((f"Channels for 90% of {n_images:,} images at 32x24", ours, channels))
         return pd.DataFrame(rows, columns=["measure", "ours", "paper"])
-
-
-def label(size: Sequence[int]) -> str:
-    """Spell a (width, height) as conditions' names do."""
-    return "{}x{}".format(*size)
 
 
 def assess(
@@ -65,8 +77,9 @@ def assess(
     `others` are those of the same frames at other resolutions.
     """
     specimen, pictures = _specimen(eigenlips, test if len(test) else train)
+    coarsest_first = sorted([eigenlips, *others], key=lambda fitted: fitted.mean.size)
     return Assessment(
-        pd.concat(map(_variance, sorted([eigenlips, *others], key=lambda e: e.mean.size))),
+        pd.concat([_variance(fitted) for fitted in coarsest_first]),
         _training_size(eigenlips, train),
         _worst_block(eigenlips, train),
         _rms_error(eigenlips, {"train": train, "test": test}),
@@ -76,13 +89,14 @@ def assess(
 
 
 def _needed(curve: pd.DataFrame, share: float) -> float:
+    """Return the fewest channels that hold `share` of the variance, or NaN if none do."""
     return float(curve.loc[curve["variance"] >= share, "channels"].min())
 
 
 def _curve(eigenlips: Eigenlips) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "resolution": label(eigenlips.mean.shape[::-1]),
+            "resolution": size_name(eigenlips.mean.shape[::-1]),
             "images": eigenlips.n_images,
             "channels": np.arange(1, len(eigenlips) + 1),
             "variance": eigenlips.explained,
@@ -91,7 +105,8 @@ def _curve(eigenlips: Eigenlips) -> pd.DataFrame:
 
 
 def _variance(eigenlips: Eigenlips) -> pd.DataFrame:
-    table, size = _curve(eigenlips), eigenlips.mean.shape[::-1]
+    table = _curve(eigenlips)
+    size = eigenlips.mean.shape[::-1]
     return table.assign(
         paper=[paper.VARIANCE.get((size, count), np.nan) for count in table["channels"]],
         knee=table["channels"] == find_knee(eigenlips.explained[:CURVE]),
@@ -100,9 +115,11 @@ def _variance(eigenlips: Eigenlips) -> pd.DataFrame:
 
 def _training_size(eigenlips: Eigenlips, train: Images) -> pd.DataFrame:
     curves = []
-    for size in (size for size in _TRAINING_SIZES if size < len(train)):
+    for n_images in _TRAINING_SIZES:
+        if n_images >= len(train):
+            break
         try:
-            fitted = fit_eigenlips([train[:size]], min(CURVE, len(eigenlips)), at_most=True)
+            fitted = fit_eigenlips([train[:n_images]], min(CURVE, len(eigenlips)), at_most=True)
         except InputError:  # so few images may all be alike
             continue
         curves.append(_curve(fitted))
@@ -138,10 +155,13 @@ def _specimen(eigenlips: Eigenlips, images: Images) -> tuple[pd.DataFrame, Image
     sample = images[:: max(1, len(images) // 400)]
     counts = sorted({min(count, len(eigenlips)) for count in paper.SPECIMEN_CHANNELS})
     codes = eigenlips.encode(sample)
-    vivid = np.argsort(-sample.std(axis=(1, 2)))[: len(sample) // 10 + 1]
-    misses = np.square(eigenlips.decode(codes[vivid, : counts[-1]]) - sample[vivid])
-    chosen = vivid[np.argsort(misses.sum(axis=(1, 2)))[len(vivid) // 2]]
+    most_contrast = np.argsort(-sample.std(axis=(1, 2)))[: len(sample) // 10 + 1]
+    misses = eigenlips.decode(codes[most_contrast, : counts[-1]]) - sample[most_contrast]
+    by_error = most_contrast[np.argsort(np.square(misses).sum(axis=(1, 2)))]
+    chosen = by_error[len(by_error) // 2]
+
     rebuilt = [to_grey(eigenlips.decode(codes[[chosen], :count]))[0] for count in counts]
-    errors = [np.sqrt(np.square(image - sample[chosen].astype(float)).mean()) for image in rebuilt]
+    original = sample[chosen].astype(float)
+    errors = [np.sqrt(np.square(image - original).mean()) for image in rebuilt]
     table = pd.DataFrame({"channels": counts, "rms_error": errors})
     return table, np.stack([sample[chosen], *rebuilt])

@@ -7,78 +7,121 @@ from typing import Literal
 from eigenlips.conditions import Condition
 from eigenlips.stimuli.settings import StimulusSettings
 
-Source = Literal["train", "test"] | None
+Split = Literal["train", "test"] | None
 """The side of the coder's split that a set's items come from. None for either."""
 
 PAPER_TEST_SHARE = 1 / 3
 _TEST_SHARE_LIMITS = (0.1, 0.75)  # both sides are measured, whatever the conditions show
-_ROOM = 2  # words for each that is needed, so that the items can still be balanced
 
 
 @dataclass(frozen=True)
 class Showing:
-    """One set of items in one condition."""
+    """One set of items in one condition.
+
+    Attributes
+    ----------
+    condition : Condition
+    item_set : int
+        The set's number, from 0.
+    list_number : int or None
+        The Latin-square list whose subjects see it. None if all subjects do.
+    """
 
     condition: Condition
     item_set: int
     list_number: int | None
-    """The Latin-square list whose subjects see it. None if all subjects do."""
 
 
 @dataclass(frozen=True)
-class Design:
-    """Sets of equally many items, no two of which share a token, and how they are shown."""
+class Layout:
+    """Sets of equally many items, no two of which share a token, and how they are shown.
 
-    sources: list[Source]
-    """One for each set."""
+    Attributes
+    ----------
+    splits : list of {"train", "test", None}
+        For each set, the side of the coder's split that its items come from. None for either.
+    showings : list of Showing
+        Each has a ``condition``, the number of its ``item_set``, and the ``list_number`` of the
+        subjects who see it, which is None if all do.
+    """
+
+    splits: list[Split]
     showings: list[Showing]
+
+    @property
+    def sources(self) -> list[Split]:
+        """The `splits`."""
+        return self.splits
 
     @property
     def test_share(self) -> float:
         """The share nearest to the paper's at which neither side runs out before the other."""
-        least = self.sources.count("test") / len(self.sources)
-        most = 1 - self.sources.count("train") / len(self.sources)
-        low, high = _TEST_SHARE_LIMITS
-        return round(min(max(min(max(PAPER_TEST_SHARE, least), most), low), high), 9)
+        least = self.splits.count("test") / len(self.splits)
+        most = 1 - self.splits.count("train") / len(self.splits)
+        share = _clamp(PAPER_TEST_SHARE, least, most)
+        return round(_clamp(share, *_TEST_SHARE_LIMITS), 9)
 
 
-def eased_share(share: float, needed: int, available: int) -> float:
-    """Move a design's test `share` back towards the paper's, as far as spare words allow."""
-    plenty = max(1, available / (_ROOM * needed))
-    least, most = sorted((share / plenty, 1 - (1 - share) / plenty))
-    return min(max(PAPER_TEST_SHARE, least), most)
+def lay_out(settings: StimulusSettings) -> Layout:
+    """Turn a study's conditions and their assignment into sets of items.
 
+    Parameters
+    ----------
+    settings : StimulusSettings
+        The ``[stimuli]`` table.
 
-def lay_out(settings: StimulusSettings) -> Design:
-    """Turn the settings' conditions and assignment into sets of items."""
+    Returns
+    -------
+    Layout
+
+    Examples
+    --------
+    >>> conditions = ["original", "pca15-train", "pca15-test"]
+    >>> lay_out(StimulusSettings(conditions=conditions)).splits
+    [None, 'train', 'test']
+    >>> lay_out(StimulusSettings(conditions=conditions, assignment="same")).splits
+    ['test', 'train']
+    """
     conditions = settings.crossed
     if settings.assignment == "different":
         showings = [Showing(condition, n, None) for n, condition in enumerate(conditions)]
-        return Design([condition.items for condition in conditions], showings)
+        return Layout([condition.items for condition in conditions], showings)
 
-    groups = _sharing(conditions)
-    n_lists = math.lcm(*map(len, groups.values()))
-    design = Design([], [])
-    for source, group in groups.items():
-        first = len(design.sources)
+    groups = _group_by_split(conditions)
+    layout = Layout([], [])
+    for split, group in groups.items():
+        first_set = len(layout.splits)
         if settings.assignment == "same" or len(group) == 1:
-            design.sources.append(source)
-            design.showings.extend(Showing(condition, first, None) for condition in group)
-        else:
-            design.sources.extend([source] * len(group))
-            design.showings.extend(
-                Showing(condition, first + (place + turn) % len(group), turn)
-                for turn in range(n_lists)
-                for place, condition in enumerate(group)
-            )
-    return design
+            layout.splits.append(split)
+            layout.showings.extend(Showing(condition, first_set, None) for condition in group)
+            continue
+        layout.splits.extend([split] * len(group))
+        for list_number in range(_count_lists(groups)):
+            for place, condition in enumerate(group):
+                item_set = first_set + (place + list_number) % len(group)
+                layout.showings.append(Showing(condition, item_set, list_number))
+    return layout
 
 
-def _sharing(conditions: list[Condition]) -> dict[Source, list[Condition]]:
+def _group_by_split(conditions: list[Condition]) -> dict[Split, list[Condition]]:
     """Group the conditions that can share items. Originals join the side that needs fewer lists."""
-    sides: list[Source] = [s for s in ("test", "train") if any(c.items == s for c in conditions)]
-    choices = [
-        {side: [c for c in conditions if (c.items or host) == side] for side in sides}
-        for host in sides
-    ]
-    return min(choices, key=lambda g: math.lcm(*map(len, g.values())), default={None: conditions})
+    named = {condition.items for condition in conditions}
+    sides: list[Split] = [side for side in ("test", "train") if side in named]
+    if not sides:
+        return {None: conditions}
+    choices = []
+    for side_of_originals in sides:
+        groups: dict[Split, list[Condition]] = {side: [] for side in sides}
+        for condition in conditions:
+            groups[condition.items or side_of_originals].append(condition)
+        choices.append(groups)
+    return min(choices, key=_count_lists)
+
+
+def _count_lists(groups: dict[Split, list[Condition]]) -> int:
+    """Return how many lists it takes to go round every group's Latin square."""
+    return math.lcm(*(len(group) for group in groups.values()))
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

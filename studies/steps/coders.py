@@ -3,40 +3,30 @@
 from __future__ import annotations
 
 import shutil
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from eigenlips import parallel
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.images import Reduction
-from eigenlips.corpus.clips import Utterance, find_utterances
+from eigenlips.coding.codings import Coders as Coders
+from eigenlips.coding.codings import Coding
+from eigenlips.coding.images import Reduction, size_name
+from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
-from eigenlips.files import inside, load_json, save_json, sha256
-from eigenlips.stimuli.design.layout import eased_share
+from eigenlips.files import StrPath, inside, load_json, save_json, sha256
 from eigenlips.stimuli.design.pool import Pool
-from eigenlips.stimuli.rendering import Coding
-from eigenlips.study.folder import Study
+from eigenlips.stimuli.design.split import choose_test_utterances
+from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.steps.importing import check_one_kind, load_clips
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from eigenlips.coding.training import CoderData
+
 _KIND, _VERSION = "coder-index", 1
-
-
-@dataclass(frozen=True)
-class Coders:
-    """A study's fitted coders, and the split that they were fitted on."""
-
-    codings: dict[tuple[str | None, tuple[int, int]], Coding]
-    """By talker (None if the talkers are pooled) and resolution."""
-    train: frozenset[str]
-    """The names of the utterances that the coders saw."""
-    test: frozenset[str]
+_CHANNELS_REPORTED = 15
 
 
 def gather_pool(study: Study) -> Pool:
@@ -49,47 +39,32 @@ def gather_pool(study: Study) -> Pool:
 
 def code_study(study: Study) -> str:
     """Fit the study's coders, and write their measurements to ``results/coder``."""
-    from eigenlips.coding.assessment.page import remove_results  # Matplotlib loads slowly
+    # SciPy and Matplotlib load slowly, and the steps that only read coders need neither.
+    from eigenlips.coding.assessment.page import remove_results
+    from eigenlips.coding.training import check_resolutions, share_utterances
 
-    inputs, pool = coder_inputs(study.settings), gather_pool(study)
-    said = sorted({word.text for utterance in pool.utterances for word in utterance.words})
-    if not set(said) & set(pool.words):
-        raise InputError(
-            f"No word of [vocabulary] in {study.file} is in the labels, which say: "
-            f"{', '.join(said[:60])}. List the words to be identified, or give aliases."
+    inputs = coder_inputs(study.settings)
+    pool = gather_pool(study)
+    try:
+        test = choose_test_utterances(
+            pool, inputs["test_share"], inputs["words_needed"], seed=inputs["seed"]
         )
-    share = inputs["test_share"]
-    if inputs["words_needed"]:
-        share = eased_share(share, inputs["words_needed"], pool.balanced_words)
-    test = pool.choose_test(share, seed=inputs["seed"])
-    if not test:
-        raise InputError(
-            f"A coder needs two or more labelled utterances of a talker, and {study.recordings} "
-            "has no such talker. Add recordings."
-        )
-    height, width = pool.utterances[0].clip.frames.shape[1:]
-    for size in inputs["resolutions"]:
-        if size[0] > width or size[1] > height:
-            raise InputError(
-                f"{study.file}: the resolution {size[0]}x{size[1]} is finer than the mouth clips, "
-                f"which are {width}x{height}. Lower it, or raise size under [mouth]."
-            )
-    groups: dict[str | None, list[Utterance]] = defaultdict(list)
-    separate = inputs["talkers"] == "separate" and len({u.clip.talker for u in pool.utterances}) > 1
-    for utterance in pool.utterances:
-        groups[utterance.clip.talker if separate else None].append(utterance)
+        check_resolutions(inputs["resolutions"], pool.utterances[0])
+        shares = share_utterances(pool.utterances, test, inputs["talkers"])
+    except InputError as error:
+        raise InputError(f"{study.file}: {error}") from None
 
     study.coder_index.unlink(missing_ok=True)
     if study.coders.exists():
         shutil.rmtree(study.coders)
     remove_results(study.coder_results)
-    fitted = parallel.each(partial(_code, study, test), groups.items(), title="Fitting coders")
-    train = [u.name for u in pool.utterances if u.name not in test]
-    entries = [entry for group in fitted for entry in group]
+    fitted = parallel.each(partial(_fit_and_save, study), shares, title="Fitting coders")
+    train = [utterance.name for utterance in pool.utterances if utterance.name not in test]
+    entries = [entry for talkers_entries in fitted for entry in talkers_entries]
     index = {"coders": entries, "train": train, "test": sorted(test)}
     save_json(study.coder_index, _KIND, _VERSION, index)
 
-    curve = variance_curve(study).head(15)
+    curve = variance_curve(study).head(_CHANNELS_REPORTED)
     return (
         f"Fitted on {len(train)} utterances, with {len(test)} kept for testing. "
         f"{len(curve)} channels hold {curve['variance'].iloc[-1]:.0%} of the variance.\n"
@@ -97,19 +72,15 @@ def code_study(study: Study) -> str:
     )
 
 
-def _code(
-    study: Study, test: set[str], group: tuple[str | None, Sequence[Utterance]]
-) -> list[dict[str, Any]]:
-    """Fit, store and measure one talker's coders, or the pooled ones."""
-    from eigenlips.stimuli.training import train_coders  # SciPy and Matplotlib load slowly
+def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
+    """Make one talker's coders, or the pooled ones, and return their entries in the index."""
+    from eigenlips.coding.training import fit_and_assess
 
-    talker, utterances = group
     inputs = coder_inputs(study.settings)
-    folder = "" if talker is None else f"talker-{talker}/"
+    folder = "" if data.talker is None else f"talker-{data.talker}/"
     study.coders.mkdir(parents=True, exist_ok=True)
-    codings = train_coders(
-        [u for u in utterances if u.name not in test],
-        [u for u in utterances if u.name in test],
+    codings = fit_and_assess(
+        data,
         resolutions=inputs["resolutions"],
         channels=inputs["channels"],
         contrast=inputs["contrast"],
@@ -119,12 +90,12 @@ def _code(
     )
     entries = []
     for coding in codings:
-        name = "{}{}x{}.npz".format(folder, *coding.reduction.size)
+        name = f"{folder}{size_name(coding.reduction.size)}.npz"
         path = inside(study.coders, name, named_in=study.clip_index)
         coding.eigenlips.save(path)
         entries.append(
             {
-                "talker": talker,
+                "talker": data.talker,
                 "grey_range": coding.reduction.grey_range,
                 "file": name,
                 "sha256": sha256(path),
@@ -133,8 +104,26 @@ def _code(
     return entries
 
 
-def load_coders(study: Study) -> Coders:
-    """Read what `code_study` stored, and check that no coder has changed since."""
+def load_coders(study: Study | StrPath) -> Coders:
+    """Read a study's coders, and check that none has changed since it was fitted.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        A study on which ``code`` has run, or its folder.
+
+    Returns
+    -------
+    Coders
+        Its ``codings`` by talker and resolution, and the names of its ``train`` and ``test``
+        utterances. A notebook shows the eigenlips.
+
+    Examples
+    --------
+    >>> load_coders("demo").codings[None, (32, 24)].eigenlips
+    <Eigenlips: 50 channels of 32x24, ...>
+    """
+    study = as_study(study)
     fix = f"Run `eigenlips code {study.root}`."
     if not study.coder_index.is_file():
         raise InputError(f"{study.root} has no coders yet. {fix}")
@@ -146,8 +135,9 @@ def load_coders(study: Study) -> Coders:
             if not path.is_file() or sha256(path) != entry["sha256"]:
                 raise InputError(f"The coder {path} is missing or has changed. {fix}")
             eigenlips = Eigenlips.load(path)
-            (height, width), (low, high) = eigenlips.mean.shape, map(int, entry["grey_range"])
-            reduction = Reduction((width, height), (low, high))
+            height, width = eigenlips.mean.shape
+            low, high = entry["grey_range"]
+            reduction = Reduction((width, height), (int(low), int(high)))
             name = path.relative_to(study.root).as_posix()
             coding = Coding(reduction, eigenlips, name, entry["sha256"])
             codings[entry["talker"], reduction.size] = coding
@@ -158,15 +148,23 @@ def load_coders(study: Study) -> Coders:
         raise InputError(f"{study.coder_index} is damaged. {fix}") from error
 
 
-def variance_curve(study: Study) -> pd.DataFrame:
-    """Return the proportion of `variance` that each count of `channels` holds.
+def variance_curve(study: Study | StrPath) -> pd.DataFrame:
+    """Return the share of the training images' variance that each count of channels holds.
 
-    It is of the training images at the study's resolution, and is the mean over separate talkers.
+    Parameters
+    ----------
+    study : Study, str or path
+        A study on which ``code`` has run, or its folder.
+
+    Returns
+    -------
+    DataFrame
+        The columns are ``channels``, from 1, and ``variance``, from 0 to 1. It is of the study's
+        own resolution. Where talkers have their own coders, it is their mean.
+
+    Examples
+    --------
+    >>> variance_curve("demo").head(3)["channels"].tolist()
+    [1, 2, 3]
     """
-    import pandas as pd
-
-    codings = load_coders(study).codings
-    own = next(iter(codings))[1]
-    curves = [coding.eigenlips.explained for (_, size), coding in codings.items() if size == own]
-    variance = pd.DataFrame(curves).dropna(axis="columns").mean()
-    return pd.DataFrame({"channels": variance.index + 1, "variance": variance})
+    return load_coders(study).variance_curve()

@@ -142,6 +142,15 @@ def test_nan_is_refused(make_images, n, size):
         PCACoder(3).fit(images)
 
 
+def test_a_fitted_coder_shows_its_eigenlips_in_a_notebook(make_images):
+    images = make_images(30, (16, 12))
+    assert "first 3 eigenlips" in PCACoder(3).fit(images)._repr_mimebundle_()["text/html"]
+    for no_pictures in (PCACoder(3), PCACoder(3).fit(images.reshape(30, -1))):
+        bundle = no_pictures._repr_mimebundle_()
+        assert bundle["text/plain"] == "PCACoder(n_channels=3)"
+        assert "<img" not in bundle["text/html"]
+
+
 def test_other_mistakes_are_named(make_images):
     images = make_images(30, (16, 12))
     with pytest.raises(InputError, match="grey"):

@@ -3,12 +3,11 @@ import cv2
 import numpy as np
 import pytest
 
-from eigenlips.coding import Reduction, fit_eigenlips
+from eigenlips.coding import Coders, Coding, Reduction, fit_eigenlips
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token, Word, find_utterances
 from eigenlips.errors import InputError
-from eigenlips.stimuli import Coding, Renderer, encode_stimulus, read_stimulus
-from eigenlips.stimuli.training import sound_frames
+from eigenlips.stimuli import Item, Renderer, encode_stimulus, read_stimulus
 from eigenlips.vocabulary import DIGITS
 
 
@@ -48,9 +47,50 @@ def test_a_whole_utterance_keeps_its_margins_but_no_damaged_frame(make_clip):
         whole.render([Token(clip, Word("one", 0.2, 0.4), "a")], Condition())
 
 
+def test_a_condition_can_be_given_by_name_and_tokens_as_an_item(make_clip):
+    said = tokens(make_clip("a", "bin two now"))
+    expected = renderer().render(said, Condition(2, "test", fps=12.5))
+    found = renderer().render(Item("a", tuple(said)), "PCA2-test-12.5fps")
+    assert np.array_equal(found.frames, expected.frames) and found.fps == 12.5
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("pca2", 'not a condition; write one like "original"'),
+        ("pca7-test", "7 channels were asked for, but this coder has 2"),
+        ("pca2-test-8x6", "No coder was fitted at 8x6"),
+        (7, "must be a name"),
+    ],
+)
+def test_a_condition_that_cannot_be_rendered_is_named(make_clip, condition, message):
+    with pytest.raises(InputError, match=message):
+        renderer().render(tokens(make_clip("a", "two")), condition)
+
+
+def test_what_is_not_a_list_of_tokens_is_named(make_clip):
+    [utterance] = find_utterances([make_clip("a", "two")])
+    for wrong in ([], utterance, [utterance], utterance.tokens()[0], "two"):
+        with pytest.raises(InputError, match=r"such as utterance.tokens\(\)"):
+            renderer().render(wrong, "original")
+
+
+def test_stimuli_items_and_coders_show_themselves_in_a_notebook(make_clip, page):
+    item = Item("<b>", tuple(tokens(make_clip("a", "two six"))))
+    rendered = renderer().render(item, "pca2-test")
+    coders = Coders(renderer().codings, frozenset("a"), frozenset())
+    assert max(len(repr(shown)) for shown in (item, rendered, coders, renderer())) < 80
+    page.set_content(rendered._repr_html_() + item._repr_html_() + coders._repr_html_())
+    page.wait_for_function("document.querySelector('video').currentTime > 0")
+    seconds = page.evaluate("document.querySelector('video').duration")
+    assert seconds == pytest.approx(len(rendered.frames) / 25, abs=0.01)
+    assert page.locator("video").count() == 3 and page.locator("b").count() == 0
+    assert page.evaluate("document.querySelector('img').naturalWidth") > 1000
+
+
 def test_no_damaged_frame_reaches_a_coder(make_clip):
     [utterance] = find_utterances([make_clip("a", "bin two", damaged=[6, 12])])
-    assert sound_frames(utterance)[:, 0, 0].tolist() == [*range(7, 12), *range(13, 31)]
+    assert utterance.undamaged_frames[:, 0, 0].tolist() == [*range(7, 12), *range(13, 31)]
 
 
 def test_recordings_of_other_rates_keep_their_speed(make_clip):

@@ -32,9 +32,9 @@ def check_sound(sets, practice, test, chosen):
     assert len(set(tokens)) == len(tokens)
     names = [item.name for items in (*sets, practice) for item in items]
     assert len(set(names)) == len(names)
-    for source, items in zip(lay_out(chosen).sources, sets, strict=True):
+    for split, items in zip(lay_out(chosen).splits, sets, strict=True):
         assert [len(item.tokens) for item in items] == [chosen.length] * chosen.items_per_condition
-        assert not source or {t.utterance in test for t in tokens_of(items)} == {source == "test"}
+        assert not split or {t.utterance in test for t in tokens_of(items)} == {split == "test"}
         assert all(len({token.clip.talker for token in item.tokens}) == 1 for item in items)
 
 
@@ -149,21 +149,21 @@ def test_a_slight_shortage_is_shared_among_the_conditions(draw, sentences, caplo
 
 @given(designs)
 def test_a_rotated_design_is_a_latin_square(conditions):
-    design = lay_out(StimulusSettings(conditions=conditions, assignment="rotated"))
-    for number in {showing.list_number or 0 for showing in design.showings}:
-        seen = [s for s in design.showings if s.list_number in (None, number)]
+    layout = lay_out(StimulusSettings(conditions=conditions, assignment="rotated"))
+    for number in {showing.list_number or 0 for showing in layout.showings}:
+        seen = [s for s in layout.showings if s.list_number in (None, number)]
         assert sorted(s.condition.name for s in seen) == sorted(conditions)
         assert sorted(s.item_set for s in seen) == list(range(len(conditions)))
-    for item_set, source in enumerate(design.sources):
-        shown = Counter(s.condition for s in design.showings if s.item_set == item_set)
-        assert len(shown) == design.sources.count(source) and len(set(shown.values())) == 1
-        assert {condition.items for condition in shown} <= {None, source}
+    for item_set, split in enumerate(layout.splits):
+        shown = Counter(s.condition for s in layout.showings if s.item_set == item_set)
+        assert len(shown) == layout.splits.count(split) and len(set(shown.values())) == 1
+        assert {condition.items for condition in shown} <= {None, split}
 
 
 def test_the_same_items_are_shared_within_each_side():
-    design = lay_out(StimulusSettings(assignment="same"))
-    assert sorted(design.sources) == ["test", "train"]
-    assert all(s.condition.items in (None, design.sources[s.item_set]) for s in design.showings)
+    layout = lay_out(StimulusSettings(assignment="same"))
+    assert sorted(layout.splits) == ["test", "train"]
+    assert all(s.condition.items in (None, layout.splits[s.item_set]) for s in layout.showings)
 
 
 def test_conditions_cross_with_resolutions_and_frame_rates():

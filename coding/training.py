@@ -1,0 +1,237 @@
+"""From utterances to fitted and measured coders, without holding their frames in memory."""
+
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.coding.assessment import paper
+from eigenlips.coding.codings import Coding
+from eigenlips.coding.fitting import fit_eigenlips
+from eigenlips.coding.images import (
+    FULL_RANGE,
+    PAPER_RANGE,
+    Reduction,
+    Size,
+    fit_grey_range,
+    size_name,
+)
+from eigenlips.corpus.clips import Utterance
+from eigenlips.errors import InputError
+from eigenlips.seeds import stream
+
+_UTTERANCES_FOR_CONTRAST = 200
+_CLIPS_ON_PAGE, _FRAMES_ON_PAGE = 5, 250
+
+
+@dataclass(frozen=True)
+class CoderData:
+    """The utterances that one talker's coders, or the pooled ones, are fitted and measured on.
+
+    Attributes
+    ----------
+    talker : str or None
+        Whose stimuli the coders will make. None for every talker's.
+    train, test : list of Utterance
+    """
+
+    talker: str | None
+    train: list[Utterance]
+    test: list[Utterance]
+
+
+def share_utterances(
+    utterances: Sequence[Utterance], test: Collection[str], talkers: str
+) -> list[CoderData]:
+    """Give each coder its training and test utterances.
+
+    Parameters
+    ----------
+    utterances : sequence of Utterance
+    test : collection of str
+        The names of the utterances that no coder may see.
+    talkers : {"pooled", "separate"}
+        One coder for all talkers, or one for each.
+
+    Returns
+    -------
+    list of CoderData
+    """
+    training = [utterance for utterance in utterances if utterance.name not in test]
+    testing = [utterance for utterance in utterances if utterance.name in test]
+    names = list(dict.fromkeys(utterance.clip.talker for utterance in utterances))
+    if talkers == "pooled" or len(names) == 1:
+        return [CoderData(None, training, testing)]
+    shares = []
+    for name in names:
+        own_training = [utterance for utterance in training if utterance.clip.talker == name]
+        own_testing = [utterance for utterance in testing if utterance.clip.talker == name]
+        shares.append(CoderData(name, own_training, own_testing))
+    return shares
+
+
+def check_resolutions(resolutions: Sequence[Size], utterance: Utterance) -> None:
+    """Refuse a resolution that is finer than the mouth clip of `utterance`."""
+    for size in resolutions:
+        if not _fits(size, utterance):
+            clip_size = utterance.clip.frames.shape[1:][::-1]
+            raise InputError(
+                f"the resolution {size_name(size)} is finer than the mouth clips, which are "
+                f"{size_name(clip_size)}. Lower it, or raise size under [mouth]."
+            )
+
+
+def fit_codings(
+    train: Sequence[Utterance],
+    *,
+    resolutions: Sequence[Size],
+    channels: int,
+    contrast: str = "auto",
+    seed: int = 1,
+    scratch: Path | None = None,
+) -> list[Coding]:
+    """Fit a grey range, and a coder at each resolution, to the undamaged frames of utterances.
+
+    A study's training utterances and settings give that study's own coders.
+
+    Parameters
+    ----------
+    train : sequence of Utterance
+    resolutions : sequence of tuple of int
+        Widths and heights. The grey range is fitted at the first, and serves them all.
+    channels : int
+        How many to fit. Images of lower rank give fewer.
+    contrast : {"auto", "paper", "none"}
+        As under ``[coder]`` in ``study.toml``.
+    seed : int
+        Decides which utterances the grey range is fitted to, where there are over 200.
+    scratch : Path, optional
+        The folder for temporary files of the reduced images. By default, the system's.
+
+    Returns
+    -------
+    list of Coding
+        One for each resolution.
+
+    Examples
+    --------
+    >>> clips = eigenlips.study.load_clips(eigenlips.study.Study("demo"))
+    >>> utterances = eigenlips.corpus.find_utterances(clips)
+    >>> fit_codings(utterances[:10], resolutions=[(16, 12)], channels=5)
+    [<Coding: 5 channels at 16x12, ...>]
+    """
+    train, _ = _shuffle(train, [], seed)
+    with _fitted(train, resolutions, channels, contrast, scratch) as (codings, _):
+        return codings
+
+
+def fit_and_assess(
+    data: CoderData,
+    *,
+    resolutions: Sequence[Size],
+    channels: int,
+    contrast: str,
+    seed: int,
+    scratch: Path,
+    results: Path,
+) -> list[Coding]:
+    """Do as `fit_codings` does, and write the first coder's measurements to the folder `results`.
+
+    The paper's resolutions are fitted too, and follow those that were asked for.
+    """
+    # pandas and Matplotlib load slowly, and fitting alone needs neither.
+    from eigenlips.coding.assessment.page import write_results
+    from eigenlips.coding.assessment.tables import assess
+
+    train, test = _shuffle(data.train, data.test, seed)
+    papers = [size for size in paper.RESOLUTIONS if _fits(size, train[0])]
+    sizes = list(dict.fromkeys([*resolutions, *papers]))
+    with _fitted(train, sizes, channels, contrast, scratch) as (codings, train_images):
+        own, *others = codings
+        with _reduced(test, [own.reduction], scratch) as [test_images]:
+            other_eigenlips = [coding.eigenlips for coding in others]
+            assessment = assess(own.eigenlips, train_images, test_images, other_eigenlips)
+
+    clips = {}
+    for utterance in (test or train)[:_CLIPS_ON_PAGE]:
+        frames = utterance.undamaged_frames[:_FRAMES_ON_PAGE]
+        if len(frames):
+            said = " ".join(word.text for word in utterance.words)
+            clips[f"{said} ({utterance.name})"] = own.reduction(frames), utterance.clip.fps
+    write_results(results, own.eigenlips, assessment, clips, synthetic=train[0].clip.synthetic)
+    return codings
+
+
+def _fits(size: Size, utterance: Utterance) -> bool:
+    height, width = utterance.clip.frames.shape[1:]
+    return bool(size[0] <= width and size[1] <= height)
+
+
+def _shuffle(
+    train: Sequence[Utterance], test: Sequence[Utterance], seed: int
+) -> tuple[list[Utterance], list[Utterance]]:
+    """Put both sides in a random order, so that the first few of each are a fair sample."""
+    rng = stream(seed, "training order")
+    shuffled_train = [train[n] for n in rng.permutation(len(train))]
+    shuffled_test = [test[n] for n in rng.permutation(len(test))]
+    return shuffled_train, shuffled_test
+
+
+@contextmanager
+def _fitted(
+    train: Sequence[Utterance],
+    resolutions: Sequence[Size],
+    channels: int,
+    contrast: str,
+    scratch: Path | None,
+) -> Iterator[tuple[list[Coding], NDArray[np.uint8]]]:
+    """Yield a coding for each resolution, and the images that the first was fitted to."""
+    grey_range = _grey_range(train, resolutions[0], contrast)
+    reductions = [Reduction(size, grey_range) for size in resolutions]
+    with _reduced(train, reductions, scratch) as image_sets:
+        codings = [
+            Coding(reduction, fit_eigenlips([images], channels, at_most=True))
+            for reduction, images in zip(reductions, image_sets, strict=True)
+        ]
+        yield codings, image_sets[0]
+
+
+def _grey_range(train: Sequence[Utterance], size: Size, contrast: str) -> tuple[int, int]:
+    if contrast == "paper":
+        return PAPER_RANGE
+    if contrast == "none":
+        return FULL_RANGE
+    if contrast != "auto":
+        raise InputError(f'contrast must be "auto", "paper" or "none", but is {contrast!r}.')
+    unstretched = Reduction(size, FULL_RANGE)
+    sample = train[:_UTTERANCES_FOR_CONTRAST]
+    return fit_grey_range(unstretched(utterance.undamaged_frames) for utterance in sample)
+
+
+@contextmanager
+def _reduced(
+    utterances: Sequence[Utterance], reductions: Sequence[Reduction], scratch: Path | None
+) -> Iterator[list[NDArray[np.uint8]]]:
+    """Yield the utterances' images under each reduction, mapped from temporary files."""
+    with ExitStack() as stack:
+        files = [stack.enter_context(tempfile.TemporaryFile(dir=scratch)) for _ in reductions]
+        for utterance in utterances:
+            frames = utterance.undamaged_frames
+            for file, reduction in zip(files, reductions, strict=True):
+                file.write(reduction(frames).tobytes())
+        yield [
+            _map_images(file, reduction.size)
+            for file, reduction in zip(files, reductions, strict=True)
+        ]
+
+
+def _map_images(file: IO[bytes], size: Size) -> NDArray[np.uint8]:
+    width, height = size
+    if file.tell() == 0:  # an empty file cannot be mapped
+        return np.empty((0, height, width), np.uint8)
+    return np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, height, width)
