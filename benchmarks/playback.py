@@ -14,9 +14,9 @@ from statistics import median
 import numpy as np
 from common import print_table
 
+from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.screen import open_screen
 from eigenlips.experiments.settings import DisplaySettings
-from eigenlips.experiments.sitting import play_clip
 from eigenlips.stimuli import encode_stimulus, read_stimulus
 
 FPS, FRAMES, CLIPS = 25.0, 50, 4

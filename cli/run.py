@@ -19,7 +19,7 @@ from eigenlips.cli.options import study_argument
 )
 def command(study: Path, subject: str, windowed: bool, trigger: Path | None) -> None:
     """Run one subject's sitting, or resume it."""
-    from eigenlips.experiments.trials import load_trigger
+    from eigenlips.experiments.triggers import load_trigger
     from eigenlips.study import Study, run_sitting
 
     opened = Study(study)

@@ -85,7 +85,8 @@ class TextSettings(Section):
     @classmethod
     def _known_blanks(cls, text: str, info: ValidationInfo) -> str:
         blanks = ("{done}", "{total}") if info.field_name == "rest" else ("{target}", "{response}")
-        if unknown := set(re.findall(r"\{\w+\}", text)) - set(blanks):
+        unknown = set(re.findall(r"\{\w+\}", text)) - set(blanks)
+        if unknown:
             raise ValueError(f"{min(unknown)} cannot be filled in; use {' or '.join(blanks)}")
         return text
 

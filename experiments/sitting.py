@@ -1,45 +1,20 @@
 """The course of a sitting: instructions, practice, trials and rests."""
 
-import gc
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from time import perf_counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.experiments.orders import rests
-from eigenlips.experiments.psychopy import timing
+from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.prompts import Prompts
-from eigenlips.experiments.psychopy.screen import Picture, Screen
+from eigenlips.experiments.psychopy.screen import Screen, Sprite
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Answer, Playback, Stopped, Trial, Trigger
 from eigenlips.vocabulary import Vocabulary
-
-
-def play_clip(
-    screen: Screen,
-    frames: Sequence[Picture],
-    fps: float,
-    on_start: Callable[[], object] = lambda: None,
-) -> Playback:
-    """Show loaded frames and then a blank. Keys pressed meanwhile do nothing, but for Escape."""
-
-    def flip(frame: Picture) -> float:
-        shown = screen.show(frame, playing=True)
-        screen.inputs.forget()
-        return shown
-
-    gc.disable()  # a collection can take longer than a frame
-    try:
-        flips: list[timing.Flip] = [*(partial(flip, frame) for frame in frames), screen.show]
-        playback = timing.play(flips, fps, screen.refresh, on_start)
-    finally:
-        gc.enable()
-    screen.inputs.forget()
-    return playback
 
 
 class Sitting:
@@ -52,7 +27,8 @@ class Sitting:
         vocabulary: Vocabulary,
         trigger: Trigger | None = None,
     ) -> None:
-        self._screen, self._settings = screen, settings
+        self._screen = screen
+        self._settings = settings
         self._prompts = Prompts(screen, settings, vocabulary)
         self._trigger: Trigger = trigger or (lambda event, trial: None)
 
@@ -71,12 +47,15 @@ class Sitting:
         text = self._settings.text
         rest_after = rests([trial.condition for trial in order], self._settings)
         self._message("instructions", text.instructions)
-        for previous, trial in zip([None, *to_do], to_do, strict=False):
-            if trial.practice and not previous:
-                self._message("instructions", text.practice)
-            elif not trial.practice and previous and previous.practice:
-                self._message("instructions", text.start)
-            elif not trial.practice and previous and previous.number in rest_after:
+        previous: Trial | None = None
+        for trial in to_do:
+            if previous is None:
+                if trial.practice:
+                    self._message("instructions", text.practice)
+            elif previous.practice:
+                if not trial.practice:
+                    self._message("instructions", text.start)
+            elif previous.number in rest_after:
                 self._message("rest", _fill(text.rest, done=previous.number, total=len(order)))
             playback = self._present(trial, begin)
             answer = self._prompts.ask(len(trial.target.split()), since=playback.flips[-1])
@@ -86,23 +65,26 @@ class Sitting:
                 save(trial, playback, answer)
             if trial.practice:
                 self._feedback(trial, answer)
+            previous = trial
         with suppress(Stopped):
             self._message("end", text.end, seconds=self._settings.feedback_seconds)
 
     def _present(self, trial: Trial, begin: Callable[[Trial], NDArray[np.uint8]]) -> Playback:
-        blank = self._screen.show()
+        """Show a trial's blank, fixation mark and clip. The clip loads during the blank."""
+        blank_shown = self._screen.show()
         frames = self._screen.load_clip(begin(trial))
         fixation = self._prompts.text(self._settings.text.fixation, zoom=1.5)
-        self._hold(until=blank + self._settings.pause_seconds)
-        shown = self._screen.show(fixation)
+        self._hold(until=blank_shown + self._settings.pause_seconds)
+        fixation_shown = self._screen.show(fixation)
         self._trigger("fixation", trial)
-        self._hold(fixation, until=shown + self._settings.fixation_seconds)
+        self._hold(fixation, until=fixation_shown + self._settings.fixation_seconds)
         playback = play_clip(self._screen, frames, trial.fps, lambda: self._trigger("onset", trial))
         self._trigger("offset", trial)
         return playback
 
     def _feedback(self, trial: Trial, answer: Answer) -> None:
-        target, text = tuple(trial.target.split()), self._settings.text
+        target = tuple(trial.target.split())
+        text = self._settings.text
         message = _fill(
             text.right if answer.words == target else text.wrong,
             target=self._prompts.spell(target),
@@ -110,20 +92,20 @@ class Sitting:
         )
         self._message("feedback", message, trial, self._settings.feedback_seconds)
 
-    def _hold(self, *pictures: Picture, until: float) -> None:
+    def _hold(self, *sprites: Sprite, until: float) -> None:
         while perf_counter() < until:
-            self._prompts.wait(*pictures, until=until)
+            self._prompts.wait(*sprites, until=until)
 
     def _message(
         self, event: str, text: str, trial: Trial | None = None, seconds: float = math.inf
     ) -> None:
         """Show a text until Space is pressed, or for `seconds`."""
-        picture = self._prompts.text(text)
-        until = self._screen.show(picture) + seconds
+        sprite = self._prompts.text(text)
+        until = self._screen.show(sprite) + seconds
         self._screen.inputs.forget()
         self._trigger(event, trial)
         while perf_counter() < until:
-            press = self._prompts.wait(picture, until=until)
+            press = self._prompts.wait(sprite, until=until)
             if press and press.name == "space":
                 return
 

@@ -12,10 +12,29 @@ from eigenlips.errors import InputError
 
 @dataclass(frozen=True)
 class Trial:
-    """One showing of one stimulus."""
+    """One showing of one stimulus, as a trigger is given it.
+
+    Attributes
+    ----------
+    number : int
+        Its place in the sitting, from 1. Practice is counted apart.
+    practice : bool
+        Whether it is a practice trial, which has feedback and is not analysed.
+    stim_file : str
+        The stimulus's file, from the study's ``stimuli`` folder.
+    sha256 : str
+        That file's checksum when the sitting was planned.
+    condition : str
+        The condition's name, such as ``"pca15-test"``.
+    item : str
+        The item's id in the manifest.
+    target : str
+        The words that are said, separated by spaces.
+    fps : float
+        The stimulus's frames a second.
+    """
 
     number: int
-    """From 1, counted apart for practice."""
     practice: bool
     stim_file: str
     sha256: str
@@ -27,19 +46,36 @@ class Trial:
 
 @dataclass(frozen=True)
 class Playback:
-    """When a clip's frames reached the screen, by `time.perf_counter`."""
+    """When a clip's frames reached the screen.
+
+    Attributes
+    ----------
+    flips : tuple of float
+        By `time.perf_counter`: one for each frame, and one more for the blank that ends the last.
+    late : int
+        How many flips missed their refresh.
+    dropped : int
+        How many of those were a whole frame late, or more.
+    """
 
     flips: tuple[float, ...]
-    """One for each frame, and one more for the blank that ends the last."""
     late: int
-    """Flips that missed their refresh."""
     dropped: int
-    """Those among them that were a whole frame late, or more."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """What the subject gave, with times in seconds from the end of the clip."""
+    """What the subject gave on one trial.
+
+    Attributes
+    ----------
+    words : tuple of str
+        In the order given.
+    first_key_time : float
+        Seconds from the end of the clip to the first word.
+    response_time : float
+        Seconds from the end of the clip to Enter.
+    """
 
     words: tuple[str, ...]
     first_key_time: float

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.screen import Screen
 from eigenlips.experiments.psychopy.timing import refreshes_per_frame, too_slow
-from eigenlips.experiments.sitting import play_clip
 
 _COMMON_RATES = (50, 60, 75, 100, 120, 144, 150, 200, 240)
 _CLIP_SECONDS = 2.5
@@ -34,8 +34,11 @@ def try_screen(screen: Screen, rates: Iterable[float], *, clips: int = 4) -> str
 
 def suitability(fps: float, refresh: float | None) -> str:
     """Say whether a refresh rate suits a frame rate, and which rates would."""
-    even = [str(rate) for rate in _COMMON_RATES if refreshes_per_frame(fps, rate) % 1 == 0][:3]
-    advice = f"{' or '.join(even) or f'A multiple of {fps:g}'} Hz would suit."
+    even_rates = [str(rate) for rate in _COMMON_RATES if refreshes_per_frame(fps, rate) % 1 == 0]
+    if even_rates:
+        advice = f"{' or '.join(even_rates[:3])} Hz would suit."
+    else:
+        advice = f"A multiple of {fps:g} Hz would suit."
     if refresh is None:
         return f"{fps:g} frames a second: {advice}"
     if too_slow(fps, refresh):
@@ -43,9 +46,10 @@ def suitability(fps: float, refresh: float | None) -> str:
     step = refreshes_per_frame(fps, refresh)
     if step % 1 == 0:
         return f"{fps:g} frames a second: this screen suits. A frame lasts {step:g} × its refresh."
+    half_refresh_ms = 1000 / refresh / 2
     return (
         f"{fps:g} frames a second: uneven on this screen. A frame lasts {math.floor(step)} or "
-        f"{math.ceil(step)} refreshes, and begins within {500 / refresh:.0f} ms of its time. "
+        f"{math.ceil(step)} refreshes, and begins within {half_refresh_ms:.0f} ms of its time. "
         + advice
     )
 
@@ -64,9 +68,12 @@ def _size(screen: Screen) -> str:
 def _trial_run(screen: Screen, fps: float, clips: int) -> str:
     frames = _moving_bar(max(2, round(_CLIP_SECONDS * fps)))
     runs = [play_clip(screen, screen.load_clip(frames), fps) for _ in range(clips)]
-    late, dropped = sum(run.late for run in runs), sum(run.dropped for run in runs)
+    late = sum(run.late for run in runs)
+    dropped = sum(run.dropped for run in runs)
     result = f"Trial run: {clips * len(frames)} frames, {late} late, {dropped} dropped."
-    return result + (" Close other programs, and use the full screen." if late else "")
+    if late:
+        result += " Close other programs, and use the full screen."
+    return result
 
 
 def _moving_bar(n_frames: int) -> NDArray[np.uint8]:

@@ -1,4 +1,4 @@
-"""Text as a picture, in any script.
+"""Text as an image, in any script.
 
 PsychoPy's own text uses one font and does not join letters. Matplotlib's shapes them, sets them
 right to left where the script does, and takes each from a font that has it.
@@ -20,6 +20,7 @@ from eigenlips.errors import InputError
 
 _BUNDLED = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 _LINE = 1.5  # of the letters' height
+_SUBPIXELS = 64  # FreeType's lengths are in 64ths of a pixel
 _IDEOGRAPH = "\u2e80-\u9fff"
 _UNBROKEN = re.compile(rf"[{_IDEOGRAPH}][、。，！？」）\s]*|[^\s{_IDEOGRAPH}]+\s*")
 
@@ -28,8 +29,8 @@ class Lettering:
     """The fonts that between them have every letter of `texts`, beginning with `preferred`."""
 
     def __init__(self, texts: Iterable[str], preferred: str | None = None) -> None:
-        self._paths = [*([_named(preferred)] if preferred else []), _BUNDLED]
-        missing = {c for text in texts for c in text if unicodedata.category(c)[0] not in "CZ"}
+        self._paths = [_named(preferred), _BUNDLED] if preferred else [_BUNDLED]
+        missing = {letter for text in texts for letter in text if _is_visible(letter)}
         for path in self._paths:
             missing -= _letters(FT2Font(path), missing)
         if missing:
@@ -38,23 +39,39 @@ class Lettering:
     def render(self, text: str, size: int, within: tuple[int, int]) -> NDArray[np.uint8]:
         """Return the ink (0 to 255) of centred lines, wrapped and shrunk to fit `within`."""
         font = font_manager.get_font(self._paths)
-        for fitted in (max(1, round(size * 0.9**step)) for step in range(50)):
-            font.set_size(fitted, 72)
-            lines = [line for part in text.split("\n") for line in _wrap(font, part, within[0])]
-            pitch = round(fitted * _LINE)
-            if len(lines) * pitch <= within[1] and max(_width(font, x) for x in lines) <= within[0]:
+        max_width, max_height = within
+        for step in range(50):
+            fitted = max(1, round(size * 0.9**step))
+            font.set_size(fitted, 72)  # at 72 dots an inch, a point is a pixel
+            lines = [line for part in text.split("\n") for line in _wrap(font, part, max_width)]
+            width = max(_width(font, line) for line in lines)
+            if width <= max_width and len(lines) * round(fitted * _LINE) <= max_height:
                 break
-        inks = [_ink(font, line) for line in lines]
-        # A spare line above and below takes tall letters, and is trimmed off with the margins.
-        page = np.zeros(((len(lines) + 2) * pitch, max(i.shape[1] for i, _ in inks)), np.uint8)
-        for number, (ink, descent) in enumerate(inks):
-            top = max(0, (number + 1) * pitch + round(1.1 * fitted) + descent - len(ink))
-            left = (page.shape[1] - ink.shape[1]) // 2
-            place = page[top : top + len(ink), left : left + ink.shape[1]]
-            np.maximum(place, ink[: len(place)], out=place)
-        inked = np.flatnonzero(page.any(axis=1))
-        spare = min(pitch, inked[0], len(page) - 1 - inked[-1]) if len(inked) else pitch
-        return page[spare : len(page) - spare]
+        return _stack([_ink(font, line) for line in lines], fitted)
+
+
+def _stack(lines: list[tuple[NDArray[np.uint8], int]], size: int) -> NDArray[np.uint8]:
+    """Centre lines, each given as its ink and its descent, one below another."""
+    pitch = round(size * _LINE)
+    width = max(ink.shape[1] for ink, _ in lines)
+    # A spare line above and below takes tall letters, and is trimmed off if they leave it empty.
+    page = np.zeros(((len(lines) + 2) * pitch, width), np.uint8)
+    for number, (ink, descent) in enumerate(lines, start=1):
+        baseline = number * pitch + round(1.1 * size)
+        top = max(0, baseline + descent - len(ink))
+        left = (width - ink.shape[1]) // 2
+        place = page[top : top + len(ink), left : left + ink.shape[1]]
+        np.maximum(place, ink[: len(place)], out=place)
+    inked_rows = np.flatnonzero(page.any(axis=1))
+    margin = pitch
+    if len(inked_rows):
+        margin = min(pitch, inked_rows[0], len(page) - 1 - inked_rows[-1])
+    return page[margin : len(page) - margin]
+
+
+def _is_visible(letter: str) -> bool:
+    """Whether a character is neither a control character (C) nor a space (Z)."""
+    return not unicodedata.category(letter).startswith(("C", "Z"))
 
 
 def _wrap(font: FT2Font, paragraph: str, width: int) -> list[str]:
@@ -68,14 +85,14 @@ def _wrap(font: FT2Font, paragraph: str, width: int) -> list[str]:
 
 def _width(font: FT2Font, line: str) -> float:
     font.set_text(line)
-    return font.get_width_height()[0] / 64
+    return font.get_width_height()[0] / _SUBPIXELS
 
 
 def _ink(font: FT2Font, line: str) -> tuple[NDArray[np.uint8], int]:
-    """Return a line's picture, and how far it reaches below the baseline."""
+    """Return a line's image, and how far it reaches below the baseline."""
     font.set_text(line)
     font.draw_glyphs_to_bitmap()
-    return np.array(font.get_image()), round(font.get_descent() / 64)
+    return np.array(font.get_image()), round(font.get_descent() / _SUBPIXELS)
 
 
 def _letters(font: FT2Font, wanted: set[str]) -> set[str]:
@@ -105,6 +122,7 @@ def _named(family: str) -> str:
 
 
 def _covering(missing: set[str]) -> list[str]:
+    """Choose fonts for the `missing` letters, each time the one that has the most of them."""
     has = {path: _letters(font, missing) for path, font in _installed()}
     paths = []
     while missing:

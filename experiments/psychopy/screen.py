@@ -1,4 +1,4 @@
-"""The PsychoPy window, and grey pictures drawn in it pixel for pixel."""
+"""The PsychoPy window, and grey images drawn in it pixel for pixel."""
 
 import math
 import os
@@ -26,8 +26,8 @@ _WINDOWED = 0.8  # of the screen
 
 
 @dataclass(frozen=True)
-class Picture:
-    """A texture on the graphics card, and its place in pixels from the window's bottom left."""
+class Sprite:
+    """An image on the graphics card, and its place in pixels from the window's bottom left."""
 
     texture: Any
     left: int
@@ -35,7 +35,8 @@ class Picture:
     width: int
     height: int
 
-    def holds(self, x: float, y: float) -> bool:
+    def contains(self, x: float, y: float) -> bool:
+        """Whether a point of the window lies on the image."""
         return 0 <= x - self.left < self.width and 0 <= y - self.bottom < self.height
 
 
@@ -54,7 +55,8 @@ class Screen:
     def __init__(self, window: Any, settings: DisplaySettings) -> None:
         from pyglet import gl
 
-        self.window, self.settings = window, settings
+        self.window = window
+        self.settings = settings
         self._framebuffer = gl.GLuint()
         gl.glGenFramebuffers(1, self._framebuffer)
         self.width, self.height = map(int, window.frameBufferSize)
@@ -62,57 +64,63 @@ class Screen:
         """Pixels to a point: 2 on a Retina screen."""
         self.monitor_width = round(window.winHandle.screen.width * self.scale)
         self.clip_size = clip_size(settings, self.monitor_width)
-        if self.clip_size[0] > self.width or self.clip_size[1] > self.height:
+        clip_width, clip_height = self.clip_size
+        if clip_width > self.width or clip_height > self.height:
             raise InputError(
-                "The clips would be {}×{} pixels, ".format(*self.clip_size)
-                + f"and the window is only {self.width}×{self.height}. Use a larger screen, or "
-                "lower the width under [sitting.display] in study.toml."
+                f"The clips would be {clip_width}×{clip_height} pixels, and the window is only "
+                f"{self.width}×{self.height}. Use a larger screen, or lower the width under "
+                "[sitting.display] in study.toml."
             )
         self.inputs = Inputs(window.winHandle, self.scale)
-        self._levels = np.rint(255 * np.linspace(0, 1, 256) ** (1 / (settings.gamma or 1)))
-        self._patches = {lit: self._patch(255 * lit) for lit in (False, True)}
+        exponent = 1 / (settings.gamma or 1)
+        self._gamma_table = np.rint(255 * np.linspace(0, 1, 256) ** exponent).astype(np.uint8)
+        self._white_patch = self._photodiode_patch(255)
+        self._black_patch = self._photodiode_patch(0)
         self.refresh = measure_refresh(self.show)
         """In Hz, or None where flips do not wait for the screen."""
 
-    def picture(
+    def sprite(
         self,
         image: NDArray[np.uint8],
         centre: tuple[float, float] = (0, 0),
         size: tuple[int, int] | None = None,
-    ) -> Picture:
+    ) -> Sprite:
         """Load a grey `image`, to be drawn `centre` pixels right of and above the middle."""
         rows, columns = image.shape
         width, height = size or (columns, rows)
-        left, bottom = (self.width - width) / 2 + centre[0], (self.height - height) / 2 + centre[1]
-        return Picture(_texture(image), math.floor(left), math.ceil(bottom), width, height)
+        left = (self.width - width) / 2 + centre[0]
+        bottom = (self.height - height) / 2 + centre[1]
+        return Sprite(_texture(image), math.floor(left), math.ceil(bottom), width, height)
 
-    def load_clip(self, frames: NDArray[np.uint8]) -> list[Picture]:
+    def load_clip(self, frames: NDArray[np.uint8]) -> list[Sprite]:
         """Put every frame on the graphics card, so that showing one costs next to nothing."""
         images: Iterable[NDArray[np.uint8]] = frames
         if self.settings.filter != "nearest":
             smooth = Image.Resampling[self.settings.filter.upper()]
             images = (np.asarray(Image.fromarray(f).resize(self.clip_size, smooth)) for f in frames)
-        levels = self._levels.astype(np.uint8)
-        return [self.picture(levels[image], size=self.clip_size) for image in images]
+        return [self.sprite(self._gamma_table[image], size=self.clip_size) for image in images]
 
-    def _draw(self, pictures: Iterable[Picture]) -> None:
+    def _draw(self, sprites: Iterable[Sprite]) -> None:
         """Copy into the back buffer. No shader, blending or matrix comes in between."""
         from pyglet import gl
 
         source = gl.GL_READ_FRAMEBUFFER
         gl.glBindFramebuffer(source, self._framebuffer)
-        for p in pictures:
+        for sprite in sprites:
+            texture = sprite.texture
             gl.glFramebufferTexture2D(
-                source, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, p.texture.id, 0
+                source, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, texture.id, 0
             )
-            whole = (0, 0, p.texture.width, p.texture.height)
-            place = (p.left, p.bottom, p.left + p.width, p.bottom + p.height)
+            whole = (0, 0, texture.width, texture.height)
+            right, top = sprite.left + sprite.width, sprite.bottom + sprite.height
+            place = (sprite.left, sprite.bottom, right, top)
             gl.glBlitFramebuffer(*whole, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(source, 0)
 
-    def show(self, *pictures: Picture, playing: bool = False) -> float:
-        """Show `pictures` alone, and return the time at which they appeared."""
-        self._draw([*pictures, *self._patches[playing]])
+    def show(self, *sprites: Sprite, playing: bool = False) -> float:
+        """Show `sprites` alone, and return the time at which they appeared."""
+        patch = self._white_patch if playing else self._black_patch
+        self._draw([*sprites, *patch])
         self.window.flip()
         return perf_counter()
 
@@ -129,16 +137,16 @@ class Screen:
             "full_screen": bool(self.window.winHandle.fullscreen),
             "window_pixels": [self.width, self.height],
             "clip_pixels": list(self.clip_size),
-            "refresh_hz": self.refresh and round(self.refresh, 2),
+            "refresh_hz": round(self.refresh, 2) if self.refresh else None,
         }
 
-    def _patch(self, level: int) -> list[Picture]:
+    def _photodiode_patch(self, level: int) -> list[Sprite]:
         corner, side = self.settings.photodiode, self.settings.photodiode_pixels
         if corner == "none":
             return []
         x = (self.width - side) / 2 * (-1 if "left" in corner else 1)
         y = (self.height - side) / 2 * (1 if "top" in corner else -1)
-        return [self.picture(np.full((1, 1), level, np.uint8), (x, y), (side, side))]
+        return [self.sprite(np.full((1, 1), level, np.uint8), (x, y), (side, side))]
 
 
 def _texture(image: NDArray[np.uint8]) -> Any:
@@ -146,7 +154,8 @@ def _texture(image: NDArray[np.uint8]) -> Any:
     import pyglet
     from pyglet import gl
 
-    (rows, columns), name = image.shape, gl.GLuint()
+    rows, columns = image.shape
+    name = gl.GLuint()
     gl.glGenTextures(1, name)
     gl.glBindTexture(gl.GL_TEXTURE_2D, name)
     gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST)
@@ -195,9 +204,8 @@ def _open_window(settings: DisplaySettings, windowed: bool) -> Any:
     os.environ["PSYCHOPYNOPACKAGES"] = "1"  # no plug-ins from another PsychoPy's folders
     from psychopy import logging, prefs
 
-    prefs.connections.update(
-        dict.fromkeys(("allowUsageStats", "checkForUpdates", "autoProxy"), False)
-    )
+    for use_of_network in ("allowUsageStats", "checkForUpdates", "autoProxy"):
+        prefs.connections[use_of_network] = False
     logging.console.setLevel(logging.ERROR)
     from psychopy import visual
 

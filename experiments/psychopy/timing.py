@@ -17,7 +17,7 @@ _CLOCK_SLACK = 1 / 120  # seconds: half a refresh of an ordinary monitor
 
 def measure_refresh(flip: Flip) -> float | None:
     """Return the refresh rate in Hz, or None if flips do not wait for the screen."""
-    period = median(_intervals(flip, 40, pause=0)[10:])
+    period = median(_intervals(flip, 40, pause=0)[10:])  # the first flips are unsteady
     if period < 1 / _FASTEST:
         return None
     # Slow drawing looks like a refresh too, but only a refresh absorbs a pause between flips.
@@ -44,17 +44,20 @@ def play(
     times = [flips[0]()]
     on_start()
     if refresh is None:
-        delays, slack = _by_clock(flips, fps, times), _CLOCK_SLACK
+        late = [delay for delay in _by_clock(flips, fps, times) if delay > _CLOCK_SLACK]
     else:
-        delays, slack = _by_refresh(flips, fps, refresh, times), 0
-    late = [delay for delay in delays if delay > slack]
-    return Playback(tuple(times), len(late), sum(delay * fps > 1 - _SAME_RATE for delay in late))
+        late = [delay for delay in _by_refresh(flips, fps, refresh, times) if delay > 0]
+    dropped = [delay for delay in late if delay * fps > 1 - _SAME_RATE]
+    return Playback(tuple(times), len(late), len(dropped))
 
 
 def _by_refresh(
     flips: Sequence[Flip], fps: float, refresh: float, times: list[float]
 ) -> list[float]:
-    """Flip on every refresh, and count refreshes, so that an error in the rate cannot add up."""
+    """Flip on every refresh, and count refreshes, so that an error in the rate cannot add up.
+
+    Each later frame's time is added to `times`, and its delay in seconds is returned.
+    """
     step = refreshes_per_frame(fps, refresh)
     count, last = 0, times[0]
     delays = []
@@ -64,7 +67,8 @@ def _by_refresh(
         while not shown:
             shown = count + 1 >= due
             now = flips[frame if shown else frame - 1]()
-            if refreshes := round((now - last) * refresh):
+            refreshes = round((now - last) * refresh)
+            if refreshes:
                 count, last = count + refreshes, now
             else:  # the flip did not wait, as in a covered window: the clip must not race ahead
                 count, last = count + 1, last + 1 / refresh
@@ -75,6 +79,7 @@ def _by_refresh(
 
 
 def _by_clock(flips: Sequence[Flip], fps: float, times: list[float]) -> list[float]:
+    """Sleep until each frame is due. `times` and the result are as in `_by_refresh`."""
     delays = []
     for frame in range(1, len(flips)):
         due = times[0] + frame / fps
