@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.media.pictures import Image, Picture
-from eigenlips.corpus.mouth.trajectories import Course
+from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.mouth.trajectories import Trajectory
 from eigenlips.corpus.mouth.windows import Window
 from eigenlips.corpus.settings import MouthSettings
 
@@ -25,19 +25,19 @@ _FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(
 
 
 def crop_pictures(
-    pictures: Iterable[Picture],
+    pictures: Iterable[DecodedFrame],
     fps: float,
-    course: Course,
-    sample: Sequence[Picture],
+    trajectory: Trajectory,
+    sample: Sequence[DecodedFrame],
     mouth: MouthSettings,
 ) -> Iterator[tuple[Image, NDArray[np.float64], bool]]:
     """Yield each frame's grey crop, its affine map to the frame, and whether it is usable."""
-    seen = [(p, w) for p, w in zip(sample, course.sampled, strict=True) if w]
+    seen = [(p, w) for p, w in zip(sample, trajectory.sampled, strict=True) if w]
     examples = [_crop(picture, window, mouth) for picture, window in seen]
     known = _KnownMouth(examples)
     gain = _lighting(examples) if mouth.correct_lighting else None
     steady = seen[0][1]
-    for picture, window in _bridged(pictures, course, round(BRIDGE * fps)):
+    for picture, window in _bridged(pictures, trajectory, round(BRIDGE * fps)):
         if window:
             slack = _SLACK * abs(window.across)
             steady = Window(
@@ -51,7 +51,7 @@ def crop_pictures(
         yield crop, steady.to_source(mouth.size), usable
 
 
-def _crop(picture: Picture, window: Window, mouth: MouthSettings) -> Image:
+def _crop(picture: DecodedFrame, window: Window, mouth: MouthSettings) -> Image:
     crop = window.crop(picture.luma(), mouth.size)
     return np.asarray(cv2.LUT(crop, _FULL_RANGE), np.uint8) if picture.limited else crop
 
@@ -63,14 +63,14 @@ def _drag(held: complex, wanted: complex, slack: float) -> complex:
 
 
 def _bridged(
-    pictures: Iterable[Picture], course: Course, longest: int
-) -> Iterator[tuple[Picture, Window | None]]:
+    pictures: Iterable[DecodedFrame], trajectory: Trajectory, longest: int
+) -> Iterator[tuple[DecodedFrame, Window | None]]:
     """Pair pictures with windows, drawing a line across gaps of up to `longest` frames."""
     before: Window | None = None
-    gap: list[Picture] = []
+    gap: list[DecodedFrame] = []
     lost = False
     for index, picture in enumerate(pictures):
-        window = None if picture.damaged else course.follow(index, picture.luma())
+        window = None if picture.damaged else trajectory.follow(index, picture.luma())
         if window is None:
             gap.append(picture)
             lost = lost or len(gap) > longest

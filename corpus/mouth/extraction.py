@@ -10,10 +10,10 @@ import numpy as np
 
 from eigenlips import files, parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
-from eigenlips.corpus.media.pictures import Picture
+from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.cropping import crop_pictures
-from eigenlips.corpus.mouth.trajectories import plan_course
+from eigenlips.corpus.mouth.trajectories import plan_trajectory
 from eigenlips.corpus.mouth.windows import Window, whole
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
@@ -49,28 +49,28 @@ def extract_clip(
         _save_view(view, sample[len(sample) // 2])
         facts.update(size=video.size, fps=video.fps, synthetic=video.comment == SYNTHETIC)
 
-        course = plan_course(video, sample, mouth)
-        shown = course.sampled[len(sample) // 2] or next(filter(None, course.sampled), None)
+        trajectory = plan_trajectory(video, sample, mouth)
+        shown = trajectory.sampled[len(sample) // 2] or next(filter(None, trajectory.sampled), None)
         if shown is None:
             raise InputError(f"{source} has landmarks for too few frames. Track all of it.")
         corners = [shown.at(corner) for corner in _CORNERS]
         facts.update(
-            way=course.way, corners=[[round(c.real, 1), round(c.imag, 1)] for c in corners]
+            way=trajectory.way, corners=[[round(c.real, 1), round(c.imag, 1)] for c in corners]
         )
         if _outside(shown.part(Window(0, 0.4)), video.size):
             raise InputError(
                 f"{source} shows a face whose mouth is out of the frame. Record it again."
             )
         facts["doubts"] = []
-        if not course.has_lips:
+        if not trajectory.has_lips:
             facts["doubts"].append("What the window holds does not look like a mouth.")
         if _outside(shown.part(Window(0, 0.85)), video.size):
             facts["doubts"].append("The window runs off the frame, whose edge is repeated.")
 
-        pictures: Iterable[Picture] = video
+        pictures: Iterable[DecodedFrame] = video
         if show_progress:
             pictures = parallel.progress(video, source.name, round(video.seconds * video.fps))
-        crops = crop_pictures(pictures, video.fps, course, sample, mouth)
+        crops = crop_pictures(pictures, video.fps, trajectory, sample, mouth)
         facts["checksum"], usable = save_frames(view.parent, crops)
     if not usable.any():
         del facts["checksum"]
@@ -100,7 +100,7 @@ def _outside(window: Window, size: tuple[int, int]) -> bool:
     )
 
 
-def _save_view(path: Path, picture: Picture) -> None:
+def _save_view(path: Path, picture: DecodedFrame) -> None:
     image = picture.rgb()
     height, width = image.shape[:2]
     if (shrink := max(height, width) / _VIEW_SIDE) > 1:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.media.pictures import Image
+from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.patches import Patch
 from eigenlips.corpus.mouth.windows import Window, between, whole
 

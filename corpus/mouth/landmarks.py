@@ -85,7 +85,7 @@ def read_landmarks(path: Path, video: Video) -> list[Window | None]:
     eyes, lips = points[: len(eyes)], points[len(eyes) :]
 
     ticks = np.arange(round(times[-1] * video.fps) + 2) / video.fps
-    centres, spans = _course(eyes, lips, times, ticks, video.fps)
+    centres, spans = _smooth_path(eyes, lips, times, ticks, video.fps)
     if not np.abs(spans).min() >= 4:
         raise InputError(
             f"{path} gives no scale. Give both eyes, or points all round the lips, in pixels."
@@ -123,7 +123,7 @@ def _times(table: _Table, video: Video) -> NDArray[np.float64]:
     return frames / (video.fps if counts_fields else video.frame_rate)
 
 
-def _course(
+def _smooth_path(
     eyes: Points, lips: Points, times: NDArray[np.float64], ticks: NDArray[np.float64], fps: float
 ) -> tuple[Points, Points]:
     """Return the resting lips' centre, and the span of the eyes, at each tick."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eigenlips.corpus.media.pictures import Image
+from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.faces import is_eye
 from eigenlips.corpus.mouth.patches import Map, Patch
 from eigenlips.corpus.mouth.windows import Window, whole
@@ -24,7 +24,7 @@ _REDNESS = np.array([1, -1.8, 0.8], np.float32)  # of log R, G and B
 _SEARCH_WIDTH = 144  # pixels
 
 
-class Lips(NamedTuple):
+class LipGuess(NamedTuple):
     """The most lip-like thing in part of a picture."""
 
     place: Window
@@ -35,7 +35,7 @@ class Lips(NamedTuple):
     """Whether it has a seam, two like halves, and no colour that lips never have."""
 
 
-def measure_lips(image: Image, guess: Window) -> Lips:
+def measure_lips(image: Image, guess: Window) -> LipGuess:
     """Find the lips in an RGB picture, near `guess`, whose width is the eye distance."""
     logs = _NEAR.logs(image, guess)
     redness, darkness = logs @ _REDNESS, -logs[..., 1]
@@ -61,7 +61,9 @@ def measure_lips(image: Image, guess: Window) -> Lips:
     lit[np.abs(_NEAR.x - middle) < 0.2] = 1
     halves = (lit[_NEAR.x >= middle], lit[_NEAR.x < middle][::-1])
     width = sum(np.minimum.accumulate(half).sum() for half in halves) / _NEAR.density
-    return Lips(Window(guess.at(complex(middle, level)), guess.across), float(width), bool(likely))
+    return LipGuess(
+        Window(guess.at(complex(middle, level)), guess.across), float(width), bool(likely)
+    )
 
 
 def search_lips(images: Sequence[Image]) -> Window | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eigenlips.corpus.media.pictures import Image
+from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth import faces, head
 from eigenlips.corpus.mouth.lips import measure_lips, search_lips
 from eigenlips.corpus.mouth.windows import Size, Window, whole

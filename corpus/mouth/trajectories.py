@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from eigenlips.corpus.media.containers import landmarks_file
-from eigenlips.corpus.media.pictures import Image, Picture
+from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.media.video import Video
 from eigenlips.corpus.mouth.landmarks import read_landmarks
 from eigenlips.corpus.mouth.lips import measure_lips, search_lips
@@ -24,7 +24,7 @@ _SEARCHES_A_SECOND = 5  # of the whole frame, while the talker is lost
 
 
 @dataclass(frozen=True)
-class Course:
+class Trajectory:
     """The window's path through one recording."""
 
     way: str
@@ -37,7 +37,9 @@ class Course:
     """Whether what it holds looks like a mouth."""
 
 
-def plan_course(video: Video, sample: Sequence[Picture], mouth: MouthSettings) -> Course:
+def plan_trajectory(
+    video: Video, sample: Sequence[DecodedFrame], mouth: MouthSettings
+) -> Trajectory:
     """Choose the way that the settings ask for. Given points are in the middle of the `sample`."""
     greys, colours = [p.luma() for p in sample], [p.rgb() for p in sample]
     if mouth.window:
@@ -52,16 +54,16 @@ def plan_course(video: Video, sample: Sequence[Picture], mouth: MouthSettings) -
             return place and mouth_window(place, mouth.width)
 
         sampled = [look_up(round(picture.time * video.fps)) for picture in sample]
-        return Course("landmarks", look_up, sampled, _lips_in(colours, sampled, mouth.width))
+        return Trajectory("landmarks", look_up, sampled, _lips_in(colours, sampled, mouth.width))
     if mouth.points:
         left, right, middle = (complex(*mouth.points[i : i + 2]) for i in (0, 2, 4))
         _check_inside(video, "points", max(mouth.points[::2]), max(mouth.points[1::2]))
         talker = mark_talker(greys, len(sample) // 2, between(left, right), middle)
         follow, sampled = _follow(talker, mouth.width, video.fps)
-        return Course("points given", follow, sampled, _lips_in(colours, sampled, mouth.width))
+        return Trajectory("points given", follow, sampled, _lips_in(colours, sampled, mouth.width))
     found = find_mouth(greys, colours, mouth.width)
     if isinstance(found, Talker):
-        return Course("face found", *_follow(found, mouth.width, video.fps), found.has_lips)
+        return Trajectory("face found", *_follow(found, mouth.width, video.fps), found.has_lips)
     if found is None:
         raise InputError(
             f"{video.path} shows neither a face nor a mouth. If there is one, click it on the "
@@ -70,8 +72,8 @@ def plan_course(video: Video, sample: Sequence[Picture], mouth: MouthSettings) -
     return _fixed("no whole face: window proposed", found, len(sample), has_lips=True)
 
 
-def _fixed(way: str, window: Window, count: int, *, has_lips: bool) -> Course:
-    return Course(way, lambda *_: window, [window] * count, has_lips)
+def _fixed(way: str, window: Window, count: int, *, has_lips: bool) -> Trajectory:
+    return Trajectory(way, lambda *_: window, [window] * count, has_lips)
 
 
 def _given_window(video: Video, left: float, top: float, width: float, height: float) -> Window:

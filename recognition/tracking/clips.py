@@ -17,9 +17,10 @@ from eigenlips.corpus.mouth.extraction import one_thread
 from eigenlips.corpus.mouth.locating import DROP
 from eigenlips.corpus.mouth.windows import Window, whole
 from eigenlips.errors import InputError
+from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.evidence import EYE_DISTANCES, WINDOW, Windows, colour_window
 from eigenlips.recognition.tracking.shapes import POINTS, Contours
-from eigenlips.recognition.tracking.tracker import RUN, LipTracker, Preset
+from eigenlips.recognition.tracking.tracker import RUN, LipTracker
 
 _KIND, _VERSION = "contours", 1
 _METHOD = 6  # raise it whenever the tracker's answers change

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.media.pictures import Image, Picture
+from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.windows import Window
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours
 
@@ -51,7 +51,7 @@ _HALF_TRUSTED = 0.2  # the contrast in redness at which colour and shading count
 _BATCH = 8  # frames, so that the work stays in the processor's cache
 
 
-def colour_window(picture: Picture, to_source: NDArray[np.float64]) -> Image:
+def colour_window(picture: DecodedFrame, to_source: NDArray[np.float64]) -> Image:
     """Cut out the window whose pixels the (2, 3) `to_source` maps into the picture."""
     x, y, origin = map(complex, *to_source)
     centre = origin + x * (WINDOW[0] - 1) / 2 + y * (WINDOW[1] - 1) / 2

@@ -9,14 +9,14 @@ from PIL import Image, ImageDraw
 
 from eigenlips.files import StrPath, atomic
 from eigenlips.recognition.tracking.evidence import WINDOW
-from eigenlips.recognition.tracking.video import Example
+from eigenlips.recognition.tracking.video import Snapshot
 
 _ZOOM = 2
 _COLUMNS = 8
 _CAPTION = 14  # pixels
 
 
-def draw_overview(path: StrPath, examples: Mapping[str, Example]) -> None:
+def draw_overview(path: StrPath, examples: Mapping[str, Snapshot]) -> None:
     """Save a sheet of the least sure of the recordings' `examples`, with their names."""
     names = sorted(examples, key=lambda name: examples[name].confidence)[: _COLUMNS**2]
     width, height = _ZOOM * WINDOW[0], _ZOOM * WINDOW[1] + _CAPTION

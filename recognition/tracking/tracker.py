@@ -1,12 +1,13 @@
 """The outer lip in a run of mouth windows, and how sure that is."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
+from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.evidence import (
     WINDOW,
     Windows,
@@ -15,8 +16,6 @@ from eigenlips.recognition.tracking.evidence import (
 )
 from eigenlips.recognition.tracking.flow import fit_by_flow
 from eigenlips.recognition.tracking.shapes import Contours, ShapeModel, family_model
-
-Preset = Literal["best", "lucey"]
 
 RUN = 100
 """The most frames of a recording that are held, and adapted to, together."""

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips import parallel
-from eigenlips.corpus.media.pictures import Image, Picture
+from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.media.video import Video
 from eigenlips.corpus.mouth.cropping import crop_pictures
 from eigenlips.corpus.mouth.extraction import SAMPLE
-from eigenlips.corpus.mouth.trajectories import plan_course
+from eigenlips.corpus.mouth.trajectories import plan_trajectory
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.recognition.tracking.evidence import EYE_DISTANCES, WINDOW, colour_window
@@ -24,7 +24,7 @@ _Seen = tuple[Image, NDArray[np.float64]] | None
 """A frame's colour window and the affine map from it to the frame, or None if it is unusable."""
 
 
-class Example(NamedTuple):
+class Snapshot(NamedTuple):
     """One tracked frame, to be looked at."""
 
     confidence: float
@@ -40,7 +40,7 @@ class Tracked(NamedTuple):
     contours: Contours
     """(time, 20, 2), NaN where there is no mouth."""
     confidence: NDArray[np.float32]
-    least_sure: Example | None
+    least_sure: Snapshot | None
     problem: str
     """Why no frame has a contour, if none has."""
 
@@ -50,7 +50,7 @@ def track_video(
 ) -> Tracked:
     """Find the mouth as an import does, and track it a run of frames at a time."""
     mouth = mouth.model_copy(update={"size": WINDOW, "width": EYE_DISTANCES})
-    pictures: Iterable[Picture] = video
+    pictures: Iterable[DecodedFrame] = video
     if show_progress:
         pictures = parallel.progress(video, video.path.name, round(video.seconds * video.fps))
     problem = f"{video.path} shows no lips that can be tracked. Check that they are in view."
@@ -61,7 +61,7 @@ def track_video(
 
     all_contours: list[Contours] = []
     all_confidence: list[NDArray[np.float32]] = []
-    examples: list[Example] = []
+    examples: list[Snapshot] = []
     while run := list(islice(seen, RUN)):
         contours, confidence, example = _track_run(run, RUN * len(all_contours), tracker)
         all_contours.append(contours)
@@ -71,14 +71,16 @@ def track_video(
     return Tracked(*found, examples[0], "") if examples else Tracked(*found, None, problem)
 
 
-def _mouths(video: Video, pictures: Iterable[Picture], mouth: MouthSettings) -> Iterator[_Seen]:
+def _mouths(
+    video: Video, pictures: Iterable[DecodedFrame], mouth: MouthSettings
+) -> Iterator[_Seen]:
     sample = video.sample(SAMPLE)
-    course = plan_course(video, sample, mouth) if sample else None
-    if course is None or not any(course.sampled):
+    trajectory = plan_trajectory(video, sample, mouth) if sample else None
+    if trajectory is None or not any(trajectory.sampled):
         raise InputError(f"{video.path} has too few sound frames with a mouth. Check the file.")
-    waiting: deque[Picture] = deque()  # crops lag behind the decoder while a gap is bridged
+    waiting: deque[DecodedFrame] = deque()  # crops lag behind the decoder while a gap is bridged
 
-    def noted() -> Iterator[Picture]:
+    def noted() -> Iterator[DecodedFrame]:
         for picture in pictures:
             waiting.append(picture)
             yield picture
@@ -87,13 +89,13 @@ def _mouths(video: Video, pictures: Iterable[Picture], mouth: MouthSettings) -> 
         picture = waiting.popleft()
         return (colour_window(picture, to_source), to_source) if usable else None
 
-    crops = crop_pictures(noted(), video.fps, course, sample, mouth)
+    crops = crop_pictures(noted(), video.fps, trajectory, sample, mouth)
     return (in_colour(to_source, usable) for _, to_source, usable in crops)
 
 
 def _track_run(
     run: list[_Seen], first: int, tracker: LipTracker
-) -> tuple[Contours, NDArray[np.float32], Example | None]:
+) -> tuple[Contours, NDArray[np.float32], Snapshot | None]:
     contours = np.full((len(run), POINTS, 2), np.nan, np.float32)
     confidence = np.zeros(len(run), np.float32)
     usable = [index for index, seen in enumerate(run) if seen]
@@ -106,7 +108,7 @@ def _track_run(
     if np.isnan(found).all():
         return contours, confidence, None
     least = np.where(np.isnan(found[:, 0, 0]), np.inf, sure).argmin()
-    example = Example(
+    example = Snapshot(
         sure[least], first + usable[least], windows[least].copy(), found[least].copy()
     )
     return contours, confidence, example

@@ -21,11 +21,12 @@ from eigenlips.corpus.mouth.extraction import one_thread
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
+from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking import tables as lip_tables
 from eigenlips.recognition.tracking.overview import draw_overview
 from eigenlips.recognition.tracking.shapes import family_model
-from eigenlips.recognition.tracking.tracker import LipTracker, Preset
-from eigenlips.recognition.tracking.video import Example, track_video
+from eigenlips.recognition.tracking.tracker import LipTracker
+from eigenlips.recognition.tracking.video import Snapshot, track_video
 from eigenlips.study.folder import study_at
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class _Outcome:
     problem: str
     frames: int = 0
     tracked: int = 0
-    least_sure: Example | None = None
+    least_sure: Snapshot | None = None
 
 
 def track(
