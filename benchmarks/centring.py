@@ -16,7 +16,7 @@ from eigenlips import coding, corpus, recognition, seeds
 from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.faces import detect_faces
 from eigenlips.corpus.mouth.locating import DROP, mouth_window
-from eigenlips.corpus.mouth.windows import Window, between
+from eigenlips.corpus.windows import Window, between
 from eigenlips.vocabulary import DIGITS
 
 SIZE, WIDTH = corpus.MouthSettings().size, corpus.MouthSettings().width

@@ -19,6 +19,6 @@ from .media.containers import find_recordings as find_recordings
 from .media.video import iter_frames as iter_frames
 from .media.video import read_video as read_video
 from .mouth.locating import locate_mouth as locate_mouth
-from .mouth.windows import Window as Window
 from .settings import MouthSettings as MouthSettings
 from .synthetic.filming import write_synthetic_talker as write_synthetic_talker
+from .windows import Window as Window

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.trajectories import Trajectory
-from eigenlips.corpus.mouth.windows import Window
 from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.windows import Window
 
 BRIDGE = 0.4
 """Seconds for which the window is carried on while the head cannot be followed."""

@@ -14,9 +14,9 @@ from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.cropping import crop_pictures
 from eigenlips.corpus.mouth.trajectories import plan_trajectory
-from eigenlips.corpus.mouth.windows import Window, whole
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
+from eigenlips.corpus.windows import Window, whole
 from eigenlips.errors import InputError
 
 SAMPLE = 12

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.patches import Patch
-from eigenlips.corpus.mouth.windows import Window, between, whole
+from eigenlips.corpus.windows import Window, between, whole
 
 _FACE, _EYE = "frontalface_alt2", "eye"
 _EYES_IN_BOX = Window(-0.1j, 0.35)

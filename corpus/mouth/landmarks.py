@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.video import Video
 from eigenlips.corpus.mouth.lips import MOUTH_WIDTH
-from eigenlips.corpus.mouth.windows import Window
+from eigenlips.corpus.windows import Window
 from eigenlips.errors import InputError
 from eigenlips.tables import Row, read_rows
 

@@ -13,7 +13,7 @@ import numpy as np
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.faces import is_eye
 from eigenlips.corpus.mouth.patches import Map, Patch
-from eigenlips.corpus.mouth.windows import Window, whole
+from eigenlips.corpus.windows import Window, whole
 
 MOUTH_WIDTH = 0.79
 _FACE_WIDTH = 1.95  # just above the mouth

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from eigenlips.corpus.faces import registration as head
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.mouth import faces, head
+from eigenlips.corpus.mouth import faces
 from eigenlips.corpus.mouth.lips import measure_lips, search_lips
-from eigenlips.corpus.mouth.windows import Size, Window, whole
 from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.windows import Size, Window, whole
 from eigenlips.errors import InputError
 
 DROP = 0.03j

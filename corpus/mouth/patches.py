@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.mouth.windows import Window
+from eigenlips.corpus.windows import Window
 
 Map = NDArray[np.float32]
 

@@ -16,8 +16,8 @@ from eigenlips.corpus.mouth.locating import (
     mean_crop,
     mouth_window,
 )
-from eigenlips.corpus.mouth.windows import Window, between, whole
 from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.windows import Window, between, whole
 from eigenlips.errors import InputError
 
 _SEARCHES_A_SECOND = 5  # of the whole frame, while the talker is lost

@@ -15,7 +15,7 @@ from eigenlips.corpus.clips import Clip, Token
 from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.extraction import one_thread
 from eigenlips.corpus.mouth.locating import DROP
-from eigenlips.corpus.mouth.windows import Window, whole
+from eigenlips.corpus.windows import Window, whole
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.evidence import EYE_DISTANCES, WINDOW, Windows, colour_window

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.mouth.windows import Window
+from eigenlips.corpus.windows import Window
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours
 
 WINDOW = (96, 72)

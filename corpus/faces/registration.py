@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.mouth.windows import Window
+from eigenlips.corpus.windows import Window
 
 RIGID = Window(0.3j, 1.8)
 """From the brows to the nostrils, in eye distances from between the pupils."""

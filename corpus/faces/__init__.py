@@ -1,0 +1,1 @@
+"""Finding the talker's face with MediaPipe's two networks, and following it."""
