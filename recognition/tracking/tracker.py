@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
-from eigenlips.recognition.settings import Preset
+from eigenlips.recognition.settings import Preset as Preset
 from eigenlips.recognition.tracking.evidence import (
     WINDOW,
     Windows,
