@@ -97,7 +97,8 @@ class Eigenlips:
         pixels = images.reshape(len(images), self.mean.size)
         codes = np.empty((len(pixels), len(self)))
         for run in cached_slices(*pixels.shape):
-            np.matmul(pixels[run] - self.mean.ravel(), self.components.T, out=codes[run])
+            np.matmul(pixels[run].astype(np.float64, copy=False), self.components.T, out=codes[run])
+        codes -= self.components @ self.mean.ravel()  # cheaper than centring every image
         return codes
 
     def decode(self, codes: ArrayLike) -> Floats:
@@ -114,8 +115,10 @@ class Eigenlips:
             Grey levels, neither rounded nor clipped: see `to_grey`.
         """
         codes = np.asarray(codes, np.float64)
-        pixels: Floats = codes @ self.first(codes.shape[1]).components
-        pixels += self.mean.ravel()
+        # As one more channel, always at 1, the mean costs no second pass over the images.
+        basis = np.vstack([self.first(codes.shape[1]).components, self.mean.ravel()])
+        weights = np.column_stack([codes, np.ones(len(codes))])
+        pixels: Floats = weights @ basis
         return pixels.reshape(len(codes), *self.mean.shape)
 
     def save(self, path: StrPath) -> None:

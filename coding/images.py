@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -20,9 +21,10 @@ PAPER_RANGE = (48, 208)
 FULL_RANGE = (0, 255)
 """The range that leaves every grey level as it is."""
 
+_MOST_STRIPS = 4
 _CLIPPED_SHARE = 0.01
 _HEADROOM = 48  # grey levels on either side of the median
-_CACHED_PIXELS = 1 << 18  # so few that a float copy of them stays in the processor's cache
+_CACHED_PIXELS = 1 << 17  # so few that a float copy of them stays in the processor's cache
 
 
 def size_name(size: Sequence[int]) -> str:
@@ -70,14 +72,31 @@ def block_average(images: ArrayLike, size: Size) -> Floats32:
             f"(width, height), but got shape {images.shape} and size {size}."
         )
     old_height, old_width = images.shape[-2:]
-    down, across = _overlaps(old_height, height), _overlaps(old_width, width)
     stack = images.reshape(-1, old_height, old_width)
+    # The columns' weights repeat along a row, and a strip of them takes fewer multiplications.
+    n_strips = math.gcd(old_width, width, _MOST_STRIPS)
+    across = _overlaps(old_width // n_strips, width // n_strips)
+    area = _overlaps(old_height, height)[0].sum() * across[0].sum()
     result = np.empty((len(stack), height, width), np.float32)
     for run in cached_slices(len(stack), old_height * old_width):
-        batch = stack[run].astype(np.float32)
-        np.matmul(down @ batch, across.T, out=result[run])
-    result /= down[0].sum() * across[0].sum()
+        strips = _sum_rows(stack[run], height).reshape(-1, old_width // n_strips)
+        sums = result[run].reshape(-1, width // n_strips)
+        np.matmul(strips, across.T, out=sums)
+        sums /= area
     return result.reshape(*images.shape[:-2], height, width)
+
+
+def _sum_rows(images: NDArray[Any], height: int) -> Floats32:
+    """Sum the rows of (n, old_height, width) `images` into `height` rows, by their overlaps."""
+    _, old_height, width = images.shape
+    if images.dtype != np.uint8 or old_height % height:
+        return _overlaps(old_height, height) @ images.astype(np.float32)
+    # Whole rows of 8-bit pixels are added up as they lie, with no float copy.
+    bands = np.ascontiguousarray(images).reshape(-1, old_height // height, width)
+    sums = bands[:, 0].astype(np.float32)
+    for row in range(1, bands.shape[1]):
+        cv2.accumulate(bands[:, row], sums)
+    return sums.reshape(-1, height, width)
 
 
 @functools.lru_cache(maxsize=32)
@@ -118,7 +137,15 @@ def stretch_contrast(
     low, high = grey_range
     if not low < high:
         raise InputError(f"grey_range must be (low, high) with low < high, but is {grey_range}.")
-    return _stretch(np.asarray(images), low, high)
+    images = np.asarray(images)
+    pixels = images.ravel()
+    if images.dtype == np.uint8 and images.size:
+        table = _stretch(np.arange(256), low, high)
+        return np.asarray(cv2.LUT(pixels[None], table), np.uint8).reshape(images.shape)
+    stretched = np.empty(len(pixels), np.uint8)
+    for run in cached_slices(len(pixels), 1):
+        stretched[run] = _stretch(pixels[run], low, high)
+    return stretched.reshape(images.shape)
 
 
 def _stretch(pixels: NDArray[Any], low: float, high: float) -> NDArray[np.uint8]:

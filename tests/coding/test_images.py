@@ -25,6 +25,25 @@ def test_block_average_of_many_images_is_that_of_each():
         block_average(images, (0, 24))
 
 
+@pytest.mark.parametrize("size", [(32, 24), (24, 18), (96, 72), (64, 48), (7, 1)])
+def test_8_bit_block_means_are_exact_however_the_images_lie_in_memory(size):
+    images = np.random.default_rng(0).integers(0, 256, (40, 80, 192), dtype=np.uint8)
+    view = images[::-1, 4:-4, ::2]
+    fine = view.repeat(size[1], axis=1).reshape(40, size[1], 72, 96).sum(axis=2)
+    sums = fine.repeat(size[0], axis=2).reshape(40, size[1], size[0], 96).sum(axis=3)
+    expected = (sums / (72 * 96)).astype(np.float32)
+    for same in (view, view.copy(), view.astype(np.float32)):
+        assert np.array_equal(block_average(same, size), expected)
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (5,), (200, 24, 32), (2, 3, 4, 700)])
+def test_the_stretch_is_the_same_for_every_type_and_shape(shape):
+    greys = np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8).T
+    expected = np.rint((greys - 31.0) * 255 / 170).clip(0, 255)
+    for dtype in (np.uint8, np.int64, np.float32, np.float64):
+        assert np.array_equal(stretch_contrast(greys.astype(dtype), (31, 201)), expected)
+
+
 def test_the_stretch_takes_the_central_five_eighths_to_the_full_range():
     stretched = stretch_contrast(np.arange(256, dtype=np.uint8))
     assert not stretched[:49].any() and (stretched[208:] == 255).all()
