@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eigenlips.arrays import Floats
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.fitting import Batches, fit_eigenlips
+from eigenlips.coding.blocks import Batches
+from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 

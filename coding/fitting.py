@@ -1,22 +1,24 @@
 """Principal components of any number of images, read a batch at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.solvers import Solution, by_covariance, by_gram, by_lanczos
+from eigenlips.coding.blocks import Batches, Rows
+from eigenlips.coding.solvers import Solution, by_covariance, by_gram, by_lobpcg, suits_lobpcg
 from eigenlips.errors import InputError
 
-Batches = Iterable[NDArray[Any]]
+Solver = Callable[[Rows, int], Solution]
 
 _MOST_PIXELS_FOR_COVARIANCE = 1600
-_MOST_IMAGES_FOR_GRAM = 1000
-_SMALL = 1e8  # multiplications: below this, float64 costs nothing
+_MOST_IMAGES_FOR_GRAM = 2000
+_MOST_HELD_FOR_GRAM = 40_000_000  # pixels over all the images, which it holds at once
+_FEW_MULTIPLICATIONS = 1e8  # below this, float64 costs nothing
 _SINGLE_PRECISION_FLOOR = 1e-4  # of the first variance: weaker channels need float64
-_RANK_FLOOR = 1e-11
+_RANK_FLOOR = 1e-11  # of the first variance: weaker channels are rounding
 
 
 def fit_eigenlips(
@@ -24,8 +26,8 @@ def fit_eigenlips(
 ) -> Eigenlips:
     """Fit eigenlips to images that come in batches.
 
-    This is what `PCACoder` does, without loading scikit-learn. Memory does not grow with the number
-    of images.
+    This is what `PCACoder` does, without loading scikit-learn. Beyond 2,000 images, memory does
+    not grow with their number.
 
     Parameters
     ----------
@@ -51,82 +53,66 @@ def fit_eigenlips(
     """
     if isinstance(batches, Iterator):
         raise InputError("The batches are read more than once. Give a list, not a generator.")
-    n = sum(len(batch) for batch in batches)
-    if n < 2:
-        raise InputError(f"A coder needs at least two images, but got {n} sample(s).")
-    first = next(batch for batch in batches if len(batch))
-    width = first[0].size
-    wanted = min(n_channels or width, width, n - 1)
-    solve = by_covariance
-    if width > _MOST_PIXELS_FOR_COVARIANCE:
-        if n <= _MOST_IMAGES_FOR_GRAM:
-            solve = by_gram
-        elif 4 * wanted < width:
-            solve = by_lanczos
-    for dtype in (np.float64,) if n * width**2 < _SMALL else (np.float32, np.float64):
+    n_images = sum(len(batch) for batch in batches)
+    if n_images < 2:
+        raise InputError(f"A coder needs at least two images, but got {n_images} sample(s).")
+    first_batch = next(batch for batch in batches if len(batch))
+    n_pixels = first_batch[0].size
+    count = min(n_channels or n_pixels, n_pixels, n_images - 1)
+    solve = _choose_solver(n_images, n_pixels, count)
+
+    precisions: list[type[np.floating]] = [np.float32, np.float64]
+    if n_images * n_pixels**2 < _FEW_MULTIPLICATIONS:
+        precisions = [np.float64]
+    for dtype in precisions:
         with np.errstate(invalid="ignore", over="ignore"):  # the solvers report NaN and infinity
-            rows = _Rows(batches, n, first, dtype)
-            solution = solve(rows, wanted)
-        if solution.values[-1] > _SINGLE_PRECISION_FLOOR * solution.values[0]:
+            rows = Rows(batches, _near_mean(first_batch, dtype), dtype)
+            solution = solve(rows, count)
+        if solution.settled and solution.values[-1] > _SINGLE_PRECISION_FLOOR * solution.values[0]:
             break
-    return _within_rank(_assemble(solution, rows.shift, n), None if at_most else n_channels)
+    if not solution.settled:  # as where the rank is little more than `count`
+        solution = _direct_solver(n_images, n_pixels)(rows, count)
+    return _within_rank(_assemble(solution, rows), None if at_most else n_channels)
 
 
-class _Rows:
-    """Images as float rows near zero, in blocks that do not depend on how they were batched."""
+def _choose_solver(n_images: int, n_pixels: int, count: int) -> Solver:
+    if n_pixels <= _MOST_PIXELS_FOR_COVARIANCE:
+        return by_covariance
+    few = n_images <= _MOST_IMAGES_FOR_GRAM and n_images * n_pixels <= _MOST_HELD_FOR_GRAM
+    if not few and suits_lobpcg(n_pixels, count) and 4 * count < n_images:
+        return by_lobpcg
+    return _direct_solver(n_images, n_pixels)
 
-    def __init__(
-        self, batches: Batches, n: int, first: NDArray[Any], dtype: type[np.floating]
-    ) -> None:
-        self.batches, self.n, self.dtype, self.width = batches, n, dtype, first[0].size
+
+def _direct_solver(n_images: int, n_pixels: int) -> Solver:
+    """Return the solver whose matrix is the smaller."""
+    return by_gram if n_images < n_pixels else by_covariance
+
+
+def _near_mean(images: NDArray[Any], dtype: type[np.floating]) -> NDArray[Any]:
+    """Return an image near the mean, in a type that loses nothing of `images` or `dtype`."""
+    dtype = np.result_type(images.dtype, dtype).type
+    if images.dtype == np.uint8 and images[0].size <= _MOST_PIXELS_FOR_COVARIANCE:
         # A whole number keeps 8-bit images whole, so that their sums of products are exact.
-        exact = first.dtype == np.uint8 and self.width <= _MOST_PIXELS_FOR_COVARIANCE
-        sample = first[:: len(first) // 32 + 1]
-        middle = 128 if exact else sample.mean(axis=0)
-        self.shift = np.full(first.shape[1:], middle, np.result_type(first.dtype, dtype))
-        self._direct = (
-            first.dtype == dtype and abs(sample).mean() < 50 * abs(sample - middle).mean()
-        )
-
-    def blocks(self, size: int, columns: slice = slice(None)) -> Iterator[NDArray[Any]]:
-        """Yield blocks of `size` rows, and then the rest, all in one buffer."""
-        shift = self.shift.ravel()[columns]
-        block, filled = np.empty((size, len(shift)), self.dtype), 0
-        for images in self.batches:
-            if images.shape[1:] != self.shift.shape:
-                raise InputError(
-                    f"Images of shapes {self.shift.shape} and {images.shape[1:]} cannot share a "
-                    "coder. Bring them to one size with block_average."
-                )
-            while len(images):
-                part, images = images[: size - filled], images[size - filled :]
-                pixels = part.reshape(len(part), -1)[:, columns]
-                np.subtract(pixels, shift, out=block[filled : filled + len(part)])
-                filled = (filled + len(part)) % size
-                if not filled:
-                    yield block
-        if filled:
-            yield block[:filled]
-
-    def views(self, size: int) -> tuple[Iterable[NDArray[Any]], NDArray[Any]]:
-        """Return the images as they lie, unless they need a cast or their mean swamps the rest."""
-        if not self._direct:
-            return self.blocks(size), np.zeros(self.width)
-        flat = (images.reshape(len(images), self.width) for images in self.batches)
-        parts = (rows[at : at + size] for rows in flat for at in range(0, len(rows), size))
-        return parts, self.shift.ravel()
+        return np.full(images.shape[1:], 128, dtype)
+    sample = images[:: len(images) // 32 + 1]
+    return np.asarray(sample.mean(axis=0), dtype)
 
 
-def _assemble(solution: Solution, shift: NDArray[Any], n: int) -> Eigenlips:
+def _assemble(solution: Solution, rows: Rows) -> Eigenlips:
     """Fix the components' signs, and turn sums of squares into variances."""
     components = np.array(solution.vectors.T, np.float64, order="C")
-    largest = np.abs(components).argmax(axis=1)
-    components *= np.sign(np.take_along_axis(components, largest[:, None], axis=1))
-    mean = shift + solution.mean.reshape(shift.shape)
-    return Eigenlips(mean, components, solution.values / (n - 1), solution.total / (n - 1), n)
+    for component in components:
+        component *= np.sign(component[np.abs(component).argmax()])
+    mean = rows.shift + solution.mean.reshape(rows.shift.shape)
+    degrees = rows.n_rows - 1
+    return Eigenlips(
+        mean, components, solution.values / degrees, solution.total / degrees, rows.n_rows
+    )
 
 
 def _within_rank(fitted: Eigenlips, n_channels: int | None) -> Eigenlips:
+    """Drop the channels that hold only rounding, and refuse if fewer than `n_channels` remain."""
     rounding = (np.finfo(np.float64).eps * np.linalg.norm(fitted.mean)) ** 2
     rank = int((fitted.variances > max(_RANK_FLOOR * fitted.variances[0], rounding)).sum())
     if rank == 0:

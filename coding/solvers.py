@@ -37,12 +37,15 @@ class Solution(NamedTuple):
         Its eigenvalues, largest first.
     vectors : ndarray, shape (n_pixels, count)
         Their eigenvectors.
+    settled : bool
+        False if an iteration stopped short of them.
     """
 
     mean: Floats
     total: float
     values: Floats
     vectors: NDArray[Any]
+    settled: bool = True
 
 
 def by_covariance(rows: Rows, count: int) -> Solution:
@@ -83,9 +86,9 @@ def by_lobpcg(rows: Rows, count: int) -> Solution:
     sums, squares = np.zeros(rows.n_pixels), 0.0
     for block in rows.blocks(size):
         sums += block.sum(axis=0)
-        squares += np.einsum("ij,ij->i", block, block).sum(dtype=np.float64)
+        squares += float(np.einsum("ij,ij->i", block, block).sum(dtype=np.float64))
     mean = sums / rows.n_rows
-    total = _finite(squares - sums @ mean)
+    total = _finite(squares - float(sums @ mean))
 
     def scatter_times(vectors: Floats) -> Floats:
         vectors = vectors.astype(rows.dtype)
@@ -108,9 +111,8 @@ def by_lobpcg(rows: Rows, count: int) -> Solution:
             maxiter=_MOST_ITERATIONS,
             retResidualNormsHistory=True,
         )
-    if residuals[-1][:count].max() > 2 * tolerance:
-        return by_covariance(rows, count)
-    return Solution(mean, total, values[:count], vectors[:, :count])
+    settled = bool(residuals[-1][:count].max() <= 2 * tolerance)
+    return Solution(mean, total, values[:count], vectors[:, :count], settled)
 
 
 def suits_lobpcg(n_pixels: int, count: int) -> bool:

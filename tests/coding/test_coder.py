@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from eigenlips.coding import PCACoder
 from eigenlips.errors import InputError
 
-# One case for each solver: the covariance, the Gram matrix, and Lanczos iteration.
-SOLVERS = [(1100, (32, 24)), (200, (50, 40)), (1100, (50, 40))]
+# One case for each solver: the covariance, the Gram matrix, and LOBPCG.
+SOLVERS = [(1100, (32, 24)), (200, (50, 40)), (2010, (42, 40))]
 
 
 @pytest.mark.parametrize("coder", [PCACoder(), PCACoder(2)], ids=repr)
@@ -28,7 +28,7 @@ def test_scikit_learns_estimator_checks(coder):
         (1500, (32, 24), np.float32, 1e-4),
         (1500, (32, 24), np.float64, 1e-4),
         (200, (140, 120), np.uint8, 1e-4),
-        (1010, (140, 120), np.uint8, 2e-3),
+        (2010, (64, 48), np.uint8, 2e-3),
     ],
 )
 def test_agrees_with_scikit_learn_in_float64(make_images, n, size, dtype, tolerance):
@@ -44,9 +44,16 @@ def test_agrees_with_scikit_learn_in_float64(make_images, n, size, dtype, tolera
 
 
 def test_images_of_pure_noise_converge_too():
-    images = np.random.default_rng(0).integers(0, 256, (1010, 41, 40), dtype=np.uint8)
-    expected = np.linalg.eigvalsh(np.cov(images.reshape(1010, -1).T))[::-1][:5]
+    images = np.random.default_rng(0).integers(0, 256, (2010, 41, 40), dtype=np.uint8)
+    expected = np.linalg.eigvalsh(np.cov(images.reshape(2010, -1).T))[::-1][:5]
     assert np.allclose(PCACoder(5).fit(images).explained_variance_, expected, rtol=1e-4)
+
+
+def test_an_iteration_that_does_not_settle_gives_way_to_the_exact_solver(monkeypatch):
+    images = np.random.default_rng(0).integers(0, 256, (2010, 41, 40), dtype=np.uint8)
+    settled = PCACoder(5).fit(images).explained_variance_
+    monkeypatch.setattr("eigenlips.coding.solvers._MOST_ITERATIONS", 2)
+    assert np.allclose(PCACoder(5).fit(images).explained_variance_, settled, rtol=1e-4)
 
 
 def test_equal_variances_are_all_found():
@@ -97,10 +104,10 @@ def test_the_order_of_8_bit_images_changes_no_bit(make_images):
     assert np.array_equal(forward.components_, backward.components_)
 
 
-@pytest.mark.parametrize("size", [(32, 24), (50, 40)])
+@pytest.mark.parametrize("size", [(32, 24), (42, 40)])
 def test_memory_does_not_grow_with_the_frames(make_images, size, tmp_path):
     peaks = []
-    for repeats in (1, 8):
+    for repeats in (2, 8):
         np.save(tmp_path / f"{repeats}.npy", np.tile(make_images(1100, size), (repeats, 1, 1)))
         images = np.load(tmp_path / f"{repeats}.npy", mmap_mode="r")
         tracemalloc.start()
