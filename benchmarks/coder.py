@@ -1,35 +1,108 @@
-"""PCACoder.fit against scikit-learn's fastest solver, on GRID's mouths. Add --cpu for CPU time.
+"""Reducing, fitting, coding and rebuilding GRID's mouths, against their peers and their limits.
 
-Both get the same array. float32 is scikit-learn's best case: it turns uint8 into float64. The
-errors are against its exact float64 fit: the largest relative one in a variance, and the largest
-angle of an eigenlip.
+A peer is the fastest way that we know to the same result with NumPy, OpenCV or scikit-learn. A
+limit is the part of the work that no way can avoid. Times are CPU time on one core.
 """
 
-import sys
-import tracemalloc
 from functools import partial
 
 import cv2
 import numpy as np
-from common import print_table, seconds
-from grid import grid_study
+from common import one_core, print_table, race
+from grid import grid_frames
 from sklearn.decomposition import PCA
 
-from eigenlips.coding import PCACoder, Reduction, stretch_contrast
-from eigenlips.study import load_clips
+from eigenlips.coding import PCACoder, Reduction, block_average, stretch_contrast
 
-CHANNELS = 25
-CASES = (
-    ((32, 24), 1_200, np.uint8),
-    ((32, 24), 15_000, np.uint8),
-    ((32, 24), 15_000, np.float32),
-    ((32, 24), 15_000, np.float64),
-    ((32, 24), 50_000, np.uint8),
+SIZE = (32, 24)
+N_IMAGES = 15_000
+FITS = (
+    (SIZE, 1_200, np.uint8),
+    (SIZE, N_IMAGES, np.uint8),
+    (SIZE, N_IMAGES, np.float32),
+    (SIZE, N_IMAGES, np.float64),
     ((140, 120), 400, np.float32),
     ((140, 120), 1_200, np.float32),
-    ((140, 120), 6_000, np.float32),
+    ((96, 72), 6_000, np.uint8),
 )
-CPU = "--cpu" in sys.argv
+FITTED_CHANNELS = 25
+CODED_CHANNELS = 15
+
+
+def opencv_average(frames):
+    """Average in float32, since OpenCV rounds 8-bit means. Tall stacks take it fewer calls."""
+    means = np.empty((len(frames), SIZE[1], SIZE[0]), np.float32)
+    for start in range(0, len(frames), 25):
+        tall = frames[start : start + 25].reshape(-1, frames.shape[2]).astype(np.float32)
+        out = means[start : start + 25].reshape(-1, SIZE[0])
+        cv2.resize(tall, out.shape[::-1], out, interpolation=cv2.INTER_AREA)
+    return means
+
+
+def numpy_stretch(images):
+    levels = np.subtract(images, 48, dtype=np.float32)
+    levels *= 255
+    levels /= 160
+    np.clip(levels, 0, 255, out=levels)
+    return np.rint(levels, out=levels).astype(np.uint8)
+
+
+def versus(name, ours, peer, limit):
+    """Race our work against a named peer and a named limit, once their results agree."""
+    peer_name, peers_work = peer
+    limit_name, limits_work = limit
+    np.testing.assert_allclose(ours().ravel()[::101], peers_work().ravel()[::101], atol=1e-3)
+    own, theirs, least = race(ours, peers_work, limits_work)
+    return name, 1000 * own, peer_name, theirs / own, limit_name, own / least
+
+
+def array_rows(frames):
+    tall = frames.reshape(-1, frames.shape[2])
+    tall_size = (SIZE[0], SIZE[1] * len(frames))
+    yield versus(
+        "`block_average`, 96×72 to 32×24",
+        partial(block_average, frames, SIZE),
+        ("`cv2.resize` in float32", partial(opencv_average, frames)),
+        (
+            "`cv2.resize`, rounding to 8 bits",
+            partial(cv2.resize, tall, tall_size, interpolation=cv2.INTER_AREA),
+        ),
+    )
+
+    means = block_average(frames, SIZE)
+    greys = means.astype(np.uint8)
+    table = numpy_stretch(np.arange(256))
+    yield versus(
+        "`stretch_contrast`, `uint8`",
+        partial(stretch_contrast, greys),
+        ("A NumPy look-up table", lambda: table[greys]),
+        ("`cv2.LUT`", partial(cv2.LUT, greys.reshape(len(greys), -1), table)),
+    )
+    yield versus(
+        "`stretch_contrast`, `float32`",
+        partial(stretch_contrast, means),
+        ("NumPy, in place", partial(numpy_stretch, means)),
+        ("One pass over the floats", partial(np.copy, means)),
+    )
+
+    images = stretch_contrast(means)
+    flat = images.reshape(len(images), -1)
+    floats = flat.astype(np.float64)
+    coder = PCACoder(CODED_CHANNELS).fit(images)
+    pca = PCA(CODED_CHANNELS, svd_solver="covariance_eigh").fit(floats)
+    codes = coder.transform(images)
+    yield versus(
+        "`PCACoder.transform`",
+        partial(coder.transform, images),
+        ("scikit-learn", partial(pca.transform, flat)),
+        ("The bare product", lambda: floats @ coder.components_.T),
+    )
+    yield versus(
+        "`PCACoder.inverse_transform`",
+        partial(coder.inverse_transform, codes),
+        ("scikit-learn", partial(pca.inverse_transform, codes)),
+        ("The bare product", lambda: codes @ coder.components_),
+    )
 
 
 def mouths(frames, size):
@@ -38,38 +111,44 @@ def mouths(frames, size):
     return stretch_contrast([cv2.resize(f, size, interpolation=cv2.INTER_CUBIC) for f in frames])
 
 
-def exact(pixels):
-    """scikit-learn's float64 variances and components, by a solver that suits the shape."""
-    solver = "covariance_eigh" if pixels.shape[1] < 1000 else "arpack"
-    pca = PCA(CHANNELS, svd_solver=solver, random_state=0).fit(pixels.astype(np.float64))
-    return pca.explained_variance_, pca.components_
+def fit_in_float32(solver, pixels):
+    """scikit-learn at its fastest. Left to itself, it would turn 8-bit pixels into float64."""
+    floats = pixels.astype(np.float32, copy=False)
+    return PCA(FITTED_CHANNELS, svd_solver=solver, random_state=0).fit(floats)
 
 
-def compare(frames, size, n, dtype):
-    images = mouths(frames[:n], size).astype(dtype)
-    pixels = images.reshape(n, -1)
-    solvers = ["randomized", "arpack"] + ["covariance_eigh"] * (pixels.shape[1] < 1000)
-    repeats = 5 if pixels.size < 2e7 else 2
-    time = partial(seconds, repeats=repeats, cpu=CPU)
-    theirs = {s: time(partial(PCA(CHANNELS, svd_solver=s).fit, pixels)) for s in solvers}
-    best = min(theirs, key=theirs.get)
-    coder = PCACoder(CHANNELS)
-    ours = time(partial(coder.fit, images))
+def fit_row(frames, size, n_images, dtype):
+    images = mouths(frames[:n_images], size).astype(dtype)
+    pixels = images.reshape(n_images, -1)
+    floats = pixels.astype(np.float32)
+    n_pixels = pixels.shape[1]
+    solvers = ["arpack", "covariance_eigh" if n_pixels < 1000 else "randomized"]
+    coder = PCACoder(FITTED_CHANNELS)
+    works = [partial(coder.fit, images), *(partial(fit_in_float32, s, pixels) for s in solvers)]
+    own, *theirs = race(*works, repeats=5 if n_pixels < 1000 else 2)
 
-    tracemalloc.start()
-    coder.fit(images)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    variances, components = exact(pixels)
-    off = np.abs(coder.explained_variance_ / variances - 1).max()
-    angle = np.linalg.norm(coder.components_ - components, axis=1).max()
-    name = f"{n:,} at {size[0]}×{size[1]}, {np.dtype(dtype)}"
-    return name, best, theirs[best], ours, theirs[best] / ours, peak, f"{off:.0e}", f"{angle:.0e}"
+    over_limit = ""
+    if min(pixels.shape) <= 2000:  # otherwise no fit forms that product
+        narrow = floats if n_pixels < n_images else floats.T
+        again, product = race(works[0], lambda: narrow.T @ narrow, repeats=3)
+        over_limit = again / product
+    name = f"{n_images:,} at {size[0]}×{size[1]}, `{np.dtype(dtype)}`"
+    return name, 1000 * own, f"`{solvers[np.argmin(theirs)]}`", min(theirs) / own, over_limit
+
+
+def main():
+    frames = grid_frames(N_IMAGES)
+    print_table(
+        [f"{N_IMAGES:,} images", "Our ms", "Peer", "Times as fast", "Limit", "Ours over it"],
+        array_rows(frames),
+    )
+    header = [f"Fitting {FITTED_CHANNELS} channels", "Our ms", "scikit-learn's fastest solver"]
+    print_table(
+        [*header, "Times as fast", "Ours over the bare covariance or Gram product"],
+        (fit_row(frames, *case) for case in FITS),
+    )
 
 
 if __name__ == "__main__":
-    frames = np.concatenate([clip.frames[clip.usable] for clip in load_clips(grid_study())])
-    print_table(
-        ["Images", "Fastest solver", "Its s", "Our s", "Ratio", "Our MB", "Variance", "Angle"],
-        (compare(frames, *case) for case in CASES),
-    )
+    with one_core():
+        main()

@@ -1,8 +1,9 @@
-"""What the benchmarks share: the data, a stopwatch and a table."""
+"""What the benchmarks share: the data, stopwatches and a table."""
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 DATA = Path(os.environ.get("EIGENLIPS_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -19,13 +20,35 @@ def seconds(work: Callable[[], object], *, repeats: int = 3, cpu: bool = False) 
     return min(times)
 
 
+def race(*works: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Return each work's least CPU time. They take turns, so a busy spell slows them alike."""
+    rounds = [[seconds(work, repeats=1, cpu=True) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep eigenlips, OpenCV and the linear algebra on one thread, so that CPU time is fair."""
+    import cv2
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
+    import sklearn  # noqa: F401  And so must its OpenMP.
+    from threadpoolctl import threadpool_limits
+
+    from eigenlips.parallel import workers
+
+    cv2.setNumThreads(1)
+    with threadpool_limits(1), workers(1):
+        yield
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, a row as soon as it is measured."""
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
-        cells = (f"{c:.3g}" if isinstance(c, float) and c < 100 else _whole(c) for c in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
+        print("| " + " | ".join(_spell(cell) for cell in row) + " |", flush=True)
 
 
-def _whole(cell: object) -> str:
-    return f"{cell:,.0f}" if isinstance(cell, float) else str(cell)
+def _spell(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.3g}" if cell < 100 else f"{cell:,.0f}"

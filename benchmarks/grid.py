@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+import numpy as np
 from common import DATA
 
-from eigenlips.study import Study, init, run_step
+from eigenlips.study import Study, init, load_clips, run_step
 
 FOLDER = Path(os.environ.get("EIGENLIPS_GRID_STUDY", Path(__file__).parents[1] / "build" / "grid"))
 
@@ -15,3 +16,9 @@ def grid_study() -> Study:
     study = Study(FOLDER) if FOLDER.exists() else init(FOLDER, DATA / "grid" / "s1")
     run_step(study, "stimuli")
     return study
+
+
+def grid_frames(count: int) -> np.ndarray:
+    """Return the first `count` undamaged mouths of that study, as (count, 72, 96) grey levels."""
+    clips = load_clips(grid_study())
+    return np.concatenate([clip.frames[clip.usable] for clip in clips])[:count]

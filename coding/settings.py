@@ -1,9 +1,11 @@
 """The ``[coder]`` table of ``study.toml``."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from eigenlips.conditions import Condition
 from eigenlips.settings import Section
 
 MOST_CHANNELS = 1000
@@ -24,5 +26,20 @@ class CoderSettings(Section):
     test_share: float | None = Field(default=None, gt=0, lt=1, examples=[0.33])
     """The share of utterances that the coder never sees. If left out, it is a third, as in the
     paper, or the nearest share that suits the conditions."""
-    talkers: Literal["pooled", "separate"] = "pooled"
-    """With several talkers, a subfolder each: one coder for all of them, or one for each."""
+    talkers: Literal["pooled", "separate", "unseen"] = "pooled"
+    """With several talkers, a subfolder each: one coder for all of them, one for each, or one for
+    each that is fitted on the other talkers alone."""
+
+    def check_conditions(self, conditions: Iterable[Condition]) -> None:
+        """Refuse conditions that these coders cannot make.
+
+        Parameters
+        ----------
+        conditions : iterable of Condition
+        """
+        for condition in conditions:
+            if self.talkers == "unseen" and condition.items == "train":
+                raise ValueError(
+                    f'with talkers = "unseen" under [coder], no coder sees its own talker, so '
+                    f"there can be no {condition.name}; list only -test conditions and originals"
+                )

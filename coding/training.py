@@ -55,8 +55,8 @@ def share_utterances(
     utterances : sequence of Utterance
     test : collection of str
         The names of the utterances that no coder may see.
-    talkers : {"pooled", "separate"}
-        One coder for all talkers, or one for each.
+    talkers : {"pooled", "separate", "unseen"}
+        One coder for all talkers, one for each, or one for each that is fitted on the others.
 
     Returns
     -------
@@ -65,13 +65,21 @@ def share_utterances(
     training = [utterance for utterance in utterances if utterance.name not in test]
     testing = [utterance for utterance in utterances if utterance.name in test]
     names = list(dict.fromkeys(utterance.clip.talker for utterance in utterances))
+    if talkers == "unseen" and len(names) == 1:
+        raise InputError(
+            'talkers = "unseen" under [coder] needs two or more talkers, and there is one. Put '
+            'each talker\'s recordings in a subfolder, or set talkers = "pooled".'
+        )
     if talkers == "pooled" or len(names) == 1:
         return [CoderData(None, training, testing)]
     shares = []
     for name in names:
-        own_training = [utterance for utterance in training if utterance.clip.talker == name]
-        own_testing = [utterance for utterance in testing if utterance.clip.talker == name]
-        shares.append(CoderData(name, own_training, own_testing))
+        if talkers == "unseen":
+            fitted_on = [utterance for utterance in training if utterance.clip.talker != name]
+        else:
+            fitted_on = [utterance for utterance in training if utterance.clip.talker == name]
+        measured_on = [utterance for utterance in testing if utterance.clip.talker == name]
+        shares.append(CoderData(name, fitted_on, measured_on))
     return shares
 
 
