@@ -18,16 +18,10 @@ from eigenlips.analysis.measures.permutation import confusion_tests
 from eigenlips.analysis.measures.visemes import visemes
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.caveats import gaps, without_errors
+from eigenlips.analysis.trials.flags import says
+from eigenlips.analysis.trials.preparation import prepare
 from eigenlips.analysis.trials.scored import Scores, present
-from eigenlips.analysis.trials.scoring import tidy
-from eigenlips.analysis.trials.screening import (
-    flag,
-    gaps,
-    screen,
-    strange_words,
-    with_groups,
-    without_errors,
-)
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.vocabulary import Vocabulary
@@ -91,13 +85,10 @@ def analyze(
     """Score a trial table and compute all its statistics. `write_results` makes the report."""
     settings, background = settings or AnalysisSettings(), background or Background()
     vocabulary = vocabulary or Vocabulary()
-    table, mended = tidy(trials, vocabulary)
-    table, ungrouped = with_groups(table, settings.groups)
-    table, subjects, screened = screen(table, settings)
-    scores = Scores.of(table)
+    prepared = prepare(trials, settings, vocabulary)
+    table, subjects, scores = prepared.table, prepared.subjects, prepared.scores
     _check(scores, [*background.conditions, *present(scores.trials["condition"])], settings)
-    notes = [*background.notes, *mended, *ungrouped, *screened]
-    notes += strange_words(scores, vocabulary)
+    notes = [*background.notes, *prepared.notes]
     notes += gaps(scores, list(background.conditions)) + without_errors(scores)
 
     bootstrap = Bootstrap(scores.trials, stream(seed, "bootstrap"))
@@ -116,7 +107,9 @@ def analyze(
         "j_factors": j_factors(scores, bootstrap),
     }
     confusions = None
-    if scores.words["target"].nunique() <= MAX_VOCABULARY:
+    if scores.scoring != "position":
+        notes.append("Confusions are computed only for words that are scored by position.")
+    elif scores.words["target"].nunique() <= MAX_VOCABULARY:
         confusions = Confusions(scores, vocabulary)
         tables |= _confusion_tables(confusions, scores, contrasts, seed)
     else:
@@ -124,7 +117,7 @@ def analyze(
     models = _mixed_models(scores, settings.mixed_model_subjects, seed, notes)
     tables |= _model_tables(models, contrasts)
 
-    if synthetic := bool(flag(table, "synthetic").any()):
+    if synthetic := bool(says(table, "synthetic", True).any()):
         tables = {
             name: rows if "synthetic" in rows else rows.assign(synthetic=True)
             for name, rows in tables.items()

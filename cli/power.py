@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from eigenlips.cli.analyze import PROPORTION, column_option
+from eigenlips.cli.analyze import PROPORTION
 from eigenlips.cli.options import PATH
+from eigenlips.cli.table_options import table_options
 
 _DESIGNS = {
     "different": "Two conditions with different items",
@@ -40,7 +41,7 @@ _COUNT = click.IntRange(2, 5000)
 @click.option(
     "--contrast", nargs=2, metavar="A B", help="Pilot: two conditions, observers or groups."
 )
-@column_option
+@table_options
 @click.option(
     "--design",
     type=click.Choice(list(_DESIGNS)),
@@ -55,7 +56,7 @@ _COUNT = click.IntRange(2, 5000)
     metavar="SOURCE SD",
     help=f"No pilot: a standard deviation in logits. SOURCE is one of {', '.join(_SOURCES)}.",
 )
-def command(pilot: tuple[Path, ...], **given: Any) -> None:
+def command(pilot: tuple[Path, ...], reading: dict[str, Any], **given: Any) -> None:
     """Say how many subjects and items a study needs.
 
     The variation among them comes from a pilot (a study, or trial tables), or else is assumed.
@@ -67,8 +68,8 @@ def command(pilot: tuple[Path, ...], **given: Any) -> None:
     )
     if pilot and (stated or given["design"]):
         raise click.UsageError("--design, --accuracy, --words and --sd replace a pilot. Give one.")
-    if not pilot and (given["contrast"] or given["columns"]):
-        raise click.UsageError("--contrast and --column describe a pilot. Name it too.")
+    if not pilot and (given["contrast"] or reading):
+        raise click.UsageError("--contrast and the tables' options describe a pilot. Name it too.")
     margin = given["margin"] or (None if given["difference"] else 0.05)
     goal = analysis.Goal(given["difference"] or 0.0, margin, given["power"], given["tests"])
     if not pilot:
@@ -80,13 +81,19 @@ def command(pilot: tuple[Path, ...], **given: Any) -> None:
             )
         }
     elif len(pilot) == 1 and pilot[0].is_dir():
+        if reading:
+            raise click.UsageError("The options for tables do not apply to a study.")
         opened = study.Study(pilot[0])
         cases = analysis.pilot_components(
-            study.study_trials(opened)[0], given["contrast"], opened.settings.vocabulary
+            study.study_trials(opened)[0],
+            given["contrast"],
+            opened.settings.vocabulary,
+            opened.settings.analysis,
         )
     else:
+        vocabulary = reading.pop("vocabulary", None)
         cases = analysis.pilot_components(
-            analysis.read_trials(*pilot, columns=given["columns"]), given["contrast"]
+            analysis.read_trials(*pilot, **reading), given["contrast"], vocabulary
         )
     click.echo(goal)
     for title, components in cases.items():

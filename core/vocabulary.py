@@ -1,6 +1,7 @@
 """The closed set of words that a study uses, and the ways in which people spell them."""
 
 import unicodedata
+from collections.abc import Collection
 from functools import cached_property
 from typing import Self
 
@@ -10,15 +11,52 @@ from eigenlips.settings import Section
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
-_SAME_WORD = (
-    ("zero", "0", "oh"),
-    *((word, str(number)) for number, word in enumerate((*DIGITS, "ten")) if number),
-)
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = [*DIGITS, *_TEENS.split()] + [
+    tens if unit == "zero" else f"{tens}-{unit}" for tens in _TENS.split() for unit in DIGITS
+]
+_SAME_WORD = [("zero", "0", "oh")] + [(_NUMBERS[n], str(n)) for n in range(1, 100)]
 
 
 def fold(text: str) -> str:
-    """Drop the differences of case, outer spaces and Unicode form."""
+    """Drop the differences of case, outer spaces and Unicode form.
+
+    Parameters
+    ----------
+    text : str
+        A word or a name.
+
+    Returns
+    -------
+    str
+    """
     return unicodedata.normalize("NFKC", text).strip().lower()
+
+
+def number_spellings(words: Collection[str]) -> dict[str, str]:
+    """Give the numerals and English names of those words that are numbers under 100.
+
+    Parameters
+    ----------
+    words : collection of str
+        Folded words.
+
+    Returns
+    -------
+    dict of str to str
+        The word that each spelling stands for.
+
+    Examples
+    --------
+    >>> number_spellings(["blue", "thirteen"])
+    {'thirteen': 'thirteen', '13': 'thirteen'}
+    """
+    spellings: dict[str, str] = {}
+    for group in _SAME_WORD:
+        if used := [word for word in group if word in words]:
+            spellings |= dict.fromkeys(group, used[0])
+    return spellings
 
 
 class Vocabulary(Section):
@@ -29,6 +67,13 @@ class Vocabulary(Section):
     aliases: dict[str, str] = Field(default_factory=dict)
     """Other spellings, such as { "0" = "zéro", "1" = "un" }. English numerals are known already.
     If every word has a numeral from 0 to 9, subjects type their answers; otherwise they click."""
+    tiers: dict[str, str] | None = Field(
+        default=None,
+        examples=[{"anna/*": "anna", "take2": "SPEAKER_01"}],
+        exclude_if=lambda tiers: tiers is None,  # so that stored studies and models stay current
+    )
+    """Where a label file has several tiers or speakers, the one that holds the talker's words,
+    for a recording's name or a pattern. "*" is every recording."""
 
     @field_validator("words")
     @classmethod
@@ -52,18 +97,22 @@ class Vocabulary(Section):
     @cached_property
     def spellings(self) -> dict[str, str]:
         """Every folded spelling, with the word that it stands for."""
-        known = {
-            spelling: word
-            for group in _SAME_WORD
-            for word in reversed(group)
-            if word in self.words
-            for spelling in group
-        }
         given = {fold(alias): fold(word) for alias, word in self.aliases.items()}
-        return known | given | {word: word for word in self.words}
+        return number_spellings(self.words) | given | {word: word for word in self.words}
 
     def spell(self, text: str) -> str:
-        """Return the vocabulary's word for `text`, or the folded text if it is another word."""
+        """Give a word the vocabulary's spelling.
+
+        Parameters
+        ----------
+        text : str
+            One word, in any letter case.
+
+        Returns
+        -------
+        str
+            The vocabulary's word, or the folded text if it is another word.
+        """
         return self.spellings.get(fold(text), fold(text))
 
     @property

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from eigenlips.analysis.inference.quasi_f import Sample, critical, spread
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.preparation import score_trials
 from eigenlips.analysis.trials.scored import PANELS, Scores, present
-from eigenlips.analysis.trials.scoring import score_trials
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
 
@@ -47,6 +48,7 @@ def contrast(
     condition: str | None = None,
     margin: float = 0.05,
     vocabulary: Vocabulary | None = None,
+    settings: AnalysisSettings | None = None,
 ) -> Contrast:
     """Test `a` against `b` in a trial table by quasi-F, with subjects and items as samples.
 
@@ -55,11 +57,12 @@ def contrast(
     Observers are never pooled. `observer` says whose trials to use: by default people's, or else
     simulated observers', or else the only machine's. `condition` narrows a comparison of
     observers or groups to one. `margin` is the largest difference that counts as equivalent.
+    The same trials are left out as by `analyze` with these `settings`.
 
     >>> contrast(trials, "pca15-train", "pca5-train")  # doctest: +SKIP
     >>> contrast(trials, "human", "best", condition="original")  # doctest: +SKIP
     """
-    scored = Scores.of(score_trials(trials, vocabulary)).trials
+    scored = Scores.of(score_trials(trials, vocabulary, settings)).trials
     for name, value in (("observer", observer), ("condition", condition)):
         if value is not None:
             scored = scored[_rows(scored, name, value)]
@@ -135,6 +138,8 @@ def _names(trials: pd.DataFrame, column: str) -> dict[str, str]:
 
 
 def _rows(trials: pd.DataFrame, column: str, value: str) -> NDArray[np.bool_]:
+    if value in trials[column].array.categories and (exact := trials[column].array == value).any():
+        return np.asarray(exact)  # AV and Av may be two conditions
     names = _names(trials, column)
     if fold(value) not in names:
         raise InputError(f"There is no {column} {value!r}. Choose from {_choices(trials, column)}.")

@@ -6,9 +6,10 @@ from eigenlips.analysis.inference.contrasts import samples
 from eigenlips.analysis.inference.planned import condition_pairs
 from eigenlips.analysis.report.wording import who
 from eigenlips.analysis.sample_size.power import Components, Goal, by_design, power, smallest_study
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.flags import says
+from eigenlips.analysis.trials.preparation import score_trials
 from eigenlips.analysis.trials.scored import Scores, present
-from eigenlips.analysis.trials.scoring import score_trials
-from eigenlips.analysis.trials.screening import flag
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
@@ -19,20 +20,21 @@ def pilot_components(
     trials: pd.DataFrame,
     contrast: tuple[str, str] | None = None,
     vocabulary: Vocabulary | None = None,
+    settings: AnalysisSettings | None = None,
 ) -> dict[str, Components]:
     """Estimate how subjects and items vary in a pilot, under a description of each estimate.
 
     `contrast` names two conditions, observers or groups. Without it, the planned pairs of
     conditions are averaged: those that share their items apart from those that do not.
     """
-    table = score_trials(trials, vocabulary)
-    scores = Scores.of(table[~flag(table, "excluded")])
+    table = score_trials(trials, vocabulary, settings)
+    scores = Scores.of(table)
     if not scores.panels:
         raise InputError(
             "The pilot has no people or simulated observers. Run some, or plan from assumptions."
         )
     panel = scores.panels[0]
-    source = who(panel) + ", with a synthetic talker" * bool(flag(table, "synthetic").any())
+    source = who(panel) + ", with a synthetic talker" * bool(says(table, "synthetic", True).any())
     if contrast:
         if not set(contrast) & set(present(scores.trials["condition"])):
             source += "; items are counted over all conditions together"

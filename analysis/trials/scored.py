@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from eigenlips.analysis.trials.answers import word_table
+from eigenlips.analysis.trials.cells import combination_codes
+from eigenlips.analysis.trials.cells import present as present
+from eigenlips.analysis.trials.options import Options
+from eigenlips.analysis.trials.scoring import Scoring, pair_words
 from eigenlips.conditions import Condition
 from eigenlips.tables import TRIAL_COLUMNS
 from eigenlips.vocabulary import DIGITS
@@ -22,39 +24,39 @@ ALL = "(all)"
 
 @dataclass(frozen=True)
 class Scores:
-    """A study's trials, a row each and a row for each word."""
+    """A study's trials, a row each and a row for each word.
+
+    Attributes
+    ----------
+    trials : DataFrame
+        ``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``condition``,
+        ``item``, ``target`` and ``response`` as categories; ``right`` of ``words``; and
+        ``subject_code`` and ``item_code``, which number the subjects and items from 0.
+    scoring : {"position", "keywords", "whole", "correct"}
+        With the last two, each trial is one word. With the last, its target and response may be "".
+    """
 
     trials: pd.DataFrame
-    """``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``condition``, ``item``,
-    ``target`` and ``response`` as categories; ``right`` of ``words``; and whole numbers that
-    stand for the subject (``s``) and the item (``i``)."""
+    scoring: Scoring = "position"
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """Take a table that `tidy` has scored."""
-        trials = {name: pd.Categorical(table[name]) for name in TRIAL_COLUMNS}
-        subject, condition = trials["subject"], trials["condition"]
-        kinds = pd.Index(PANELS).get_indexer(trials["observer"].categories)[
-            trials["observer"].codes
-        ]
-        machines = np.unique(subject.codes[kinds < 0])
-        observer = pd.Categorical.from_codes(
-            np.where(kinds < 0, len(PANELS) + np.searchsorted(machines, subject.codes), kinds),
-            [*PANELS, *subject.categories[machines]],
-        )
+        """Take a table that `score_trials` has scored."""
+        columns = {name: pd.Categorical(table[name]) for name in TRIAL_COLUMNS}
+        conditions = sorted(columns["condition"].categories, key=_condition_order)
         nobody = pd.Categorical.from_codes(np.zeros(len(table), int), [""])
-        further = {
-            "observer": observer,
+        columns |= {
+            "observer": _observers(columns["observer"], columns["subject"]),
+            "condition": columns["condition"].set_categories(conditions),
             "group": pd.Categorical(table["group"]) if "group" in table else nobody,
-            "condition": condition.set_categories(
-                sorted(condition.categories, key=_condition_order)
-            ),
             "right": table["words_right"].to_numpy(),
             "words": table["words"].to_numpy(),
-            "s": _pair_codes(observer, subject),
-            "i": _pair_codes(trials["item"], trials["target"]),  # conditions may number items anew
         }
-        return cls(pd.DataFrame(trials | further, copy=False))
+        trials = pd.DataFrame(columns, copy=False)
+        trials["subject_code"] = trials["s"] = combination_codes(trials, ["observer", "subject"])
+        # The target is part of an item's name, since conditions may number their items anew.
+        trials["item_code"] = trials["i"] = combination_codes(trials, ["item", "target"])
+        return cls(trials, scoring_of(Options.of(table)))
 
     @cached_property
     def observers(self) -> list[str]:
@@ -77,36 +79,51 @@ class Scores:
 
         ``target`` and ``response`` share their categories, in which "" is no answer.
         """
-        counts = self.trials["words"].to_numpy()
-        words = self.trials.iloc[np.repeat(np.arange(len(counts)), counts)].reset_index(drop=True)
-        position = np.arange(len(words)) - np.repeat(np.cumsum(counts) - counts, counts)
-        split = {
-            name: word_table(words[name].cat.categories, counts.max())
-            for name in ("target", "response")
-        }
-        used = {*split["target"].flat, *split["response"].flat}
-        known = pd.Index([word for word in DIGITS if word in used] + sorted(used - set(DIGITS)))
-        for name, table in split.items():
-            codes = known.get_indexer(table.ravel()).reshape(table.shape)
-            words[name] = pd.Categorical.from_codes(codes[words[name].cat.codes, position], known)
-        right = (words["target"] == words["response"]).astype(int)
-        return words.assign(position=position + 1, right=right, words=1)
+        if self.scoring == "correct":
+            return self.trials.assign(position=1).reset_index(drop=True)
+        said, heard, names = pair_words(self.trials, self.scoring)
+        trial, position = np.nonzero(said)
+        said, heard = said[trial, position], heard[trial, position]
+        order = sorted(names, key=_word_order)
+        return (
+            self.trials.iloc[trial]
+            .reset_index(drop=True)
+            .assign(
+                target=pd.Categorical.from_codes(said, names).reorder_categories(order),
+                response=pd.Categorical.from_codes(heard, names).reorder_categories(order),
+                position=position + 1,
+                right=(said == heard).astype(int),
+                words=1,
+            )
+        )
 
 
-def present(column: pd.Series) -> list[str]:
-    """Return the categories that a column holds, in their order."""
-    names = column.array.categories.tolist()
-    return [names[code] for code in np.flatnonzero(np.bincount(column.array.codes))]
+def scoring_of(options: Options) -> Scoring:
+    """Return the scoring that the options choose: by position, unless they say otherwise."""
+    return cast(Scoring, options["scoring"] or "position")
 
 
-def _pair_codes(first: pd.Categorical, second: pd.Categorical) -> NDArray[np.intp]:
-    pairs = first.codes.astype(np.int64) * len(second.categories) + second.codes
-    return np.asarray(pd.factorize(pairs, sort=True)[0])
+def _observers(observer: pd.Categorical, subject: pd.Categorical) -> pd.Categorical:
+    """Return each trial's panel or, for a machine, its name."""
+    panel = pd.Index(PANELS).get_indexer(observer.categories)[observer.codes]
+    machines = np.unique(subject.codes[panel < 0])
+    codes = np.where(panel < 0, len(PANELS) + np.searchsorted(machines, subject.codes), panel)
+    return pd.Categorical.from_codes(codes, [*PANELS, *subject.categories[machines]])
+
+
+def _in_natural_order(name: str) -> str:
+    """Return a key that puts 2 before 10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name)
+
+
+def _word_order(word: str) -> tuple[int, str]:
+    return DIGITS.index(word) if word in DIGITS else len(DIGITS), _in_natural_order(word)
 
 
 def _condition_order(name: str) -> tuple[object, ...]:
-    c = Condition.parse(name)
-    if c is None:
-        return (1, re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name))
-    finest_first = [-side for side in c.resolution or ()], -(c.fps or np.inf)
-    return (0, *finest_first, c.items == "test", c.channels or 0)
+    condition = Condition.parse(name)
+    if condition is None:
+        return (1, _in_natural_order(name))
+    finest_first = [-side for side in condition.resolution or ()]
+    fastest_first = -(condition.fps or np.inf)
+    return (0, finest_first, fastest_first, condition.items == "test", condition.channels or 0)

@@ -1,29 +1,84 @@
 """``eigenlips analyze`` on trial tables, outside any study."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
 
 from eigenlips.analysis import analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.options import RowError
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, read_text
+from eigenlips.study.destinations import check_destination
+from eigenlips.study.folder import Study
 from eigenlips.study.steps.results import summarise
+from eigenlips.vocabulary import Vocabulary
 
 
 def analyze_tables(
-    paths: Sequence[StrPath],
+    paths: Sequence[StrPath] | StrPath,
     output: StrPath,
     *,
-    columns: Mapping[str, str] | None = None,
     settings: AnalysisSettings | None = None,
+    vocabulary: Vocabulary | None = None,
+    **options: Any,
 ) -> str:
-    """Write the tables, figures and report of trial tables to the folder `output`."""
-    trials = read_trials(*paths, columns=columns)
+    """Write the tables, figures and report of trial tables.
+
+    Parameters
+    ----------
+    paths : path or sequence of paths
+        CSV, TSV or ``.xlsx`` files, which are read as one table.
+    output : path
+        The folder to write.
+    settings : AnalysisSettings, optional
+        The margin, the contrasts and so on.
+    vocabulary : Vocabulary, optional
+        The words and their other spellings.
+    **options
+        Those of `eigenlips.analysis.read_trials`, such as ``columns``, ``where`` and ``scoring``.
+
+    Returns
+    -------
+    str
+        A line on what was analysed.
+    """
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    check_destination(output)
+    trials = read_trials(*files, **options)
     try:
-        results = analyze(trials, settings)
+        results = analyze(trials, settings, vocabulary=vocabulary)
+    except RowError:
+        raise
     except InputError as error:
-        named = any(str(path) in str(error) for path in paths)
-        raise InputError(f"{'' if named else f'{listed(map(str, paths), 3)}: '}{error}") from None
-    write_results(results, output, inputs=[Path(path) for path in paths])
+        raise InputError(f"{listed(map(str, files), 3)}: {error}") from None
+    write_results(results, output, inputs=files)
     return summarise(results)
+
+
+def read_vocabulary(given: str) -> Vocabulary:
+    """Read ``--vocabulary``: words such as ``null=0,eins=1``, a text file of them, or a study."""
+    if "," not in given:
+        path = Path(given)
+        if path.is_dir() or path.name == "study.toml":
+            return Study(path).settings.vocabulary
+        if not path.is_file():
+            raise InputError(
+                f"--vocabulary is {given!r}, which is no file. Give a file, a study, or words "
+                "with commas between them."
+            )
+        given = read_text(path)
+    entries = [entry.split("=") for entry in re.findall(r"[^\s,;]+", re.sub(" *= *", "=", given))]
+    try:
+        return Vocabulary(
+            words=tuple(word for word, *_ in entries),
+            aliases={alias: word for word, *aliases in entries for alias in aliases},
+        )
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"--vocabulary cannot be used: {cause}.") from None

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import counted, label, listed
-from eigenlips.analysis.trials.screening import without_errors
+from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
 from eigenlips.stimuli import read_manifest

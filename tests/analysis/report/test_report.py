@@ -75,7 +75,9 @@ CASES = {
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),
     "comparisons between groups": lambda t: t.assign(group=t.subject < "03"),
     "the machine “01”": lambda t: t.assign(observer="machine"),
-    "not computed for more than 100": lambda t: t.assign(target=[f"w{n}" for n in t.index]),
+    "not computed for more than 100": lambda t: t.assign(
+        target=[f"w{n}" for n in t.index], response="w0"
+    ),
 }
 
 

@@ -1,0 +1,81 @@
+"""Answers as programs log them and spreadsheets reformat them, turned back into what was typed."""
+
+import ast
+import json
+import re
+
+_FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
+_LONGEST_LOG = 10_000  # characters
+
+# PsychoPy's names for keys. With NumLock off, the keypad's digits have these.
+_KEYPAD = ("insert", "end", "down", "pagedown", "left", "begin", "right", "home", "up", "pageup")
+_TYPED = {
+    **{f"num_{digit}": str(digit) for digit in range(10)},
+    **{f"num_{name}": str(digit) for digit, name in enumerate(_KEYPAD)},
+    **{"space": " ", "tab": " ", "comma": ",", "period": ".", "minus": "-", "apostrophe": "'"},
+    **{"question": "?", "return": " ", "enter": " ", "num_enter": " "},
+    **dict.fromkeys(("lshift", "rshift", "shift", "capslock", "numlock"), ""),
+}
+
+
+def as_typed(cell: str) -> str:
+    """Return the text that a cell stands for.
+
+    Parameters
+    ----------
+    cell : str
+        Plain text, a key's name, a list of keys or words, a form's fields, or a formatted number.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> as_typed("['b', 'e', 'backspace', 'a', 'return']"), as_typed("num_3")
+    ('ba', '3')
+    >>> as_typed('{"Q0": "3", "Q1": "", "Q2": "7"}'), as_typed("3.17E+02")
+    ('3 ? 7', '317')
+    """
+    if cell.startswith("num_"):
+        return _TYPED.get(cell, cell).strip()
+    if _FORMATTED.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return str(int(number))
+    if not cell.startswith(("[", "{")):
+        return cell
+    logged = _parse(cell)
+    if isinstance(logged, dict):
+        return " ".join(_field(value) or "?" for value in logged.values())
+    if isinstance(logged, list):
+        return _keys([_field(key) for key in logged])
+    return cell
+
+
+def _parse(cell: str) -> object:
+    """Read JSON or a Python literal. Nothing in it is run."""
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(cell[:_LONGEST_LOG])
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    if cell.startswith("[") and cell.endswith("]"):  # a list that has lost its quotes
+        return [key.strip(" '\"") for key in cell[1:-1].split(",")]
+    return None
+
+
+def _field(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def _keys(keys: list[str]) -> str:
+    """Return what stood on the screen after some key presses. A longer name is a word."""
+    screen: list[str] = []
+    for key in keys:
+        if key.lower() == "backspace":
+            del screen[-1:]
+        elif text := _TYPED.get(key.lower(), key):
+            screen.append(text)
+    separator = "" if all(len(text) == 1 for text in screen) else " "
+    return separator.join(screen).strip()

@@ -1,0 +1,139 @@
+"""Which rows of a table are trials."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from eigenlips.analysis.trials.cells import (
+    MISSING_OR_WORD,
+    Mask,
+    categorize,
+    combination_codes,
+    holds,
+    missing_values,
+    present,
+    take,
+)
+from eigenlips.analysis.trials.flags import flag, is_empty, says
+from eigenlips.analysis.trials.options import COLUMN, Options, RowError, describe_row, question
+from eigenlips.errors import InputError
+from eigenlips.vocabulary import Vocabulary, fold
+
+SCREENS = ("trial_type", "zone_type", "sender")
+"""The columns in which jsPsych, Gorilla and lab.js say which kind of screen wrote a row."""
+PRESENTATION = ("observer", "subject", "condition", "item", "target")
+"""Rows that agree in these columns are presentations of one clip to one subject."""
+
+_PRACTICE = re.compile(r"prac(t|ti[cs]e)?([ _-]?(trials?|block|loop))?[ _-]?[0-9]*", re.IGNORECASE)
+_PRACTICE_LOOP = re.compile(r"[^.]*prac[^.]*\.thisn", re.IGNORECASE)  # PsychoPy's counter
+
+
+def only_trials(
+    table: pd.DataFrame, options: Options, vocabulary: Vocabulary, notes: list[str]
+) -> pd.DataFrame:
+    """Leave out instruction screens, the rows of clips that took no answer, and practice."""
+    needed = "item" if options["scoring"] == "correct" else "target"
+    empty = _without(table, needed, vocabulary, notes)
+    if empty.all():
+        raise InputError(f"The trial table has no trials. Add a row for each, with its {needed}.")
+    if empty.any() and needed == "target":
+        _check_answers_have_targets(table, empty)
+    table = _leave_out(table, empty, f"Rows with no {needed}", notes)
+    if options["repeats"] is None and needed == "target":
+        table = _leave_out(table, _silent_screens(table), "Rows of screens with no answer", notes)
+    table = _leave_out(table, _practice(table, options), "Practice trials", notes)
+    if table.empty:
+        raise InputError("Every trial is a practice trial. Add the others, or --practice keep.")
+    return table
+
+
+def note_repeats(table: pd.DataFrame, notes: list[str]) -> None:
+    """Say how many trials present a clip to a subject again. None is ever dropped."""
+    if repeats := len(table) - combination_codes(table, PRESENTATION).max() - 1:
+        copies = table.astype(str).duplicated().sum()
+        notes.append(
+            f"Trials that repeat a subject, item and condition ({repeats:,}) are kept as further "
+            "presentations. They do not count as further subjects or items."
+        )
+        if copies:
+            notes[-1] += f" Duplicated rows ({copies:,}), equal in every column, are among them."
+
+
+def _leave_out(table: pd.DataFrame, rows: Mask, what: str, notes: list[str]) -> pd.DataFrame:
+    if rows.any():
+        notes.append(f"{what} ({rows.sum():,}) are left out.")
+    return take(table, ~rows)
+
+
+def _without(table: pd.DataFrame, column: str, vocabulary: Vocabulary, notes: list[str]) -> Mask:
+    """Return the rows whose cell in a column is empty, or is a program's word for that."""
+    missing = missing_values(present(table[column]), vocabulary.spellings)
+    empty = holds(table[column], missing.__contains__)
+    for word in sorted(MISSING_OR_WORD.intersection(present(table[column])) - missing):
+        rows = (table[column] == word).to_numpy()
+        unplaced = (table["condition"].isin(["", word]) | (table["item"] == "")).to_numpy()
+        empty |= rows & unplaced
+        if (rows & ~unplaced).any() and word not in vocabulary.spellings:
+            notes.append(f"The {column} “{word}” is taken as a word, and not as an empty cell.")
+    return empty
+
+
+def _check_answers_have_targets(table: pd.DataFrame, no_target: Mask) -> None:
+    answered = ~holds(table["response"], is_empty)
+    stray = answered & no_target
+    by_people = ~no_target & (table["observer"] != "machine").to_numpy()
+    if stray.any() and by_people.any() and not (answered & by_people).any():
+        raise RowError(
+            f"{describe_row(table, stray)} has a response and no target, and no row with a target "
+            "has a response. Save the condition, item and target in the row of the answer: in "
+            "jsPsych, in the `data` of the trial that takes it."
+        )
+
+
+def _silent_screens(table: pd.DataFrame) -> Mask:
+    """Return the rows of each kind of screen that never has a response, where others do."""
+    silent = np.zeros(len(table), bool)
+    for column in table.columns.intersection(SCREENS):
+        kinds = categorize(table[column]).codes
+        answering = np.isin(kinds, kinds[~holds(table["response"], is_empty)])
+        clips = combination_codes(table, PRESENTATION)
+        silent |= ~answering & np.isin(clips, clips[answering])
+    return silent
+
+
+def _practice(table: pd.DataFrame, options: Options) -> Mask:
+    if options["practice"] == "keep":
+        return np.zeros(len(table), bool)
+    unflagged = ~says(table, "practice", False)
+    named = holds(table["condition"], lambda name: fold(name) == "practice")
+    practice = flag(table, "practice") | (named & unflagged)
+    for column in table.columns.difference(["practice", "subject", "target", "response", COLUMN]):
+        hinted = _hints_at_practice(table, column) & unflagged & ~practice
+        if hinted.any() and options["practice"] is None:
+            raise question(
+                f"{describe_row(table, hinted)} has {str(table[column][hinted].iloc[0])!r} for "
+                f"{column}, so it may be a practice trial.",
+                [
+                    ("practice", "drop", "Such rows are practice, and are left out."),
+                    ("practice", "keep", "No row is left out as practice."),
+                ],
+            )
+        practice |= hinted
+    return practice
+
+
+def _hints_at_practice(table: pd.DataFrame, column: str) -> Mask:
+    cells = table[column]
+    if _PRACTICE_LOOP.fullmatch(str(column)):
+        return holds(pd.Series(categorize(cells)), bool)
+    if pd.api.types.is_numeric_dtype(cells):
+        return np.zeros(len(table), bool)
+    words = [text for text in cells.unique().tolist() if _PRACTICE.fullmatch(str(text))]
+    if not words:
+        return np.zeros(len(table), bool)
+    # "Practice" may also be a word that was said, which other columns then repeat.
+    said = np.any([holds(table[name], _PRACTICE.fullmatch) for name in ("target", "response")], 0)
+    if column == "item":
+        said |= holds(table["target"], is_empty)
+    return np.asarray(cells.isin(words).to_numpy() & ~said)

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from eigenlips.analysis import AnalysisSettings, score_trials
+from eigenlips.analysis.trials.caveats import gaps
+from eigenlips.errors import InputError
+
+WORDS = ["moon", "boat", "fish", "leaf"]
+
+
+@pytest.fixture
+def four(table):
+    return table(WORDS, WORDS)
+
+
+def test_no_row_is_dropped_because_it_equals_another(draw, prepared):
+    clean = draw({"a": 0.7})
+    found = prepared(pd.concat([clean, clean]))
+    assert len(found.table) == 2 * len(clean)
+    assert "Duplicated rows (96)" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("column", ["excluded", "practice", "exclude", "is_practice"])
+@pytest.mark.parametrize(
+    ("yes", "no"), [(True, False), (1.0, None), ("VRAI", "FAUX"), ("x", ""), ("Yes", "NA")]
+)
+def test_flags_as_programs_and_people_write_them(four, prepared, column, yes, no):
+    assert list(prepared(four.assign(**{column: [yes, no, no, yes]})).table.item) == ["1", "2"]
+
+
+def test_a_flag_that_is_text_asks(four, answered):
+    trials = four.assign(excluded=["asleep", "ok", "late", ""])
+    found = answered(trials, '--true "excluded=*"', "--false excluded=ok")
+    assert list(found.table.item) == ["1", "3"]
+
+
+def test_what_is_excluded_raises_no_question(table):
+    trials = table(["317", "317"], ["317", "17"], excluded=[False, True])
+    assert list(score_trials(trials).words_right) == [3]
+
+
+def test_timing_faults_are_left_out_if_the_settings_say_so(four, prepared):
+    trials = four.assign(timing_fault=[1, 0, None, None], subject=list("aabb"))
+    assert len(score_trials(trials, settings=AnalysisSettings(drop_timing_faults=True))) == 3
+    faults = prepared(trials).subjects["timing_faults"]
+    assert faults[0] == 1 and faults.isna()[1]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"phase": ["Practice", "test", "test", "test"]},
+        {"item": ["prac1", "a", "b", "c"]},
+        {"practice_loop.thisN": [0, None, None, None]},
+    ],
+)
+def test_rows_that_look_like_practice_ask(four, answered, columns):
+    assert len(answered(four.assign(**columns), "--practice drop").table) == 3
+    assert len(answered(four.assign(**columns), "--practice keep").table) == 4
+
+
+def test_practice_as_a_condition_and_as_a_word(four, table, prepared):
+    assert len(prepared(four.assign(condition=["practice", "c", "c", "c"])).table) == 3
+    assert len(prepared(table(["practice"], ["practice"], item="practice")).table) == 1
+
+
+def test_a_row_for_the_clip_and_a_row_for_the_answer(four, answered):
+    def both(clip, **columns):
+        kinds = {name: np.repeat(values, 4) for name, values in columns.items()}
+        return pd.concat([four.assign(response=clip), four]).assign(**kinds)
+
+    cases = {
+        "--where screen!=clip": both("", screen=["clip", "answer"]),
+        '--where "response!=VIDEO ENDED"': both("VIDEO ENDED"),
+        "--where trial_type=survey-text": both("0", trial_type=["video-button", "survey-text"]),
+    }
+    for option, trials in cases.items():
+        assert answered(trials, option).table.words_right.tolist() == [1] * 4
+    assert answered(both(""), "--repeats keep").table.words_right.mean() == 0.5
+
+
+def test_repeats_with_some_time_outs_need_no_option(four, prepared):
+    trials = pd.concat([four] * 5 + [four.assign(response="")])
+    assert prepared(trials).table.words_right.mean() == 5 / 6
+
+
+def test_answers_in_rows_of_their_own_are_not_scored_as_nothing(four):
+    with pytest.raises(InputError, match="has a response and no target"):
+        score_trials(pd.concat([four.assign(response="null"), four[["subject", "response"]]]))
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [("subject", ["S01", "s1"]), ("condition", ["Clear", "clear"]), ("condition", ["2.50", "2,5"])],
+)
+def test_names_that_differ_only_in_their_writing_ask(four, answered, column, names):
+    trials = four.assign(**{column: names * 2})
+    assert answered(trials, f"--same {column}").table[column].nunique() == 1
+    assert answered(trials, f"--distinct {column}").table[column].nunique() == 2
+
+
+def test_names_that_have_one_reading_do_not_ask(four, prepared):
+    trials = four.assign(
+        subject=["01", "01", "1", "1"],
+        observer=["human", "Human", "simulated", "simulated"],
+        condition=["gain0.5", "gain0.05", "Original", "original"],
+        item=["007", "7", "007", "7"],
+        target=["moon", "moon", "fish", "leaf"],
+    )
+    found = prepared(trials)
+    assert found.table["condition"].nunique() == 3
+    assert found.scores.trials["item_code"].nunique() == 3
+
+
+def test_observers_with_no_item_in_common_are_said_not_to_be_compared(four, prepared):
+    machine = four.assign(observer="machine", subject="m", item=WORDS)
+    scores = prepared([four, machine]).scores
+    assert "so they are not compared" in " ".join(gaps(scores, []))
