@@ -15,6 +15,6 @@ from eigenlips.cli.options import PATH
 @click.option("--windowed", is_flag=True, help="Use a window instead of the whole screen.")
 def command(study: Path | None, fps: float | None, windowed: bool) -> None:
     """Measure the booth's screen, and count late frames."""
-    from eigenlips.study import Study, check_display
+    from eigenlips.study import check_display
 
-    click.echo(check_display(Study(study) if study else None, fps=fps, windowed=windowed))
+    click.echo(check_display(study, fps=fps, windowed=windowed))

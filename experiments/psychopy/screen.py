@@ -17,6 +17,7 @@ from PIL import Image
 
 from eigenlips import __version__
 from eigenlips.errors import InputError
+from eigenlips.experiments.psychopy.availability import require_psychopy
 from eigenlips.experiments.psychopy.inputs import Inputs
 from eigenlips.experiments.psychopy.timing import measure_refresh
 from eigenlips.experiments.settings import DisplaySettings
@@ -168,16 +169,16 @@ def _texture(image: NDArray[np.uint8]) -> Any:
 @contextmanager
 def open_screen(settings: DisplaySettings, *, windowed: bool = False) -> Iterator[Screen]:
     """Open the window for the length of the block."""
+    require_psychopy()
     try:
         window = _open_window(settings, windowed)
     except InputError:
         raise
     except Exception as error:  # each system and driver fails in its own way
-        if isinstance(error, ModuleNotFoundError) and error.name in ("psychopy", "pyglet"):
-            fix = "PsychoPy is missing. Install eigenlips under Python 3.11 to run sittings"
-        else:
-            fix = "Run this at the booth's own screen, which needs OpenGL (and libGLU on Linux)"
-        raise InputError(f"No window can be opened on a display ({error}). {fix}.") from error
+        raise InputError(
+            f"No window can be opened on a display ({error}). Run this at the booth's own screen, "
+            "which needs OpenGL (and libGLU on Linux)."
+        ) from error
     try:
         yield Screen(window, settings)
     finally:
