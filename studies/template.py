@@ -25,7 +25,7 @@ def _table(section: Section, name: str) -> Iterator[str]:
             tables.append(key)
             continue
         yield from ("", _comment(field.description or ""))
-        if values[key] not in (None, {}):  # an empty table stays open to lines added later
+        if values.get(key) not in (None, {}):  # an empty table stays open to lines added later
             yield f"{key} = {_value(values[key])}"
         else:
             yield f"# {key} = {_value(field.examples[0] if field.examples else {})}"
