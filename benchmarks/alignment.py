@@ -11,7 +11,7 @@ from common import DATA, print_table, seconds
 from eigenlips.corpus import Word, read_labels, read_sound
 from eigenlips.corpus.labels.words import Line
 from eigenlips.corpus.media.audio import SAMPLE_RATE
-from eigenlips.recognition import align_takes, analyse_sound
+from eigenlips.recognition import align_soundtracks, analyse_sound
 from eigenlips.vocabulary import DIGITS
 
 VIDEOS = sorted((DATA / "grid/s1").glob("*.mp4"))[1::2]
@@ -60,7 +60,7 @@ def accuracy(name, studies):
         takes = [join(take) for take in study]
         start = time.process_time()
         heard = [(analyse_sound(s), lines(take)) for (s, _), take in zip(takes, study, strict=True)]
-        alignments = align_takes(heard, DIGITS)
+        alignments = align_soundtracks(heard, DIGITS)
         took += time.process_time() - start
         for alignment, (_, true) in zip(alignments, takes, strict=True):
             refused += bool(alignment.mismatches)
@@ -85,7 +85,9 @@ def slips(name, takes):
         words[-2] = RNG.choice([digit for digit in DIGITS if digit != words[-2]])
         spoilt = [], [lines(other)[at], listed[at]], [Line(tuple(words))]
         for count, middle in zip(counts, spoilt, strict=True):
-            (result,) = align_takes([(speech, listed[:at] + middle + listed[at + 1 :])], DIGITS)
+            (result,) = align_soundtracks(
+                [(speech, listed[:at] + middle + listed[at + 1 :])], DIGITS
+            )
             named = [m.lines.start <= at <= m.lines.stop for m in result.mismatches]
             count += bool(named), any(named)
     return [name, len(takes), *(f"{refused} ({named})" for refused, named in counts)]
@@ -95,7 +97,7 @@ def main():
     clips = [(read_sound(v), read_labels(v.with_suffix(".align"))) for v in VIDEOS]
     shuffled = [clips[i] for i in RNG.permutation(len(clips))]
     triples = [triple(three) for three in batches(shuffled, 3)]
-    align_takes([(analyse_sound(join(clips[:3])[0]), lines(clips[:3]))], DIGITS)  # compiles
+    align_soundtracks([(analyse_sound(join(clips[:3])[0]), lines(clips[:3]))], DIGITS)  # compiles
     cases = {
         "350 separate clips": [[[clip] for clip in clips]],
         "One take of 350 sentences": [[clips]],

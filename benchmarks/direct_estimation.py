@@ -20,7 +20,7 @@ from eigenlips.corpus import read_video
 from eigenlips.recognition import DirectEstimator, LipTracker, LuceyFeatures
 from eigenlips.recognition.lucey.eigencontours import bridge_gaps, centre_contours
 from eigenlips.recognition.lucey.protocols import leave_one_out
-from eigenlips.recognition.lucey.table1 import cross_validate
+from eigenlips.recognition.lucey.table1 import answer_folds
 from eigenlips.study import evaluate
 from eigenlips.study.standalone.examples import load_examples
 
@@ -100,7 +100,7 @@ def report(output):
     print_table(
         ["After import and tracking", "Seconds"],
         [
-            ("Table 1", seconds(lambda: cross_validate(leave_one_out(examples)), repeats=2)),
+            ("Table 1", seconds(lambda: answer_folds(leave_one_out(examples)), repeats=2)),
             ("All of evaluate", seconds(lambda: evaluate(GRID, output), repeats=2)),
         ],
     )

@@ -16,16 +16,18 @@ import pandas as pd
 from common import DATA, print_table
 from scipy import ndimage, stats
 
+from eigenlips.recognition import Fold
 from eigenlips.recognition.lucey.eigencontours import centre_contours
 from eigenlips.recognition.lucey.features import normalise_images
-from eigenlips.recognition.lucey.figures import fit_mapping
-from eigenlips.recognition.lucey.protocols import Fold, k_fold
-from eigenlips.recognition.lucey.table1 import ROWS, cross_validate
+from eigenlips.recognition.lucey.figures import fit_features
+from eigenlips.recognition.lucey.paper import TABLE1
+from eigenlips.recognition.lucey.protocols import k_fold
+from eigenlips.recognition.lucey.table1 import answer_folds
 from eigenlips.seeds import stream
 from eigenlips.study.standalone.examples import load_examples
 
 QUARTERS, SHUFFLES = 4, 3
-AREA, _, CONTOUR, BOTH, LINEAR, DIRECT, _, _ = ROWS
+AREA, _, CONTOUR, BOTH, LINEAR, DIRECT, _, _ = TABLE1
 SHOWN = (AREA, CONTOUR, BOTH, LINEAR, DIRECT)
 
 CONDITIONS = {
@@ -63,7 +65,7 @@ def degrade(example, frames, rng, width, noise=0.0, failures=0.0, offset=0.0, sh
 
 def right_answers(folds):
     """Return 100 or 0 for each fold and test token: a column for each feature set."""
-    answers = cross_validate(folds, SHOWN)
+    answers = answer_folds(folds, SHOWN)
     right = answers.assign(right=100.0 * (answers["target"] == answers["response"]))
     return right.pivot(index=["fold", "item", "token"], columns="features", values="right")
 
@@ -74,7 +76,7 @@ def contour_errors(folds, clean, width):
     for number, (train, test) in enumerate(folds):
         images = np.concatenate([example.images for example in test])
         truth = centre_contours(np.concatenate([clean[example] for example in test]))
-        found = {n: fit_mapping(train, n).draw_contours(images) for n in (1, 2)}
+        found = {n: fit_features(train, n).draw_contours(images) for n in (1, 2)}
         found["tracker"] = np.concatenate([example.contours for example in test])
         errors = pd.DataFrame(
             {

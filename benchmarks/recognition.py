@@ -5,7 +5,6 @@ by a recogniser trained on the remaining 660 clips. It takes a few minutes on tw
 """
 
 import sys
-import tempfile
 import time
 from dataclasses import replace
 
@@ -15,11 +14,11 @@ from grid import grid_study
 from scipy.stats import binomtest
 
 from eigenlips.corpus.clips import find_utterances
-from eigenlips.recognition import Recogniser, track_clips
-from eigenlips.recognition.lipreader.grammars import GRID
+from eigenlips.recognition import Recogniser
+from eigenlips.recognition.lipreader.slots import GRID
+from eigenlips.recognition.lipreader.training import training_takes
+from eigenlips.recognition.lipreader.transcription import transcribe_clips
 from eigenlips.seeds import stream
-from eigenlips.study.standalone.models import training_take
-from eigenlips.study.standalone.transcripts import transcribe_clips
 from eigenlips.study.steps.importing import load_clips
 from eigenlips.vocabulary import DIGITS
 
@@ -96,13 +95,8 @@ def measure(preset, clips, takes):
 
 def main(presets):
     clips = sorted(load_clips(grid_study()), key=lambda clip: clip.name)
-    takes = [training_take(clip) for clip in clips]
-    if "lucey" in presets:
-        tokens = [token for utterance in find_utterances(clips) for token in utterance.tokens()]
-        with tempfile.TemporaryDirectory() as store:
-            contours = track_clips(clips, store, tokens=tokens)
-        takes = [replace(t, contours=contours[c.name]) for t, c in zip(takes, clips, strict=True)]
-    results = [measure(preset, clips, takes) for preset in presets]
+    tokens = [token for utterance in find_utterances(clips) for token in utterance.tokens()]
+    results = [measure(preset, clips, training_takes(clips, tokens, preset)) for preset in presets]
     print_table(["Task", *presets], ([task, *(r[task] for r in results)] for task in results[0]))
 
 

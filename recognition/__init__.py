@@ -1,4 +1,4 @@
-"""The lip tracker, direct estimation, HMMs, decoding and cross-validation."""
+"""Machines that read lips: HMMs, recognisers, the lip tracker, and finding words from sound."""
 
 import lazy_loader
 

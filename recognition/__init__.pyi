@@ -1,9 +1,9 @@
 from .alignment.acoustics import analyse_sound as analyse_sound
-from .alignment.forced import align_takes as align_takes
+from .alignment.forced import align_soundtracks as align_soundtracks
 from .hmm.baum_welch import fit_word_models as fit_word_models
 from .hmm.classifier import HMMClassifier as HMMClassifier
 from .hmm.decoding import Decoder as Decoder
-from .hmm.decoding import Grammar as Grammar
+from .hmm.grammar import Grammar as Grammar
 from .hmm.sequences import add_deltas as add_deltas
 from .hmm.sequences import resample as resample
 from .hmm.word_models import WordModels as WordModels
@@ -11,5 +11,10 @@ from .lipreader.recogniser import Recogniser as Recogniser
 from .lipreader.takes import Take as Take
 from .lucey.direct import DirectEstimator as DirectEstimator
 from .lucey.features import LuceyFeatures as LuceyFeatures
+from .observers.holdout import Fold as Fold
+from .observers.holdout import Observer as Observer
+from .observers.holdout import Question as Question
+from .observers.holdout import hold_out as hold_out
+from .observers.holdout import make_fold as make_fold
 from .tracking.clips import track_clips as track_clips
 from .tracking.tracker import LipTracker as LipTracker

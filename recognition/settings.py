@@ -7,6 +7,7 @@ from pydantic import Field
 from eigenlips.settings import Section
 
 Preset = Literal["best", "lucey"]
+"""Which method: our most accurate, or that of Lucey et al. (2000)."""
 
 
 class MachineSettings(Section):

@@ -9,122 +9,184 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arrays import Floats
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
-from eigenlips.recognition.hmm.decoding import Decoder, Grammar, Path
+from eigenlips.recognition.hmm.decoding import Decoder, Hypothesis
+from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.hmm.sequences import resample
-from eigenlips.recognition.hmm.trellis import Floats
 
 SILENCE = " "
 """The name of the pause model, which no word can have."""
 
-_COOLING = np.geomspace(100, 1, 25)  # times the variances, at each pass of the flat start
-_FRAMES_A_LETTER = 10
+_TEMPERATURES = np.geomspace(100, 1, 25)  # times the variances, at each pass of the flat start
+_FRAMES_A_UNIT = 10
 _FRAMES_A_STATE = 3.5
-_SHARED_VARIANCE = 300  # frames of smoothing: rare words must not learn their own tokens by heart
-_WORD_COST = 20.0
+_SMOOTHING = 300  # frames: rare words must not learn their own tokens by heart
+_INSERTION_PENALTY = 20.0
+_REALIGNMENTS = 2
 _RARE = 3  # tokens
 
-Token = tuple[str, Floats]
 
+class SpokenLine(NamedTuple):
+    """An utterance, with some of the pause on each side, and what the list says of it.
 
-class Example(NamedTuple):
-    """One utterance, with some of the pause on each side."""
+    Attributes
+    ----------
+    features : ndarray, shape (n_frames, n_features)
+        Cepstra and their deltas.
+    words : tuple of str
+        What is said, with no times.
+    audible : ndarray of bool, shape (n_frames,)
+        A first guess at which frames are speech.
+    """
 
     features: Floats
     words: tuple[str, ...]
     audible: NDArray[np.bool_]
-    """(time,) a first guess at which frames are speech."""
+
+
+class SpokenWord(NamedTuple):
+    """The sound of one word, or of one pause.
+
+    Attributes
+    ----------
+    word : str
+        The word, or `SILENCE`.
+    features : ndarray, shape (n_frames, n_features)
+        Cepstra and their deltas.
+    """
+
+    word: str
+    features: Floats
 
 
 class AcousticModels:
-    """Models of some words and of silence, fitted to tokens."""
+    """HMMs of some words and of silence.
 
-    def __init__(self, tokens: Sequence[Token]) -> None:
+    Parameters
+    ----------
+    spoken : sequence of SpokenWord
+        What to fit them to, with at least one pause.
+    """
+
+    def __init__(self, spoken: Sequence[SpokenWord]) -> None:
         lengths = defaultdict(list)
-        for word, frames in tokens:
-            lengths[word].append(len(frames))
+        for word, features in spoken:
+            lengths[word].append(len(features))
         n_states = {w: max(3, round(np.median(n) / _FRAMES_A_STATE)) for w, n in lengths.items()}
         self._models = fit_word_models(
-            [frames for _, frames in tokens],
-            [word for word, _ in tokens],
+            [each.features for each in spoken],
+            [each.word for each in spoken],
             n_states=n_states | {SILENCE: 3},
             n_mixtures=1,
             n_iter=2,
-            smoothing=_SHARED_VARIANCE,
+            smoothing=_SMOOTHING,
         )
         words = set(lengths) - {SILENCE}
-        self._loop = Decoder(self._models, Grammar.loop(words, silence=SILENCE, cost=_WORD_COST))
+        any_words = Grammar.loop(words, silence=SILENCE, insertion_penalty=_INSERTION_PENALTY)
+        self._decoder = Decoder(self._models, any_words)
 
-    def force(self, features: Floats, words: Sequence[str]) -> Path | None:
+    def align(self, features: Floats, words: Sequence[str]) -> Hypothesis | None:
         """Align `words`, with or without pauses. None if they have no models, or cannot fit."""
         if not set(words) <= set(self._models.words):
             return None
         if sum(len(self._models.states(word)) for word in words) > len(features):
             return None
-        path = Decoder(self._models, Grammar.slots(words, silence=SILENCE)).decode(features)
-        return path._replace(score=path.score - _WORD_COST * len(words))
+        forced = Decoder(self._models, Grammar.slots(words, silence=SILENCE)).decode(features)
+        return forced._replace(score=forced.score - _INSERTION_PENALTY * len(words))
 
-    def hear(self, features: Floats) -> Path:
-        """Decode any words at all. The score is at least `force`'s."""
-        return self._loop.decode(features)
+    def recognise(self, features: Floats) -> Hypothesis:
+        """Decode any words at all. The score is at least that of `align`."""
+        return self._decoder.decode(features)
 
-    def cut(self, example: Example) -> list[Token]:
-        """Return the example's words and pauses, or nothing if they cannot be aligned."""
-        path = self.force(example.features, example.words)
-        return [(word, example.features[a:b]) for word, a, b in (path.segments if path else ())]
+    def cut(self, line: SpokenLine) -> list[SpokenWord]:
+        """Return a line's words and pauses, or nothing if they cannot be aligned."""
+        forced = self.align(line.features, line.words)
+        if forced is None:
+            return []
+        return [
+            SpokenWord(word, line.features[start:stop]) for word, start, stop in forced.segments
+        ]
 
 
 def train_models(
-    examples: Sequence[Example], folds: Sequence[int], n_folds: int
+    lines: Sequence[SpokenLine], folds: Sequence[int], n_folds: int
 ) -> tuple[AcousticModels, list[AcousticModels]]:
-    """Return models of all the examples, and for each fold a judge that has not heard it.
+    """Train word models from a flat start, and cross-validation models to check the list with.
 
-    Models agree with whatever they were taught, so only a judge can find a wrong transcript. It
-    learns from its own fold just the words that are too rare in the others.
+    Models agree with whatever they were taught, so only those that have not heard a line can find
+    that it is listed wrongly.
+
+    Parameters
+    ----------
+    lines : sequence of SpokenLine
+        The training utterances.
+    folds : sequence of int
+        The fold of each.
+    n_folds : int
+        How many folds there are.
+
+    Returns
+    -------
+    models : AcousticModels
+        Trained on every line.
+    held_out_models : list of AcousticModels
+        For each fold, models that learn from it only the words that are too rare in the others.
     """
-    pauses = [(SILENCE, e.features[~e.audible]) for e in examples if not e.audible.all()]
-    pauses = pauses or [(SILENCE, examples[0].features[:1])]
-    models = AcousticModels([*_cut_by_spelling(examples), *pauses])
-    for _ in range(2):
-        tokens = [(fold, t) for fold, e in zip(folds, examples, strict=True) for t in models.cut(e)]
-        models = AcousticModels([token for _, token in tokens] + pauses[:1])
-    judges = []
+    pauses = [SpokenWord(SILENCE, x.features[~x.audible]) for x in lines if not x.audible.all()]
+    pauses = pauses or [SpokenWord(SILENCE, lines[0].features[:1])]
+    models = AcousticModels([*_cut_by_spelling(lines), *pauses])
+    for _ in range(_REALIGNMENTS):
+        cut = [
+            (fold, spoken)
+            for fold, line in zip(folds, lines, strict=True)
+            for spoken in models.cut(line)
+        ]
+        models = AcousticModels([*(spoken for _, spoken in cut), pauses[0]])
+
+    held_out_models = []
     for held_out in range(n_folds):
-        counts = Counter(word for fold, (word, _) in tokens if fold != held_out)
-        kept = [t for fold, t in tokens if fold != held_out or counts[t[0]] < _RARE]
-        judges.append(AcousticModels(kept + pauses[:1]))
-    return models, judges
+        counts = Counter(spoken.word for fold, spoken in cut if fold != held_out)
+        kept = [spoken for fold, spoken in cut if fold != held_out or counts[spoken.word] < _RARE]
+        held_out_models.append(AcousticModels([*kept, pauses[0]]))
+    return models, held_out_models
 
 
-def _cut_by_spelling(examples: Sequence[Example]) -> Iterator[Token]:
+def _cut_by_spelling(lines: Sequence[SpokenLine]) -> Iterator[SpokenWord]:
     """Cut utterances into words with models of their letters, from a flat start.
 
     Whole-word models keep the errors of the first even split: "soon" loses its "s" to the words
     before it. Letters are shared between words, which pins them down, and starting with broad
     Gaussians (deterministic annealing) lets the boundaries move far. A script that has one sign
-    for a word gets several states for each sign.
+    for a word gets several units for each sign.
     """
-    pace = sum(e.audible.sum() for e in examples) / sum(len("".join(e.words)) for e in examples)
-    parts = max(1, round(pace / _FRAMES_A_LETTER))
-    spellings = [[_spell(word, parts) for word in example.words] for example in examples]
-    units = [[unit for word in spelling for unit in word] for spelling in spellings]
+    n_frames = sum(line.audible.sum() for line in lines)
+    n_letters = sum(len(word) for line in lines for word in line.words)
+    units_a_letter = max(1, round(n_frames / n_letters / _FRAMES_A_UNIT))
+    spellings = [[_spell(word, units_a_letter) for word in line.words] for line in lines]
+    transcripts = [[unit for word in spelling for unit in word] for spelling in spellings]
     speech = [
-        resample(example.features[example.audible], max(len(chain), example.audible.sum()))
-        for example, chain in zip(examples, units, strict=True)
+        resample(line.features[line.audible], max(len(units), line.audible.sum()))
+        for line, units in zip(lines, transcripts, strict=True)
     ]
-    fit = partial(fit_word_models, speech, units, n_states=1, n_mixtures=1, smoothing=1e6)
+
+    # So much smoothing gives every unit the same variance.
+    fit = partial(fit_word_models, speech, transcripts, n_states=1, n_mixtures=1, smoothing=1e6)
     models = fit(n_iter=0)
-    for heat in _COOLING:
-        models = fit(n_iter=1, start=replace(models, variances=models.variances * heat))
-    for example, frames, chain, spelling in zip(examples, speech, units, spellings, strict=True):
-        segments = Decoder(models, Grammar.slots(chain)).decode(frames).segments
-        firsts = np.cumsum([len(word) for word in spelling[:-1]], dtype=int)
-        pieces = np.split(frames, [segments[first].start for first in firsts])
-        yield from zip(example.words, pieces, strict=True)
+    for temperature in _TEMPERATURES:
+        models = fit(n_iter=1, start=replace(models, variances=models.variances * temperature))
+
+    for line, features, units, spelling in zip(lines, speech, transcripts, spellings, strict=True):
+        segments = Decoder(models, Grammar.slots(units)).decode(features).segments
+        first_units = np.cumsum([len(word) for word in spelling[:-1]], dtype=int)
+        boundaries = [segments[unit].start for unit in first_units]
+        yield from map(SpokenWord, line.words, np.split(features, boundaries))
 
 
-def _spell(word: str, parts: int) -> list[str]:
-    """Each unit is repeated, so that none can shrink to nothing. A lone letter is a word apart."""
-    if len(word) == 1:
-        return [f"{word} alone {part}" for part in range(parts) for _ in range(max(3, 6 // parts))]
-    return [f"{letter} {part}" for letter in word for part in range(parts) for _ in range(3)]
+def _spell(word: str, units_a_letter: int) -> list[str]:
+    """Name a word's units. Each is repeated, so that none can shrink to nothing."""
+    letters, repeats = list(word), 3
+    if len(word) == 1:  # a letter's name does not sound like the letter in a word
+        letters, repeats = [f"{word} alone"], max(3, 6 // units_a_letter)
+    units = [f"{letter} {part}" for letter in letters for part in range(units_a_letter)]
+    return [unit for unit in units for _ in range(repeats)]

@@ -1,8 +1,11 @@
 """Forced alignment from a flat start: word times from soundtracks and the lists that were read.
 
-Pauses cut each take into utterances, which are paired with the list's lines in order. Word models
-are trained on those pairs, and then listen to every utterance freely. The pairs are made again
-from what was heard, and the models trained again, until nothing changes.
+Pauses cut each recording into utterances, which are paired with the list's lines in order. Word
+models are trained on those pairings, and then recognise every utterance freely. The pairings are
+made again from what was heard, and the models trained again, until nothing changes.
+
+A line is checked by a log-likelihood ratio: how much better the freely recognised words explain the
+sound than the listed ones do.
 """
 
 import functools
@@ -17,194 +20,267 @@ from eigenlips.corpus.labels.words import UNWANTED, Line
 from eigenlips.recognition.alignment.acoustic_models import (
     SILENCE,
     AcousticModels,
-    Example,
+    SpokenLine,
     train_models,
 )
 from eigenlips.recognition.alignment.acoustics import FRAME_RATE, Span, Speech, find_utterance_spans
-from eigenlips.recognition.alignment.pairing import Pair, Words, join, pair_by_count, pair_by_words
-from eigenlips.recognition.hmm.decoding import Path
+from eigenlips.recognition.alignment.mismatches import Mismatch
+from eigenlips.recognition.alignment.pairing import (
+    Pairing,
+    Transcript,
+    join,
+    pair_by_count,
+    pair_by_words,
+)
+from eigenlips.recognition.hmm.decoding import Hypothesis
 
 _LONGEST_UTTERANCE = 60 * FRAME_RATE
 _MARGIN = 25  # frames of the pause that go with an utterance
 _SHORTEST_WORD = 5  # frames
-_ROUNDS = 8
+_MOST_ROUNDS = 8
 _FOLDS = 5
-# The log-likelihood by which what is heard must beat the list, to count as a mismatch. Each word
-# from outside the vocabulary adds to it, since those are often short, rare and misheard.
-_DOUBT, _DOUBT_A_CARRIER = 230.0, 80.0
-_TYPICAL_DOUBT = 120.0  # which most utterances pass only if the list is the wrong one
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    """A stretch of a take that does not hold what the list says."""
-
-    lines: range
-    """Indices of the list's lines; empty where there is speech that the list lacks."""
-    utterances: range
-    """Empty where the lines were not said."""
-    start: float
-    end: float
-    heard: Words
+# The ratio at which a line is a mismatch. Each carrier word, from outside the vocabulary, adds to
+# it, since those are often short, rare and misheard.
+_MISMATCH_RATIO, _RATIO_A_CARRIER = 230.0, 80.0
+_WRONG_LIST_RATIO = 120.0  # which most utterances pass only if the whole list is the wrong one
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """The words of one take. There are none if there is any mismatch."""
+    """The words of one recording, or the places where it does not match its list.
+
+    Attributes
+    ----------
+    words : tuple of Word
+        With their times. There are none if there is any mismatch.
+    mismatches : tuple of Mismatch
+        Where the list does not say what was heard.
+    n_utterances : int
+        How many utterances were heard.
+    """
 
     words: tuple[Word, ...]
     mismatches: tuple[Mismatch, ...]
     n_utterances: int
 
+    def __repr__(self) -> str:
+        return f"<Alignment: {len(self.words)} words, {len(self.mismatches)} mismatches>"
 
-def align_takes(
-    takes: Sequence[tuple[Speech, Sequence[Line]]], vocabulary: Collection[str]
+
+def align_soundtracks(
+    soundtracks: Sequence[tuple[Speech, Sequence[Line]]], vocabulary: Collection[str]
 ) -> list[Alignment]:
-    """Align one talker's takes with their lists. Every take helps to train the word models."""
-    states = [_Take(n, *take, vocabulary) for n, take in enumerate(takes)]
-    tried: list[list[tuple[_Take, Pair]]] = []
-    while len(tried) < _ROUNDS and (pairs := _for_training(states)) and pairs not in tried:
-        tried.append(pairs)
-        examples = [take.example(pair) for take, pair in pairs]
-        folds = [take.fold(pair.utterances) for take, pair in pairs]
-        models, judges = train_models(examples, folds, _FOLDS)
-        for take in states:
-            take.listen(models, judges)
-    # Models trained on the wrong list are too vague to reject any one line, but doubt them all.
-    doubts = [doubt for take in states for doubt in take.doubts]
-    if doubts and np.median(doubts) > _TYPICAL_DOUBT:
-        for take in states:
-            take.found.clear()
-    return [take.result() for take in states]
+    """Align one talker's soundtracks with their lists. All of them help to train the word models.
+
+    Parameters
+    ----------
+    soundtracks : sequence of (Speech, sequence of Line)
+        What `analyse_sound` and `find_word_list` give for each recording.
+    vocabulary : collection of str
+        The words that matter, which are checked more strictly than the rest.
+
+    Returns
+    -------
+    list of Alignment
+        One for each soundtrack.
+    """
+    recordings = [
+        _Recording(number, speech, lines, vocabulary)
+        for number, (speech, lines) in enumerate(soundtracks)
+    ]
+    tried = []
+    for _ in range(_MOST_ROUNDS):
+        training = _training_set(recordings)
+        if not training or training in tried:
+            break
+        tried.append(training)
+        lines = [recording.spoken_line(pairing) for recording, pairing in training]
+        folds = [recording.fold(pairing.utterances) for recording, pairing in training]
+        models, held_out_models = train_models(lines, folds, _FOLDS)
+        for recording in recordings:
+            recording.realign(models, held_out_models)
+
+    # Models trained on the wrong list are too vague to reject any one line, but fit none well.
+    ratios = [ratio for recording in recordings for ratio in recording.ratios]
+    if ratios and np.median(ratios) > _WRONG_LIST_RATIO:
+        for recording in recordings:
+            recording.aligned.clear()
+    return [recording.result() for recording in recordings]
 
 
-def _for_training(takes: list["_Take"]) -> list[tuple["_Take", Pair]]:
-    """The pairs that hold, and those in doubt that alone can teach some word."""
-    pairs = [(take, pair) for take in takes for pair in take.pairs if take.is_possible(pair)]
-    known = {word for take, pair in pairs if pair in take.found for word in take.said(pair)}
+def _training_set(recordings: list["_Recording"]) -> list[tuple["_Recording", Pairing]]:
+    """Return the pairings that were accepted, and others that have a word which those lack."""
+    possible = [
+        (r, pairing) for r in recordings for pairing in r.pairings if r.is_possible(pairing)
+    ]
+    known = {word for r, pairing in possible if pairing in r.aligned for word in r.listed(pairing)}
     return [
-        (take, pair)
-        for take, pair in pairs
-        if pair in take.found or not known.issuperset(take.said(pair))
+        (recording, pairing)
+        for recording, pairing in possible
+        if pairing in recording.aligned or not known.issuperset(recording.listed(pairing))
     ]
 
 
-class _Take:
-    """One recording, and what is believed so far about which utterance is which line."""
+class _Recording:
+    """One soundtrack, and what is believed so far about which utterance is which line.
+
+    Attributes
+    ----------
+    spans : list of (int, int)
+        The frames of each utterance.
+    heard : list of tuples of str
+        What each utterance sounds like.
+    pairings : list of Pairing
+        Every utterance and every line, in order.
+    aligned : dict of Pairing to list of Word
+        The pairings that were accepted, with their words' times.
+    ratios : list of float
+        The log-likelihood ratio of each pairing that was checked.
+    """
 
     def __init__(
         self, number: int, speech: Speech, lines: Sequence[Line], vocabulary: Collection[str]
     ) -> None:
-        self.number, self.speech, self.vocabulary = number, speech, vocabulary
+        self.number = number
+        self.speech = speech
+        self.vocabulary = vocabulary
         self.lines = [line.words for line in lines]
-        self.length = len(speech.cepstra)
-        given = [[round(t * FRAME_RATE) for t in line.span] for line in lines if line.span]
-        inside = [(max(start, 0), min(stop, self.length)) for start, stop in given]
-        self.spans = [(a, b) for a, b in inside if a < b] or find_utterance_spans(
-            speech.bursts, [len(words) for words in self.lines]
-        )
-        self.audible = np.zeros(self.length, np.bool_)
+        self.n_frames = len(speech.cepstra)
+        self.audible = np.zeros(self.n_frames, np.bool_)
         for start, stop in speech.bursts:
             self.audible[start:stop] = True
-        self.heard: list[Words] = [()] * len(self.spans)
-        self.found: dict[Pair, list[Word]] = {}
-        self.doubts: list[float] = []
-        self.pairs = pair_by_count(len(self.spans), len(lines))
 
-    def said(self, pair: Pair) -> Words:
-        return tuple(word for line in pair.lines for word in self.lines[line])
+        self.spans = _given_spans(lines, self.n_frames)
+        if not self.spans:
+            self.spans = find_utterance_spans(speech.bursts, [len(words) for words in self.lines])
+        self.heard: list[Transcript] = [()] * len(self.spans)
+        self.pairings = pair_by_count(len(self.spans), len(lines))
+        self.aligned: dict[Pairing, list[Word]] = {}
+        self.ratios: list[float] = []
+
+    def listed(self, pairing: Pairing) -> Transcript:
+        """Return the words of a pairing's lines."""
+        return tuple(word for line in pairing.lines for word in self.lines[line])
 
     def fold(self, utterances: range) -> int:
+        """Return the cross-validation fold of some consecutive utterances."""
         return (self.number + utterances.start) % _FOLDS
 
     def window(self, utterances: range) -> Span:
-        """The utterances' frames with a margin, which stops half-way to a neighbour."""
+        """Return the utterances' frames with a margin, which stops half-way to a neighbour."""
         first, last = utterances[0], utterances[-1]
         start, stop = self.spans[first][0], self.spans[last][1]
-        earliest = (self.spans[first - 1][1] + start) // 2 if first else 0
-        is_last = last + 1 == len(self.spans)
-        latest = self.length if is_last else (stop + self.spans[last + 1][0]) // 2
+        earliest, latest = 0, self.n_frames
+        if first > 0:
+            earliest = (self.spans[first - 1][1] + start) // 2
+        if last + 1 < len(self.spans):
+            latest = (stop + self.spans[last + 1][0]) // 2
         return max(earliest, start - _MARGIN), min(latest, stop + _MARGIN)
 
-    def is_possible(self, pair: Pair) -> bool:
-        if not (pair.utterances and pair.lines) or UNWANTED in self.said(pair):
+    def is_possible(self, pairing: Pairing) -> bool:
+        """Whether the pairing has wanted words, and a sound of a length that could hold them."""
+        if not (pairing.utterances and pairing.lines) or UNWANTED in self.listed(pairing):
             return False
-        audible = self.audible[slice(*self.window(pair.utterances))]
-        is_short = len(audible) <= _LONGEST_UTTERANCE
-        return is_short and audible.sum() >= _SHORTEST_WORD * len(self.said(pair))
+        start, stop = self.window(pairing.utterances)
+        has_room = self.audible[start:stop].sum() >= _SHORTEST_WORD * len(self.listed(pairing))
+        return bool(has_room) and stop - start <= _LONGEST_UTTERANCE
 
-    def example(self, pair: Pair) -> Example:
-        window = self.window(pair.utterances)
-        return Example(self.speech.features(window), self.said(pair), self.audible[slice(*window)])
+    def spoken_line(self, pairing: Pairing) -> SpokenLine:
+        """Return a pairing's sound and words."""
+        start, stop = self.window(pairing.utterances)
+        features = self.speech.features((start, stop))
+        return SpokenLine(features, self.listed(pairing), self.audible[start:stop])
 
-    def listen(self, models: AcousticModels, judges: list[AcousticModels]) -> None:
-        """Pair utterances and lines afresh, and align the pairs that the judges accept."""
+    def realign(self, models: AcousticModels, held_out_models: list[AcousticModels]) -> None:
+        """Pair utterances and lines afresh, and align those that the held-out models accept."""
 
         @functools.cache
-        def hear(utterances: range) -> Path:
+        def recognise(utterances: range) -> Hypothesis:
             features = self.speech.features(self.window(utterances))
-            return judges[self.fold(utterances)].hear(features)
+            return held_out_models[self.fold(utterances)].recognise(features)
 
-        def check(pair: Pair) -> bool:
-            if self.said(pair) == (UNWANTED,) and len(pair.utterances) == 1:
-                self.found[pair] = []
-            elif self.is_possible(pair):
-                example, judge = self.example(pair), judges[self.fold(pair.utterances)]
-                path = models.force(example.features, example.words)
-                if path and self._accepts(judge, example, hear(pair.utterances)):
-                    self.found[pair] = _timed(path, self.window(pair.utterances)[0])
-            return pair in self.found
+        def try_to_align(pairing: Pairing) -> bool:
+            if self.listed(pairing) == (UNWANTED,) and len(pairing.utterances) == 1:
+                self.aligned[pairing] = []
+            elif self.is_possible(pairing):
+                line = self.spoken_line(pairing)
+                held_out = held_out_models[self.fold(pairing.utterances)]
+                forced = models.align(line.features, line.words)
+                if forced and self._accepts(held_out, line, recognise(pairing.utterances)):
+                    first_frame, _ = self.window(pairing.utterances)
+                    self.aligned[pairing] = _timed_words(forced, first_frame)
+            return pairing in self.aligned
 
-        self.found, self.doubts = {}, []
-        self.heard = [_words(hear(range(i, i + 1))) for i in range(len(self.spans))]
-        self.pairs = []
-        for holds, group in groupby(pair_by_words(self.heard, self.lines), check):
+        self.pairings, self.aligned, self.ratios = [], {}, []
+        self.heard = [_transcript(recognise(range(n, n + 1))) for n in range(len(self.spans))]
+        for accepted, group in groupby(pair_by_words(self.heard, self.lines), try_to_align):
             run = list(group)
             # A hesitation cuts a line in two, and a hurried talker joins two.
-            self.pairs += [join(run)] if not holds and len(run) > 1 and check(join(run)) else run
+            if not accepted and len(run) > 1 and try_to_align(join(run)):
+                run = [join(run)]
+            self.pairings += run
 
-    def _accepts(self, judge: AcousticModels, example: Example, free: Path) -> bool:
-        forced = judge.force(example.features, example.words)
+    def _accepts(self, held_out: AcousticModels, line: SpokenLine, free: Hypothesis) -> bool:
+        """Whether the listed words explain the sound nearly as well as the `free` ones."""
+        forced = held_out.align(line.features, line.words)
         if forced is None:
             return False
-        self.doubts.append(free.score - forced.score)
-        heard, listed = (
-            [word for word in words if word in self.vocabulary]
-            for words in (_words(free), example.words)
-        )
+        ratio = free.score - forced.score
+        self.ratios.append(ratio)
+
+        heard = [word for word in _transcript(free) if word in self.vocabulary]
+        listed = [word for word in line.words if word in self.vocabulary]
         if heard != listed and len(heard) == len(listed):  # was another word of the set said?
             instead = iter(heard)
-            words = [next(instead) if word in self.vocabulary else word for word in example.words]
-            misread = judge.force(example.features, words)
-            if misread and misread.score - forced.score > _DOUBT:
+            words = [next(instead) if word in self.vocabulary else word for word in line.words]
+            misread = held_out.align(line.features, words)
+            if misread and misread.score - forced.score > _MISMATCH_RATIO:
                 return False
-        carriers = (len(example.words) - len(listed)) * (2 if heard == listed else 1)
-        return self.doubts[-1] < _DOUBT + _DOUBT_A_CARRIER * carriers
+
+        allowance = _RATIO_A_CARRIER * (len(line.words) - len(listed))
+        if heard == listed:  # only the carriers can have been misheard
+            allowance *= 2
+        return ratio < _MISMATCH_RATIO + allowance
 
     def result(self) -> Alignment:
-        runs = groupby(self.pairs, self.found.__contains__)
-        mismatches = tuple(self._mismatch(join(list(run))) for holds, run in runs if not holds)
-        words = () if mismatches else tuple(w for pair in self.pairs for w in self.found[pair])
-        return Alignment(words, mismatches, len(self.spans))
+        """Return the words, or the runs of pairings that were not accepted."""
+        runs = groupby(self.pairings, lambda pairing: pairing in self.aligned)
+        mismatches = [self._mismatch(join(list(run))) for accepted, run in runs if not accepted]
+        if mismatches:
+            return Alignment((), tuple(mismatches), len(self.spans))
+        words = [word for pairing in self.pairings for word in self.aligned[pairing]]
+        return Alignment(tuple(words), (), len(self.spans))
 
-    def _mismatch(self, pair: Pair) -> Mismatch:
-        first, after = pair.utterances.start, pair.utterances.stop
-        if pair.utterances:
+    def _mismatch(self, pairing: Pairing) -> Mismatch:
+        first, after = pairing.utterances.start, pairing.utterances.stop
+        if pairing.utterances:
             start, stop = self.spans[first][0], self.spans[after - 1][1]
-        else:
+        else:  # the pause in which the lines would lie
             start = self.spans[first - 1][1] if first else 0
-            stop = self.spans[after][0] if after < len(self.spans) else self.length
-        heard = tuple(word for i in pair.utterances for word in self.heard[i])
-        return Mismatch(pair.lines, pair.utterances, start / FRAME_RATE, stop / FRAME_RATE, heard)
+            stop = self.spans[after][0] if after < len(self.spans) else self.n_frames
+        heard = tuple(word for number in pairing.utterances for word in self.heard[number])
+        return Mismatch(
+            pairing.lines, pairing.utterances, start / FRAME_RATE, stop / FRAME_RATE, heard
+        )
 
 
-def _words(path: Path) -> Words:
-    return tuple(segment.word for segment in path.segments if segment.word != SILENCE)
+def _given_spans(lines: Sequence[Line], n_frames: int) -> list[Span]:
+    """Return the frames of those lines whose times a label file gives."""
+    spans = []
+    for line in lines:
+        if line.span:
+            start, stop = (round(time * FRAME_RATE) for time in line.span)
+            spans.append((max(start, 0), min(stop, n_frames)))
+    return [(start, stop) for start, stop in spans if start < stop]
 
 
-def _timed(path: Path, origin: int) -> list[Word]:
+def _transcript(hypothesis: Hypothesis) -> Transcript:
+    return tuple(segment.word for segment in hypothesis.segments if segment.word != SILENCE)
+
+
+def _timed_words(hypothesis: Hypothesis, first_frame: int) -> list[Word]:
     return [
-        Word(word, (origin + start) / FRAME_RATE, (origin + stop) / FRAME_RATE)
-        for word, start, stop in path.segments
+        Word(word, (first_frame + start) / FRAME_RATE, (first_frame + stop) / FRAME_RATE)
+        for word, start, stop in hypothesis.segments
         if word != SILENCE
     ]

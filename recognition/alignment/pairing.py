@@ -1,4 +1,4 @@
-"""Which utterance of a take is which line of its list."""
+"""Which utterance of a recording is which line of its list."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,69 +6,106 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Words = tuple[str, ...]
+from eigenlips.arrays import Floats32
 
-_UNPAIRED = 0.3  # what leaving one over costs, where pairing two that are alike gains 1
+Transcript = tuple[str, ...]
+"""The words of one utterance, or of one line."""
+
+_GAP_PENALTY = 0.3  # for leaving one over, where pairing two that are alike gains 1
+
+# A step takes so many utterances, and so many lines.
+_BOTH, _UTTERANCE_ONLY, _LINE_ONLY = (1, 1), (1, 0), (0, 1)
 
 
-class Pair(NamedTuple):
-    """Utterances, and the lines that they are thought to hold. Either may be empty."""
+class Pairing(NamedTuple):
+    """Some utterances, and the lines that they are thought to hold.
+
+    Attributes
+    ----------
+    utterances, lines : range
+        Their numbers, from 0. Either may be empty.
+    """
 
     utterances: range
     lines: range
 
 
-def pair_by_count(n_utterances: int, n_lines: int) -> list[Pair]:
-    """Count from the start and from the end, so that one slip leaves most of the pairs right."""
-    both = min(n_utterances, n_lines)
-    head = both // 2
-    over = [(1, 0)] * (n_utterances - both) + [(0, 1)] * (n_lines - both)
-    return _walk([(1, 1)] * head + over + [(1, 1)] * (both - head))
+def pair_by_count(n_utterances: int, n_lines: int) -> list[Pairing]:
+    """Count from the start and from the end, so that one slip leaves most of the pairings right."""
+    n_paired = min(n_utterances, n_lines)
+    steps = [_BOTH] * (n_paired // 2)
+    steps += [_UTTERANCE_ONLY] * (n_utterances - n_paired)
+    steps += [_LINE_ONLY] * (n_lines - n_paired)
+    steps += [_BOTH] * (n_paired - n_paired // 2)
+    return _pairings(steps)
 
 
-def pair_by_words(heard: Sequence[Words], lines: Sequence[Words]) -> list[Pair]:
-    """Pair in order, so that as many words as possible agree (Needleman and Wunsch)."""
-    gains = _likeness(heard, lines) + 2 * _UNPAIRED
+def pair_by_words(heard: Sequence[Transcript], lines: Sequence[Transcript]) -> list[Pairing]:
+    """Pair in order, so that as many words as possible agree (Needleman and Wunsch).
+
+    Parameters
+    ----------
+    heard : sequence of tuples of str
+        What each utterance sounds like.
+    lines : sequence of tuples of str
+        What the list says.
+
+    Returns
+    -------
+    list of Pairing
+        Of at most one utterance and one line each.
+    """
+    gains = _similarity(heard, lines) + 2 * _GAP_PENALTY  # a pairing spares two gaps
     best = np.zeros((len(heard) + 1, len(lines) + 1), np.float32)
     for i, row in enumerate(gains):
-        best[i + 1, 1:] = np.maximum.accumulate(np.maximum(best[i, :-1] + row, best[i, 1:]))
+        paired_or_not = np.maximum(best[i, :-1] + row, best[i, 1:])
+        best[i + 1, 1:] = np.maximum.accumulate(paired_or_not)
+
     steps = []
     i, j = gains.shape
     while i or j:
         if i and j and best[i, j] == best[i - 1, j - 1] + gains[i - 1, j - 1]:
-            steps.append((1, 1))
+            step = _BOTH
+        elif i and best[i, j] == best[i - 1, j]:
+            step = _UTTERANCE_ONLY
         else:
-            steps.append((1, 0) if i and best[i, j] == best[i - 1, j] else (0, 1))
-        i, j = i - steps[-1][0], j - steps[-1][1]
-    return _walk(reversed(steps))
+            step = _LINE_ONLY
+        steps.append(step)
+        i, j = i - step[0], j - step[1]
+    return _pairings(reversed(steps))
 
 
-def join(pairs: Sequence[Pair]) -> Pair:
-    """Return consecutive pairs as one."""
-    return Pair(*(range(a.start, b.stop) for a, b in zip(pairs[0], pairs[-1], strict=True)))
+def join(pairings: Sequence[Pairing]) -> Pairing:
+    """Return consecutive pairings as one."""
+    first, last = pairings[0], pairings[-1]
+    return Pairing(
+        range(first.utterances.start, last.utterances.stop),
+        range(first.lines.start, last.lines.stop),
+    )
 
 
-def _likeness(heard: Sequence[Words], lines: Sequence[Words]) -> NDArray[np.float32]:
-    """The cosine between the sets of words and of neighbouring words."""
-    sets = [{*words, *pairwise(words)} for words in (*heard, *lines)]
-    holders = defaultdict(list)
-    for j, terms in enumerate(sets[len(heard) :]):
+def _similarity(heard: Sequence[Transcript], lines: Sequence[Transcript]) -> Floats32:
+    """Return the (utterances, lines) cosines between their sets of words and bigrams."""
+    heard_terms = [{*words, *pairwise(words)} for words in heard]
+    line_terms = [{*words, *pairwise(words)} for words in lines]
+    lines_with = defaultdict(list)
+    for number, terms in enumerate(line_terms):
         for term in terms:
-            holders[term].append(j)
+            lines_with[term].append(number)
     shared = np.zeros((len(heard), len(lines)), np.float32)
-    for row, terms in zip(shared, sets, strict=False):
+    for row, terms in zip(shared, heard_terms, strict=True):
         for term in terms:
-            row[holders[term]] += 1
-    sizes = np.sqrt([max(1, len(terms)) for terms in sets], dtype=np.float32)
-    shared /= np.outer(sizes[: len(heard)], sizes[len(heard) :])
+            row[lines_with[term]] += 1
+    heard_norms = np.sqrt([max(1, len(terms)) for terms in heard_terms], dtype=np.float32)
+    line_norms = np.sqrt([max(1, len(terms)) for terms in line_terms], dtype=np.float32)
+    shared /= np.outer(heard_norms, line_norms)
     return shared
 
 
-def _walk(steps: Iterable[tuple[int, int]]) -> list[Pair]:
-    pairs, i, j = [], 0, 0
-    for utterances, lines in steps:
-        pairs.append(Pair(range(i, i + utterances), range(j, j + lines)))
-        i, j = i + utterances, j + lines
-    return pairs
+def _pairings(steps: Iterable[tuple[int, int]]) -> list[Pairing]:
+    pairings, i, j = [], 0, 0
+    for n_utterances, n_lines in steps:
+        pairings.append(Pairing(range(i, i + n_utterances), range(j, j + n_lines)))
+        i, j = i + n_utterances, j + n_lines
+    return pairings

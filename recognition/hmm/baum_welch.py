@@ -1,4 +1,4 @@
-"""Training word models: an even split, then Baum-Welch with mixtures grown by splitting."""
+"""Training word models: a flat start, then Baum-Welch with mixtures grown by splitting."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
 from eigenlips.recognition.hmm import trellis
-from eigenlips.recognition.hmm.sequences import pack, spans
-from eigenlips.recognition.hmm.trellis import Floats, Integers
+from eigenlips.recognition.hmm.sequences import end_to_end, pack
 from eigenlips.recognition.hmm.word_models import WordModels
 
 VARIANCE_FLOOR = 0.01
@@ -27,14 +27,38 @@ def fit_word_models(
     end_state: bool = True,
     start: WordModels | None = None,
 ) -> WordModels:
-    """Fit a model of each word to (time, features) `sequences`.
+    """Fit an HMM to each word. Nothing is random.
 
-    A transcript is the sequence's one word, or its words in order, with no times. A sequence with
-    fewer frames than its words have states is stretched. Nothing is random.
+    Parameters
+    ----------
+    sequences : sequence of array_like, each of shape (n_frames, n_features)
+        The features. A sequence with fewer frames than its words have states is stretched.
+    transcripts : sequence of str or of sequences of str
+        Each sequence's one word, or its words in order. No times are needed.
+    n_states : int or mapping of str to int
+        The number of states of every word, or of each.
+    n_mixtures : int
+        The number of Gaussians in a state.
+    n_iter : int
+        The number of Baum-Welch iterations, which are shared among the sizes of mixture.
+    smoothing : float
+        Each variance is drawn towards the variance pooled over all states, as if by this many
+        frames.
+    end_state : bool
+        Whether a token that is scored later must leave by its word's last state. One that is
+        trained on always does.
+    start : WordModels, optional
+        Models from which training goes on. Their words and states are kept.
 
-    `n_states` is for all words, or for each. Each variance is drawn towards the variance pooled
-    over all states, as if by `smoothing` frames. Given `start`, training goes on from those
-    models, whose words and states are kept.
+    Returns
+    -------
+    WordModels
+
+    Examples
+    --------
+    >>> up, down = np.arange(8.0)[:, None], -np.arange(8.0)[:, None]
+    >>> fit_word_models([up, np.vstack([down, up])], ["up", ["down", "up"]], n_states=3)
+    <WordModels: 2 words, 6 states in all, 2 mixtures, 1 features>
     """
     said = [(words,) if isinstance(words, str) else tuple(words) for words in transcripts]
     if len(said) != len(sequences) or not all(said):
@@ -44,72 +68,95 @@ def fit_word_models(
         raise InputError(
             "n_states, n_mixtures and smoothing must be over 0, and n_iter at least 0."
         )
-    known = {words: np.concatenate([models.states(w) for w in words]) for words in set(said)}
-    sizes = [len(known[words]) for words in said]
-    frames, tokens = pack(sequences, sizes, start.means.shape[2] if start else None)
-    chains = np.concatenate([known[words] for words in said])
-    pairs = np.hstack([tokens, spans(sizes)])
 
+    # Each sequence is explained by one chain: the states of its words, joined.
+    chain_of = {words: np.concatenate([models.states(w) for w in words]) for words in set(said)}
+    chain_lengths = [len(chain_of[words]) for words in said]
+    n_features = start.means.shape[2] if start else None
+    frames, sequence_bounds = pack(sequences, chain_lengths, n_features)
+    chains = np.concatenate([chain_of[words] for words in said])
+    bounds = np.hstack([sequence_bounds, end_to_end(chain_lengths)])
+    visits = np.bincount(chains, minlength=models.n_states.sum()).astype(float)
+
+    # Sums of squares lose their precision far from zero, so training works about the mean.
     origin, spread = frames.mean(axis=0), frames.var(axis=0)
     frames -= origin
-    floor = VARIANCE_FLOOR * np.where(spread > (1e-12 * origin) ** 2, spread, 1.0)
-    visits = np.bincount(chains, minlength=models.n_states.sum()).astype(float)
+    varies = spread > (1e-12 * origin) ** 2
+    floor = VARIANCE_FLOOR * np.where(varies, spread, 1.0)
+
     if start:
         models = replace(start, means=start.means - origin, end_state=True)
     else:
-        moments = _even_split(frames, chains, pairs, len(visits))
+        moments = _flat_start(frames, chains, bounds, len(visits))
         models = _maximise(models, moments, visits, floor, smoothing)
-    stages = max(1, n_mixtures - models.weights.shape[1] + 1)
-    for stage in range(stages):
-        models = _split(models) if stage else models
-        for _ in range((n_iter + stage) // stages):
-            _, moments = trellis.run(frames, chains, pairs, models.tables, learn=True)
+    n_stages = max(1, n_mixtures - models.weights.shape[1] + 1)
+    for stage in range(n_stages):
+        if stage > 0:
+            models = _add_mixture(models)
+        for _ in range((n_iter + stage) // n_stages):  # these sum to n_iter
+            moments = trellis.expected_moments(frames, chains, bounds, models.log_parameters)
             models = _maximise(models, moments, visits, floor, smoothing)
     return replace(models, means=models.means + origin, end_state=end_state)
 
 
 def _untrained(words: Sequence[str], n_states: int | Mapping[str, int]) -> WordModels:
+    """Return models that number their states, and have no parameters yet."""
     counts = [n_states[word] if isinstance(n_states, Mapping) else n_states for word in words]
-    nothing = np.zeros(1)
-    return WordModels(tuple(words), np.array(counts, np.int64), nothing, nothing, nothing, nothing)
+    return WordModels(
+        tuple(words),
+        np.array(counts, np.int64),
+        weights=np.zeros((1, 1)),
+        means=np.zeros((1, 1, 1)),
+        variances=np.zeros((1, 1, 1)),
+        stay=np.zeros(1),
+    )
 
 
-def _even_split(frames: Floats, chains: Integers, pairs: Integers, n_states: int) -> Floats:
-    """Return the moments when each sequence spends equally long in each of its states."""
-    start, stop, first, last = np.repeat(pairs, pairs[:, 1] - pairs[:, 0], axis=0).T
-    states = chains[first + (np.arange(len(frames)) - start) * (last - first) // (stop - start)]
-    columns = [np.ones(len(frames)), *frames.T, *(frames**2).T]
-    return np.column_stack([np.bincount(states, c, n_states) for c in columns]).astype(float)[
-        :, None
-    ]
+def _flat_start(frames: Floats, chains: Integers, bounds: Integers, n_states: int) -> Floats:
+    """Return the moments of one Gaussian a state, if each sequence is split evenly among them."""
+    bounds_by_frame = np.repeat(bounds, bounds[:, 1] - bounds[:, 0], axis=0)
+    start, stop, chain_start, chain_stop = bounds_by_frame.T
+    elapsed = np.arange(len(frames)) - start
+    states = chains[chain_start + elapsed * (chain_stop - chain_start) // (stop - start)]
+    summed = [np.ones(len(frames)), *frames.T, *(frames**2).T]
+    moments = np.column_stack([np.bincount(states, values, n_states) for values in summed])
+    return moments[:, None].astype(float)
 
 
 def _maximise(
     models: WordModels, moments: Floats, visits: Floats, floor: Floats, smoothing: float
 ) -> WordModels:
     """The M-step. A Gaussian that no frame reached keeps its mean, and a little weight."""
-    counts, sums, squares = np.split(moments, [1, 1 + len(floor)], axis=2)
+    n_features = len(floor)
+    counts, sums, squares = np.split(moments, [1, 1 + n_features], axis=2)
     means = (sums + 1e-9 * models.means) / (counts + 1e-9)
+
     scatter = np.maximum(squares - sums * means, 0)
     pooled = scatter.sum(axis=(0, 1)) / counts.sum()
     variances = np.maximum((scatter + smoothing * pooled) / (counts + smoothing), floor)
+
     weights = counts[..., 0] + 0.01
-    frames = counts.sum(axis=(1, 2))
-    stay = (frames - visits + 0.5) / (frames + 1)  # every visit to a state leaves it once
     weights /= weights.sum(axis=1, keepdims=True)
+
+    n_frames = counts.sum(axis=(1, 2))
+    stay = (n_frames - visits + 0.5) / (n_frames + 1)  # every visit to a state leaves it once
     return replace(models, weights=weights, means=means, variances=variances, stay=stay)
 
 
-def _split(models: WordModels) -> WordModels:
+def _add_mixture(models: WordModels) -> WordModels:
     """Split each state's heaviest Gaussian in two, a fifth of a deviation to either side."""
     heaviest = np.arange(len(models.stay)), models.weights.argmax(axis=1)
-    weights, means, variances = (
-        np.concatenate([array, array[heaviest][:, None]], axis=1)
-        for array in (models.weights, models.means, models.variances)
-    )
+
+    def with_copy(array: Floats) -> Floats:
+        return np.concatenate([array, array[heaviest][:, None]], axis=1)
+
+    weights = with_copy(models.weights)
     weights[heaviest] /= 2
     weights[:, -1] /= 2
+
+    variances = with_copy(models.variances)
     nudge = 0.2 * np.sqrt(variances[:, -1])
+    means = with_copy(models.means)
     means[heaviest] -= nudge
     means[:, -1] += nudge
     return replace(models, weights=weights, means=means, variances=variances)

@@ -8,20 +8,44 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
-from eigenlips.recognition.hmm.decoding import Decoder, Grammar
+from eigenlips.recognition.hmm.decoding import Decoder
+from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.hmm.sequences import pack
-from eigenlips.recognition.hmm.trellis import Floats, Integers
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """One left-to-right HMM for each word, with mixtures of diagonal Gaussians.
 
-    Sequences are (time, features) arrays. One with fewer frames than `n_states` is stretched.
-    Each variance is drawn towards the variance pooled over all states, as if by `smoothing`
-    frames. With `end_state`, a token must pass through every state; without it, a token may stop
-    in any state when it is scored, as in hmmlearn. Nothing is random.
+    Nothing in it is random.
 
+    Parameters
+    ----------
+    n_states : int
+        The states of each word. A sequence with fewer frames is stretched.
+    n_mixtures : int
+        The Gaussians of each state.
+    n_iter : int
+        The iterations of Baum-Welch.
+    smoothing : float
+        Each variance is drawn towards the variance pooled over all states, as if by this many
+        frames.
+    end_state : bool
+        Whether a token must pass through every state. If not, it may stop in any state when it is
+        scored, as in hmmlearn.
+
+    Attributes
+    ----------
+    classes_ : ndarray, shape (n_classes,)
+        The labels, sorted.
+    models_ : WordModels
+        Their models, each named by its label's text.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    Examples
+    --------
     >>> rising, falling = np.arange(8.0)[:, None], -np.arange(8.0)[:, None]
     >>> HMMClassifier().fit([rising, falling], ["up", "down"]).predict([rising[::2]]).tolist()
     ['up']
@@ -43,7 +67,20 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.end_state = end_state
 
     def fit(self, sequences: Sequence[ArrayLike], labels: ArrayLike) -> Self:
-        """Fit `models_`, the `WordModels` of the `classes_`."""
+        """Fit a model to each word.
+
+        Parameters
+        ----------
+        sequences : sequence of array_like, each of shape (n_frames, n_features)
+            One token each.
+        labels : array_like, shape (n_sequences,)
+            The word of each.
+
+        Returns
+        -------
+        HMMClassifier
+            Itself.
+        """
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         names = [str(label) for label in self.classes_]
         self.models_ = fit_word_models(
@@ -59,35 +96,103 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def log_likelihoods(self, sequences: Sequence[ArrayLike]) -> Floats:
-        """Return (sequences, classes): each sequence's log-likelihood under each word's model."""
+        """Return each sequence's log-likelihood under each word's model.
+
+        Parameters
+        ----------
+        sequences : sequence of array_like, each of shape (n_frames, n_features)
+            One token each.
+
+        Returns
+        -------
+        ndarray, shape (n_sequences, n_classes)
+        """
         check_is_fitted(self)
         order = [self.models_.words.index(str(label)) for label in self.classes_]
         return self.models_.log_likelihoods(sequences)[:, order]
 
     def predict(self, sequences: Sequence[ArrayLike]) -> NDArray[Any]:
-        """Return the likeliest word for each sequence."""
+        """Return the likeliest word for each sequence.
+
+        Parameters
+        ----------
+        sequences : sequence of array_like, each of shape (n_frames, n_features)
+            One token each.
+
+        Returns
+        -------
+        ndarray, shape (n_sequences,)
+        """
         best = self.log_likelihoods(sequences).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, sequences: Sequence[ArrayLike]) -> Floats:
-        """Return (sequences, classes): each word's probability, from equal priors."""
+        """Return each word's probability, from equal priors.
+
+        Parameters
+        ----------
+        sequences : sequence of array_like, each of shape (n_frames, n_features)
+            One token each.
+
+        Returns
+        -------
+        ndarray, shape (n_sequences, n_classes)
+        """
         scores = self.log_likelihoods(sequences)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def posteriors(self, sequence: ArrayLike, label: object) -> Floats:
-        """Return (time, states): the probability of each state of a word at each frame."""
+        """Return the probability of each of a word's states at each frame.
+
+        Parameters
+        ----------
+        sequence : array_like, shape (n_frames, n_features)
+            One token.
+        label : object
+            One of `classes_`.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_states)
+        """
         check_is_fitted(self)
         return self.models_.posteriors(sequence, str(label))
 
     def viterbi(self, sequence: ArrayLike, label: object) -> tuple[float, Integers]:
-        """Return the log probability of the likeliest path through a word, and its states."""
+        """Find the likeliest path through a word's states.
+
+        Parameters
+        ----------
+        sequence : array_like, shape (n_frames, n_features)
+            One token.
+        label : object
+            One of `classes_`.
+
+        Returns
+        -------
+        score : float
+            The joint log probability of the path and the frames.
+        states : ndarray, shape (n_frames,)
+            The state at each frame, from 0.
+        """
         check_is_fitted(self)
-        frames, _ = pack([sequence], self.n_states if self.end_state else 1, self.n_features_in_)
+        fewest_frames = self.n_states if self.end_state else 1
+        frames, _ = pack([sequence], fewest_frames, self.n_features_in_)
         path = Decoder(self.models_, Grammar.slots([str(label)])).decode(frames)
         return path.score, path.states - path.states[0]
 
     def to_hmmlearn(self, label: object) -> Any:
-        """Return a word's model as hmmlearn's ``GMMHMM``, which has no end state."""
+        """Export a word's model to hmmlearn, which must be installed. It has no end state.
+
+        Parameters
+        ----------
+        label : object
+            One of `classes_`.
+
+        Returns
+        -------
+        hmmlearn.hmm.GMMHMM
+        """
         check_is_fitted(self)
         return self.models_.to_hmmlearn(str(label))

@@ -1,167 +1,226 @@
-"""Connected words: Viterbi decoding over a grammar, with silence."""
+"""Connected words: Viterbi decoding over a grammar.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+Each arc of the grammar gets its own copy of its word's states. A node is one of those copies, so
+a word that may come in three places has three nodes for each state.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
 from eigenlips.jit import kernel
-from eigenlips.recognition.hmm.sequences import spans
-from eigenlips.recognition.hmm.trellis import Floats, Integers
+from eigenlips.recognition.hmm.grammar import Grammar
+from eigenlips.recognition.hmm.sequences import end_to_end
 from eigenlips.recognition.hmm.word_models import WordModels
+
+_SOURCE, _TARGET, _START, _STOP = range(4)  # an arc's two junctions, and the bounds of its nodes
+_BATCH = 4096  # frames whose densities are found at once: an hour's would take gigabytes
 
 
 class Segment(NamedTuple):
-    """A word, or a silence, with its first frame and the frame after its last."""
+    """The frames that a word, or a silence, takes up.
+
+    Attributes
+    ----------
+    word : str
+        The name of its model.
+    start, stop : int
+        Its first frame, and the frame after its last.
+    """
 
     word: str
     start: int
     stop: int
 
 
-class Path(NamedTuple):
-    """The likeliest way through a grammar."""
+class Hypothesis(NamedTuple):
+    """The likeliest way through a grammar: the Viterbi path.
+
+    Attributes
+    ----------
+    score : float
+        The joint log probability of the path and the frames.
+    states : ndarray, shape (n_frames,)
+        The state at each frame, numbered among the states of all the words.
+    segments : list of Segment
+        The words and silences, in order.
+    """
 
     score: float
-    """Its log probability, with the frames'."""
     states: Integers
-    """(time,) numbers among the states of all the words."""
     segments: list[Segment]
 
-
-@dataclass(frozen=True)
-class Grammar:
-    """What may be said: words that lead between junctions, from junction 0 to `final`."""
-
-    arcs: tuple[tuple[int, int, str, float], ...]
-    """The junction before, the junction after, the word, and a log weight."""
-    final: int
-
-    @classmethod
-    def slots(
-        cls,
-        slots: Sequence[str | Collection[str]],
-        *,
-        silence: str | None = None,
-        repeat_cost: float | None = None,
-    ) -> Self:
-        """One word from each slot in turn, with the word `silence` optional around each.
-
-        A slot that is a plain word forces it: ``Grammar.slots(["one", "two"])`` aligns. Given
-        a `repeat_cost`, the slots may be gone through again, at that cost in log probability.
-        """
-        choices = [[slot] if isinstance(slot, str) else sorted(slot) for slot in slots]
-        arcs = [(i, i + 1, word, 0.0) for i, words in enumerate(choices) for word in words]
-        arcs += [(i, i, silence, 0.0) for i in range(len(slots) + 1) if silence]
-        if repeat_cost is not None:
-            arcs += [(len(slots), 1, word, -repeat_cost) for word in choices[0]]
-        return cls(tuple(arcs), len(slots))
-
-    @classmethod
-    def loop(cls, words: Collection[str], *, silence: str | None = None, cost: float = 0) -> Self:
-        """Any number of `words`, each of which takes `cost` from the log probability."""
-        arcs = [(0, 0, word, -cost) for word in sorted(words)]
-        return cls(tuple(arcs + ([(0, 0, silence, 0.0)] if silence else [])), 0)
+    def __repr__(self) -> str:
+        words = [segment.word for segment in self.segments[:10]]
+        if len(self.segments) > 10:
+            words.append("...")
+        return f"<Hypothesis: {' '.join(words)}; {len(self.states)} frames, score {self.score:.1f}>"
 
 
 class Decoder:
-    """A grammar spelt out in the states of `models`, ready for any number of sequences."""
+    """Finds the words of a grammar in sequences.
+
+    Parameters
+    ----------
+    models : WordModels
+        A model of every word that the grammar names.
+    grammar : Grammar
+        What may be said.
+
+    Examples
+    --------
+    >>> from eigenlips.recognition import fit_word_models
+    >>> up, down = np.arange(8.0)[:, None], -np.arange(8.0)[:, None]
+    >>> models = fit_word_models([up, down], ["up", "down"])
+    >>> decoder = Decoder(models, Grammar.loop(["up", "down"]))
+    >>> decoder.decode(np.vstack([down, up])).segments
+    [Segment(word='down', start=0, stop=8), Segment(word='up', start=8, stop=16)]
+    """
 
     def __init__(self, models: WordModels, grammar: Grammar) -> None:
-        self.models, self.grammar = models, grammar
-        before, after, self._words, weights = zip(*grammar.arcs, strict=True)
+        self.models = models
+        self.grammar = grammar
+        sources, targets, self._words, log_weights = zip(*grammar.arcs, strict=True)
         chains = [models.states(word) for word in self._words]
-        self._nodes = np.concatenate(chains)
-        self._arcs = np.column_stack([before, after, spans([len(chain) for chain in chains])])
-        self._weights = np.array(weights, dtype=np.float64)
+        node_bounds = end_to_end([len(chain) for chain in chains])
+        self._state_of_node = np.concatenate(chains)
+        self._arcs = np.column_stack([sources, targets, node_bounds])
+        self._log_weights = np.array(log_weights, dtype=np.float64)
 
-    def decode(self, frames: NDArray[Any]) -> Path:
-        """Return the likeliest path for (time, features) `frames`."""
-        parts = np.array_split(frames, len(frames) // 4096 + 1)  # an hour would take gigabytes
-        return self.search(np.concatenate([self.models.log_densities(part) for part in parts]))
+    def __repr__(self) -> str:
+        return f"Decoder({self.models!r}, {self.grammar!r})"
 
-    def search(self, densities: Floats) -> Path:
-        """Return the likeliest path, given (time, states) log `densities` from any source."""
-        length, n_junctions = len(densities), self.grammar.final + 1
-        scores = np.full(len(self._nodes), -np.inf)
-        junctions = np.full((length + 1, n_junctions), -np.inf)
-        junctions[0, 0] = 0.0
-        winners = np.zeros((length + 1, n_junctions), np.int64)
-        moved = np.empty((length, len(self._nodes)), np.bool_)
-        tables = self.models.tables
+    def decode(self, frames: NDArray[Any]) -> Hypothesis:
+        """Find the likeliest words.
+
+        Parameters
+        ----------
+        frames : ndarray, shape (n_frames, n_features)
+            The features.
+
+        Returns
+        -------
+        Hypothesis
+            With its ``score``, the ``states`` by frame, and the words' ``segments``.
+        """
+        batches = np.array_split(frames, len(frames) // _BATCH + 1)
+        return self.search(np.concatenate([self.models.log_densities(b) for b in batches]))
+
+    def search(self, densities: Floats) -> Hypothesis:
+        """Find the likeliest words, from densities of any origin, such as two streams' weighted.
+
+        Parameters
+        ----------
+        densities : ndarray, shape (n_frames, n_states_in_all)
+            The log density of each frame in each state of the models.
+
+        Returns
+        -------
+        Hypothesis
+        """
+        n_frames, n_nodes = len(densities), len(self._state_of_node)
+        n_junctions = self.grammar.final + 1
+        node_scores = np.full(n_nodes, -np.inf)
+        junction_scores = np.full((n_frames + 1, n_junctions), -np.inf)
+        junction_scores[0, 0] = 0.0
+        best_arcs = np.zeros((n_frames + 1, n_junctions), np.int64)
+        moved = np.empty((n_frames, n_nodes), np.bool_)
         _viterbi(
             np.ascontiguousarray(densities, dtype=np.float64),
-            *(self._nodes, self._arcs, self._weights, tables.log_stay, tables.log_move),
-            *(scores, junctions, winners, moved),
+            self._state_of_node,
+            self._arcs,
+            self._log_weights,
+            self.models.log_parameters.log_stay,
+            self.models.log_parameters.log_move,
+            node_scores,
+            junction_scores,
+            best_arcs,
+            moved,
         )
+
         if self.models.end_state:
-            score, arc = junctions[-1, -1], winners[-1, -1]
-            node = self._arcs[arc, 3] - 1
+            score, last_arc = junction_scores[-1, -1], int(best_arcs[-1, -1])
+            last_node = int(self._arcs[last_arc, _STOP] - 1)
         else:
-            ending = np.repeat(
-                self._arcs[:, 1] == n_junctions - 1, np.diff(self._arcs[:, 2:])[:, 0]
-            )
-            node = np.where(ending, scores, -np.inf).argmax()
-            score, arc = scores[node], np.searchsorted(self._arcs[:, 3], node, side="right")
+            last_arc, last_node = self._best_unfinished(node_scores)
+            score = node_scores[last_node]
         if not np.isfinite(score):
-            raise InputError(f"{length} frames are too few for the words that they must hold.")
-        nodes, entered = np.empty(length, np.int64), np.full(length, -1, np.int64)
-        _trace(int(arc), int(node), self._arcs, winners, moved, nodes, entered)
+            raise InputError(f"{n_frames} frames are too few for the words that they must hold.")
+
+        nodes = np.empty(n_frames, np.int64)
+        entered = np.full(n_frames, -1, np.int64)
+        _backtrack(last_arc, last_node, self._arcs, best_arcs, moved, nodes, entered)
         starts = np.flatnonzero(entered >= 0).tolist()
+        stops = [*starts[1:], n_frames]
         segments = [
             Segment(self._words[entered[start]], start, stop)
-            for start, stop in zip(starts, [*starts[1:], length], strict=True)
+            for start, stop in zip(starts, stops, strict=True)
         ]
-        return Path(float(score), self._nodes[nodes], segments)
+        return Hypothesis(float(score), self._state_of_node[nodes], segments)
+
+    def _best_unfinished(self, node_scores: Floats) -> tuple[int, int]:
+        """Return the best arc and node in which to stop, if the last word need not be finished."""
+        lengths = self._arcs[:, _STOP] - self._arcs[:, _START]
+        arc_of_node = np.repeat(np.arange(len(self._arcs)), lengths)
+        in_last_word = self._arcs[arc_of_node, _TARGET] == self.grammar.final
+        node = int(np.where(in_last_word, node_scores, -np.inf).argmax())
+        return int(arc_of_node[node]), node
 
 
 @kernel
 def _viterbi(
     densities: Floats,
-    nodes: Integers,
+    state_of_node: Integers,
     arcs: Integers,
-    weights: Floats,
+    log_weights: Floats,
     log_stay: Floats,
     log_move: Floats,
-    scores: Floats,
-    junctions: Floats,
-    winners: Integers,
+    node_scores: Floats,
+    junction_scores: Floats,
+    best_arcs: Integers,
     moved: NDArray[np.bool_],
 ) -> None:
+    """Fill the last four arrays.
+
+    `node_scores` gets the best path's score to each node at the last frame, and `junction_scores`
+    that to each junction before each frame. The back-pointers are `best_arcs`, by which each
+    junction was reached, and `moved`, whether each node was entered at each frame.
+    """
     for t in range(len(densities)):
         for arc in range(len(arcs)):
-            arriving = junctions[t, arcs[arc, 0]] + weights[arc]
-            for node in range(arcs[arc, 2], arcs[arc, 3]):
-                state, before = nodes[node], scores[node]
+            arriving = junction_scores[t, arcs[arc, _SOURCE]] + log_weights[arc]
+            for node in range(arcs[arc, _START], arcs[arc, _STOP]):
+                state, before = state_of_node[node], node_scores[node]
                 staying = before + log_stay[state]
                 moved[t, node] = arriving > staying
-                scores[node] = max(arriving, staying) + densities[t, state]
+                node_scores[node] = max(arriving, staying) + densities[t, state]
                 arriving = before + log_move[state]
-            last = arcs[arc, 3] - 1
-            leaving = scores[last] + log_move[nodes[last]]
-            if leaving > junctions[t + 1, arcs[arc, 1]]:
-                junctions[t + 1, arcs[arc, 1]] = leaving
-                winners[t + 1, arcs[arc, 1]] = arc
+            last, target = arcs[arc, _STOP] - 1, arcs[arc, _TARGET]
+            leaving = node_scores[last] + log_move[state_of_node[last]]
+            if leaving > junction_scores[t + 1, target]:
+                junction_scores[t + 1, target] = leaving
+                best_arcs[t + 1, target] = arc
 
 
 @kernel
-def _trace(
+def _backtrack(
     arc: int,
     node: int,
     arcs: Integers,
-    winners: Integers,
+    best_arcs: Integers,
     moved: NDArray[np.bool_],
     nodes: Integers,
     entered: Integers,
 ) -> None:
+    """Fill each frame's node, and the arc `entered` at it if any, back from the last frame's."""
     for t in range(len(nodes) - 1, -1, -1):
         nodes[t] = node
-        if moved[t, node] and node == arcs[arc, 2]:
+        if moved[t, node] and node == arcs[arc, _START]:
             entered[t] = arc
-            arc = winners[t, arcs[arc, 0]]
-            node = arcs[arc, 3] - 1
+            arc = best_arcs[t, arcs[arc, _SOURCE]]
+            node = arcs[arc, _STOP] - 1
         elif moved[t, node]:
             node -= 1

@@ -6,47 +6,91 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
 
 
 def add_deltas(sequence: NDArray[Any], *, order: int = 1, step: int = 1) -> NDArray[Any]:
-    """Append the slope of each feature, and with `order` 2 its slope's slope.
+    """Append the slope of each feature.
 
-    `sequence` is (time, features). A slope is the central difference over `step` frames on each
-    side, with the first and last frames repeated, so nothing outside the sequence enters.
+    A slope is a central difference. The first and last frames are repeated, so nothing outside
+    the sequence enters.
 
+    Parameters
+    ----------
+    sequence : ndarray, shape (n_frames, n_features)
+        The static features.
+    order : int
+        With 2, the slopes of the slopes are appended too.
+    step : int
+        How many frames the difference reaches on each side.
+
+    Returns
+    -------
+    ndarray, shape (n_frames, (1 + order) * n_features)
+
+    Examples
+    --------
     >>> add_deltas(np.array([[0.0], [2.0], [4.0]]))[:, 1]
     array([1., 2., 1.])
     """
-    parts = [np.asarray(sequence) * 1.0]
+    parts = [np.asarray(sequence) * 1.0]  # unsigned integers would wrap when subtracted
     times = np.arange(len(sequence))
-    after, before = np.minimum(times + step, len(times) - 1), np.maximum(times - step, 0)
+    before = np.maximum(times - step, 0)
+    after = np.minimum(times + step, len(times) - 1)
     for _ in range(order):
         parts.append((parts[-1][after] - parts[-1][before]) / (2 * step))
     return np.concatenate(parts, axis=1)
 
 
 def resample(sequence: NDArray[Any], length: int) -> NDArray[Any]:
-    """Interpolate (time, features) linearly to `length` frames that cover the same time."""
-    return sample(sequence, (np.arange(length) + 0.5) * len(sequence) / length - 0.5)
+    """Interpolate a sequence linearly, to another number of frames that cover the same time.
 
+    Parameters
+    ----------
+    sequence : ndarray, shape (n_frames, n_features)
+        The features.
+    length : int
+        The new number of frames.
 
-def sample(sequence: NDArray[Any], positions: NDArray[Any]) -> NDArray[Any]:
-    """Interpolate (time, features) at fractional frame numbers, holding the first and last."""
-    positions = np.minimum(np.maximum(positions, 0), len(sequence) - 1)
+    Returns
+    -------
+    ndarray, shape (length, n_features)
+
+    Examples
+    --------
+    >>> resample(np.array([[0.0], [4.0]]), 4).ravel()
+    array([0., 1., 3., 4.])
+    """
+    last = len(sequence) - 1
+    positions = (np.arange(length) + 0.5) * len(sequence) / length - 0.5
+    positions = np.minimum(np.maximum(positions, 0), last)
     before = positions.astype(np.intp)
-    after = np.minimum(before + 1, len(sequence) - 1)
-    share = (positions - before)[..., None].astype(np.result_type(sequence, np.float32))
+    after = np.minimum(before + 1, last)
+    share = (positions - before)[:, None].astype(np.result_type(sequence, np.float32))
     values: NDArray[Any] = (1 - share) * sequence[before] + share * sequence[after]
     return values
 
 
 def pack(
     sequences: Sequence[ArrayLike], at_least: ArrayLike, n_features: int | None = None
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """Check and join sequences, stretching any with under `at_least` frames to that many.
+) -> tuple[Floats, Integers]:
+    """Check sequences, and join them into one array for the compiled recursions.
 
-    Return the frames, and each sequence's start and stop among them.
+    Parameters
+    ----------
+    sequences : sequence of array_like, each of shape (n_frames, n_features)
+        The features.
+    at_least : int or array_like, shape (n_sequences,)
+        A sequence with fewer frames is stretched to this many.
+    n_features : int, optional
+        How many features each must have. By default, as many as the first.
+
+    Returns
+    -------
+    frames : ndarray, shape (n_frames_in_all, n_features)
+    bounds : ndarray, shape (n_sequences, 2)
+        The start and stop of each sequence among the frames.
     """
     arrays = [np.asarray(sequence, dtype=np.float64) for sequence in sequences]
     if not arrays:
@@ -69,10 +113,26 @@ def pack(
     if not np.isfinite(frames).all():
         number = next(i for i, array in enumerate(arrays) if not np.isfinite(array).all())
         raise InputError(f"Sequence {number} holds NaN or infinity. Fill or drop those frames.")
-    return frames, spans([len(array) for array in arrays])
+    return frames, end_to_end([len(array) for array in arrays])
 
 
-def spans(lengths: ArrayLike) -> NDArray[np.int64]:
-    """Return the (start, stop) of runs of these `lengths` laid end to end."""
+def end_to_end(lengths: ArrayLike) -> Integers:
+    """Return where runs start and stop when they are laid end to end.
+
+    Parameters
+    ----------
+    lengths : array_like, shape (n_runs,)
+        The length of each run.
+
+    Returns
+    -------
+    ndarray, shape (n_runs, 2)
+
+    Examples
+    --------
+    >>> end_to_end([3, 2]).tolist()
+    [[0, 3], [3, 5]]
+    """
     stops = np.cumsum(lengths, dtype=np.int64)
-    return np.column_stack([stops - np.asarray(lengths, dtype=np.int64), stops])
+    starts = stops - np.asarray(lengths, dtype=np.int64)
+    return np.column_stack([starts, stops])

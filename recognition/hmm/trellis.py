@@ -1,55 +1,162 @@
-"""The forward-backward recursions of left-to-right HMMs, compiled and batched.
+"""The forward-backward algorithm for left-to-right HMMs, compiled and batched.
 
-A chain is a run of states, each of which either stays or moves to the next: one word's model,
-or several words' joined. `Tables` holds the parameters of every state that a chain can name.
+A chain is a run of states, each of which either stays or moves to the next: one word's model, or
+several words' joined. The kernels allocate nothing, so their callers hand them arrays to fill.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.jit import kernel
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
+class LogParameters(NamedTuple):
+    """The parameters of every state, in the form that the recursions use.
 
-class Tables(NamedTuple):
-    """The parameters in the form that the recursions use."""
+    Attributes
+    ----------
+    means : ndarray, shape (n_states, n_mixtures, n_features)
+        Of each Gaussian.
+    half_precisions : ndarray, shape (n_states, n_mixtures, n_features)
+        One over twice the variance.
+    constants : ndarray, shape (n_states, n_mixtures)
+        The log of each Gaussian's weight and normaliser.
+    log_stay, log_move : ndarray, shape (n_states,)
+        The log probabilities of staying in a state, and of leaving it.
+    end_state : bool
+        Whether a sequence must leave by its chain's last state.
+    """
 
     means: Floats
-    """(states, mixtures, features)"""
     half_precisions: Floats
-    """(states, mixtures, features)"""
     constants: Floats
-    """(states, mixtures) the log of each Gaussian's weight and normaliser."""
     log_stay: Floats
     log_move: Floats
     end_state: bool
 
 
-@kernel
-def forward(
-    frames: Floats, chain: Integers, tables: Tables, shares: Floats, stayed: Floats, alpha: Floats
-) -> float:
-    """Return the log-likelihood of `frames` under `chain`, and fill what `backward` needs.
+def log_likelihoods(
+    frames: Floats, chains: Integers, bounds: Integers, parameters: LogParameters
+) -> Floats:
+    """Score sequences under chains, by the forward algorithm.
 
-    `shares` (time, state, mixture) gets each Gaussian's share of its state's density, `stayed`
-    (time, state) the probability of having come from the same state, and `alpha` the
-    posterior of the last frame's state.
+    Parameters
+    ----------
+    frames : ndarray, shape (n_frames, n_features)
+        The sequences, end to end.
+    chains : ndarray, shape (n_links,)
+        The numbers of the chains' states, end to end.
+    bounds : ndarray, shape (n_scores, 4)
+        What to score: a start and stop in `frames`, then a start and stop in `chains`.
+    parameters : LogParameters
+        The states.
+
+    Returns
+    -------
+    ndarray, shape (n_scores,)
     """
-    means, half_precisions, constants, log_stay, log_move, end_state = tables
-    length, n_states = len(frames), len(chain)
+    return _run(frames, chains, bounds, parameters, moments=np.empty((0, 0, 0)))
+
+
+def expected_moments(
+    frames: Floats, chains: Integers, bounds: Integers, parameters: LogParameters
+) -> Floats:
+    """Share the frames among the Gaussians, and sum them: the E-step of Baum-Welch.
+
+    Parameters
+    ----------
+    frames, chains, bounds, parameters
+        As for `log_likelihoods`.
+
+    Returns
+    -------
+    ndarray, shape (n_states, n_mixtures, 1 + 2 * n_features)
+        Each Gaussian's expected count of frames, then their sums, then their sums of squares.
+    """
+    n_states, n_mixtures, n_features = parameters.means.shape
+    moments = np.zeros((n_states, n_mixtures, 1 + 2 * n_features))
+    _run(frames, chains, bounds, parameters, moments)
+    return moments
+
+
+def state_posteriors(frames: Floats, chain: Integers, parameters: LogParameters) -> Floats:
+    """Return the probability of each state of a chain at each frame of one sequence.
+
+    Parameters
+    ----------
+    frames : ndarray, shape (n_frames, n_features)
+        The sequence.
+    chain : ndarray, shape (n_links,)
+        The numbers of the chain's states.
+    parameters : LogParameters
+        The states.
+
+    Returns
+    -------
+    ndarray, shape (n_frames, n_links)
+    """
+    shares, stayed, posteriors, alpha = _workspace(len(frames), len(chain), parameters)
+    _forward(frames, chain, parameters, shares, stayed, alpha)
+    _backward(len(frames), len(chain), stayed, alpha, posteriors)
+    return posteriors
+
+
+def _workspace(
+    n_frames: int, n_links: int, parameters: LogParameters
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the `shares`, `stayed`, `posteriors` and `alpha` that the kernels fill."""
+    n_mixtures = parameters.means.shape[1]
+    return (
+        np.empty((n_frames, n_links, n_mixtures)),
+        np.empty((n_frames, n_links)),
+        np.empty((n_frames, n_links)),
+        np.empty(n_links),
+    )
+
+
+def _run(
+    frames: Floats, chains: Integers, bounds: Integers, parameters: LogParameters, moments: Floats
+) -> Floats:
+    longest_sequence = np.max(bounds[:, 1] - bounds[:, 0])
+    longest_chain = np.max(bounds[:, 3] - bounds[:, 2])
+    workspace = _workspace(longest_sequence, longest_chain, parameters)
+    scores = np.empty(len(bounds))
+    _sweep(frames, chains, bounds, parameters, *workspace, moments, scores)
+    return scores
+
+
+@kernel
+def _forward(
+    frames: Floats,
+    chain: Integers,
+    parameters: LogParameters,
+    shares: Floats,
+    stayed: Floats,
+    alpha: Floats,
+) -> float:
+    """Return the log-likelihood of `frames` under `chain`, and fill what `_backward` needs.
+
+    `shares` (frame, state, mixture) gets each Gaussian's share of its state's density, and
+    `stayed` (frame, state) the probability of having come from the same state. `alpha` holds the
+    log forward probabilities of one frame, and ends as the posterior of the last frame's state.
+    """
+    means, half_precisions, constants, log_stay, log_move, end_state = parameters
+    n_frames, n_states = len(frames), len(chain)
     for j in range(n_states):
         alpha[j] = -np.inf
     alpha[0] = 0.0
     first = 0
-    for t in range(length):
-        first = max(0, n_states - length + t) if end_state else 0
+    for t in range(n_frames):
+        # Only states that can be reached by now, and from which the end can be reached, count.
+        # They are taken last first, so that alpha[j - 1] is still that of the frame before.
+        first = max(0, n_states - n_frames + t) if end_state else 0
         for j in range(min(t, n_states - 1), first - 1, -1):
             state = chain[j]
+
+            # The state's density at this frame is exp(peak) × density.
             peak = -np.inf
             for m in range(means.shape[1]):
                 distance = 0.0
@@ -66,6 +173,7 @@ def forward(
             for m in range(means.shape[1]):
                 shares[t, j, m] /= density
 
+            # The two ways into the state sum to exp(max(stay, move)) × ways.
             stay = alpha[j] + log_stay[state] if t else 0.0
             move = alpha[j - 1] + log_move[chain[j - 1]] if j else -np.inf
             gap = abs(stay - move)
@@ -73,6 +181,7 @@ def forward(
             stayed[t, j] = 1 / ways if stay >= move else 1 - 1 / ways
             alpha[j] = max(stay, move) + peak + math.log(ways * density)
 
+    # Sum over the states in which the sequence may end.
     peak = -np.inf
     for j in range(first, n_states):
         peak = max(peak, alpha[j])
@@ -86,25 +195,30 @@ def forward(
 
 
 @kernel
-def backward(length: int, n_states: int, stayed: Floats, last: Floats, posteriors: Floats) -> None:
-    """Fill `posteriors` (time, state) from `forward`'s `stayed` and last posterior."""
+def _backward(
+    n_frames: int, n_states: int, stayed: Floats, last: Floats, posteriors: Floats
+) -> None:
+    """Fill `posteriors` (frame, state), from the `last` frame's.
+
+    Each state hands its posterior back to the two from which it could have come.
+    """
     for j in range(n_states):
-        posteriors[length - 1, j] = last[j]
-    for t in range(length - 1, 0, -1):
+        posteriors[n_frames - 1, j] = last[j]
+    for t in range(n_frames - 1, 0, -1):
         for j in range(n_states):
             here = posteriors[t, j]
-            kept = here * stayed[t, j] if here > 1e-100 else 0.0
+            kept = here * stayed[t, j] if here > 1e-100 else 0.0  # subnormal numbers are slow
             posteriors[t - 1, j] = kept
             if j and here > 1e-100:
                 posteriors[t - 1, j - 1] += here - kept
 
 
 @kernel
-def sweep(
+def _sweep(
     frames: Floats,
     chains: Integers,
-    pairs: Integers,
-    tables: Tables,
+    bounds: Integers,
+    parameters: LogParameters,
     shares: Floats,
     stayed: Floats,
     posteriors: Floats,
@@ -112,18 +226,15 @@ def sweep(
     moments: Floats,
     scores: Floats,
 ) -> None:
-    """Score each of `pairs`: the start and stop in `frames`, then the start and stop in `chains`.
-
-    Unless it is empty, `moments` (state, mixture, 1 + 2 × features) gains each Gaussian's
-    expected count, sums and sums of squares. The four arrays before it are scratch space.
-    """
+    """Fill `scores` for each row of `bounds`, and add to `moments` unless that is empty."""
     n_features = frames.shape[1]
-    for i in range(len(pairs)):
-        x, chain = frames[pairs[i, 0] : pairs[i, 1]], chains[pairs[i, 2] : pairs[i, 3]]
-        scores[i] = forward(x, chain, tables, shares, stayed, alpha)
+    for i in range(len(bounds)):
+        x = frames[bounds[i, 0] : bounds[i, 1]]
+        chain = chains[bounds[i, 2] : bounds[i, 3]]
+        scores[i] = _forward(x, chain, parameters, shares, stayed, alpha)
         if len(moments) == 0:
             continue
-        backward(len(x), len(chain), stayed, alpha, posteriors)
+        _backward(len(x), len(chain), stayed, alpha, posteriors)
         for t in range(len(x)):
             for j in range(len(chain)):
                 if posteriors[t, j] < 1e-10:
@@ -136,16 +247,3 @@ def sweep(
                     for d in range(n_features):
                         sums[d] += weight * x[t, d]
                         squares[d] += weight * x[t, d] * x[t, d]
-
-
-def run(
-    frames: Floats, chains: Integers, pairs: Integers, tables: Tables, *, learn: bool = False
-) -> tuple[Floats, Floats]:
-    """Return `sweep`'s log-likelihoods, and its moments if `learn`."""
-    n_states, n_mixtures, n_features = tables.means.shape
-    shape = (np.max(pairs[:, 1] - pairs[:, 0]), np.max(pairs[:, 3] - pairs[:, 2]))
-    scratch = np.empty((*shape, n_mixtures)), np.empty(shape), np.empty(shape), np.empty(shape[1])
-    moments = np.zeros((n_states if learn else 0, n_mixtures, 1 + 2 * n_features))
-    scores = np.empty(len(pairs))
-    sweep(frames, chains, pairs, tables, *scratch, moments, scores)
-    return scores, moments

@@ -8,50 +8,64 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
 from eigenlips.recognition.hmm import trellis
-from eigenlips.recognition.hmm.sequences import pack, spans
-from eigenlips.recognition.hmm.trellis import Floats, Integers
+from eigenlips.recognition.hmm.sequences import end_to_end, pack
 
 
 @dataclass(frozen=True, eq=False)
 class WordModels:
-    """The states of every word, laid end to end. `fit_word_models` makes them."""
+    """An HMM for each word, with the states of all the words laid end to end.
+
+    `fit_word_models` makes them.
+
+    Attributes
+    ----------
+    words : tuple of str
+        In the order of their states.
+    n_states : ndarray, shape (n_words,)
+        How many states each word has.
+    weights : ndarray, shape (n_states_in_all, n_mixtures)
+        Of each state's Gaussians.
+    means, variances : ndarray, shape (n_states_in_all, n_mixtures, n_features)
+        Of each Gaussian.
+    stay : ndarray, shape (n_states_in_all,)
+        The probability of staying. The rest goes to the next state, or leaves the word.
+    end_state : bool
+        Whether a token must leave by its word's last state. If not, as in hmmlearn, it may stop in
+        any state, and the last state stays for ever.
+    """
 
     words: tuple[str, ...]
     n_states: Integers
-    """(words,)"""
     weights: Floats
-    """(states, mixtures)"""
     means: Floats
-    """(states, mixtures, features)"""
     variances: Floats
-    """(states, mixtures, features)"""
     stay: Floats
-    """(states,) the probability of staying. The rest goes to the next state, or leaves the word."""
     end_state: bool = True
-    """Whether a token must leave by its word's last state. If not, as in hmmlearn, it may stop in
-    any state, and the last state stays for ever."""
+
+    def __repr__(self) -> str:
+        n_states, n_mixtures, n_features = self.means.shape
+        return (
+            f"<WordModels: {len(self.words)} words, {n_states} states in all, "
+            f"{n_mixtures} mixtures, {n_features} features>"
+        )
 
     @cached_property
     def bounds(self) -> Integers:
-        """(words, 2) the start and stop of each word's states."""
-        return spans(self.n_states)
-
-    def states(self, word: str) -> Integers:
-        """Return the numbers of a word's states."""
-        if word not in self.words:
-            raise InputError(f"There is no model of {word!r}. There are: {' '.join(self.words)}.")
-        return np.arange(*self.bounds[self.words.index(word)], dtype=np.int64)
+        """The start and stop of each word's states, of shape (n_words, 2)."""
+        return end_to_end(self.n_states)
 
     @cached_property
-    def tables(self) -> trellis.Tables:
+    def log_parameters(self) -> trellis.LogParameters:
         """The parameters in the form that the recursions use."""
         stay = self.stay.copy()
         if not self.end_state:
-            stay[self.bounds[:, 1] - 1] = 1.0
+            last_states = self.bounds[:, 1] - 1
+            stay[last_states] = 1.0
         constants = np.log(self.weights) - 0.5 * np.log(2 * np.pi * self.variances).sum(axis=2)
-        return trellis.Tables(
+        return trellis.LogParameters(
             means=np.ascontiguousarray(self.means),
             half_precisions=np.ascontiguousarray(0.5 / self.variances),
             constants=np.ascontiguousarray(constants),
@@ -60,42 +74,110 @@ class WordModels:
             end_state=self.end_state,
         )
 
+    def states(self, word: str) -> Integers:
+        """Return the numbers of a word's states.
+
+        Parameters
+        ----------
+        word : str
+            One of `words`.
+
+        Returns
+        -------
+        ndarray, shape (n_states_of_word,)
+        """
+        if word not in self.words:
+            raise InputError(f"There is no model of {word!r}. There are: {' '.join(self.words)}.")
+        start, stop = self.bounds[self.words.index(word)]
+        return np.arange(start, stop, dtype=np.int64)
+
     def log_densities(self, frames: ArrayLike) -> Floats:
-        """Return (time, states): the log density of each of `frames` in each state."""
-        origin = self.means.mean(axis=(0, 1))  # keeps the expanded square from cancelling
-        x, means = np.asarray(frames) - origin, self.means - origin
-        half = self.tables.half_precisions
-        slopes = np.concatenate([2 * half * means, -half], axis=2).transpose(1, 2, 0)
-        offsets = self.tables.constants - (half * means**2).sum(axis=2)
-        parts = np.hstack([x, x * x]) @ np.ascontiguousarray(slopes) + offsets.T[:, None]
-        if len(parts) == 1:
-            return np.asarray(parts[0])
-        peak = parts.max(axis=0)
-        return np.asarray(peak + np.log(np.exp(np.maximum(parts - peak, -50)).sum(axis=0)))
+        """Return the log density of each frame in each state.
+
+        Parameters
+        ----------
+        frames : array_like, shape (n_frames, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_states_in_all)
+        """
+        # With the square expanded, a log Gaussian is linear in x and x², so one product gives
+        # them all. Measuring from a nearby origin keeps the expanded terms from cancelling.
+        origin = self.means.mean(axis=(0, 1))
+        x = np.asarray(frames) - origin
+        means = self.means - origin
+        half_precisions = self.log_parameters.half_precisions
+        slopes = np.concatenate([2 * half_precisions * means, -half_precisions], axis=2)
+        slopes = np.ascontiguousarray(slopes.transpose(1, 2, 0))
+        offsets = self.log_parameters.constants - (half_precisions * means**2).sum(axis=2)
+        gaussians = np.hstack([x, x * x]) @ slopes + offsets.T[:, None]  # mixture, frame, state
+        if len(gaussians) == 1:
+            return np.asarray(gaussians[0])
+        peak = gaussians.max(axis=0)
+        relative = np.exp(np.maximum(gaussians - peak, -50))  # subnormal numbers are slow
+        return np.asarray(peak + np.log(relative.sum(axis=0)))
 
     def log_likelihoods(self, sequences: Sequence[ArrayLike]) -> Floats:
-        """Return (sequences, words). A sequence too short for some word is stretched for all."""
+        """Score each sequence as each word.
+
+        Parameters
+        ----------
+        sequences : sequence of array_like, each of shape (n_frames, n_features)
+            One word each. One that is too short for some word is stretched for all.
+
+        Returns
+        -------
+        ndarray, shape (n_sequences, n_words)
+        """
         frames, tokens = self._pack(sequences, int(self.n_states.max()))
-        pairs = np.hstack(
+        every_token_with_every_word = np.hstack(
             [np.repeat(tokens, len(self.words), axis=0), np.tile(self.bounds, (len(tokens), 1))]
         )
         chains = np.arange(len(self.stay), dtype=np.int64)
-        return trellis.run(frames, chains, pairs, self.tables)[0].reshape(len(tokens), -1)
+        scores = trellis.log_likelihoods(
+            frames, chains, every_token_with_every_word, self.log_parameters
+        )
+        return scores.reshape(len(tokens), len(self.words))
 
     def posteriors(self, sequence: ArrayLike, word: str) -> Floats:
-        """Return (time, states of `word`): the probability of each state at each frame."""
+        """Return the probability of each of a word's states at each frame.
+
+        Parameters
+        ----------
+        sequence : array_like, shape (n_frames, n_features)
+            One token. If it is too short for the word, it is stretched.
+        word : str
+            One of `words`.
+
+        Returns
+        -------
+        ndarray, shape (n_frames, n_states_of_word)
+        """
         chain = self.states(word)
         frames, _ = self._pack([sequence], len(chain))
-        shape = (len(frames), len(chain))
-        shares, last = np.empty((*shape, self.weights.shape[1])), np.empty(len(chain))
-        stayed, posteriors = np.empty(shape), np.empty(shape)
-        trellis.forward(frames, chain, self.tables, shares, stayed, last)
-        trellis.backward(*shape, stayed, last, posteriors)
-        return posteriors
+        return trellis.state_posteriors(frames, chain, self.log_parameters)
 
     def to_hmmlearn(self, word: str) -> Any:
-        """Return the word's model as hmmlearn's ``GMMHMM``, which has no end state."""
-        from hmmlearn.hmm import GMMHMM
+        """Export a word's model to hmmlearn, which must be installed. It has no end state.
+
+        Parameters
+        ----------
+        word : str
+            One of `words`.
+
+        Returns
+        -------
+        hmmlearn.hmm.GMMHMM
+        """
+        try:
+            from hmmlearn.hmm import GMMHMM
+        except ImportError as error:
+            raise InputError(
+                "to_hmmlearn needs hmmlearn, which nothing else in eigenlips does. Install it with "
+                "`python -m pip install hmmlearn`. On Python 3.14 that takes a C++ compiler."
+            ) from error
 
         states = self.states(word)
         stay = np.append(self.stay[states[:-1]], 1.0)
@@ -109,4 +191,5 @@ class WordModels:
         return model
 
     def _pack(self, sequences: Sequence[ArrayLike], n_states: int) -> tuple[Floats, Integers]:
-        return pack(sequences, n_states if self.end_state else 1, self.means.shape[2])
+        fewest_frames = n_states if self.end_state else 1
+        return pack(sequences, fewest_frames, n_features=self.means.shape[2])

@@ -1,4 +1,4 @@
-"""What word models see at each step: neighbouring frames' codes, joined and projected."""
+"""What word models emit at each step: neighbouring frames' codes, stacked and projected."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,74 +6,128 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.recognition.hmm.trellis import Floats, Integers
-from eigenlips.recognition.lipreader.discriminants import fit_discriminants
-from eigenlips.recognition.lipreader.takes import SILENCE, STEP, Singles, Stretches, evenly
+from eigenlips.arrays import Floats, Floats32, Integers
+from eigenlips.recognition.lipreader.lda import fit_lda
+from eigenlips.recognition.lipreader.segments import STEP, Instants, Segments
+from eigenlips.recognition.lipreader.takes import SILENCE
 
-_CONTEXT = np.array([-0.08, -0.028, 0.028, 0.08])
-_DISCRIMINANTS = 40
+TYPICAL_DURATION = 0.22
+"""Seconds. A word's duration is a feature as the log of its ratio to this."""
+
+_CONTEXT = np.array([-0.08, -0.028, 0.028, 0.08])  # seconds
+_N_DISCRIMINANTS = 40
 _SHRINKAGE = 80  # over the number of tokens
-_PACE_WEIGHT = 4
+_TIMING_WEIGHT = 0.3
+_SPEED_COPIES = 4  # each copy of a feature counts once more in a diagonal Gaussian
 _BATCH = 4096  # steps
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
-    """Turns stretches of codes into the sequences that word models emit."""
+class StepFeatures:
+    """Turns segments of codes into the sequences that word models emit.
+
+    Attributes
+    ----------
+    context : ndarray, shape (n_context,)
+        The times, in seconds from a step, of the codes that are stacked to describe it.
+    projection : ndarray, shape (n_stacked, n_features)
+        What the stacked values are multiplied by.
+    with_timing : bool
+        Whether the step's place in its word, and the word's duration, are stacked too. They are
+        known only when the word's times are given.
+    with_speed : bool
+        Whether the speed at which the codes change is appended. No projection can tell stillness
+        from speech.
+    """
 
     context: Floats
-    """The times, in seconds from a step, of the codes that are joined to describe it."""
-    projection: Singles
-    """(what is joined, features)"""
-    timed: bool = False
-    """Whether a step's place in its word, and the word's duration, are joined to the codes."""
-    paced: bool = False
-    """Whether the speed of change is a feature. No projection can tell stillness from speech."""
+    projection: Floats32
+    with_timing: bool = False
+    with_speed: bool = False
+
+    def __repr__(self) -> str:
+        return "<StepFeatures: {} stacked values to {}>".format(*self.projection.shape)
 
     @classmethod
-    def deltas(cls, n_codes: int) -> Self:
-        """Return Lucey's features: each code, and its slope."""
-        taps = np.array([[0, -0.5], [1, 0], [0, 0.5]])
-        return cls(np.array([-0.04, 0, 0.04]), np.kron(taps, np.eye(n_codes)).astype(np.float32))
+    def deltas(cls, n_channels: int) -> Self:
+        """Return Lucey's features: a code of `n_channels`, and its slope over 40 ms each side."""
+        static_and_delta = np.array([[0, -0.5], [1, 0], [0, 0.5]])
+        projection = np.kron(static_and_delta, np.eye(n_channels)).astype(np.float32)
+        return cls(np.array([-0.04, 0, 0.04]), projection)
 
     @classmethod
-    def fit(cls, stretches: Stretches, counts: Integers, states: Integers, *, timed: bool) -> Self:
-        """Find the discriminants of the `states` at each stretch's `counts` steps, in all views."""
-        which, phases = evenly(counts)
+    def fit_lda(
+        cls, segments: Segments, steps: Instants, states: Integers, *, isolated: bool
+    ) -> Self:
+        """Find the projection that best separates the HMMs' states.
+
+        Parameters
+        ----------
+        segments : Segments
+            The training words. Every copy of their codes is used.
+        steps : Instants
+            Their steps.
+        states : ndarray, shape (n_steps,)
+            The state that each step belongs to.
+        isolated : bool
+            Whether words' times will be given.
+
+        Returns
+        -------
+        StepFeatures
+        """
+        # Neighbouring steps differ little, so the copies give the even and the odd ones in turn.
         batches = (
-            (_join(stretches, which[batch], phases[batch], _CONTEXT, timed, view), states[batch])
-            for view in range(len(stretches.codes))
-            for batch in _batches(len(which), view % 2, 2)  # neighbouring steps differ little
+            (_stack(segments, steps.part(batch), _CONTEXT, isolated, copy), states[batch])
+            for copy in range(segments.n_copies)
+            for batch in _batches(len(states), first=copy % 2, every=2)
         )
-        shrinkage = np.clip(_SHRINKAGE / np.sum(stretches.labels != SILENCE), 0.02, 0.5)
-        projection = fit_discriminants(batches, states.max() + 1, _DISCRIMINANTS, shrinkage)
-        return cls(_CONTEXT, projection, timed=timed, paced=not timed)
+        n_tokens = np.sum(segments.labels != SILENCE)
+        shrinkage = np.clip(_SHRINKAGE / n_tokens, 0.02, 0.5)
+        projection = fit_lda(batches, states.max() + 1, _N_DISCRIMINANTS, shrinkage)
+        return cls(_CONTEXT, projection, with_timing=isolated, with_speed=not isolated)
 
-    def __call__(self, stretches: Stretches, counts: Integers) -> list[Singles]:
-        """Return (steps, features) for each stretch, with `counts` evenly spaced steps."""
-        which, phases = evenly(counts)
-        parts = [self._at(stretches, which[batch], phases[batch]) for batch in _batches(len(which))]
-        return np.split(np.concatenate(parts), np.cumsum(counts[:-1]))
+    def transform(self, segments: Segments, n_steps: Integers) -> list[Floats32]:
+        """Return the features of each segment.
 
-    def _at(self, stretches: Stretches, which: Integers, phases: Floats) -> Singles:
-        features = _join(stretches, which, phases, self.context, self.timed, 0) @ self.projection
-        if not self.paced:
+        Parameters
+        ----------
+        segments : Segments
+            Words, silences or whole takes.
+        n_steps : ndarray, shape (n_segments,)
+            How many evenly spaced steps to take in each.
+
+        Returns
+        -------
+        list of ndarray, each of shape (n_steps, n_features)
+        """
+        steps = Instants.evenly(n_steps)
+        parts = [self._at(segments, steps.part(batch)) for batch in _batches(len(steps.phases))]
+        return np.split(np.concatenate(parts), np.cumsum(n_steps[:-1]))
+
+    def _at(self, segments: Segments, steps: Instants) -> Floats32:
+        stacked = _stack(segments, steps, self.context, self.with_timing, copy=0)
+        features = stacked @ self.projection
+        if not self.with_speed:
             return features
-        before, after = np.hsplit(stretches.look(which, phases, np.array([-0.5, 0.5]) * STEP), 2)
-        pace = np.log(np.linalg.norm(after - before, axis=1, keepdims=True) + 0.02)
-        return np.hstack([features, *[pace] * _PACE_WEIGHT])  # a copy counts once more
+        before, after = np.hsplit(segments.around(steps, np.array([-0.5, 0.5]) * STEP), 2)
+        log_speed = np.log(np.linalg.norm(after - before, axis=1, keepdims=True) + 0.02)
+        return np.hstack([features, np.tile(log_speed, _SPEED_COPIES)])
 
 
 def _batches(length: int, first: int = 0, every: int = 1) -> Iterator[slice]:
+    """Yield slices that together take ``[first:length:every]``."""
     size = _BATCH * every
     return (slice(start, start + size, every) for start in range(first, length, size))
 
 
-def _join(
-    stretches: Stretches, which: Integers, phases: Floats, context: Floats, timed: bool, view: int
-) -> Singles:
-    looks = stretches.look(which, phases, context, view)
-    if not timed:
-        return looks
-    timing = [phases - 0.5, (phases - 0.5) ** 2, np.log(stretches.seconds[which] / 0.22)]
-    return np.hstack([looks, 0.3 * np.transpose(timing)], dtype=np.float32)
+def _stack(
+    segments: Segments, steps: Instants, context: Floats, with_timing: bool, copy: int
+) -> Floats32:
+    codes = segments.around(steps, context, copy)
+    if not with_timing:
+        return codes
+    from_middle = steps.phases - 0.5
+    log_duration = np.log(segments.durations[steps.segments] / TYPICAL_DURATION)
+    timing = np.column_stack([from_middle, from_middle**2, log_duration])
+    return np.hstack([codes, _TIMING_WEIGHT * timing], dtype=np.float32)

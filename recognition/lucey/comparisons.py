@@ -5,28 +5,37 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
+
+from eigenlips.statistics import holm, wilson
 
 
 def accuracy_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
-    """Return each feature set's accuracy in `cross_validate`'s `answers`, with a 95% interval.
+    """Return each feature set's accuracy, with Wilson's 95% interval.
 
-    The interval is Wilson's. Where the tokens of one `unit` (an utterance, or a talker) tend to
-    be right or wrong together, it is taken on Korn and Graubard's effective number of tokens.
+    Parameters
+    ----------
+    answers : DataFrame
+        As `answer_folds` gives them.
+    unit : {"item", "talker"}
+        What was sampled. Where the tokens of one tend to be right or wrong together, the interval
+        is taken on Korn and Graubard's effective number of tokens.
+
+    Returns
+    -------
+    DataFrame
+        ``features, dimensions, accuracy, ci_low, ci_high, correct, tokens``.
     """
     table = []
     for name, part in answers.groupby("features", sort=False):
         right = part["response"] == part["target"]
-        n = _effective_size(right, part[unit])
-        low, high = proportion_confint(right.mean() * n, n, method="wilson")
+        low, high = wilson(right.mean(), _effective_size(right, part[unit]))
         table.append(
             {
                 "features": name,
                 "dimensions": part["dimensions"].min(),
                 "accuracy": right.mean(),
-                "ci_low": min(low, right.mean()),  # rounding can put a bound just inside 0 or 1
-                "ci_high": max(high, right.mean()),
+                "ci_low": float(low),
+                "ci_high": float(high),
                 "correct": right.sum(),
                 "tokens": len(right),
             }
@@ -37,7 +46,16 @@ def accuracy_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
 def mcnemar_table(answers: pd.DataFrame) -> pd.DataFrame:
     """Compare every two feature sets by McNemar's exact test, with Holm's correction.
 
-    `only_a` and `only_b` count the tokens that just that set named correctly.
+    Parameters
+    ----------
+    answers : DataFrame
+        As `answer_folds` gives them.
+
+    Returns
+    -------
+    DataFrame
+        ``a, b, only_a, only_b, difference, p, p_holm``, where ``only_a`` counts the tokens that
+        the set ``a`` named correctly and ``b`` did not.
     """
     right = answers.assign(right=answers["response"] == answers["target"]).pivot(
         index="token", columns="features", values="right"
@@ -52,13 +70,18 @@ def mcnemar_table(answers: pd.DataFrame) -> pd.DataFrame:
     counts = table[["only_a", "only_b"]]
     table["difference"] = (table["only_a"] - table["only_b"]) / len(right)
     table["p"] = np.minimum(1, 2 * stats.binom.cdf(counts.min(axis=1), counts.sum(axis=1), 0.5))
-    table["p_holm"] = multipletests(table["p"], method="holm")[1]
+    table["p_holm"] = holm(table["p"])
     return table
 
 
 def _effective_size(right: pd.Series, units: pd.Series) -> float:
+    """Return the number of independent tokens that would measure the accuracy as well."""
     errors = right - right.mean()
-    together, apart = (errors.groupby(units).sum() ** 2).sum(), (errors**2).sum()
-    design_effect = together / apart if together > apart else 1.0
-    quantiles = stats.t.ppf(0.975, np.maximum(1, [len(right) - 1, units.nunique() - 1]))
-    return float(len(right) / design_effect * (quantiles[0] / quantiles[1]) ** 2)
+    variance_by_unit = (errors.groupby(units).sum() ** 2).sum()
+    variance_by_token = (errors**2).sum()
+    design_effect = 1.0
+    if variance_by_unit > variance_by_token:
+        design_effect = variance_by_unit / variance_by_token
+    t_by_token = stats.t.ppf(0.975, max(1, len(right) - 1))
+    t_by_unit = stats.t.ppf(0.975, max(1, units.nunique() - 1))
+    return float(len(right) / design_effect * (t_by_token / t_by_unit) ** 2)

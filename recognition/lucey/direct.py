@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from eigenlips.recognition.lucey.mixture import Array, Mixture, fit_mixture, partition
+from eigenlips.arrays import Floats
+from eigenlips.recognition.lucey.mixture import Mixture, fit_mixture, k_means
 
 
 class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -18,20 +19,28 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
 
     Parameters
     ----------
-    n_mixtures
+    n_mixtures : int
         The paper's Q. Data with fewer distinct inputs than this get fewer mixtures.
-    shrinkage
+    shrinkage : float
         Each mixture's covariance is drawn towards the average of them all, with the weight of
         this many samples, so that none collapses on a few points. 0 gives plain EM.
-    max_iter, tol
-        EM stops after `max_iter` steps, or when the mean log density changes by under `tol`.
+    max_iter : int
+        The most steps of EM.
+    tol : float
+        EM stops when the mean log density changes by less than this.
 
     Attributes
     ----------
-    weights_, means_, covariances_
-        The α, μ and Σ of z = [x, y] (equations 2, 3 and 6), a row for each mixture.
-    mixture_
+    weights_ : ndarray, shape (n_mixtures,)
+        The α of equation 2.
+    means_ : ndarray, shape (n_mixtures, n_inputs + n_outputs)
+        The μ of z = [x, y] (equations 3 and 6).
+    covariances_ : ndarray, shape (n_mixtures, n_inputs + n_outputs, n_inputs + n_outputs)
+        The Σ of z.
+    mixture_ : Mixture
         The three together.
+    n_iter_ : int
+        The steps that EM took.
 
     Examples
     --------
@@ -49,20 +58,33 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit the joint density of X (samples, inputs) and y (samples,) or (samples, outputs)."""
+        """Fit the joint density of inputs and outputs.
+
+        Parameters
+        ----------
+        X : array_like, shape (n_samples, n_inputs)
+            The inputs.
+        y : array_like, shape (n_samples,) or (n_samples, n_outputs)
+            The outputs.
+
+        Returns
+        -------
+        DirectEstimator
+            Itself.
+        """
         check_scalar(self.n_mixtures, "n_mixtures", Integral, min_val=1)
         check_scalar(self.shrinkage, "shrinkage", Real, min_val=0)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
         x, targets = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
         z = np.ascontiguousarray(np.column_stack([x, targets]).T)
-        centre = z.mean(axis=1)
+        centre, spread = z.mean(axis=1), z.std(axis=1)
         # What varies only by rounding error is a constant, and must not be magnified.
-        scale = np.where(z.std(axis=1) > 1e-12 * abs(centre), z.std(axis=1), 1.0 + abs(centre))
+        scale = np.where(spread > 1e-12 * abs(centre), spread, 1.0 + abs(centre))
         z = z - centre[:, None]
         mixture, self.n_iter_ = fit_mixture(
             z / scale[:, None],
-            partition(z[: x.shape[1]], self.n_mixtures),
+            k_means(z[: x.shape[1]], self.n_mixtures),
             shrinkage=self.shrinkage,
             max_iter=self.max_iter,
             tol=self.tol,
@@ -74,8 +96,19 @@ class DirectEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type:
         self.output_shape_ = targets.shape[1:]
         return self
 
-    def predict(self, X: ArrayLike) -> Array:
-        """Return F(x) of equation 4 for each row of X, shaped as y was."""
+    def predict(self, X: ArrayLike) -> Floats:
+        """Estimate the outputs: F(x) of equation 4.
+
+        Parameters
+        ----------
+        X : array_like, shape (n_samples, n_inputs)
+            The inputs.
+
+        Returns
+        -------
+        ndarray, shape (n_samples,) or (n_samples, n_outputs)
+            Shaped as y was.
+        """
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, reset=False)
         return self.mixture_.regress(x.T).T.reshape(len(x), *self.output_shape_)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arrays import Floats
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.errors import InputError
@@ -15,17 +16,26 @@ def is_tracked(contours: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(contours).all(axis=(1, 2)))
 
 
-def centre_contours(contours: NDArray[Any]) -> NDArray[np.float64]:
+def centre_contours(contours: NDArray[Any]) -> Floats:
     """Move each of the (n, points, 2) `contours` so that its points' mean is the origin."""
-    centred: NDArray[np.float64] = contours - contours.mean(axis=1, keepdims=True, dtype=float)
+    centred: Floats = contours - contours.mean(axis=1, keepdims=True, dtype=float)
     return centred
 
 
 def fit_eigencontours(contours: NDArray[Any], n_modes: int) -> Eigenlips:
-    """Fit equation 1 to the whole ones among (n, points, 2) `contours`, once they are centred.
+    """Fit equation 1 to contours, once they are centred.
 
-    The result encodes and decodes centred contours as it would images. Contours that vary in
-    fewer ways than `n_modes` give fewer modes.
+    Parameters
+    ----------
+    contours : ndarray, shape (n_frames, n_points, 2)
+        Those that hold NaN are left out.
+    n_modes : int
+        How many eigencontours are wanted. Contours that vary in fewer ways give fewer.
+
+    Returns
+    -------
+    Eigenlips
+        It encodes and decodes centred contours as it would images.
     """
     shapes = centre_contours(contours[is_tracked(contours)])
     if len(shapes) < 2 or np.allclose(shapes, shapes[0]):
@@ -36,10 +46,11 @@ def fit_eigencontours(contours: NDArray[Any], n_modes: int) -> Eigenlips:
     return fit_eigenlips([shapes], n_modes, at_most=True)
 
 
-def bridge_gaps(contours: NDArray[Any]) -> NDArray[np.float64]:
-    """Fill the untracked frames of one (time, points, 2) sequence from their neighbours."""
+def bridge_gaps(contours: NDArray[Any]) -> Floats:
+    """Fill the untracked frames of one (n, points, 2) sequence, by linear interpolation."""
     known = np.flatnonzero(is_tracked(contours))
     place = np.interp(np.arange(len(contours)), known, np.arange(len(known)))
-    before, after = (contours[known[side(place).astype(int)]] for side in (np.floor, np.ceil))
-    bridged: NDArray[np.float64] = before + (place % 1)[:, None, None] * (after - before)
+    before = contours[known[np.floor(place).astype(int)]]
+    after = contours[known[np.ceil(place).astype(int)]]
+    bridged: Floats = before + (place % 1)[:, None, None] * (after - before)
     return bridged

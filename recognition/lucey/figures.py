@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from eigenlips.figures import COLOURS
-from eigenlips.recognition.lucey.eigencontours import centre_contours, is_tracked
+from eigenlips.recognition.lucey.eigencontours import is_tracked
+from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import LuceyFeatures
-from eigenlips.recognition.lucey.protocols import Example, Fold
 
 _TRACES = {
     "tracked": {"color": "black", "linewidth": 0.9, "marker": ".", "markersize": 3},
@@ -20,16 +20,29 @@ _TRACES = {
 }
 
 
-def fit_mapping(examples: Sequence[Example], n_mixtures: int) -> LuceyFeatures:
-    """Fit the paper's features to `examples`."""
+def fit_features(examples: Sequence[Example], n_mixtures: int) -> LuceyFeatures:
+    """Fit the paper's features to `examples`, with a mapping of `n_mixtures`."""
     images, contours = [e.images for e in examples], [e.contours for e in examples]
     return LuceyFeatures(n_mixtures=n_mixtures).fit(images, contours)
 
 
 def contour_figure(images: NDArray[Any], tracked: NDArray[Any], drawn: NDArray[Any]) -> Figure:
-    """Figure 2, from grey `images` and their two contours. The frames are chosen by rule."""
+    """Draw Figure 2. Its four frames are chosen by rule, the worst among them.
+
+    Parameters
+    ----------
+    images : ndarray, shape (n_frames, height, width)
+        Grey images that the mapping has not seen.
+    tracked, drawn : ndarray, shape (n_frames, n_points, 2)
+        Their contours from the tracker, and from direct estimation.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     whole = np.flatnonzero(is_tracked(tracked))
-    by_height = whole[np.ptp(tracked[whole, :, 1], axis=1).argsort(kind="stable")]
+    heights = np.ptp(tracked[whole, :, 1], axis=1)
+    by_height = whole[heights.argsort(kind="stable")]
     apart = np.linalg.norm(drawn[whole] - tracked[whole], axis=2).mean(axis=1)
     panels = {
         "(a) Nearly closed": by_height[len(whole) // 20],
@@ -52,23 +65,37 @@ def contour_figure(images: NDArray[Any], tracked: NDArray[Any], drawn: NDArray[A
     return figure
 
 
-def first_eigencontour(fold: Fold) -> pd.DataFrame:
-    """Return Figure 3's values for the test tokens: ``item, word, token`` and each trace."""
-    models = {"1 mixture": fit_mapping(fold.train, 1), "2 mixtures": fit_mapping(fold.train, 2)}
-    tokens = pd.DataFrame(
-        [(e.utterance, e.word, n) for n, e in enumerate(fold.test) for _ in e.images],
+def first_eigencontour(train: Sequence[Example], test: Sequence[Example]) -> pd.DataFrame:
+    """Return Figure 3's values: the first contour feature, tracked and estimated.
+
+    Parameters
+    ----------
+    train : sequence of Example
+        What the features are fitted to.
+    test : sequence of Example
+        The tokens to show.
+
+    Returns
+    -------
+    DataFrame
+        A row for each frame: ``item, word, token, tracked, 1 mixture, 2 mixtures``.
+    """
+    models = {"1 mixture": fit_features(train, 1), "2 mixtures": fit_features(train, 2)}
+    traces = pd.DataFrame(
+        [(e.utterance, e.word, number) for number, e in enumerate(test) for _ in e.images],
         columns=["item", "word", "token"],
     )
-    shapes = centre_contours(np.concatenate([example.contours for example in fold.test]))
-    tokens["tracked"] = models["1 mixture"].eigencontours_.encode(shapes)[:, 0]
+    contours = np.concatenate([example.contours for example in test])
+    traces["tracked"] = models["1 mixture"].bases_.shape(contours)[:, 0]
     for name, model in models.items():
-        features = np.concatenate(model.transform([example.images for example in fold.test]))
-        tokens[name] = features[:, len(model.eigenlips_)]
-    return tokens
+        features = np.concatenate(model.transform([example.images for example in test]))
+        n_area = len(model.bases_.eigenlips)
+        traces[name] = features[:, n_area]
+    return traces
 
 
 def trace_figure(traces: pd.DataFrame) -> Figure:
-    """Figure 3, from `first_eigencontour`: the whole sequence, and its first three words."""
+    """Draw Figure 3 from `first_eigencontour`'s `traces`: all of them, and the first three."""
     figure = Figure(figsize=(7.2, 4.4), layout="constrained")
     panels = {"(a) A sequence of words": traces, "(b) Its start": traces[traces["token"] < 3]}
     for axes, (title, shown) in zip(figure.subplots(2), panels.items(), strict=True):

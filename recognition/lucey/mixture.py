@@ -1,102 +1,171 @@
 """Gaussian mixtures with full covariances: Lucey's equation 2, fitted by EM.
 
-Data are (dimensions, samples) throughout, so that each step is one matrix product for all
-the mixtures.
+Data have the shape (n_dimensions, n_samples) throughout, the transpose of scikit-learn's, so that
+each step is one matrix product for all the mixtures.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from eigenlips.arrays import Floats
 
 _RIDGE = 1e-11  # for standardised data: keeps constant and collinear features invertible
-_REFINEMENTS = 5
+_K_MEANS_STEPS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """The α, μ and Σ of equation 2."""
+    """A mixture of Gaussians (equation 2).
 
-    weights: Array
-    """(mixtures,)"""
-    means: Array
-    """(mixtures, dimensions)"""
-    covariances: Array
-    """(mixtures, dimensions, dimensions)"""
+    Attributes
+    ----------
+    weights : ndarray, shape (n_mixtures,)
+        The paper's α.
+    means : ndarray, shape (n_mixtures, n_dimensions)
+        Its μ.
+    covariances : ndarray, shape (n_mixtures, n_dimensions, n_dimensions)
+        Its Σ.
+    """
 
-    def regress(self, x: Array) -> Array:
-        """Return the other dimensions' expected values, given the first ones (equation 4)."""
+    weights: Floats
+    means: Floats
+    covariances: Floats
+
+    def __repr__(self) -> str:
+        return "<Mixture: {} Gaussians in {} dimensions>".format(*self.means.shape)
+
+    def regress(self, x: Floats) -> Floats:
+        """Return the expected values of the other dimensions, given the first ones (equation 4).
+
+        Parameters
+        ----------
+        x : ndarray, shape (n_inputs, n_samples)
+            The first dimensions.
+
+        Returns
+        -------
+        ndarray, shape (n_dimensions - n_inputs, n_samples)
+        """
         n = len(x)
         inputs = Mixture(self.weights, self.means[:, :n], self.covariances[:, :n, :n])
         slopes = np.linalg.solve(inputs.covariances, self.covariances[:, :n, n:]).mT
-        lines = self.means[:, n:, None] + slopes @ (x - inputs.means[:, :, None])
-        expected: Array = np.einsum("qn,qdn->dn", inputs.posteriors(x)[0], lines)
+        linear_estimates = self.means[:, n:, None] + slopes @ (x - inputs.means[:, :, None])
+        posteriors, _ = inputs.posteriors(x)
+        expected: Floats = np.einsum("qn,qdn->dn", posteriors, linear_estimates)
         return expected
 
-    def posteriors(self, z: Array) -> tuple[Array, float]:
-        """Return each mixture's share of each sample (equation 5), and the mean log density.
+    def posteriors(self, z: Floats) -> tuple[Floats, float]:
+        """Share each sample among the Gaussians (equation 5).
 
-        The sums are in the log domain, so a sample far from every mixture goes to the nearest.
+        The sums are in the log domain, so a sample far from every Gaussian goes to the nearest.
+
+        Parameters
+        ----------
+        z : ndarray, shape (n_dimensions, n_samples)
+            The samples.
+
+        Returns
+        -------
+        posteriors : ndarray, shape (n_mixtures, n_samples)
+        log_density : float
+            The mean over the samples.
         """
         n_mixtures, n_dimensions = self.means.shape
-        whiten = np.linalg.inv(np.linalg.cholesky(self.covariances))
-        white = (whiten.reshape(-1, n_dimensions) @ z).reshape(n_mixtures, n_dimensions, -1)
-        white -= whiten @ self.means[:, :, None]
-        scale = np.log(self.weights) + np.log(whiten.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        log_joint = scale[:, None] - 0.5 * np.einsum("qdn,qdn->qn", white, white)
+        whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
+        whitened = (whitening.reshape(-1, n_dimensions) @ z).reshape(n_mixtures, n_dimensions, -1)
+        whitened -= whitening @ self.means[:, :, None]
+        distances = np.einsum("qdn,qdn->qn", whitened, whitened)  # Mahalanobis, squared
+        log_scales = np.log(self.weights) + np.log(whitening.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        log_joint = log_scales[:, None] - 0.5 * distances
+
         peak = log_joint.max(axis=0)
-        shares = np.exp(np.maximum(log_joint - peak, -200.0))  # subnormal numbers are slow
-        total = shares.sum(axis=0)
+        relative = np.exp(np.maximum(log_joint - peak, -200.0))  # subnormal numbers are slow
+        total = relative.sum(axis=0)
         log_density = (peak + np.log(total)).mean() - 0.5 * n_dimensions * np.log(2 * np.pi)
-        return shares / total, float(log_density)
+        return relative / total, float(log_density)
 
 
 def fit_mixture(
-    z: Array, shares: Array, *, shrinkage: float, max_iter: int, tol: float
+    z: Floats, posteriors: Floats, *, shrinkage: float, max_iter: int, tol: float
 ) -> tuple[Mixture, int]:
-    """Run EM on standardised `z` from a `partition`. Return the number of steps as well."""
-    mixture = _maximise(z, shares, shrinkage)
-    step, best = 1, -np.inf
-    while step < max_iter and len(shares) > 1:
-        shares, log_density = mixture.posteriors(z)
-        if abs(log_density - best) < tol:
-            break
-        mixture, step, best = _maximise(z, shares, shrinkage), step + 1, log_density
-    return mixture, step
+    """Fit a mixture by expectation-maximisation.
 
+    Parameters
+    ----------
+    z : ndarray, shape (n_dimensions, n_samples)
+        Standardised samples.
+    posteriors : ndarray, shape (n_mixtures, n_samples)
+        The start, as `k_means` gives it.
+    shrinkage, max_iter, tol
+        As for `DirectEstimator`.
 
-def partition(x: Array, n_groups: int) -> Array:
-    """Group the samples by k-means, started by halving the widest group again and again.
-
-    Returns (groups, samples) ones and zeros. Too few distinct samples give fewer groups.
+    Returns
+    -------
+    mixture : Mixture
+    n_steps : int
     """
-    parts = [x - x.mean(axis=1, keepdims=True)]  # each about its own centre
-    centres = [x.mean(axis=1)]
-    while len(parts) < n_groups:
-        widest = int(np.argmax([np.vdot(part, part) for part in parts]))
-        side = np.linalg.eigh(parts[widest] @ parts[widest].T)[1][:, -1] @ parts[widest] > 0
-        if side.all() or not side.any():
+    mixture = _maximise(z, posteriors, shrinkage)
+    n_steps, previous = 1, -np.inf
+    while n_steps < max_iter and len(posteriors) > 1:  # one Gaussian needs only one step
+        posteriors, log_density = mixture.posteriors(z)
+        if abs(log_density - previous) < tol:
             break
-        part, centre = parts.pop(widest), centres.pop(widest)
-        for half in (part.compress(side, axis=1), part.compress(~side, axis=1)):
-            parts.append(half - half.mean(axis=1, keepdims=True))
-            centres.append(centre + half.mean(axis=1))
-    means = np.array(centres)
-    for _ in range(_REFINEMENTS):
-        distances = (means**2).sum(axis=1)[:, None] - 2 * means @ x
-        groups = distances.argmin(axis=0)
-        members: Array = (groups == np.flatnonzero(np.bincount(groups))[:, None]).astype(np.float64)
+        mixture = _maximise(z, posteriors, shrinkage)
+        previous = log_density
+        n_steps += 1
+    return mixture, n_steps
+
+
+def k_means(x: Floats, n_groups: int) -> Floats:
+    """Group samples by a few steps of k-means, from a start with nothing random in it.
+
+    Parameters
+    ----------
+    x : ndarray, shape (n_dimensions, n_samples)
+        The samples.
+    n_groups : int
+        How many groups are wanted. Too few distinct samples give fewer.
+
+    Returns
+    -------
+    ndarray, shape (n_groups, n_samples)
+        1 where a sample is in a group, and 0 elsewhere.
+    """
+    means = _bisect(x, n_groups)
+    for _ in range(_K_MEANS_STEPS):
+        distances = (means**2).sum(axis=1)[:, None] - 2 * means @ x  # squared, less a constant
+        nearest = distances.argmin(axis=0)
+        occupied = np.flatnonzero(np.bincount(nearest))
+        members: Floats = (nearest == occupied[:, None]).astype(np.float64)
         means = members @ x.T / members.sum(axis=1, keepdims=True)
     return members
 
 
-def _maximise(z: Array, shares: Array, shrinkage: float) -> Mixture:
-    counts = shares.sum(axis=1)
-    means = shares @ z.T / counts[:, None]
+def _bisect(x: Floats, n_groups: int) -> Floats:
+    """Return the groups' centres, after halving the widest across its main axis again and again."""
+    groups = [x - x.mean(axis=1, keepdims=True)]  # each about its own centre
+    centres = [x.mean(axis=1)]
+    while len(groups) < n_groups:
+        widest = int(np.argmax([np.vdot(group, group) for group in groups]))
+        group, centre = groups[widest], centres[widest]
+        main_axis = np.linalg.eigh(group @ group.T).eigenvectors[:, -1]
+        side = main_axis @ group > 0
+        if side.all() or not side.any():
+            break
+        del groups[widest], centres[widest]
+        for half in (group.compress(side, axis=1), group.compress(~side, axis=1)):
+            groups.append(half - half.mean(axis=1, keepdims=True))
+            centres.append(centre + half.mean(axis=1))
+    return np.array(centres)
+
+
+def _maximise(z: Floats, posteriors: Floats, shrinkage: float) -> Mixture:
+    """The M-step, with each covariance drawn towards the pooled one."""
+    counts = posteriors.sum(axis=1)
+    means = posteriors @ z.T / counts[:, None]
     scatters = np.empty((len(counts), len(z), len(z)))
-    for scatter, mean, root in zip(scatters, means, np.sqrt(shares), strict=True):
+    for scatter, mean, root in zip(scatters, means, np.sqrt(posteriors), strict=True):
         weighted = z - mean[:, None]
         weighted *= root
         np.matmul(weighted, weighted.T, out=scatter)

@@ -6,55 +6,132 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from eigenlips.coding.fitting import fit_eigenlips
-from eigenlips.parallel import each
+from eigenlips.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
-from eigenlips.recognition.hmm.sequences import add_deltas, spans
-from eigenlips.recognition.lucey.direct import DirectEstimator
-from eigenlips.recognition.lucey.eigencontours import (
-    bridge_gaps,
-    centre_contours,
-    fit_eigencontours,
-    is_tracked,
-)
-from eigenlips.recognition.lucey.mixture import Array
-from eigenlips.recognition.lucey.protocols import Fold
+from eigenlips.recognition.hmm.sequences import add_deltas, end_to_end
+from eigenlips.recognition.lucey import paper
+from eigenlips.recognition.lucey.eigencontours import bridge_gaps, is_tracked
+from eigenlips.recognition.lucey.examples import Example
+from eigenlips.recognition.lucey.features import Bases, estimate, fit_mapping
+from eigenlips.recognition.lucey.paper import FeatureSet
+from eigenlips.recognition.observers.holdout import Choices, Fold, Question, hold_out
 
 
-class Row(NamedTuple):
-    """A feature set: so many eigenlips, and so many eigencontours."""
+class Unlabelled(NamedTuple):
+    """A test token, as the observer is given it.
 
-    name: str
-    n_area: int
-    n_contour: int
-    n_mixtures: int
-    """Of the mapping that estimates the eigencontours. With 0 they are the tracker's."""
-    printed: float
-    """The accuracy in the paper."""
-
-
-ROWS = (
-    Row("area (10)", 10, 0, 0, 0.953),
-    Row("area (20)", 20, 0, 0, 0.955),
-    Row("contour", 0, 6, 0, 0.972),
-    Row("area and contour", 10, 6, 0, 0.976),
-    Row("direct estimation (1 mixture)", 10, 6, 1, 0.9789),
-    Row("direct estimation (2 mixtures)", 10, 6, 2, 0.989),
-    Row("direct estimation (4 mixtures)", 10, 6, 4, 0.9789),
-    Row("direct estimation (8 mixtures)", 10, 6, 8, 0.9634),
-)
-
-
-def cross_validate(
-    folds: Sequence[Fold], rows: Sequence[Row] = ROWS, *, title: str | None = None
-) -> pd.DataFrame:
-    """Answer each fold's test tokens with each row's features.
-
-    Returns ``features, dimensions, fold, talker, item, token, target, response``, where `token`
-    numbers the test tokens, and so pairs the rows' answers.
+    Attributes
+    ----------
+    images, contours : ndarray
+        As in `Example`.
     """
-    answers = each(partial(_answer, rows), folds, title=title, threads=True)
+
+    images: Floats32
+    contours: NDArray[np.floating]
+
+
+class Table1Observer:
+    """Names each token once for each feature set. The sets share their two PCAs.
+
+    Parameters
+    ----------
+    rows : sequence of FeatureSet
+        The feature sets.
+    """
+
+    def __init__(self, rows: Sequence[FeatureSet]) -> None:
+        self.rows = rows
+
+    def fit(self, examples: Sequence[Example]) -> None:
+        """Fit the PCAs, and each row's mapping and HMMs."""
+        images = np.concatenate([example.images for example in examples])
+        contours = np.concatenate([example.contours for example in examples])
+        n_area = max(1, *(row.n_area for row in self.rows))
+        n_contour = max(1, *(row.n_contour for row in self.rows))
+        self.bases_ = Bases.fit(images, contours, n_area, n_contour)
+
+        area, shape = self.bases_.area(images), self.bases_.shape(contours)
+        self.mappings_ = {
+            row: fit_mapping(area[:, : row.n_area], shape[:, : row.n_contour], row.n_mixtures)
+            for row in self.rows
+            if row.n_mixtures
+        }
+        words = [example.word for example in examples]
+        self.models_ = [
+            fit_word_models(sequences, words, n_states=paper.N_STATES, n_mixtures=paper.N_MIXTURES)
+            for sequences in self._features(area, [example.contours for example in examples])
+        ]
+
+    def respond_all(
+        self, stimuli: Sequence[Unlabelled], choices: Choices
+    ) -> list[tuple[tuple[str, int], ...]]:
+        """Return, for each token and then each row, the word and the number of static features."""
+        area = self.bases_.area(np.concatenate([token.images for token in stimuli]))
+        features = self._features(area, [token.contours for token in stimuli])
+        by_row = []
+        for models, sequences in zip(self.models_, features, strict=True):
+            allowed = [word in choices[0] for word in models.words]
+            scores = np.where(allowed, models.log_likelihoods(sequences), -np.inf)
+            n_static = sequences[0].shape[1] // 2
+            by_row.append([(models.words[best], n_static) for best in scores.argmax(axis=1)])
+        return list(zip(*by_row, strict=True))
+
+    def _features(self, area: Floats, contours: list[NDArray[np.floating]]) -> list[list[Floats]]:
+        """Return, for each row and then each token, its static features and their deltas."""
+        joined = np.concatenate(contours)
+        if not is_tracked(joined).all():
+            joined = np.concatenate([bridge_gaps(own) for own in contours])
+        shape = self.bases_.shape(joined)
+
+        statics = []
+        for row in self.rows:
+            x = area[:, : row.n_area]
+            y = estimate(self.mappings_[row], x) if row.n_mixtures else shape[:, : row.n_contour]
+            statics.append(np.hstack([x, y]))
+
+        # Deltas are taken a token at a time, so all the rows go through that loop side by side.
+        tokens = end_to_end([len(own) for own in contours]).tolist()
+        side_by_side = np.hstack(statics)
+        both = np.concatenate([add_deltas(side_by_side[start:stop]) for start, stop in tokens])
+        _, deltas = np.hsplit(both, 2)
+        deltas_by_row = np.hsplit(deltas, np.cumsum([static.shape[1] for static in statics[:-1]]))
+        by_row = [np.hstack(halves) for halves in zip(statics, deltas_by_row, strict=True)]
+        return [[features[start:stop] for start, stop in tokens] for features in by_row]
+
+
+def answer_folds(
+    folds: Sequence[Fold[Example, Example]],
+    rows: Sequence[FeatureSet] = paper.TABLE1,
+    *,
+    title: str | None = None,
+) -> pd.DataFrame:
+    """Answer each fold's test tokens with each feature set.
+
+    Parameters
+    ----------
+    folds : sequence of Fold
+        Of labelled examples. The test tokens' labels are kept from the observer.
+    rows : sequence of FeatureSet
+        By default, the paper's eight.
+    title : str, optional
+        For a progress bar.
+
+    Returns
+    -------
+    DataFrame
+        ``token, fold, talker, item, target, features, dimensions, response``, where ``token``
+        numbers the test tokens, and so pairs the sets' answers.
+    """
+    asked = [
+        Fold(train, [Question(Unlabelled(e.images, e.contours), e.utterances) for e in test])
+        for train, test in folds
+    ]
+    words = {example.word for fold in folds for example in fold.train}
+    observers = {"table1": partial(Table1Observer, rows)}
+    answers = hold_out(observers, asked, [words], title=title)["table1"].values()
+
     tokens = pd.DataFrame(
         [
             (number, example.talker, example.utterance, example.word)
@@ -63,58 +140,10 @@ def cross_validate(
         ],
         columns=["fold", "talker", "item", "target"],
     ).reset_index(names="token")
-    return pd.concat(
-        [
-            tokens.assign(
-                features=row.name,
-                dimensions=min(answer[number][0] for answer in answers),
-                response=[word for answer in answers for word in answer[number][1]],
-            )
-            for number, row in enumerate(rows)
-        ],
-        ignore_index=True,
-    )
-
-
-def fold_features(fold: Fold, rows: Sequence[Row]) -> list[Array]:
-    """Return each row's static features for the training frames, followed by the test frames.
-
-    Both PCAs and the mappings are fitted to the training frames alone.
-    """
-    examples = fold.train + fold.test
-    images = np.concatenate([example.images for example in examples])
-    contours = np.concatenate([example.contours for example in examples])
-    n_train = sum(len(example.images) for example in fold.train)
-    taught = np.flatnonzero(is_tracked(contours[:n_train]))
-
-    n_area = max(1, *(row.n_area for row in rows))
-    area = fit_eigenlips([images[:n_train]], n_area, at_most=True).encode(images)
-    modes = fit_eigencontours(contours[:n_train], max(1, *(row.n_contour for row in rows)))
-    if not is_tracked(contours).all():
-        contours = np.concatenate([bridge_gaps(example.contours) for example in examples])
-    shapes = modes.encode(centre_contours(contours))
-
-    features = []
-    for row in rows:
-        x, y = area[:, : row.n_area], shapes[:, : row.n_contour]
-        if row.n_mixtures:
-            y = DirectEstimator(row.n_mixtures).fit(x[taught], y[taught]).predict(x)
-        features.append(np.hstack([x, y]))
-    return features
-
-
-def _answer(rows: Sequence[Row], fold: Fold) -> list[tuple[int, list[str]]]:
-    """Return each row's number of static features, and its word for each test token."""
-    tokens = spans([len(example.images) for example in fold.train + fold.test]).tolist()
-    said = [example.word for example in fold.train]
-    static = fold_features(fold, rows)
-    joined = np.hstack(static)  # every row's deltas in one pass over the tokens
-    deltas = np.concatenate([add_deltas(joined[start:stop]) for start, stop in tokens])
-    answers = []
-    for columns in spans([features.shape[1] for features in static]):
-        features = np.hstack([half[:, slice(*columns)] for half in np.hsplit(deltas, 2)])
-        sequences = [features[start:stop] for start, stop in tokens]
-        models = fit_word_models(sequences[: len(said)], said, n_states=5, n_mixtures=2)
-        best = models.log_likelihoods(sequences[len(said) :]).argmax(axis=1)
-        answers.append((features.shape[1] // 2, [models.words[number] for number in best]))
-    return answers
+    tables = []
+    for number, row in enumerate(rows):
+        responses, dimensions = zip(*(answer[number] for answer in answers), strict=True)
+        tables.append(
+            tokens.assign(features=row.name, dimensions=min(dimensions), response=responses)
+        )
+    return pd.concat(tables, ignore_index=True)

@@ -2,15 +2,12 @@
 
 import glob
 import logging
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 from eigenlips import files
-from eigenlips.corpus.clips import Clip, Token, find_utterances
+from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.media.containers import VIDEO_SUFFIXES
 from eigenlips.corpus.settings import MouthSettings
@@ -18,31 +15,51 @@ from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader import storage
 from eigenlips.recognition.lipreader.recogniser import Recogniser
-from eigenlips.recognition.lipreader.takes import OTHER, Take
+from eigenlips.recognition.lipreader.training import learnable_tokens, training_takes
 from eigenlips.recognition.settings import Preset
 from eigenlips.study.folder import study_at
 from eigenlips.study.standalone.recordings import open_recordings
+from eigenlips.study.standalone.words import WordsOption, choose_vocabulary
 from eigenlips.study.steps.importing import check_one_kind
 from eigenlips.vocabulary import Vocabulary
 
 _KIND, _VERSION = "model", 1
 _CROP = {"size", "width", "correct_lighting", "window"}
-_MOST_WORDS = 1000
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A trained recogniser, with what it was trained on."""
+    """A trained recogniser, with what it was trained on. `train` makes one.
+
+    Attributes
+    ----------
+    recogniser : Recogniser
+        What reads the lips.
+    preset : str
+        ``"best"`` or ``"lucey"``.
+    vocabulary : Vocabulary
+        The words that it learned, and their other spellings.
+    mouth : MouthSettings
+        The crop that it reads.
+    n_tokens : int
+        How many tokens of those words it learned from.
+    synthetic : bool
+        Whether the talker was drawn rather than filmed.
+    """
 
     recogniser: Recogniser
     preset: str
     vocabulary: Vocabulary
     mouth: MouthSettings
-    """The crop that it reads."""
     n_tokens: int
     synthetic: bool
+
+    def __repr__(self) -> str:
+        talker = " of a synthetic talker" if self.synthetic else ""
+        n_words = len(self.vocabulary.words)
+        return f"<Model: {self.preset}, {n_words} words, from {self.n_tokens} tokens{talker}>"
 
     def __str__(self) -> str:
         words = self.vocabulary.words
@@ -52,7 +69,13 @@ class Model:
         )
 
     def save(self, path: StrPath) -> None:
-        """Store the model as a versioned archive of arrays, whose ``header.json`` describes it."""
+        """Store the model as a versioned archive of arrays, whose ``header.json`` describes it.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         facts = {
             "preset": self.preset,
             "vocabulary": self.vocabulary.model_dump(),
@@ -64,7 +87,17 @@ class Model:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read what `save` stored. Nothing in the file is run."""
+        """Read what `save` stored. Nothing in the file is run.
+
+        Parameters
+        ----------
+        path : str or path
+            The file.
+
+        Returns
+        -------
+        Model
+        """
         if not Path(path).is_file():
             raise InputError(f"There is no model file {path}. Make one with `eigenlips train`.")
         arrays, facts = files.load_arrays(path, _KIND, _VERSION)
@@ -81,41 +114,49 @@ class Model:
             raise InputError(f"{path} is not a whole model. Train it again.") from error
 
 
-def train(
-    recordings: StrPath, *, preset: Preset = "best", words: str | Sequence[str] | None = None
-) -> Model:
-    """Train a recogniser on a labelled video, a folder of them, or a study's recordings.
+def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = None) -> Model:
+    """Train a recogniser on labelled recordings.
 
-    `words` is ``"digits"``, ``"all"`` or a list, and by default a study's vocabulary or else the
-    digits. Call `Model.save` to keep the result.
+    Parameters
+    ----------
+    recordings : Study, str or path
+        A labelled video, a folder of them, or a study, which brings its own crop.
+    preset : {"best", "lucey"}
+        The more accurate system, or the paper's.
+    words : str or sequence of str, optional
+        ``"digits"``, ``"all"`` or a list. By default, a study's vocabulary or else the digits.
+
+    Returns
+    -------
+    Model
+        Call its ``save`` to keep it.
+
+    Examples
+    --------
+    >>> model = train("demo")
+    >>> model
+    <Model: best, 10 words, from ... tokens of a synthetic talker>
+    >>> model.save("demo.model")
     """
-    from eigenlips.study.standalone.examples import choose_vocabulary
-
     study = study_at(recordings)
     vocabulary = choose_vocabulary(words, study)
     with open_recordings(recordings, vocabulary=vocabulary) as corpus:
         clips = usable_clips(corpus)
-        tokens = _tokens(recordings, clips, None if words == "all" else vocabulary.words)
+        check_one_kind(clips, recordings)
+        wanted = None if words == "all" else vocabulary.words
+        tokens = learnable_tokens(clips, wanted, source=Path(recordings))
         learned = tuple(sorted({token.word.text for token in tokens}))
-        takes = [training_take(clip) for clip in clips]
-        if preset == "lucey":
-            takes = _with_contours(takes, clips, tokens)
-        recogniser = Recogniser.fit(takes, preset, words=learned)
+        recogniser = Recogniser.fit(training_takes(clips, tokens, preset), preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
-    mouth = MouthSettings(**(study.settings.mouth.model_dump(include=_CROP) if study else {}))
-    vocabulary = Vocabulary(words=learned, aliases=aliases)
-    return Model(recogniser, preset, vocabulary, mouth, len(tokens), clips[0].synthetic)
-
-
-def training_take(clip: Clip) -> Take:
-    """Return a clip as a take. A word with damaged frames, or no name, is just some word."""
-    tokens = (Token(clip, word, clip.name) for word in clip.words)
-    words = [
-        token.word if token.usable and token.word.text != "?" else replace(token.word, text=OTHER)
-        for token in tokens
-        if token.span.stop > token.span.start
-    ]
-    return Take.of(clip, words)
+    crop = study.settings.mouth.model_dump(include=_CROP) if study else {}
+    return Model(
+        recogniser,
+        preset,
+        Vocabulary(words=learned, aliases=aliases),
+        MouthSettings(**crop),
+        n_tokens=len(tokens),
+        synthetic=clips[0].synthetic,
+    )
 
 
 def usable_clips(corpus: Corpus) -> list[Clip]:
@@ -140,28 +181,3 @@ def check_output(path: Path, mark: str, kind: str) -> None:
         with path.open("rb") as file:
             if mark.encode() not in file.read(200):
                 raise InputError(f"{path} exists, and is not {kind}. Choose another name.")
-
-
-def _tokens(source: StrPath, clips: list[Clip], wanted: Collection[str] | None) -> list[Token]:
-    check_one_kind(clips, source)
-    named = [t for said in find_utterances(clips) for t in said.tokens() if t.word.text != "?"]
-    named = [token for token in named if len(token.word.text.split()) == 1]
-    tokens = [token for token in named if wanted is None or token.word.text in wanted]
-    counts = Counter(token.word.text for token in tokens)
-    if not 2 <= len(counts) <= _MOST_WORDS:
-        labelled = " ".join(sorted({token.word.text for token in named})[:60]) or "nothing"
-        raise InputError(
-            f"{source} has usable tokens of {len(counts)} of the words to be learned, and 2 to "
-            f"{_MOST_WORDS} are needed. Its labels hold: {labelled}. Choose words with --words."
-        )
-    if missing := set(wanted or ()) - set(counts):
-        log.warning("There is no token of %s, so it is left out.", ", ".join(sorted(missing)))
-    return tokens
-
-
-def _with_contours(takes: list[Take], clips: list[Clip], tokens: list[Token]) -> list[Take]:
-    from eigenlips.recognition.tracking.clips import track_clips
-
-    with TemporaryDirectory(prefix="eigenlips-") as scratch:
-        contours = track_clips(clips, scratch, tokens=tokens)
-    return [replace(t, contours=contours[c.name]) for t, c in zip(takes, clips, strict=True)]

@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
-from sklearn.linear_model import Ridge
 
-from eigenlips.experiments.observers import SimulatedObserver, weigh_evidence
+from eigenlips.experiments.observers import SimulatedObserver
 from eigenlips.files import sha256
 from eigenlips.stimuli import encode_stimulus, read_stimulus
 from eigenlips.study.steps.simulation import simulate_study
@@ -14,14 +13,6 @@ def words_right(study):
     trials = pd.read_csv(study.simulated_trials)
     words = trials[["target", "response"]].map(str.split).explode(["target", "response"])
     return (words["target"] == words["response"]).groupby(trials["condition"]).mean()
-
-
-def test_evidence_is_a_ridge_regression():
-    rng = np.random.default_rng(0)
-    examples, seen, words = rng.normal(size=(20, 50)), rng.normal(size=(4, 50)), ["a", "b"] * 10
-    alpha = 0.1 * examples.var(axis=0).sum()
-    expected = Ridge(alpha).fit(examples, np.tile(np.eye(2), (10, 1))).predict(seen) - 0.5
-    assert weigh_evidence(examples, words, seen, ["a", "b"]) == pytest.approx(expected)
 
 
 def test_accuracy_follows_signal_detection_with_lapses():

@@ -32,7 +32,7 @@ def models():
     [
         Grammar.slots(["a", "c", "c"], silence="sil"),
         Grammar.slots([["a", "b", "c"]] * 3, silence="sil"),
-        Grammar.loop(["a", "b", "c"], silence="sil", cost=2),
+        Grammar.loop(["a", "b", "c"], silence="sil", insertion_penalty=2),
     ],
     ids=["forced", "slots", "loop"],
 )

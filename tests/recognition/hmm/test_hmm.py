@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -18,6 +20,7 @@ def tokens(n_each, seed=0, lengths=(8, 20), noise=0.7):
 
 @pytest.mark.parametrize("n_mixtures", [1, 3])
 def test_likelihoods_posteriors_and_paths_equal_hmmlearn(n_mixtures):
+    pytest.importorskip("hmmlearn")
     hmm = HMMClassifier(n_mixtures=n_mixtures, end_state=False).fit(*tokens(15))
     test, _ = tokens(3, seed=1, lengths=(1, 40))
     for label in hmm.classes_:
@@ -32,6 +35,7 @@ def test_likelihoods_posteriors_and_paths_equal_hmmlearn(n_mixtures):
 
 
 def test_the_end_state_equals_hmmlearn_with_one_more_state_that_emits_a_marker():
+    pytest.importorskip("hmmlearn")
     hmm = HMMClassifier().fit(*tokens(15))
     peer, stay = hmm.to_hmmlearn(0), np.append(hmm.models_.stay[:5], 1)
     peer.n_components, peer.startprob_ = 6, np.eye(6)[0]
@@ -45,6 +49,15 @@ def test_the_end_state_equals_hmmlearn_with_one_more_state_that_emits_a_marker()
         expected = peer.predict_proba(marked)[:-1, :-1]
         np.testing.assert_allclose(hmm.posteriors(x, 0), expected, atol=1e-10)
         assert hmm.viterbi(x, 0)[1].tolist() == peer.predict(marked)[:-1].tolist()
+
+
+def test_only_the_export_needs_hmmlearn(monkeypatch):
+    monkeypatch.setitem(sys.modules, "hmmlearn.hmm", None)
+    sequences, labels = tokens(5, noise=0.1)
+    hmm = HMMClassifier().fit(sequences, labels)
+    assert hmm.score(sequences, labels) == 1
+    with pytest.raises(InputError, match="pip install hmmlearn"):
+        hmm.to_hmmlearn(0)
 
 
 def test_training_recovers_the_model_that_made_the_data():

@@ -2,19 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.linalg import subspace_angles
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
 from eigenlips.recognition import Recogniser, Take
-from eigenlips.recognition.holdout import pack_folds
 from eigenlips.recognition.lipreader import storage
-from eigenlips.recognition.lipreader.descriptors import Grid, View, describe
-from eigenlips.recognition.lipreader.discriminants import fit_discriminants
-from eigenlips.recognition.lipreader.network import Network
 
 MOVES = {"open": (0, 5), "spread": (5, 0), "purse": (-5, 1), "gape": (4, 6)}
 
@@ -94,51 +86,9 @@ def test_stored_parts_that_do_not_fit_are_refused(recogniser, name, change):
         storage.from_arrays(arrays | {name: change(arrays[name])})
 
 
-def test_descriptors_show_an_edge_its_direction_and_its_motion_in_any_light():
-    ramp = np.arange(26)[None, :, None] * 4 - np.arange(200)[:, None, None] % 4 + 10
-    frames = np.broadcast_to(ramp, (200, 26, 34)).astype(np.uint8)  # brighter below; moving down
-
-    def described(frames):
-        batches = describe(Take(frames, 25), Grid(8, 6, 4), [View()])
-        return np.concatenate(list(batches), axis=1).reshape(-1, 11, 48)
-
-    dim = described(frames)
-    np.testing.assert_allclose(dim[:, 2], 48**-0.5, atol=1e-4)
-    assert not dim[:, [0, 1, 3, 4, 5, 6, 7, 9]].any()
-    assert (dim[1, 10] > 0).all()
-    np.testing.assert_allclose(dim[120:136], dim[8:24], atol=1e-5)  # across a batch's edge
-    np.testing.assert_allclose(described(frames * 2 + 20), dim, atol=1e-3)
-
-
-def test_discriminants_span_scikit_learns():
-    rng = np.random.default_rng(0)
-    classes = rng.integers(5, size=900)
-    rows = (rng.normal(size=(5, 8))[classes] + rng.normal(size=(900, 8))) @ rng.normal(size=(8, 8))
-    batches = [(rows[:100], classes[:100]), (rows[100:], classes[100:])]
-    peer = LinearDiscriminantAnalysis(solver="eigen").fit(rows, classes)
-    assert subspace_angles(fit_discriminants(batches, 5, 2, 0), peer.scalings_[:, :2]).max() < 1e-3
-
-
-def test_the_networks_gradient_equals_finite_differences(monkeypatch):
-    monkeypatch.setattr("eigenlips.recognition.lipreader.network._DROPOUT", 0)
-    monkeypatch.setattr("eigenlips.recognition.lipreader.network._INPUT_DROPOUT", 0)
-    rng, widths = np.random.default_rng(0), np.array([3, 4, 4, 2])
-    parameters, inputs, classes = rng.normal(size=46), rng.normal(size=(6, 3)), np.arange(6) % 2
-    slopes = Network(widths, np.zeros(46))
-    Network(widths, parameters).backpropagate(inputs, classes, slopes, rng)
-
-    def loss(parameters):
-        return -Network(widths, parameters).log_probabilities(inputs)[range(6), classes].mean()
-
-    expected = [(loss(parameters + h) - loss(parameters - h)) / 2e-6 for h in 1e-6 * np.eye(46)]
-    np.testing.assert_allclose(slopes.parameters, expected, atol=1e-6)
-
-
-@given(
-    st.lists(st.frozensets(st.integers(0, 59), min_size=1, max_size=3), min_size=1, unique=True),
-    st.integers(2, 10),
-)
-def test_each_item_is_in_one_fold_of_bounded_size(items, folds):
-    packed = pack_folds(items, 60, folds)
-    assert sorted(map(sorted, items)) == sorted(sorted(item) for fold in packed for item in fold)
-    assert max(len(set().union(*fold)) for fold in packed) < 60 / folds + 3
+def test_joined_takes_keep_their_words_on_their_own_frames():
+    takes = [replace(mouthing([w], 0), utterances=frozenset([w])) for w in ("open", "purse")]
+    joined = Take.join(takes)
+    assert joined.utterances == {"open", "purse"}
+    for take, word in zip(takes, joined.words, strict=True):
+        np.testing.assert_array_equal(joined.cut(word).frames, take.cut(take.words[0]).frames)

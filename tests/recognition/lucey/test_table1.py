@@ -10,17 +10,16 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 
 from eigenlips.parallel import workers
-from eigenlips.recognition import HMMClassifier, LuceyFeatures, add_deltas
+from eigenlips.recognition import Fold, HMMClassifier, LuceyFeatures, add_deltas
 from eigenlips.recognition.lucey.comparisons import accuracy_table, mcnemar_table
+from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import normalise_images
 from eigenlips.recognition.lucey.protocols import (
-    Example,
-    Fold,
     k_fold,
     leave_one_out,
     leave_one_talker_out,
 )
-from eigenlips.recognition.lucey.table1 import ROWS, cross_validate, fold_features
+from eigenlips.recognition.lucey.table1 import answer_folds
 
 WORDS = list("abcdefghij")
 
@@ -79,21 +78,18 @@ def test_a_talker_left_out_is_not_trained_on():
     assert {e.talker for e in folds[0].train} == {"t1", "t2"}
 
 
-def test_nothing_fitted_depends_on_a_test_token():
-    train, test = k_fold(spoken(WORDS * 4), 4)[0]
-    others = spoken(WORDS, seed=1)
-    kept = 7 * (len(train) + 1)
-    for a, b in zip(
-        fold_features(Fold(train, test), ROWS),
-        fold_features(Fold(train, test[:1] + others), ROWS),
-        strict=True,
-    ):
-        np.testing.assert_allclose(a[:kept], b[:kept], atol=1e-9)
+def test_an_answer_depends_on_neither_its_label_nor_the_other_test_tokens():
+    train, test = k_fold(spoken(WORDS * 8, noise=3), 2)[0]
+    others = [replace(e, utterance=f"other {e.utterance}") for e in spoken(WORDS * 9, seed=1)]
+    unlabelled = [replace(example, word="?") for example in test]
+    alone = answer_folds([Fold(train, test)])
+    among = answer_folds([Fold(train, unlabelled + others)]).query("target == '?'")
+    assert among["response"].tolist() == alone["response"].tolist() != alone["target"].tolist()
 
 
 def test_words_are_read_and_shuffled_labels_are_at_chance():
     examples = spoken(WORDS * 10)
-    table = accuracy_table(cross_validate(k_fold(examples, 3)))
+    table = accuracy_table(answer_folds(k_fold(examples, 3)))
     assert table["dimensions"].tolist() == [10, 20, 6, 16, 16, 16, 16, 16]
     assert table["accuracy"].min() > 0.95
 
@@ -103,9 +99,9 @@ def test_words_are_read_and_shuffled_labels_are_at_chance():
     # An utterance's three tokens are copies, so that a fold which split one would score.
     triples = [replace(example) for example in shuffled for _ in range(3)]
     for folds in (k_fold(triples, 3), leave_one_out(triples)[:6]):
-        assert accuracy_table(cross_validate(folds))["accuracy"].max() < 0.25
+        assert accuracy_table(answer_folds(folds))["accuracy"].max() < 0.25
     split = [replace(e, utterance=str(n)) for n, e in enumerate(triples)]
-    assert accuracy_table(cross_validate(k_fold(split, 3)))["accuracy"].min() > 0.25
+    assert accuracy_table(answer_folds(k_fold(split, 3)))["accuracy"].min() > 0.25
 
 
 def test_a_row_is_the_public_estimators_put_together():
@@ -114,7 +110,7 @@ def test_a_row_is_the_public_estimators_put_together():
     features = LuceyFeatures().fit(train, [e.contours for e in fold.train])
     seen, unseen = ([add_deltas(s) for s in features.transform(part)] for part in (train, test))
     expected = HMMClassifier().fit(seen, [e.word for e in fold.train]).predict(unseen).tolist()
-    answers = cross_validate([fold]).query("features == 'direct estimation (2 mixtures)'")
+    answers = answer_folds([fold]).query("features == 'direct estimation (2 mixtures)'")
     assert answers["response"].tolist() == expected != answers["target"].tolist()
 
 
@@ -122,10 +118,10 @@ def test_untracked_frames_and_the_number_of_workers_do_no_harm():
     examples = spoken(WORDS * 6)
     for example in examples[::2]:
         example.contours[3] = np.nan
-    answers = cross_validate(k_fold(examples, 3))
+    answers = answer_folds(k_fold(examples, 3))
     assert accuracy_table(answers)["accuracy"].min() > 0.9
     with workers(1):
-        pd.testing.assert_frame_equal(cross_validate(k_fold(examples, 3)), answers)
+        pd.testing.assert_frame_equal(answer_folds(k_fold(examples, 3)), answers)
 
 
 def answers_of(**right):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from eigenlips.corpus import read_labels
+from eigenlips.recognition.lipreader.transcription import transcribe_clips
 from eigenlips.study import Model, train, transcribe
-from eigenlips.study.standalone.transcripts import transcribe_clips
 from eigenlips.study.steps.importing import load_clips
 
 

@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eigenlips.corpus import find_utterances
 from eigenlips.errors import InputError
 from eigenlips.parallel import workers
-from eigenlips.recognition import Recogniser
-from eigenlips.study import init, run_step
-from eigenlips.study.steps import machines
-from eigenlips.study.steps.machines import recognize_study
+from eigenlips.recognition.observers.machines import PresetObserver
+from eigenlips.stimuli import read_stimulus
+from eigenlips.study import init, load_clips, run_step
+from eigenlips.study.steps.machines import machine_trials, recognize_study
 
 
 def trials(study):
-    table = pd.read_csv(study.machine_trials, dtype=str)
+    return scored(pd.read_csv(study.machine_trials, dtype=str))
+
+
+def scored(table):
     pairs = zip(table["target"].str.split(), table["response"].str.split(), strict=True)
     return table.assign(right=[np.mean(np.equal(*pair)) for pair in pairs])
 
@@ -31,6 +35,28 @@ def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, **stim
     study = init(folder / "study", folder / "videos", machine=machine, stimuli=stimuli)
     run_step(study, "stimuli")
     return study
+
+
+def spy_on(study):
+    """Return what each observer is given: its examples, and its stimuli's manifest rows."""
+    given = []
+
+    class Spy:
+        def fit(self, examples):
+            self.stimuli = []
+            given.append((examples, self.stimuli))
+
+        def respond(self, stimulus, choices):
+            assert choices == [study.settings.vocabulary.words] * study.settings.stimuli.length
+            assert not (stimulus.words or stimulus.utterances or stimulus.contours)
+            self.stimuli.append(row_of[stimulus.frames.tobytes()])
+            return ["one"] * len(choices)
+
+    rows = pd.read_csv(study.manifest, dtype=str).itertuples()
+    row_of = {read_stimulus(study.stimuli / row.stim_file)[0].tobytes(): row for row in rows}
+    with workers(1):
+        machine_trials(study, {"spy": Spy})
+    return given
 
 
 def test_four_machines_answer_every_stimulus_far_above_chance(demo_study):
@@ -50,76 +76,69 @@ def test_answers_depend_on_neither_the_workers_nor_the_manifests_answers(demo_st
     assert trials(study_copy)["response"].equals(trials(demo_study)["response"])
 
 
-def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(
-    tmp_path, demo_study, monkeypatch
-):
-    study = small_study(tmp_path, demo_study, items_per_condition=30)
-    pool, rng = machines.gather_pool(study), np.random.default_rng(0)
-    texts = iter(rng.permutation([t.word.text for (piece,) in pool.pieces.values() for t in piece]))
-    false = {name: [str(next(texts)) for _ in piece] for name, (piece,) in pool.pieces.items()}
+def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(tmp_path, demo_study):
+    study = small_study(tmp_path, demo_study, items_per_condition=30, machine={"matched": False})
+    utterances = find_utterances(load_clips(study))
+    texts = np.random.default_rng(0).permutation([w.text for u in utterances for w in u.words])
+    false = {u.name: row for u, row in zip(utterances, texts.reshape(-1, 3).tolist(), strict=True)}
     manifest = pd.read_csv(study.manifest, dtype=str, keep_default_na=False)
     manifest["target"] = [" ".join(false[json.loads(u)[0]]) for u in manifest["utterances"]]
     manifest.to_csv(study.manifest, index=False)
-    render, folds = machines._render, machines._folds
+    from_every_fold = {}
 
-    def mislabelled(piece, *rest):
-        take = render(piece, *rest)
-        words = zip(take.words, false[piece[0].utterance], strict=True)
-        return replace(take, words=tuple(replace(word, text=text) for word, text in words))
+    class Misled(PresetObserver):
+        def fit(self, examples):
+            mislabelled = {}
+            for take in examples:
+                [name] = take.utterances
+                words = zip(take.words, false[name], strict=True)
+                mislabelled[name] = replace(take, words=tuple(replace(w, text=t) for w, t in words))
+            from_every_fold.update(mislabelled)
+            super().fit(list(mislabelled.values()))
 
-    monkeypatch.setattr(machines, "_render", mislabelled)
-    recognize_study(study)
-    assert trials(study)["right"].mean() < 0.2  # chance is 0.1, with a standard error of 0.03
+    class Cheat(PresetObserver):
+        def fit(self, examples):
+            super().fit(list(from_every_fold.values()))
 
-    def leaky(*arguments):
-        return [replace(fold, scripts=[[n] for n in range(40)]) for fold in folds(*arguments)]
-
-    monkeypatch.setattr(machines, "_folds", leaky)
-    recognize_study(study)
-    assert trials(study)["right"].mean() > 0.35
+    honest = scored(machine_trials(study, {"misled": lambda: Misled("best")}))
+    assert honest["right"].mean() < 0.2  # chance is 0.1, with a standard error of 0.03
+    assert scored(machine_trials(study, {"cheat": lambda: Cheat("best")}))["right"].mean() > 0.35
 
 
 @pytest.mark.parametrize("talkers", ["pooled", "separate", "unseen"])
-def test_no_recogniser_is_trained_on_a_source_of_its_spliced_stimuli(tmp_path, demo_study, talkers):
+def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(tmp_path, demo_study, talkers):
     study = small_study(
         tmp_path, demo_study, talkers="ab", items="spliced", machine={"talkers": talkers}
     )
-    pool, manifest = machines.gather_pool(study), machines.read_manifest(study.manifest)
-    pieces = [piece for pieces in pool.pieces.values() for piece in pieces]
-    folds = list(machines._folds(study, pool, pieces, manifest))
-    assert sorted(row for fold in folds for row in fold.rows) == list(range(len(manifest)))
-    for fold in folds:
-        tokens = [pieces[n][0] for script in fold.scripts for n in script]
-        shown = manifest.iloc[fold.rows]
-        sources = {name for names in shown["utterances"] for name in json.loads(names)}
-        assert not sources & {token.utterance for token in tokens}
-        own = set(shown["talker"])
+    given = spy_on(study)
+    answered = [row.stim_file for _, rows in given for row in rows]
+    assert sorted(answered) == sorted(pd.read_csv(study.manifest)["stim_file"])
+    for examples, rows in given:
+        trained_on = {name for take in examples for name in take.utterances}
+        assert not trained_on & {name for row in rows for name in json.loads(row.utterances)}
+        shown = [read_stimulus(study.stimuli / row.stim_file)[0] for row in rows]
+        learned = {frame.tobytes() for take in examples for frame in take.frames}
+        assert not learned & {frame.tobytes() for frames in shown for frame in frames}
+        own = {row.talker for row in rows}
         expected = {"pooled": {"a", "b"}, "separate": own, "unseen": {"a", "b"} - own}[talkers]
-        assert {token.clip.talker for token in tokens} == expected
+        assert {name.partition("/")[0] for name in trained_on} == expected
 
 
 @pytest.mark.parametrize("items", ["words", "spliced"])
-def test_other_items_sizes_and_rates_are_read_from_pixels_alone(
-    tmp_path, demo_study, monkeypatch, items
-):
+def test_other_items_sizes_and_rates_are_read_from_pixels_alone(tmp_path, demo_study, items):
     conditions = ["original", "pca15-train-16x12-12.5fps"]
     machine = {"presets": ["best", "lucey"], "folds": 3}
     study = small_study(
         tmp_path, demo_study, items=items, conditions=conditions, assignment="same", machine=machine
     )
-    read, trained_on = Recogniser.read, set()
-
-    def watched(self, takes, slots):
-        assert not any(take.words or take.contours for take in takes)
-        return read(self, takes, slots)
-
-    splice = machines._splice
-    monkeypatch.setattr(Recogniser, "read", watched)
-    monkeypatch.setattr(
-        machines, "_splice", lambda t: trained_on.add((t[0].frames.shape[2], t[0].fps)) or splice(t)
-    )
+    trained_on = {
+        (take.frames.shape[2], take.fps, row.condition)
+        for examples, rows in spy_on(study)
+        for take in examples
+        for row in rows
+    }
+    assert trained_on == {(32, 25, name) for name in conditions} | {(16, 12.5, conditions[1])}
     recognize_study(study)
-    assert trained_on == {(32, 25), (16, 12.5)}
     assert len(trials(study)) == 4 * 16
     assert trials(study)["right"].mean() > 0.2
 

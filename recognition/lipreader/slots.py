@@ -1,12 +1,15 @@
-"""Grammars of slots, by name or from a file."""
+"""The words that each position of a sentence may hold: GRID's, or those of a grammar file."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, read_text
 from eigenlips.vocabulary import DIGITS, Vocabulary
+
+Slots = Sequence[Collection[str]]
+"""The words that are allowed at each position."""
 
 GRID = (
     ("bin", "lay", "place", "set"),
@@ -22,9 +25,18 @@ _MOST_SLOTS, _MOST_BYTES = 100, 1_000_000
 
 
 def read_slots(grammar: StrPath, vocabulary: Vocabulary) -> list[list[str]]:
-    """Return the words of the `vocabulary` that each slot of a sentence may hold.
+    """Return the words that each position of a sentence may hold.
 
-    `grammar` is ``"grid"``, or a text file with a slot on each line and ``#`` before comments.
+    Parameters
+    ----------
+    grammar : str or path
+        ``"grid"``, or a text file with a slot on each line and ``#`` before comments.
+    vocabulary : Vocabulary
+        The words that the model knows. Others are left out, with a warning.
+
+    Returns
+    -------
+    list of list of str
     """
     slots = GRID if str(grammar).lower() == "grid" else _read_file(Path(grammar))
     spelt = [sorted({vocabulary.spell(word) for word in slot}) for slot in slots]

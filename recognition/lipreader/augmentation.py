@@ -1,0 +1,69 @@
+"""Data augmentation: training on copies of a take that are slightly shifted and rescaled.
+
+No crop is centred perfectly, so a recogniser must learn that such errors mean nothing.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlips.arrays import Floats32
+from eigenlips.seeds import stream
+
+
+class Jitter(NamedTuple):
+    """An error of framing. The default is none.
+
+    Attributes
+    ----------
+    across, down : float
+        The shift, as a share of the image's width and of its height.
+    scale : float
+        The factor by which the window grows.
+    """
+
+    across: float = 0.0
+    down: float = 0.0
+    scale: float = 1.0
+
+
+_SPREAD = (0.016, 0.022, 0.025)  # standard deviations of the two shifts and the scale
+_JITTERS = [
+    Jitter(across, down, 1 + zoom)
+    for across, down, zoom in stream(0, "views").normal(0, _SPREAD, (61, 3)).tolist()
+]
+
+
+def choose_jitters(take_number: int, n_copies: int) -> list[Jitter]:
+    """Return the framing of each copy of a take. The first copy is the take as it is.
+
+    The others come in turn from a fixed list, so that their `resampling_weights` can be kept.
+    """
+    first = take_number * n_copies
+    return [Jitter(), *(_JITTERS[(first + copy) % len(_JITTERS)] for copy in range(1, n_copies))]
+
+
+@lru_cache(maxsize=1024)
+def resampling_weights(old: int, new: int, shift: float = 0.0, scale: float = 1.0) -> Floats32:
+    """Return the matrix that resizes, shifts and rescales one axis of an image.
+
+    The filter is triangular: linear interpolation when enlarging, and wider when reducing.
+
+    Parameters
+    ----------
+    old, new : int
+        The pixels along the axis, before and after.
+    shift, scale : float
+        As in `Jitter`. Beyond the image's edge, the last pixel goes on.
+
+    Returns
+    -------
+    ndarray, shape (old, new)
+        Each column sums to 1.
+    """
+    from_middle = (np.arange(new) + 0.5) / new - 0.5
+    centres = (from_middle * scale + 0.5 + shift) * old - 0.5
+    distances = np.abs(np.arange(old)[:, None] - centres.clip(0, old - 1))
+    weights = np.maximum(1 - distances / max(1, old / new), 0)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)

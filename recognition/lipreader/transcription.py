@@ -1,0 +1,83 @@
+"""Reading imported clips: naming the words whose times are given, or finding them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from eigenlips import parallel
+from eigenlips.corpus.clips import Clip, Word
+from eigenlips.recognition.lipreader.recogniser import Recogniser
+from eigenlips.recognition.lipreader.slots import Slots
+from eigenlips.recognition.lipreader.takes import Take
+
+_BATCH = 16  # clips a task
+
+log = logging.getLogger(__name__)
+
+
+def transcribe_clips(
+    recogniser: Recogniser, clips: Sequence[Clip], *, slots: Slots | None = None
+) -> list[list[Word]]:
+    """Read the words of each clip.
+
+    Parameters
+    ----------
+    recogniser : Recogniser
+        Trained on clips that were cropped as these are.
+    clips : sequence of Clip
+        Where a clip has words, their times are kept and their text is ignored. Otherwise its
+        words are found.
+    slots : sequence of collections of str, optional
+        The words that may come at each position of a sentence.
+
+    Returns
+    -------
+    list of list of Word
+        A word in which no frame shows a mouth has no text.
+    """
+    batches = [clips[start : start + _BATCH] for start in range(0, len(clips), _BATCH)]
+    work = partial(_transcribe_batch, recogniser, slots)
+    done = parallel.each(work, batches, title="Reading lips", threads=True)
+    return [words for batch in done for words in batch]
+
+
+def _transcribe_batch(
+    recogniser: Recogniser, slots: Slots | None, clips: Sequence[Clip]
+) -> list[list[Word]]:
+    return [
+        _name(recogniser, clip, slots) if clip.words else _find(recogniser, clip, slots)
+        for clip in clips
+    ]
+
+
+def _name(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
+    """Name each labelled word from its own frames alone."""
+    if slots and len(clip.words) % len(slots):
+        log.warning(
+            "%s has %d words, and a sentence of the grammar has %d, so the grammar is not used.",
+            clip.source.name,
+            len(clip.words),
+            len(slots),
+        )
+        slots = None
+    slots = slots or [recogniser.words]
+
+    words = [replace(word, text="") for word in clip.words]
+    visible = [number for number, word in enumerate(words) if _shows_mouth(clip, word)]
+    if not visible:
+        return words
+    takes = [Take.of(clip, [words[n]], clip.span(words[n].start, words[n].end)) for n in visible]
+    choices = [slots[number % len(slots)] for number in visible]
+    for number, text in zip(visible, recogniser.name(takes, choices), strict=True):
+        words[number] = replace(words[number], text=text)
+    return words
+
+
+def _find(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
+    [words] = recogniser.read([Take.of(clip)], slots, repeat=True)
+    return [word if _shows_mouth(clip, word) else replace(word, text="") for word in words]
+
+
+def _shows_mouth(clip: Clip, word: Word) -> bool:
+    return bool(clip.usable[clip.span(word.start, word.end)].any())

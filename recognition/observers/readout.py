@@ -1,0 +1,153 @@
+"""What simulated observers perceive: a linear read-out of each word's pictures.
+
+They know the talker's words from uncoded examples, so what a coder throws away weakens their
+evidence. They are for piloting, and unlike machines they are told where each word is.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from eigenlips.arrays import Floats
+from eigenlips.coding.images import block_average
+from eigenlips.conditions import Condition
+from eigenlips.corpus.clips import Token
+from eigenlips.recognition.observers.holdout import Choices, Question, hold_out, make_fold
+from eigenlips.seeds import stream
+from eigenlips.stimuli.rendering import Renderer
+
+_ACUITY = (32, 24)
+_MOMENTS = 5  # evenly spaced through a word
+_RIDGE = 0.1  # as a share of a glimpse's mean energy
+_MOST_KNOWN = 1000  # tokens
+_FOLDS = 5
+
+
+class KnownWord(NamedTuple):
+    """A token that an observer remembers.
+
+    Attributes
+    ----------
+    word : str
+        What was said.
+    glimpse : ndarray, shape (n_values,)
+        What it looked like.
+    utterances : frozenset of str
+        The name of the utterance that held it.
+    """
+
+    word: str
+    glimpse: Floats
+    utterances: frozenset[str]
+
+
+class LinearReadout:
+    """An observer whose answer is evidence for each word: the ridge regression on its glimpses."""
+
+    def fit(self, examples: Sequence[KnownWord]) -> None:
+        """Remember the examples. There are fewer of them than values, so this is the dual form."""
+        glimpses = np.array([example.glimpse for example in examples])
+        self.words_ = np.array([example.word for example in examples])
+        self.mean_ = glimpses.mean(axis=0)
+        self.known_ = glimpses - self.mean_
+        self.gram_ = self.known_ @ self.known_.T
+        self.gram_ += np.eye(len(examples)) * (_RIDGE * self.gram_.diagonal().mean() + 1e-9)
+
+    def respond_all(self, stimuli: Sequence[Floats], choices: Choices) -> list[Floats]:
+        """Weigh the evidence for every word, at each position.
+
+        Parameters
+        ----------
+        stimuli : sequence of ndarray, each of shape (n_positions, n_values)
+            The glimpse of each word.
+        choices : sequence of collections of str
+            The words that are allowed at each position.
+
+        Returns
+        -------
+        list of ndarray, each of shape (n_positions, n_words)
+            About 1 higher for a clear word than for the rest. The words are those of all the
+            `choices`, in the order in which they first come.
+        """
+        vocabulary = list(dict.fromkeys(word for words in choices for word in words))
+        targets = (self.words_[:, None] == np.array(vocabulary)) - 1 / len(vocabulary)
+        likeness = (np.vstack(stimuli) - self.mean_) @ self.known_.T
+        evidence = likeness @ np.linalg.solve(self.gram_, targets)
+        return np.split(evidence, np.cumsum([len(stimulus) for stimulus in stimuli[:-1]]))
+
+
+def glimpse(frames: NDArray[np.uint8]) -> Floats:
+    """Return what is taken in from one word: a few coarse images, evenly spaced, as one vector.
+
+    Parameters
+    ----------
+    frames : ndarray, shape (n_frames, height, width)
+        The word's own frames.
+
+    Returns
+    -------
+    ndarray, shape (n_values,)
+    """
+    seen = block_average(frames, _ACUITY).reshape(len(frames), -1)
+    moments = np.linspace(0, len(frames) - 1, _MOMENTS)
+    weights = np.clip(1 - np.abs(moments[:, None] - np.arange(len(frames))), 0, None)
+    return np.asarray(weights @ seen, np.float64).ravel()
+
+
+def weigh_stimuli(
+    manifest: pd.DataFrame,
+    read_frames: Callable[[str], NDArray[np.uint8]],
+    tokens: Sequence[Token],
+    renderer: Renderer,
+    words: Sequence[str],
+    *,
+    seed: int,
+) -> dict[str, Floats]:
+    """Weigh each stimulus against examples that come from other utterances than its own.
+
+    Parameters
+    ----------
+    manifest : DataFrame
+        As `read_manifest` gives it.
+    read_frames : callable
+        Gives the frames of a ``stim_file``.
+    tokens : sequence of Token
+        The talker's tokens of the `words`. A random thousand of them are remembered.
+    renderer : Renderer
+        Shows them as original stimuli.
+    words : sequence of str
+        The vocabulary.
+    seed : int
+        The study's.
+
+    Returns
+    -------
+    dict of str to ndarray
+        For each ``stim_file``, the (n_positions, n_words) evidence.
+    """
+    remembered = stream(seed, "simulated memory").permutation(len(tokens))[:_MOST_KNOWN]
+    examples = [_remember(tokens[number], renderer) for number in remembered]
+
+    file_of, folds = {}, []
+    item_numbers, _ = pd.factorize(manifest["item"])
+    for _, rows in manifest.groupby(item_numbers % _FOLDS):
+        test = []
+        for row in rows.itertuples():
+            frames = read_frames(row.stim_file)
+            seen = [glimpse(frames[start:stop]) for start, stop in json.loads(row.word_frames)]
+            test.append(Question(np.array(seen), frozenset(json.loads(row.utterances))))
+            file_of[test[-1]] = row.stim_file
+        folds.append(make_fold(examples, test))
+
+    [answers] = hold_out({"simulated": LinearReadout}, folds, [words]).values()
+    return {file_of[question]: evidence for question, evidence in answers.items()}
+
+
+def _remember(token: Token, renderer: Renderer) -> KnownWord:
+    shown = renderer.render([token], Condition())
+    seen = glimpse(shown.frames[shown.word_frames[0]])
+    return KnownWord(token.word.text, seen, frozenset([token.utterance]))
