@@ -1,17 +1,11 @@
-"""How much of a talking mouth can be thrown away before people, or a machine, stop reading it?"""
+"""How much of a talking mouth can be thrown away before people, or a machine, stop reading it?
 
-import importlib
-from types import ModuleType
+Begin with `Study`. Each layer, such as ``eigenlips.coding``, loads when it is first used.
+"""
+
+import lazy_loader
 
 __version__ = "0.1.0"
 
-_MODULES = (
-    *("analysis", "coding", "corpus", "experiments", "recognition", "stimuli", "study"),
-    *("conditions", "errors", "parallel", "vocabulary"),
-)
-
-
-def __getattr__(name: str) -> ModuleType:
-    if name in _MODULES:
-        return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# The public names stand in __init__.pyi, and each loads when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,6 +4,7 @@ A file on its own is known by how it begins. A folder's files are known by a hid
 checksums, so that one which the user has edited counts as the user's.
 """
 
+import logging
 import re
 import shutil
 from collections.abc import Sequence
@@ -11,6 +12,9 @@ from pathlib import Path
 
 from eigenlips.errors import InputError
 from eigenlips.files import atomic, inside, load_json, save_json, sha256
+
+EDITED = ".edited-"
+"""Marks the name of a copy that `keep_edited` made."""
 
 _MARK_WITHIN = 1000  # bytes
 _INDEX_VERSION = 1
@@ -69,7 +73,8 @@ def deliver(
     inputs : sequence of Path
         Files that the command has read, which are never replaced or removed.
     overwrite : bool
-        Whether to replace files that were edited, or are not in the index.
+        Whether to go on where a file was edited, and keep that under another name. In a folder
+        with no index, nothing tells of edits, and the files are simply replaced.
     """
     index = folder / f".eigenlips-{kind}.json"
     listed = load_json(index, kind, _INDEX_VERSION).get("files", {}) if index.exists() else {}
@@ -79,7 +84,7 @@ def deliver(
     new = {name: [sha256(staged / name)] for name in finished}
     paths = {name: inside(folder, name, named_in=index) for name in old | new}
 
-    ours = set()
+    ours, edited = set(), []
     for name, path in paths.items():
         if not path.exists():
             continue
@@ -90,6 +95,10 @@ def deliver(
             ours.add(name)
         elif name in new and not overwrite:
             raise _refusal(path, "is not as eigenlips wrote it")
+        elif name in new and listed and sha256(path) not in new[name]:
+            edited.append(path)
+    for path in edited:
+        keep_edited(path)
 
     # Until the last file is in place, either version of each one is ours.
     both = {name: old.get(name, []) + new.get(name, []) for name in sorted(ours | set(new))}
@@ -100,6 +109,16 @@ def deliver(
         with atomic(paths[name]) as partial:
             shutil.copyfile(staged / name, partial)
     save_json(index, kind, _INDEX_VERSION, {"files": new})
+
+
+def keep_edited(path: Path) -> None:
+    """Copy a file that the user has edited, before it is written again, and say where to."""
+    kept = path.with_stem(f"{path.stem}{EDITED}{sha256(path)[:8]}")
+    with atomic(kept) as partial:
+        shutil.copyfile(path, partial)
+    logging.getLogger(__name__).warning(
+        "%s had been edited, and is written again. The edited file is now %s.", path, kept.name
+    )
 
 
 def _refusal(path: Path, cause: str) -> InputError:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from eigenlips.coding.codings import Coding
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, fingerprint, inside
 from eigenlips.stimuli.design.items import Item
-from eigenlips.stimuli.rendering import Coding, Rendered
+from eigenlips.stimuli.rendering import Rendered
 from eigenlips.stimuli.videos import SUFFIX
-from eigenlips.tables import read_table
+from eigenlips.tables import parse_number, read_table
 
 VERSION = 1
 REQUIRED = ("stim_file", "condition", "item", "target", "frames", "fps", "sha256")
@@ -41,7 +42,6 @@ def describe(
 ) -> dict[str, object]:
     """Return a stimulus's row, with a file name that changes whenever the stimulus does."""
     clip, coded = item.tokens[0].clip, condition.channels is not None
-    name = fingerprint(sha256, condition.name, item.name, item.target, list_number)[:_NAME_LENGTH]
     lists = {
         "word_frames": [[span.start, span.stop] for span in rendered.word_frames],
         "utterances": list(dict.fromkeys(token.utterance for token in item.tokens)),
@@ -50,7 +50,7 @@ def describe(
         "grey_range": coding.reduction.grey_range,
     }
     return {
-        "stim_file": name + SUFFIX,
+        "stim_file": _file_name(sha256, condition.name, item.name, item.target, list_number),
         "condition": condition.name,
         "item": item.name,
         "target": item.target,
@@ -69,11 +69,43 @@ def describe(
     } | {column: json.dumps(value, ensure_ascii=False) for column, value in lists.items()}
 
 
+def edited_rows(manifest: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows that no longer fit their file's name, which is a checksum of the row."""
+    names = [
+        _file_name(row.sha256, row.condition, row.item, row.target, _list_number(row.list))
+        for row in manifest.itertuples()
+    ]
+    return manifest[manifest["stim_file"] != names]
+
+
+def _file_name(sha256: str, condition: str, item: str, target: str, list_number: int | None) -> str:
+    return fingerprint(sha256, condition, item, target, list_number)[:_NAME_LENGTH] + SUFFIX
+
+
+def _list_number(cell: str) -> int | None:
+    return int(cell) if cell else None
+
+
 def read_manifest(path: StrPath) -> pd.DataFrame:
     """Read and check ``manifest.csv`` or ``practice.csv``.
 
-    ``frames``, ``fps``, ``width`` and ``height`` are numbers, and ``spliced`` and ``synthetic``
-    are flags. All else is text, ``list`` too. No ``stim_file`` leads out of the table's folder.
+    Parameters
+    ----------
+    path : path
+        The table, such as ``study.manifest``.
+
+    Returns
+    -------
+    DataFrame
+        A row for each stimulus. ``frames``, ``fps``, ``width`` and ``height`` are numbers, and
+        ``spliced`` and ``synthetic`` are flags. All else is text, ``list`` too. No ``stim_file``
+        leads out of the table's folder.
+
+    Examples
+    --------
+    >>> manifest = read_manifest("demo/stimuli/manifest.csv")
+    >>> manifest["condition"].nunique()
+    6
     """
     path = Path(path)
     fix = "Run `eigenlips stimuli` on its study to make it again."
@@ -104,7 +136,7 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     for column in table.columns.intersection(["frames", "width", "height"]):
         check(column, table[column].str.fullmatch(r"[1-9][0-9]{0,8}"), "a whole number from 1")
         table[column] = table[column].astype(int)
-    fps = pd.to_numeric(table["fps"].str.replace(",", "."), errors="coerce").astype(float)
+    fps = table["fps"].map(parse_number).astype(float)
     check("fps", fps.between(0.1, 1000), "a frame rate")
     table["fps"] = fps
     for column in ("spliced", "synthetic"):

@@ -1,6 +1,7 @@
 from .creating import init as init
 from .demonstration import demo as demo
 from .folder import Study as Study
+from .pipeline.progress import Status as Status
 from .pipeline.progress import status as status
 from .pipeline.running import build as build
 from .pipeline.running import run_step as run_step
@@ -22,5 +23,6 @@ from .steps.coders import variance_curve as variance_curve
 from .steps.exporting import export_study as export_study
 from .steps.importing import load_clips as load_clips
 from .steps.results import analyze_study as analyze_study
+from .steps.results import load_results as load_results
 from .steps.results import study_trials as study_trials
 from .steps.stimuli import load_renderer as load_renderer

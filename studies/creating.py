@@ -8,7 +8,7 @@ from eigenlips.files import StrPath, write_text
 from eigenlips.stimuli.settings import DESIGNS
 from eigenlips.study.folder import Study, check_apart
 from eigenlips.study.records.bids import describe_dataset
-from eigenlips.study.settings import check_settings
+from eigenlips.study.settings import Settings, changed
 from eigenlips.study.template import settings_text
 
 _OUR_FOLDERS = ("stimuli", "results", "derivatives", "sub-*")
@@ -17,9 +17,28 @@ _OUR_FOLDERS = ("stimuli", "results", "derivatives", "sub-*")
 def init(
     folder: StrPath, recordings: StrPath, *, design: str = "brooke-2", **settings: Any
 ) -> Study:
-    """Write a commented ``study.toml`` in `folder`, and open the study.
+    """Write a commented ``study.toml``, and open the study.
 
-    `settings` are that file's keys and tables, as in ``stimuli={"assignment": "rotated"}``.
+    Parameters
+    ----------
+    folder : path
+        Where the study goes. It holds no study yet.
+    recordings : path
+        The folder of videos and their labels.
+    design : str
+        The design to start from, as ``init --design`` names it.
+    **settings
+        Keys and tables of ``study.toml``, as in ``stimuli={"assignment": "rotated"}``.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> study = init("pilot", "demo/sourcedata", stimuli={"items_per_condition": 5})
+    >>> study.settings.stimuli.items_per_condition
+    5
     """
     from eigenlips.corpus import find_recordings
 
@@ -27,15 +46,7 @@ def init(
     file = root / "study.toml"
     if design not in DESIGNS:
         raise InputError(f"design is {design!r}, but it must be one of {', '.join(DESIGNS)}.")
-    if file.exists():
-        raise InputError(
-            f"{root} is a study already, and nothing was changed. "
-            "Edit its study.toml, or choose another folder."
-        )
-    if taken := [path for name in _OUR_FOLDERS for path in root.glob(name)]:
-        raise InputError(
-            f"{taken[0]} exists already, and a study would write there. Choose a new folder."
-        )
+    check_free(root)
     if not source.is_dir():
         raise InputError(f"{source} is not a folder. Give the folder that holds the videos.")
     check_apart(root, source)
@@ -44,9 +55,26 @@ def init(
 
     # Recordings kept in the study move with it. Others stay where they are.
     where = source.relative_to(root) if source.is_relative_to(root) else source
-    stimuli = DESIGNS[design].model_dump() | settings.get("stimuli", {})
-    content = settings | {"recordings": where.as_posix(), "stimuli": stimuli}
-    write_text(file, settings_text(check_settings(content, file)))
+    designed = Settings(recordings=where.as_posix(), stimuli=DESIGNS[design])
+    return write_study(root, changed(designed, settings, file))
+
+
+def check_free(root: Path) -> None:
+    """Refuse a folder that has a study, or files where a study would write."""
+    if (root / "study.toml").exists():
+        raise InputError(
+            f"{root} is a study already, and nothing was changed. "
+            "Edit its study.toml, or choose another folder."
+        )
+    if taken := [path for name in _OUR_FOLDERS for path in root.glob(name)]:
+        raise InputError(
+            f"{taken[0]} exists already, and a study would write there. Choose a new folder."
+        )
+
+
+def write_study(root: Path, settings: Settings) -> Study:
+    """Write ``study.toml`` and the files that BIDS asks for, and open the study."""
+    write_text(root / "study.toml", settings_text(settings))
     study = Study(root)
     describe_dataset(study)
     return study

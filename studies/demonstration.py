@@ -17,7 +17,16 @@ _OBSERVERS = 10
 def demo(folder: StrPath = "eigenlips-demo", *, report: Report = log.info) -> Study:
     """Draw a talker, and run Brooke & Scott's second experiment on simulated observers.
 
-    `folder` is new or empty, or holds an earlier demo, which is brought up to date.
+    Parameters
+    ----------
+    folder : path
+        New or empty, or an earlier demo's, which is brought up to date.
+    report : callable
+        Gets a line for each step, as `print` does. By default they are logged.
+
+    Returns
+    -------
+    Study
     """
     root = Path(folder)
     recordings = root / _RECORDINGS

@@ -2,10 +2,11 @@
 
 import difflib
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from eigenlips.analysis.settings import AnalysisSettings
@@ -18,6 +19,16 @@ from eigenlips.recognition.settings import MachineSettings
 from eigenlips.settings import Section
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.vocabulary import Vocabulary
+
+
+class Corrections(Section):
+    """Wrong labels that come to light once subjects have seen their items. Every observer is
+    scored anew, and the report says so. Until a subject has begun, mend the label file instead."""
+
+    targets: dict[str, str] = Field(default_factory=dict, examples=[{"take7": "three one seven"}])
+    """What was really said in an item, by its name in the item column of stimuli/manifest.csv."""
+    dropped: tuple[str, ...] = ()
+    """Items to leave out of the analysis for every observer, such as ["take9"]."""
 
 
 class Settings(Section):
@@ -36,6 +47,29 @@ class Settings(Section):
     sitting: SittingSettings = Field(default_factory=SittingSettings)
     machine: MachineSettings = Field(default_factory=MachineSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
+    corrections: Corrections = Field(default_factory=Corrections)
+
+    @field_validator("corrections")
+    @classmethod
+    def _in_the_vocabulary(cls, corrections: Corrections, info: ValidationInfo) -> Corrections:
+        vocabulary = info.data.get("vocabulary")
+        if vocabulary is None:  # it has a fault of its own
+            return corrections
+        targets = {}
+        for item, target in corrections.targets.items():
+            words = [vocabulary.spell(word) for word in target.split()]
+            if unknown := [word for word in words if word not in vocabulary.words]:
+                raise ValueError(
+                    f"{unknown[0]!r} is not in the vocabulary, so no subject could answer it; "
+                    f"put spaces between the words, or list {item!r} under dropped"
+                )
+            targets[item] = " ".join(words)
+        return corrections.model_copy(update={"targets": targets})
+
+    @model_validator(mode="after")
+    def _conditions_suit_the_coder(self) -> Self:
+        self.coder.check_conditions(self.stimuli.crossed)
+        return self
 
 
 def read_settings(path: Path) -> Settings:
@@ -59,6 +93,22 @@ def check_settings(content: dict[str, Any], path: Path) -> Settings:
         raise InputError(f"{path}: " + "\n".join(faults)) from None
 
 
+def changed(settings: Settings, changes: Mapping[str, Any], path: Path) -> Settings:
+    """Return `settings` with some keys, or some keys of its tables, changed and checked."""
+    return check_settings(_merged(settings, changes), path)
+
+
+def _merged(section: Section, changes: Mapping[str, Any]) -> dict[str, Any]:
+    content = section.model_dump()
+    for key, value in changes.items():
+        table = getattr(section, key, None)
+        if isinstance(table, Section) and isinstance(value, Mapping):
+            content[key] = _merged(table, value)
+        else:
+            content[key] = value
+    return content
+
+
 def _explain(fault: ErrorDetails) -> str:
     where = [part for part in fault["loc"] if isinstance(part, str)]
     key = ".".join(where)
@@ -73,7 +123,7 @@ def _explain(fault: ErrorDetails) -> str:
     if key == "format_version":
         return f"format version {fault['input']} is not one that this eigenlips reads. Upgrade it."
     if fault["type"] == "value_error":
-        return f"{key}: {fault['ctx']['error']}."
+        return f"{key}: {fault['ctx']['error']}." if key else f"{fault['ctx']['error']}."
     if fault["type"] == "tuple_type":
         inner = isinstance(fault["loc"][-1], int)
         shape = "lists, such as [[24, 18]]" if inner else "its values, in square brackets"

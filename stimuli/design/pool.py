@@ -12,38 +12,57 @@ from eigenlips.corpus.clips import Token, Utterance
 from eigenlips.seeds import stream
 from eigenlips.stimuli.settings import StimulusSettings
 
-MARGIN = 0.2
-"""Seconds kept before and after a whole utterance: the lips move before the voice starts."""
-
 Piece = tuple[Token, ...]
 """What is cut from a recording in one go: a whole utterance's tokens, or a single token."""
 
 
-def whole_span(utterance: Utterance) -> slice:
-    """Return the frames of an utterance, with as much of its margins as is undamaged."""
-    clip, start, end = utterance.clip, utterance.words[0].start, utterance.words[-1].end
-    inner, outer = clip.span(start, end), clip.span(start - MARGIN, end + MARGIN)
-    damaged = outer.start + np.flatnonzero(~clip.usable[outer])
-    first = damaged[damaged < inner.start].max(initial=outer.start - 1) + 1
-    return slice(int(first), int(damaged[damaged >= inner.stop].min(initial=outer.stop)))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Pool:
-    """A study's utterances, and the pieces that each can give to items."""
+    """A study's utterances, and the pieces that each can give to items.
+
+    A piece is what is cut from a recording in one go: a whole utterance's tokens, or one token.
+
+    Attributes
+    ----------
+    utterances : list of Utterance
+        In the order of their names.
+    pieces : dict of str to list of tuple of Token
+        Each utterance's pieces, by its name. None has a damaged frame.
+    words : tuple of str
+        The vocabulary.
+    whole : bool
+        Whether a piece is a whole item. If not, it is one word.
+    """
 
     utterances: list[Utterance]
     pieces: dict[str, list[Piece]]
-    """By the utterance's name."""
     words: tuple[str, ...]
     whole: bool
-    """Whether a piece is a whole item. If not, it is one word."""
+
+    def __repr__(self) -> str:
+        n_pieces = sum(map(len, self.pieces.values()))
+        kind = "whole items" if self.whole else "single words"
+        return f"<Pool of {n_pieces} {kind} from {len(self.utterances)} utterances>"
 
     @classmethod
     def gather(
         cls, utterances: Sequence[Utterance], words: Sequence[str], settings: StimulusSettings
     ) -> Self:
-        """Find the pieces of the kind that `settings` asks for. None has a damaged frame."""
+        """Find the pieces of the kind that a design asks for.
+
+        Parameters
+        ----------
+        utterances : sequence of Utterance
+            From `eigenlips.corpus.find_utterances`.
+        words : sequence of str
+            The vocabulary.
+        settings : StimulusSettings
+            Its ``items`` and ``words_per_item`` decide what a piece is.
+
+        Returns
+        -------
+        Pool
+        """
         utterances = sorted(utterances, key=lambda utterance: utterance.name)
         said = {u.name: sum(word.text in words for word in u.words) for u in utterances}
         whole = settings.items == "utterances"
@@ -57,8 +76,8 @@ class Pool:
             if whole:
                 fits = len(tokens) == said[utterance.name] == settings.length
                 fits &= settings.items == "utterances" or len(tokens) == len(utterance.words)
-                sound = utterance.clip.usable[whole_span(utterance)].all()
-                pieces[utterance.name] = [tokens] if fits and sound else []
+                undamaged = utterance.clip.usable[utterance.span].all()
+                pieces[utterance.name] = [tokens] if fits and undamaged else []
             else:
                 pieces[utterance.name] = [(token,) for token in tokens]
         return cls(utterances, pieces, tuple(words), whole)
@@ -71,7 +90,20 @@ class Pool:
         return len(self.words) * min(counts[word] for word in self.words)
 
     def tally(self, pieces: Sequence[Piece], length: int) -> NDArray[np.float64]:
-        """(pieces, features) each piece's words by position, then by word alone and weightier."""
+        """Count each piece's words, as features for balancing.
+
+        Parameters
+        ----------
+        pieces : sequence of tuple of Token
+            The pieces to count.
+        length : int
+            The most words in a piece.
+
+        Returns
+        -------
+        ndarray, shape (n_pieces, (length + 1) * n_words)
+            The count of each word at each position, then at any position with twice the weight.
+        """
         column = {word: n for n, word in enumerate(self.words)}
         counts = np.zeros((len(pieces), length + 1, len(self.words)))
         for row, piece in zip(counts, pieces, strict=True):
@@ -81,7 +113,20 @@ class Pool:
         return counts.reshape(len(pieces), (length + 1) * len(self.words))
 
     def choose_test(self, share: float, *, seed: int) -> set[str]:
-        """Return the names of the test utterances: `share` of each talker's, with like words."""
+        """Choose the utterances that a coder is not to see, with the words in proportion.
+
+        Parameters
+        ----------
+        share : float
+            Of each talker's pieces.
+        seed : int
+            Decides among utterances that suit equally well.
+
+        Returns
+        -------
+        set of str
+            Their names.
+        """
         strata = defaultdict(list)
         for utterance in self.utterances:
             strata[utterance.clip.talker, bool(self.pieces[utterance.name])].append(utterance.name)

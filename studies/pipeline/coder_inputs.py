@@ -28,17 +28,17 @@ def coder_inputs(settings: Settings) -> CoderInputs:
     """Return exactly what `code` takes from the settings."""
     coder, stimuli = settings.coder, settings.stimuli
     others = {c.resolution for c in stimuli.crossed if c.resolution} - {coder.resolution}
-    design = lay_out(stimuli)
-    moved = not coder.test_share and not math.isclose(
-        design.test_share, PAPER_TEST_SHARE, rel_tol=1e-6
-    )
+    layout = lay_out(stimuli)
+    words_needed = 0
+    if not coder.test_share and not math.isclose(layout.test_share, PAPER_TEST_SHARE, rel_tol=1e-6):
+        words_needed = len(layout.splits) * stimuli.items_per_condition * stimuli.length
     return CoderInputs(
         seed=settings.seed,
         words=list(settings.vocabulary.words),
         items=stimuli.items,
         words_per_item=stimuli.length,
-        test_share=coder.test_share or design.test_share,
-        words_needed=moved * len(design.sources) * stimuli.items_per_condition * stimuli.length,
+        test_share=coder.test_share or layout.test_share,
+        words_needed=words_needed,
         resolutions=[coder.resolution, *sorted(others)],
         channels=max(coder.channels, *(c.channels or 0 for c in stimuli.crossed)),
         contrast=coder.contrast,

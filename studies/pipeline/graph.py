@@ -7,6 +7,7 @@ from typing import Any
 
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
+from eigenlips.study.records.conflicts import other_tables
 from eigenlips.study.settings import Settings
 
 
@@ -75,7 +76,7 @@ STEPS = {
         makes=lambda s: [s.machine_trials],
     ),
     "analyze": Step(
-        "eigenlips.study.steps.results:analyze_study",
+        "eigenlips.study.steps.results:write_study_results",
         needs=(),
         settings=lambda settings: settings.model_dump(mode="json", exclude={"recordings"}),
         reads=lambda s: [
@@ -84,6 +85,7 @@ STEPS = {
             s.machine_trials,
             s.simulated_trials,
             *s.response_files(),
+            *other_tables(s),
         ],
         makes=_analysis_files,
         uses=("code", "simulate", "recognize"),

@@ -12,8 +12,9 @@ from pathlib import Path
 from eigenlips import listings
 from eigenlips.errors import InputError
 from eigenlips.files import PARTIAL, StrPath, scratch_folder
+from eigenlips.outputs import EDITED, keep_edited
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.pipeline.graph import BUILD, STEPS
+from eigenlips.study.pipeline.graph import BUILD, SEEN, STEPS, Step
 from eigenlips.study.pipeline.stamps import (
     Known,
     Stamp,
@@ -22,6 +23,7 @@ from eigenlips.study.pipeline.stamps import (
     forbidden_changes,
     is_frozen,
     load_stamp,
+    passed_over,
     save_stamp,
     why_outdated,
 )
@@ -32,9 +34,24 @@ Report = Callable[[str], None]
 
 
 def build(study: Study | StrPath, *, report: Report = log.info) -> None:
-    """Run every out-of-date step of import, code, stimuli, recognize and analyze."""
+    """Run every out-of-date step of import, code, stimuli, recognize and analyze.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder.
+    report : callable
+        Gets a line for each step, as `print` does. By default they are logged.
+
+    Examples
+    --------
+    >>> build("demo", report=print)
+    import: up to date
+    ...
+    analyze: up to date
+    """
     study = as_study(study)
-    _mention_absent_recordings(study)
+    _mention_unused_recordings(study)
     with locked(study):
         _refuse_changes_after_sittings(study, BUILD)
         known: Known = {}
@@ -49,16 +66,29 @@ def build(study: Study | StrPath, *, report: Report = log.info) -> None:
 def run_step(
     study: Study | StrPath, name: str, *, report: Report = log.info, **options: object
 ) -> str:
-    """Bring one step, and those that it needs, up to date, and return its summary.
+    """Bring one step, and those that it needs, up to date.
 
-    The step always runs if it is given `options`, as in ``run_step(study, "simulate",
-    subjects=10)``. The summaries of the steps that it needs go to `report`.
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder.
+    name : {"import", "code", "stimuli", "simulate", "recognize", "analyze"}
+        The step.
+    report : callable
+        Gets the summary of each other step that had to run. By default they are logged.
+    **options
+        For the step, which then always runs: ``subjects=10`` for ``"simulate"``.
+
+    Returns
+    -------
+    str
+        The step's summary.
     """
     if name not in STEPS:
         raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
     study = as_study(study)
-    if name == "import":
-        _mention_absent_recordings(study)
+    if name in (*SEEN, "analyze"):
+        _mention_unused_recordings(study, absent=name == "import")
     with locked(study):
         _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
         for need in STEPS[name].needs:
@@ -100,8 +130,10 @@ def _can_write(folder: Path) -> bool:
         return False
 
 
-def _mention_absent_recordings(study: Study) -> None:
-    if study.clip_index.exists() and not study.recordings.exists():
+def _mention_unused_recordings(study: Study, *, absent: bool = True) -> None:
+    if change := passed_over(study):
+        log.warning(change)
+    if absent and study.clip_index.exists() and not study.recordings.exists():
         log.warning(
             "There is no folder %s, so the clips of the last import stand.", study.recordings
         )
@@ -143,10 +175,20 @@ def _clear_partial_files(places: Iterable[Path]) -> None:
                 partial.unlink(missing_ok=True)
 
 
+def _keep_edited_results(study: Study, step: Step, stamp: Stamp) -> None:
+    places = [place for place in step.makes(study) if place.is_relative_to(study.results)]
+    written = listings.checksums(stamp.made)
+    for file, checksum in listings.checksums(listings.take(study.root, places, stamp.made)).items():
+        if checksum != written.get(file, checksum):
+            keep_edited(study.root / file)
+
+
 def _run(study: Study, name: str, **options: object) -> str:
     step, old = STEPS[name], load_stamp(study, name)
     if name == "import":
         _refuse_other_recordings(study, old)
+    if name in ("import", "code") and old.finished:  # the others keep edited files themselves
+        _keep_edited_results(study, step, old)
     save_stamp(study, name, replace(old, finished=False))
     _clear_partial_files(step.makes(study))
     sources = [study.recordings] if name == "import" else []
@@ -158,6 +200,7 @@ def _run(study: Study, name: str, **options: object) -> str:
     if name == "import":  # it adds label files of its own
         read = listings.take(study.root, step.reads(study), read) | read
     made = listings.take(study.root, step.makes(study), old.made)
+    made = {file: state for file, state in made.items() if EDITED not in file}  # the user's
     save_stamp(
         study, name, Stamp(True, summary, current_settings(study, name), recordings, read, made)
     )

@@ -16,6 +16,7 @@ from eigenlips.files import load_json, save_json
 from eigenlips.listings import Listing
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.graph import SEEN, STEPS
+from eigenlips.study.records.corrections import HOW_TO_CORRECT
 from eigenlips.study.settings import Settings
 
 FORMAT_VERSION = 1
@@ -124,6 +125,21 @@ def changed_recordings(study: Study, stamp: Stamp) -> str | None:
     if not study.recordings.exists():
         return None
     return listings.difference(study.recordings, [study.recordings], stamp.recordings, new=True)
+
+
+def passed_over(study: Study) -> str | None:
+    """Tell of a change in the recordings or their labels that comes too late for the stimuli."""
+    if not is_frozen(study) or not (stamp := load_stamp(study, "import")).finished:
+        return None
+    change = changed_recordings(study, stamp)
+    if not change and study.labels.exists():
+        change = listings.difference(study.root, [study.labels], stamp.read, new=True)
+    if not change:
+        return None
+    return (
+        f"The study keeps the recordings and labels as they were, although {change}: subjects "
+        f"have begun. {HOW_TO_CORRECT}."
+    )
 
 
 def why_outdated(study: Study, name: str, known: Known | None = None) -> str | None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from eigenlips.errors import InputError
 from eigenlips.experiments.trials import Answer, Playback, Trial
 from eigenlips.files import atomic, sha256, write_text
-from eigenlips.tables import as_text, read_rows
+from eigenlips.tables import as_text, parse_number, read_rows
 
 COLUMNS = {
     "onset": "When the clip's first frame appeared, from the subject's first start",
@@ -69,18 +69,10 @@ def make_event(
 def checksum(event: Mapping[str, str]) -> str:
     """Sum up what the analysis uses, in a way that a spreadsheet's number formats leave alone."""
     numbers = [
-        number(event.get(name, "")) for name in ("response_time", "repeated", "timing_fault")
+        parse_number(event.get(name, "")) for name in ("response_time", "repeated", "timing_fault")
     ]
     content = f"{event['stim_file']} {event['response']} {numbers}"
     return f"c{zlib.crc32(content.encode()):08x}"  # the letter keeps it from being read as a number
-
-
-def number(cell: str) -> float:
-    """Return a cell's number, with a decimal point or comma, or NaN."""
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return float("nan")
 
 
 def read_events(path: Path) -> dict[int, Event]:

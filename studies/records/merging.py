@@ -11,6 +11,7 @@ from eigenlips.files import StrPath, inside, is_clutter, scratch_folder, sha256
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
+from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.events import (
     Event,
     append_event,
@@ -30,12 +31,26 @@ def merge_studies(
 ) -> str:
     """Add to `study` every subject and trial that only its copy `booth` has.
 
-    `rename` gives new ids to the booth's subjects, for when two people were given one id.
-    Nothing is added unless everything can be, and `booth` is only read.
+    Nothing is added unless everything can be.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study that gets the subjects.
+    booth : Study or path
+        A copy of it in which subjects were run. It is only read.
+    rename : dict of str to str, optional
+        New ids for the booth's subjects, for when two people were given one id.
+
+    Returns
+    -------
+    str
+        A line for each of the booth's subjects.
     """
     study, booth = as_study(study), as_study(booth)
     new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
     incoming = subjects(booth)
+    refuse_conflicts(booth)
     for unknown in set(new_ids) - {id_key(subject.id) for subject in incoming}:
         raise InputError(f"{booth.root} has no subject {unknown} to rename. Check the id.")
     with steps.locked(study), ExitStack() as holds:

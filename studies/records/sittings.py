@@ -21,22 +21,24 @@ from eigenlips.experiments.sitting import Sitting
 from eigenlips.experiments.trials import Answer, Playback, Stopped, Trial, Trigger
 from eigenlips.files import StrPath, inside, sha256
 from eigenlips.seeds import stream
-from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.videos import read_stimulus
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
 from eigenlips.study.pipeline.graph import SEEN
 from eigenlips.study.pipeline.stamps import changed_settings, is_current, load_stamp
 from eigenlips.study.records.bids import describe_dataset, write_sidecar
+from eigenlips.study.records.conflicts import refuse_conflicts
+from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.events import (
     append_event,
     make_event,
-    number,
     read_events,
     sync_folder,
     tidy_events,
 )
+from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.records.subjects import Plan, Subject, check_id, lookalike, subjects
+from eigenlips.tables import parse_number
 
 _log = logging.getLogger(__name__)
 _SPARE_BYTES = 5_000_000
@@ -46,9 +48,23 @@ _BYTES_A_TRIAL = 5_000
 def run_sitting(
     study: Study | StrPath, subject: str, *, windowed: bool = False, trigger: Trigger | None = None
 ) -> str:
-    """Run one subject's sitting, or the rest of it, and return a summary.
+    """Run one subject's sitting, or the rest of it.
 
-    `trigger` is called with the name of each event, such as ``"onset"``, and its trial.
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder. Its stimuli must have been made.
+    subject : str
+        The id, such as ``"01"``. One that has begun is resumed.
+    windowed : bool
+        Whether to use a window instead of the whole screen.
+    trigger : callable, optional
+        Called with the name of each event, such as ``"onset"``, and its trial.
+
+    Returns
+    -------
+    str
+        How far the subject came, and how many trials had late frames.
     """
     study = as_study(study)
     person = Subject(study, check_id(str(subject)))
@@ -80,7 +96,7 @@ def _new_plan(person: Subject) -> Plan:
             f"The stimuli of {study.root} are missing, changed, or older than its settings or "
             "recordings. `eigenlips status` says which; run `eigenlips stimuli` on it first."
         )
-    manifest = read_manifest(study.manifest)
+    manifest = read_unedited(study, study.manifest)
     if unknown := set(" ".join(manifest["target"]).split()) - set(settings.vocabulary.words):
         raise InputError(
             f"The stimuli say {min(unknown)!r}, which is no longer in the vocabulary of "
@@ -93,7 +109,8 @@ def _new_plan(person: Subject) -> Plan:
     )
     practice = order[:0]
     if settings.sitting.practice:
-        practice = list_rows(read_manifest(study.practice), list_number)
+        practice = list_rows(read_unedited(study, study.practice), list_number)
+        practice = correct(practice, settings.corrections)  # or the feedback would be wrong
         practice = practice.sample(
             frac=1, random_state=stream(settings.seed, "practice", person.id)
         )
@@ -143,6 +160,7 @@ def _prepare(person: Subject) -> Plan:
             f"{person.study.root} has a subject {other} already, and {person.id} is too like it. "
             f"Type {other} to resume that subject, or give a new person a new id."
         )
+    refuse_conflicts(person.study, person.folder.name)
     plan = person.plan()
     if plan is None:
         if person.events_file.exists() and read_events(person.events_file):
@@ -196,7 +214,10 @@ class _Record:
         self.to_do = [t for t in plan.practice if not done and t.number not in practised]
         self.to_do += [trial for trial in plan.trials if trial.number not in done]
         # Onsets keep rising, even if the computer's clock was put back between two starts.
-        ends = [number(e.get("onset", "")) + number(e.get("duration", "")) for e in done.values()]
+        ends = [
+            parse_number(e.get("onset", "")) + parse_number(e.get("duration", ""))
+            for e in done.values()
+        ]
         self._origin = time.perf_counter() - max(0, time.time() - plan.began, *ends)
 
     def begin(self, trial: Trial) -> NDArray[np.uint8]:
@@ -232,6 +253,6 @@ def _summary(person: Subject, plan: Plan) -> str:
             f"Stopped. Subject {person.id} has done {len(done)} of {len(plan.trials)} trials, and "
             "they are saved. The same command resumes the sitting."
         )
-    if faults := sum(number(event.get("timing_fault", "")) > 0 for event in done.values()):
+    if faults := sum(parse_number(event.get("timing_fault", "")) > 0 for event in done.values()):
         summary += f"\n{faults} had late frames, and are marked. Try `eigenlips check-display`."
     return summary

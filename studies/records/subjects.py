@@ -106,7 +106,7 @@ class Subject:
                     "file has been edited: undo that, or restore it from a backup."
                 )
             # A spreadsheet turns the item 007 into 7, so these come from the plan.
-            facts = {"condition": trial.condition, "item": trial.item, "target": trial.target}
+            facts = {"condition": trial.condition, "item": trial.item}
             done[trial.number] = event | facts | {"trial": str(trial.number)}
         return dict(sorted(done.items()))
 

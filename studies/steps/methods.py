@@ -14,6 +14,11 @@ _PRESETS = {
     "lucey": "“lucey” follows Lucey, Sridharan & Chandran (2000), with word HMMs on eigenlips and "
     "directly estimated eigencontours",
 }
+_TALKERS = {
+    "separate": "Each talker had recognisers of their own.",
+    "unseen": "Each was trained on the other talkers alone, coded without the talker that it "
+    "answered.",
+}
 
 
 def describe_methods(study: Study, manifest: pd.DataFrame, trials: pd.DataFrame) -> tuple[str, ...]:
@@ -41,9 +46,8 @@ def _stimuli(manifest: pd.DataFrame) -> str:
     else:
         assignment = "Each condition had its own items"
     sizes = manifest[["width", "height"]].drop_duplicates().sort_values("width").to_numpy()
-    spliced = " Items were spliced from words of separate utterances." * bool(
-        manifest["spliced"].any()
-    )
+    if manifest["spliced"].any():
+        assignment += ". Items were spliced from words of separate utterances"
     rates = listed(f"{fps:g}" for fps in sorted(set(manifest["fps"])))
     talkers = counted(manifest["talker"].nunique(), kind)
     return (
@@ -51,7 +55,7 @@ def _stimuli(manifest: pd.DataFrame) -> str:
         f"{listed(f'{width} × {height}' for width, height in sizes)} pixels and {rates} frames a "
         f"second. The design had {counted(manifest['condition'].nunique(), 'condition')} of {each} "
         f"items, with {lengths} {'word' if lengths == '1' else 'words'} an item. "
-        f"{assignment}.{spliced}"
+        f"{assignment}."
     )
 
 
@@ -86,10 +90,10 @@ def _sitting(settings: SittingSettings, practice: int, typed: bool) -> str:
         width = f"{display.width_degrees:g}° wide from {display.distance_cm:g} cm"
     order = "blocked by condition" if settings.blocked else "with the conditions mixed"
     practised = f", after {counted(practice, 'practice trial')} with feedback" if practice else ""
+    forced = " under forced choice" if settings.forced_choice else ""
     return (
         f"saw the clips in PsychoPy, {width} ({display.filter} enlargement), in a random order "
-        f"{order}{practised}, and {'typed' if typed else 'clicked'} their answers"
-        f"{' under forced choice' * settings.forced_choice}"
+        f"{order}{practised}, and {'typed' if typed else 'clicked'} their answers{forced}"
     )
 
 
@@ -104,10 +108,14 @@ def _simulated(study: Study, trials: pd.DataFrame) -> str:
 def _machines(study: Study, trials: pd.DataFrame) -> str:
     names = sorted(trials["subject"].unique())
     kinds = "; ".join(text for preset, text in _PRESETS.items() if preset in names)
-    matched = ", and the “matched” ones on clips coded like the stimulus"
-    return (
+    training = "original clips"
+    if any(name.endswith("-matched") for name in names):
+        training += ", and the “matched” ones on clips coded like the stimulus"
+    text = (
         "Machines answered the same stimulus files, given only their pixels and the number of "
-        f"words: {kinds}. They were trained on original clips"
-        f"{matched * any(name.endswith('-matched') for name in names)}, and never on an utterance "
-        "that they were tested on."
+        f"words: {kinds}. They were trained on {training}, and never on an utterance that they "
+        "were tested on."
     )
+    if is_current(study, "recognize") and study.settings.machine.talkers in _TALKERS:
+        text += f" {_TALKERS[study.settings.machine.talkers]}"
+    return text

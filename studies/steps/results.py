@@ -1,4 +1,4 @@
-"""The analysis of a study, or of trial tables on their own."""
+"""The `analyze` step: every observer's trials of a study, and their statistics."""
 
 import logging
 from pathlib import Path
@@ -10,32 +10,93 @@ from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
-from eigenlips.stimuli import read_manifest
-from eigenlips.study.folder import Study
-from eigenlips.study.pipeline.running import locked
-from eigenlips.study.pipeline.stamps import is_current
+from eigenlips.study.destinations import check_destination
+from eigenlips.study.folder import Study, as_study
+from eigenlips.study.pipeline.running import locked, run_step
+from eigenlips.study.pipeline.stamps import is_current, load_stamp, why_outdated
+from eigenlips.study.records.conflicts import find_conflicts
+from eigenlips.study.records.corrections import check_corrections, correct
 from eigenlips.study.records.responses import read_responses
+from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.records.subjects import id_key
 from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
+from eigenlips.tables import read_table
 
 log = logging.getLogger(__name__)
 
+_STAND_INS = {
+    "simulate": ("simulated", "simulated observers’"),
+    "recognize": ("machine", "machines’"),
+}
+"""The steps that make trials, with their observer, and whose the trials are in a sentence."""
 
-def analyze_study(study: Study, *, output: StrPath | None = None) -> str:
-    """Write the tables, figures and report of a study, to its ``results`` or to `output`."""
+
+def analyze_study(study: Study | StrPath, *, output: StrPath | None = None) -> str:
+    """Write the tables, figures and report of a study.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder.
+    output : path, optional
+        A folder to write, in place of the study's ``results``.
+
+    Returns
+    -------
+    str
+        What was analysed.
+    """
+    study = as_study(study)
     with locked(study):
-        return _analyze(study, output)
+        if output is None or Path(output).resolve() == study.results.resolve():
+            return write_study_results(study)
+        check_destination(output, study)
+        results = load_results(study)
+        write_results(results, output)
+        return summarise(results)
 
 
-def _analyze(study: Study, output: StrPath | None) -> str:
+def update_results(study: Study) -> Results:
+    """Return the study's results, and write them if those in its folder are out of date."""
+    with locked(study):
+        results = load_results(study)
+        if why_outdated(study, "analyze"):
+            run_step(study, "analyze", results=results)
+        return results
+
+
+def write_study_results(study: Study, results: Results | None = None) -> str:
+    """Replace the study's own results. A caller that has the `results` may give them."""
+    results = results or load_results(study)
+    write_results(results, study.results, overwrite=True)
+    return summarise(results)
+
+
+def load_results(study: Study | StrPath) -> Results:
+    """Analyse a study's trials as they stand, and write nothing.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder.
+
+    Returns
+    -------
+    Results
+        Every table of the report.
+    """
+    study = as_study(study)
     trials, notes = study_trials(study)
-    manifest = read_manifest(study.manifest)
+    manifest = read_unedited(study, study.manifest)
+    has_coders = is_current(study, "stimuli")
+    if not has_coders:
+        notes.append("The coders are missing or out of date, so their variance is not shown.")
     background = Background(
         methods=describe_methods(study, manifest, trials),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
-        variance=variance_curve(study) if is_current(study, "stimuli") else None,
+        variance=variance_curve(study) if has_coders else None,
         clips={
             (row.condition, row.item): inside(study.stimuli, row.stim_file, named_in=study.manifest)
             for row in manifest.itertuples()
@@ -47,50 +108,112 @@ def _analyze(study: Study, output: StrPath | None) -> str:
         group: tuple(ids.get(id_key(member), member) for member in members)
         for group, members in settings.analysis.groups.items()
     }
-    results = analyze(
+    return analyze(
         trials,
         settings.analysis.model_copy(update={"groups": groups}),
         vocabulary=settings.vocabulary,
         seed=settings.seed,
         background=background,
     )
-    folder = study.results if output is None else Path(output)
-    inputs = [path for path in (study.machine_trials, study.simulated_trials) if path.exists()]
-    write_results(results, folder, inputs=inputs, overwrite=output is None)
-    return summarise(results)
 
 
-def study_trials(study: Study) -> tuple[pd.DataFrame, list[str]]:
-    """Return a study's trials of every observer, and sentences on those that are out of date."""
+def study_trials(study: Study | StrPath) -> tuple[pd.DataFrame, list[str]]:
+    """Gather the trials of a study's people, simulated observers and machines.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study, or its folder.
+
+    Returns
+    -------
+    trials : DataFrame
+        A trial table, with the study's ``[corrections]``.
+    notes : list of str
+        Sentences on what was corrected or left out.
+    """
+    study = as_study(study)
+    manifest = read_unedited(study, study.manifest)
     people = read_responses(study)
     tables, notes = [people], []
-    made = {
-        "simulate": ("simulated observers’", study.simulated_trials),
-        "recognize": ("machines’", study.machine_trials),
-    }
-    for step, (whose, path) in made.items():
-        if path.exists() and is_current(study, step):
-            tables.append(read_trials(path))
-        elif path.exists():
-            notes.append(
-                f"The {whose} trials are left out: they were made for other stimuli or settings. "
-                f"Run `eigenlips {step}` on the study to make them again."
-            )
+    for step, path in (("simulate", study.simulated_trials), ("recognize", study.machine_trials)):
+        table, note = _stand_ins(study, step, path, manifest)
+        if table is not None:
+            tables.append(correct(table, study.settings.corrections))
+        if note:
+            notes.append(note)
     if not (tables := [table for table in tables if len(table)]):
         raise InputError(
             f"{study.root} has no trials to analyse. "
             + (" ".join(notes) or "Run `eigenlips build`, `run` or `simulate` on it first.")
         )
-    manifest = read_manifest(study.manifest)
-    strangers = people[~people["stim_file"].isin(manifest["stim_file"]) & ~people["excluded"]]
+    _check_same_stimuli(study, people[~people["excluded"]], manifest)
+    notes += check_corrections(study)
+    for conflict in find_conflicts(study):
+        name = conflict.path.relative_to(study.root).as_posix()
+        notes.append(f"{name} is a second version of an events file, and was not read.")
+    notes += _uneven_lists(people[~people["excluded"]], manifest)
+    return pd.concat(tables).assign(synthetic=manifest["synthetic"].any()), notes
+
+
+def _check_same_stimuli(study: Study, people: pd.DataFrame, manifest: pd.DataFrame) -> None:
+    targets = correct(manifest, study.settings.corrections).set_index("stim_file")["target"]
+    strangers = people[~people["stim_file"].isin(targets.index)]
     if len(strangers):
         raise InputError(
             f"Subject {strangers['subject'].iloc[0]} saw other stimuli than {study.manifest} "
             "lists. Move the subject's folder to the study that it came from, or restore the "
             "stimuli that were seen."
         )
-    notes += _uneven_lists(people[~people["excluded"]], manifest)
-    return pd.concat(tables).assign(synthetic=manifest["synthetic"].any()), notes
+    relabelled = people[people["target"] != people["stim_file"].map(targets)]
+    if len(relabelled):
+        trial = relabelled.iloc[0]
+        raise InputError(
+            f"Subject {trial['subject']} was given the target {trial['target']!r} for the item "
+            f"{trial['item']}, and {study.manifest} has {targets[trial['stim_file']]!r}. Say "
+            "which is right under [corrections] in study.toml."
+        )
+
+
+def _stand_ins(
+    study: Study, step: str, path: Path, manifest: pd.DataFrame
+) -> tuple[pd.DataFrame | None, str | None]:
+    """Return the trials that a step made, if they still hold, and what a reader must be told."""
+    observer, whose = _STAND_INS[step]
+    again = f"Run `eigenlips {step}` on the study to make them again."
+    stale = (
+        f"The {whose} trials are left out: they were made for other stimuli or settings. {again}"
+    )
+    was_run_here = bool(load_stamp(study, step).settings)
+    if path.exists() and is_current(study, step):
+        return read_trials(path), None
+    if path.exists() and was_run_here:
+        return None, stale
+
+    # This is a copy without derivatives, or without their stamps. The last results have the trials.
+    source = path if path.exists() else study.results / "trials.csv"
+    answers = _earlier_answers(source, observer)
+    if answers.empty:
+        return None, None
+    if was_run_here:
+        return None, f"The {whose} trials are left out: their table has been deleted. {again}"
+    if not answers["stim_file"].isin(manifest["stim_file"]).all():
+        return None, stale
+    shown = manifest[["stim_file", "condition", "item", "target", "talker"]]
+    note = (
+        f"The {whose} trials are taken from {source.relative_to(study.root).as_posix()}, since "
+        "this copy has no record of how they were made. They are answers to these very stimuli."
+    )
+    return answers.merge(shown, on="stim_file"), note
+
+
+def _earlier_answers(table: Path, observer: str) -> pd.DataFrame:
+    columns = ["subject", "observer", "stim_file", "response"]
+    try:
+        trials = read_table(table, columns)
+    except (FileNotFoundError, InputError):
+        return pd.DataFrame(columns=columns)
+    return trials.loc[trials["observer"] == observer, columns]
 
 
 def _uneven_lists(people: pd.DataFrame, manifest: pd.DataFrame) -> list[str]:

@@ -18,11 +18,11 @@ def test_a_file_is_replaced_only_by_its_own_kind_and_never_while_it_is_read(tmp_
 def test_a_folder_loses_earlier_output_and_keeps_what_the_user_made_or_edited(tmp_path):
     folder = tmp_path / "out"
 
-    def write(version, *names):
+    def write(version, *names, **options):
         (tmp_path / version).mkdir()
         for name in names:
             (tmp_path / version / name).write_text(version)
-        deliver(tmp_path / version, folder, "tables", names=r"\w+\.csv")
+        deliver(tmp_path / version, folder, "tables", names=r"\w+\.csv", **options)
         return {path.name: path.read_text() for path in folder.glob("*.csv")}
 
     write("first", "a.csv", "b.csv", "c.csv")
@@ -33,3 +33,7 @@ def test_a_folder_loses_earlier_output_and_keeps_what_the_user_made_or_edited(tm
     with pytest.raises(InputError, match=r"d\.csv is not as eigenlips wrote it"):
         write("third", "a.csv", "d.csv")
     assert (folder / "a.csv").read_text() == "second"
+
+    (folder / "a.csv").write_text("my sums")
+    found = write("fourth", "a.csv", overwrite=True)
+    assert found["a.csv"] == "fourth" and "my sums" in found.values()

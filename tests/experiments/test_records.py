@@ -258,3 +258,124 @@ def test_a_subject_of_other_stimuli_is_not_analysed_with_this_study(study_copy, 
     cli("stimuli", edit(study_copy, stimuli={"hold": 0.4}).root)
     away.rename(study_copy.root / "sub-01")
     assert "Subject 01 saw other stimuli" in cli("analyze", study_copy.root, status=2)
+
+
+def resave(path, change=lambda table: table, **options):
+    table = pd.read_csv(path, sep=options.get("sep", ","), dtype=str, keep_default_na=False)
+    change(table).to_csv(path, index=False, **options)
+
+
+def first_cell(column, value):
+    return lambda table: table.assign(**{column: [value, *table[column][1:]]})
+
+
+@pytest.mark.parametrize("stamps", [True, False], ids=["stamps", "no stamps"])
+def test_an_edited_manifest_is_refused_and_one_saved_again_is_not(study, sit, stamps):
+    sit(study, "01", 2)
+    if not stamps:
+        shutil.rmtree(study.root / "derivatives")
+    edits = [
+        first_cell("target", "one one one"),
+        first_cell("condition", "pca1-test"),
+        first_cell("fps", "12.5"),
+        lambda table: table[1:],
+    ]
+    for path in (study.manifest, study.practice):
+        written = path.read_bytes()
+        for change in edits:
+            resave(path, change)
+            with pytest.raises(InputError, match=rf"{path.name} has been edited"):
+                sit(study, "02")
+            if path == study.manifest:
+                with pytest.raises(InputError, match="has been edited"):
+                    study_trials(study)
+            path.write_bytes(written)
+    resave(study.manifest, lambda table: table[::-1], lineterminator="\r\n", encoding="utf-8-sig")
+    assert "finished all 36" in sit(study, "02")
+
+
+def test_an_edited_manifest_is_restored_and_the_edit_is_kept(study, sit, cli):
+    sit(study, "01", 2)
+    written = study.manifest.read_bytes()
+    resave(study.manifest, lambda table: table[1:])
+    edited = study.manifest.read_bytes()
+    assert "[corrections]" in cli("stimuli", study.root)
+    assert study.manifest.read_bytes() == written
+    [kept] = study.stimuli.glob("manifest.edited-*.csv")
+    assert kept.read_bytes() == edited
+
+
+def test_a_correction_rescores_every_observer_and_is_reported(study_copy, sit, edit, events):
+    sit(study_copy, "01", answer=["one"] * 3)
+    path, (wrong, unusable, *_) = events(study_copy, "01")
+    resave(path, first_cell("target", "one one one"), sep="\t")
+    with pytest.raises(InputError, match=rf"trial 1 .*\[corrections\].*{wrong['item']}"):
+        study_trials(study_copy)
+
+    practice = read_manifest(study_copy.practice)["item"][0]
+    targets = {wrong["item"]: "1 One 1", practice: "two two two"}
+    study = edit(study_copy, corrections={"targets": targets, "dropped": [unusable["item"]]})
+    shown = []
+    assert "finished all 36" in sit(study, "02", before=shown.append)
+    assert [t.target for t in shown if t.item == practice] == ["two two two"]
+    trials, notes = study_trials(study)
+    corrected = trials[trials["item"] == wrong["item"]]
+    assert set(corrected["target"]) == {"one one one"} and len(corrected) == 2 + 4 + 4
+    assert unusable["item"] not in set(trials["item"]) and len(trials) == 10 * 35
+    assert f"from “{wrong['target']}” to “one one one”" in notes[0]
+    assert unusable["item"] in notes[-1]
+    assert "corrections.targets was" in study.status().steps["analyze"]
+
+
+@pytest.mark.parametrize(
+    ("item", "target", "message"),
+    [
+        ("tripl", "one two six", "no item of the study"),
+        (None, "one two", "asked for 3"),
+        (None, "one two blue", "'blue' is not in the vocabulary"),
+    ],
+)
+def test_a_correction_that_cannot_be_right_is_refused(study_copy, edit, item, target, message):
+    item = item or read_manifest(study_copy.manifest)["item"][0]
+    with pytest.raises(InputError, match=message):
+        study_trials(edit(study_copy, corrections={"targets": {item: target}}))
+
+
+def test_a_label_file_that_is_mended_too_late_is_not_passed_over_in_silence(study_copy, sit, cli):
+    sit(study_copy, "01", 1)
+    with (study_copy.recordings / "triple001.TextGrid").open("a") as file:
+        file.write("\n")
+    for command in ("status", "stimuli"):
+        output = cli(command, study_copy.root)
+        assert "triple001.TextGrid has changed" in output and "[corrections]" in output
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "beh/sub-01_task-digits_events (Ann's conflicted copy 2026-03-02).tsv",
+        "beh/sub-01_task-digits_events-BOOTH2.tsv",
+        "beh/Kopie von sub-01_task-digits_events.tsv",
+        "beh (1)/sub-01_task-digits_events.tsv",
+    ],
+)
+def test_a_conflicted_copy_with_more_trials_stops_the_analysis(study, sit, events, cli, name):
+    sit(study, "01", 5)
+    path, _ = events(study, "01")
+    early = path.read_bytes()
+    sit(study, "01")
+    copy = study.root / "sub-01" / name
+    copy.parent.mkdir(exist_ok=True)
+    path.rename(copy)
+    path.write_bytes(early)
+    assert "36 trials, against 5" in cli("status", study.root)
+    assert "36 trials, against 5" in cli("analyze", study.root, status=2)
+    with pytest.raises(InputError, match="36 trials, against 5"):
+        sit(study, "01")
+
+    copy.replace(path)
+    copy.write_bytes(early)
+    path.with_name("sub-01_physio.tsv").write_text("pulse\n60\n")
+    assert "adds nothing" in cli("status", study.root)
+    assert len(read_responses(study)) == 36
+    assert sum("was not read" in note for note in study_trials(study)[1]) == 1

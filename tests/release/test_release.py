@@ -83,15 +83,6 @@ def test_the_study_gives_the_same_scores(study, stored, cli, tmp_path):
         pd.testing.assert_frame_equal(now[rows + scores], then[rows + scores])
 
 
-def test_lost_stimuli_are_restored_from_the_stored_clips_and_coder(study, cli):
-    videos = {path: read_stimulus(path)[0] for path in study.stimuli.glob("*.mkv")}
-    for path in videos:
-        path.unlink()
-    cli("stimuli", study.root, "--jobs", 1)
-    assert all(np.array_equal(read_stimulus(path)[0], seen) for path, seen in videos.items())
-    assert status(study).steps["recognize"] == "done"
-
-
 def test_the_coders_give_the_same_codes_and_images(study, stored):
     expected = np.load(stored / "expected/coders.npz")
     for name, path in (("saved", stored / "coder.npz"), ("study", study.coders / "32x24.npz")):

@@ -69,6 +69,7 @@ def test_init_names_what_is_wrong_with_the_recordings(cli, tmp_path, videos):
         ("extra_resolutions = []", "extra_resolutions = [24, 18]", "such as [[24, 18]]"),
         ('"Right: {target}"', '"Oui {cible}"', "{cible} cannot be filled in"),
         ("# aliases = {}", 'aliases = {one = "un"}', "swap the two sides"),
+        ('talkers = "pooled"', 'talkers = "unseen"', "pca5-train"),
         ("format_version = 1", "format_version = 2", "Upgrade"),
         ('"zero", "one"', '"one", "one"', "vocabulary.words: 'one' is listed twice"),
     ],

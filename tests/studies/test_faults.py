@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from eigenlips.errors import InputError
-from eigenlips.experiments.trials import load_trigger
+from eigenlips.experiments.triggers import load_trigger
 from eigenlips.study import Study, open_recordings
 from eigenlips.study.pipeline.running import locked
 from eigenlips.tables import MAX_TABLE_BYTES

@@ -100,7 +100,17 @@ def test_settings_cannot_replace_stimuli_that_a_subject_has_seen(cli, study_copy
 def test_recordings_cannot_replace_stimuli_that_a_subject_has_seen(cli, study_copy):
     begin_a_sitting(study_copy)
     next(study_copy.recordings.glob("*.mp4")).unlink()
-    assert cli("stimuli", study_copy.root).startswith("Up to date")
+    output = cli("stimuli", study_copy.root)
+    assert "Up to date" in output and "keeps the recordings" in output
+
+
+def test_an_edited_result_is_kept_when_its_step_is_done_again(cli, study_copy):
+    (study_copy.coder_results / "variance.csv").write_text("my sums")
+    cli("code", study_copy.root)
+    [kept] = study_copy.coder_results.glob("variance.edited-*.csv")
+    assert kept.read_text() == "my sums"
+    kept.unlink()
+    assert status(study_copy).steps["code"] == "done"
 
 
 def test_a_full_disk_leaves_nothing_that_a_later_step_trusts(cli, study_copy, monkeypatch):

@@ -1,10 +1,12 @@
+import shutil
+
 import pandas as pd
 import pytest
 
 from eigenlips.analysis.report import page as report
 from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
-from eigenlips.study import Study, analyze_study
+from eigenlips.study import Study, analyze_study, study_trials
 
 
 @pytest.fixture
@@ -64,6 +66,21 @@ def test_trials_of_other_stimuli_are_left_out(study_copy, cli, no_figures):
     study_copy.file.write_text(settings.replace("\nseed = 1", "\nseed = 2"), encoding="utf-8")
     with pytest.raises(InputError, match="made for other stimuli"):
         analyze_study(Study(study_copy.root))
+
+
+def test_a_copy_without_derivatives_keeps_every_observer(demo_study, study_copy, cli, no_figures):
+    shutil.rmtree(study_copy.root / "derivatives")
+    shutil.rmtree(study_copy.recordings)
+    before = pd.read_csv(demo_study.results / "accuracy.csv")
+    assert "machines’ trials are taken from results/trials.csv" in cli("analyze", study_copy.root)
+    pd.testing.assert_frame_equal(pd.read_csv(study_copy.results / "accuracy.csv"), before)
+    assert len(study_copy.load_trials()) == 8 * 36
+
+
+def test_trials_whose_table_was_deleted_do_not_vanish_without_a_word(study_copy):
+    study_copy.machine_trials.unlink()
+    trials, notes = study_trials(study_copy)
+    assert set(trials["observer"]) == {"simulated"} and "has been deleted" in notes[0]
 
 
 def test_another_folder_gets_the_same_bytes(demo_study, cli, tmp_path):
