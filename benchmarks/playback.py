@@ -1,4 +1,7 @@
-"""Showing a trial: eigenlips against PsychoPy's MovieStim, on the same files in the same window.
+"""Showing a trial: eigenlips against PsychoPy's own ways, on the same files in the same window.
+
+The faster peer decodes with PyAV into a pool of ImageStim, which it makes once and uses for every
+trial. The other is MovieStim. Each watches for Escape as it plays.
 
 Needs a display: without one, run it under ``xvfb-run``. Costs are this process's CPU time with
 the drawing finished, so that they include MovieStim's decoding threads. Flips are not counted.
@@ -8,18 +11,21 @@ carries its number as a grey level in one corner.
 
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 from statistics import median
 
+import av
 import numpy as np
 from common import print_table
+from PIL import Image
 
 from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.screen import open_screen
 from eigenlips.experiments.settings import DisplaySettings
 from eigenlips.stimuli import encode_stimulus, read_stimulus
 
-FPS, FRAMES, CLIPS = 25.0, 50, 4
+FPS, FRAMES, CLIPS = 25.0, 50, 6
 SIZES = ((32, 24), (96, 72), (384, 288))
 STEP = 4  # grey levels between the frames' marks
 
@@ -62,8 +68,35 @@ def ours(screen, path, look):
     yield
 
 
+@cache
+def image_pool(screen):
+    from psychopy.visual import ImageStim
+
+    return [
+        ImageStim(screen.window, size=screen.clip_size, interpolate=False) for _ in range(FRAMES)
+    ]
+
+
+def image_stims(screen, path, look):
+    from psychopy import event
+
+    pool = image_pool(screen)
+    with av.open(path) as container:
+        for stim, frame in zip(pool, container.decode(video=0), strict=True):
+            stim.image = Image.fromarray(frame.to_ndarray())
+    yield
+    start = time.perf_counter()
+    for number, stim in enumerate(pool):
+        time.sleep(max(0, start + number / FPS - time.perf_counter()))
+        stim.draw()
+        screen.window.flip()
+        event.getKeys(["escape"])
+    yield
+
+
 def movie_stim(screen, path, look):
     """At its best: drawn once a frame for its cost, and at 100 Hz for its frames shown."""
+    from psychopy import event
     from psychopy.visual import MovieStim
 
     movie = MovieStim(
@@ -79,6 +112,7 @@ def movie_stim(screen, path, look):
         time.sleep(max(0, start + (draw + 0.25) / rate - time.perf_counter()))
         movie.draw()
         screen.window.flip()
+        event.getKeys(["escape"])
     yield
     movie.unload()
 
@@ -96,34 +130,39 @@ def trial(player, screen, path, look):
     return 1000 * (loaded - start), 1000 * drawing / FRAMES, flips.seen
 
 
+PLAYERS = {"eigenlips": ours, "ImageStim pool": image_stims, "MovieStim": movie_stim}
+
+
 def compare(screen, folder, width, height):
-    paths = [folder / f"{width}-{seed}.mkv" for seed in range(CLIPS)]
-    for seed, path in enumerate(paths):
+    """Yield a row for each player. They take turns, so that a busy machine slows all alike."""
+    first, *paths = [folder / f"{width}-{seed}.mkv" for seed in range(CLIPS)]
+    for seed, path in enumerate([first, *paths]):
         write_clip(path, width, height, seed)
-    results = []
-    for player in (ours, movie_stim):
-        seen = trial(player, screen, paths[0], look=True)[2] & set(range(1, FRAMES + 1))
-        runs = [trial(player, screen, path, look=False) for path in paths[1:]]
-        results.append((median(r[0] for r in runs), median(r[1] for r in runs), len(seen)))
-    (load, draw, shown), (their_load, their_draw, their_shown) = results
-    return (
-        f"{width}×{height}",
-        *(load, their_load, their_load / load),
-        *(draw, their_draw, their_draw / draw),
-        *(f"{shown}/{FRAMES}", f"{their_shown}/{FRAMES}"),
-    )
+    seen = {name: trial(player, screen, first, look=True)[2] for name, player in PLAYERS.items()}
+    runs = {name: [] for name in PLAYERS}
+    for path in paths:
+        for name, player in PLAYERS.items():
+            runs[name].append(trial(player, screen, path, look=False))
+    loads = {name: median(run[0] for run in runs[name]) for name in PLAYERS}
+    draws = {name: median(run[1] for run in runs[name]) for name in PLAYERS}
+    for name in PLAYERS:
+        shown = len(seen[name] & set(range(1, FRAMES + 1)))
+        yield (
+            f"{width}×{height}",
+            name,
+            loads[name],
+            loads[name] / loads["eigenlips"],
+            draws[name],
+            draws[name] / draws["eigenlips"],
+            f"{shown}/{FRAMES}",
+        )
 
 
 def main():
     settings = DisplaySettings(background=255)  # no frame's mark
+    header = ("Clip", "Player", "Load, ms", "Ratio", "Draw, ms a frame", "Ratio", "Frames shown")
     with tempfile.TemporaryDirectory() as folder, open_screen(settings, windowed=True) as screen:
-        print_table(
-            (
-                *("Clip", "Load, ms", "MovieStim", "Ratio"),
-                *("Draw, ms a frame", "MovieStim", "Ratio", "Frames shown", "MovieStim"),
-            ),
-            (compare(screen, Path(folder), *size) for size in SIZES),
-        )
+        print_table(header, (row for size in SIZES for row in compare(screen, Path(folder), *size)))
 
 
 if __name__ == "__main__":
