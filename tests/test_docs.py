@@ -52,3 +52,8 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
                 cli(name, *arguments)
     accuracy = pd.read_csv("pilot/results/accuracy.csv").query("observer == 'simulated'")
     assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = [block.strip() for block in blocks(ROOT / "README.md", "sh") if "pytest" in block]
+    assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8")

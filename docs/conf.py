@@ -1,0 +1,49 @@
+"""The manual as a site. From the top of the clone: ``sphinx-build -W docs build/manual``."""
+
+import eigenlips
+
+project = "eigenlips"
+release = eigenlips.__version__
+
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx_click",
+]
+templates_path = ["_templates"]
+exclude_patterns = ["_templates"]
+highlight_language = "text"
+smartquotes = False  # quoted settings are copied into study.toml
+default_role = "py:obj"  # in a docstring, `name` links to that name's entry
+
+myst_heading_anchors = 4  # so that page.md#heading works here as it does on GitHub
+
+autodoc_typehints = "none"  # the docstrings give the types, with shapes
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+autosummary_ignore_module_all = False
+numpydoc_show_class_members = False
+
+html_theme = "furo"
+html_title = f"eigenlips {release}"
+html_show_copyright = False
+html_copy_source = False
+
+
+def skip_generated_members(app, what, name, member, skip, options):
+    """Leave out what pydantic and scikit-learn add to each of their subclasses."""
+    generated = name.startswith("model_") or (name.startswith("set_") and name.endswith("_request"))
+    return True if generated and what != "module" else None
+
+
+def keep_settings_plain(app, what, name, member, options, lines):
+    """Take the * of a file pattern as text: a setting's docstring is written for study.toml."""
+    if what == "attribute":
+        lines[:] = [line.replace("*", r"\*") for line in lines]
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", keep_settings_plain)
+    app.connect("autodoc-skip-member", skip_generated_members)
