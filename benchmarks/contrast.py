@@ -1,7 +1,6 @@
 """How much of a mouth image the paper's contrast stretch clips, and how much the default does."""
 
 import cv2
-import imageio.v3 as imageio
 import numpy as np
 from common import DATA, print_table
 from grid import grid_study
@@ -23,7 +22,7 @@ def clipped(frames):
 
 def faces():
     for path in sorted((DATA / "faces").glob("*.jpg")):
-        rgb = imageio.imread(path)
+        rgb = cv2.cvtColor(cv2.imread(path), cv2.COLOR_BGR2RGB)
         if window := locate_mouth(rgb):
             yield cv2.cvtColor(window.crop(rgb, (96, 72)), cv2.COLOR_RGB2GRAY)[None]
 

@@ -1,123 +1,176 @@
-"""The Python functions that take arrays, files and tables, each in a process of its own.
+"""The Python functions that take files, arrays and tables, each in a process of its own.
 
-Cold is the first call, with its imports. Warm is the best of three more. Where one call of another
-library does the same job, it is the baseline. The functions behind commands are in `commands.py`.
+Cold is the first call, with the imports that it needs. Warm is the best of five more. The peer is
+the bare PyAV or pandas that reads the same file, and checks nothing. Times are CPU time on one
+core. The coder's functions are in `coder.py`, and those behind commands in `commands.py`.
 """
 
 import multiprocessing
-import time
-import tracemalloc
-from functools import partial
+import os
 
-from common import DATA, print_table, seconds
-from grid import grid_study
-
-SETUP = """
 import numpy as np
+from common import DATA, print_table, race, seconds
+from grid import FOLDER, grid_study
+
 import eigenlips
-from eigenlips import analysis, coding, corpus, experiments, recognition, stimuli
-"""
-CLIPS = "clips = eigenlips.study.load_clips(study)\n"
-FRAMES = CLIPS + "big = np.concatenate([clip.frames for clip in clips[:200]])\n"
-IMAGES = FRAMES + "images = big.reshape(-1, 24, 3, 32, 3)[:, :, 1, :, 1].copy()\n"
-CODER = IMAGES + "coder = coding.PCACoder(15).fit(images); codes = coder.transform(images)\n"
-PCA = (
-    "from sklearn.decomposition import PCA; flat = images.reshape(len(images), -1)\n"
-    "pca = PCA(15, svd_solver='covariance_eigh').fit(flat)"
-)
-SEQUENCES = (
-    "rng = np.random.default_rng(0); words = list('0123456789') * 18\n"
-    "tokens = [rng.normal(int(word) / 5, 1, (14, 20)) for word in words]\n"
-)
-PAIRS = "x = np.random.default_rng(0).normal(size=(5000, 10)); y = np.tanh(x[:, :6])\n"
-MANIFEST = "manifest = stimuli.read_manifest(study.manifest)\n"
-TABLE = "table = DATA / 'statistics/simulated-trials.csv'\n"
-TRIALS = TABLE + "trials = analysis.read_trials(table)\n"
-VIDEO = "video = DATA / 'grid/s1/lgiz4p.mp4'\n"
-IMAGEIO = "import imageio.v3 as iio"
 
-# Preparation, the call, and the baseline's preparation and call.
-CASES = [
-    (VIDEO, "corpus.read_video(video)", IMAGEIO, "iio.imread(video, plugin='pyav')"),
-    (VIDEO + "frame = corpus.read_video(video)[0][30]", "corpus.locate_mouth(frame)", "", ""),
-    (VIDEO, "corpus.read_sound(video)", "", ""),
-    (VIDEO, "corpus.find_words(video)", "", ""),
-    ("", "corpus.find_recordings(DATA / 'grid/s1')", "", ""),
-    ("", "eigenlips.study.load_clips(study)", "", ""),
-    (CLIPS, "corpus.find_utterances(clips)", "", ""),
-    (
-        FRAMES,
-        "coding.block_average(big, (32, 24))",
-        "import cv2; area = cv2.INTER_AREA",
-        "np.array([cv2.resize(f.astype('f4'), (32, 24), interpolation=area) for f in big])",
-    ),
-    (
-        IMAGES,
-        "coding.stretch_contrast(images)",
-        "",
-        "np.clip((images - 48.0) * (255 / 160), 0, 255).round().astype('u1')",
-    ),
-    (IMAGES, "coding.PCACoder(15).fit(images)", PCA, "pca.fit(flat)"),
-    (CODER, "coder.transform(images)", PCA, "pca.transform(flat)"),
-    (CODER, "coder.inverse_transform(codes)", PCA, "pca.inverse_transform(codes)"),
-    ("", "stimuli.read_manifest(study.manifest)", "", ""),
-    (
-        MANIFEST + "file = study.stimuli / manifest['stim_file'][0]",
-        "stimuli.read_stimulus(file)",
-        IMAGEIO,
-        "iio.imread(file, plugin='pyav', format='gray')",
-    ),
-    (
-        MANIFEST,
-        "experiments.trial_order(manifest, study.settings.sitting, seed=1, subject='01')",
-        "",
-        "",
-    ),
-    (SEQUENCES, "recognition.HMMClassifier().fit(tokens, words)", "", ""),
-    (
-        SEQUENCES + "hmm = recognition.HMMClassifier().fit(tokens, words)",
-        "hmm.predict(tokens)",
-        "",
-        "",
-    ),
-    (PAIRS, "recognition.DirectEstimator(2).fit(x, y).predict(x)", "", ""),
-    (TABLE, "analysis.read_trials(table)", "", ""),
-    (TRIALS, "analysis.score_trials(trials)", "", ""),
-    (TRIALS, "analysis.contrast(trials, 'pca15-train', 'pca5-train')", "", ""),
-    (TRIALS, "analysis.analyze(trials)", "", ""),
-]
+VIDEO = DATA / "grid" / "s1" / "lgiz4p.mp4"
+TABLE = DATA / "statistics" / "simulated-trials.csv"
 
 
-def measure(study, case):
-    prepare, call, prepare_peer, peer = case
-    names = {"study": study, "DATA": DATA}
-    exec(SETUP + prepare, names)
-    ours = partial(eval, call, names)
-    start = time.perf_counter()
-    ours()
-    cold, warm = time.perf_counter() - start, seconds(ours)
-    tracemalloc.start()
-    ours()
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    exec(prepare_peer, names)
-    theirs = seconds(partial(eval, peer, names)) if peer else None
-    against = (1000 * theirs, theirs / warm) if theirs else ("", "")
-    return f"`{call.partition('(')[0]}`", 1000 * cold, 1000 * warm, peak, *against
+# Peers import their libraries themselves, so that ours are still to be loaded when cold.
 
 
-def main():
-    header = (
-        "Function",
-        "Cold, ms",
-        "Warm, ms",
-        "Arrays' peak, MB",
-        "Baseline, ms",
-        "Times as fast",
-    )
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        print_table(header, pool.imap(partial(measure, grid_study()), CASES))
+def pyav_frames(path, layout):
+    import av
+
+    converter = av.video.reformatter.VideoReformatter()
+    with av.open(path) as container:
+        container.streams.video[0].thread_count = 1
+        frames = container.decode(video=0)
+        return np.stack(
+            [converter.reformat(f, format=layout, threads=1).to_ndarray() for f in frames]
+        )
+
+
+def pyav_sound(path):
+    import av
+
+    resampler = av.AudioResampler("flt", "mono", 16_000)
+    with av.open(path) as container:
+        frames = [*container.decode(audio=0), None]
+        return np.hstack([part.to_ndarray() for f in frames for part in resampler.resample(f)])
+
+
+def pandas_table(path):
+    import pandas as pd
+
+    return pd.read_csv(path)
+
+
+# Each case prepares its input, and returns our call and its peer's, if it has one.
+
+
+def read_video(study):
+    return lambda: eigenlips.corpus.read_video(VIDEO), lambda: pyav_frames(VIDEO, "rgb24")
+
+
+def read_sound(study):
+    return lambda: eigenlips.corpus.read_sound(VIDEO), lambda: pyav_sound(VIDEO)
+
+
+def locate_mouth(study):
+    frames, _ = eigenlips.corpus.read_video(VIDEO)
+    return lambda: eigenlips.corpus.locate_mouth(frames[30]), None
+
+
+def find_words(study):
+    return lambda: eigenlips.corpus.find_words(VIDEO), None
+
+
+def find_recordings(study):
+    return lambda: eigenlips.corpus.find_recordings(VIDEO.parent), None
+
+
+def load_clips(study):
+    return lambda: eigenlips.study.load_clips(study), None
+
+
+def find_utterances(study):
+    clips = eigenlips.study.load_clips(study)
+    return lambda: eigenlips.corpus.find_utterances(clips), None
+
+
+def read_manifest(study):
+    path = study.manifest
+    return lambda: eigenlips.stimuli.read_manifest(path), lambda: pandas_table(path)
+
+
+def read_stimulus(study):
+    path = min(study.stimuli.glob("*.mkv"))
+    return lambda: eigenlips.stimuli.read_stimulus(path), lambda: pyav_frames(path, "gray")
+
+
+def render(study):
+    utterances = eigenlips.corpus.find_utterances(eigenlips.study.load_clips(study))
+    tokens = utterances[0].tokens()[:3]
+    renderer = eigenlips.study.load_renderer(study)
+    return lambda: renderer.render(tokens, "pca15-test"), None
+
+
+def trial_order(study):
+    manifest = eigenlips.stimuli.read_manifest(study.manifest)
+    sitting = study.settings.sitting
+    return lambda: eigenlips.experiments.trial_order(manifest, sitting, seed=1, subject="01"), None
+
+
+def fit_and_predict_hmms(study):
+    rng = np.random.default_rng(0)
+    words = list("0123456789") * 18
+    tokens = [rng.normal(int(word) / 5, 1, (14, 20)) for word in words]
+    return lambda: eigenlips.recognition.HMMClassifier().fit(tokens, words).predict(tokens), None
+
+
+def estimate_directly(study):
+    x = np.random.default_rng(0).normal(size=(5000, 10))
+    y = np.tanh(x[:, :6])
+    return lambda: eigenlips.recognition.DirectEstimator(2).fit(x, y).predict(x), None
+
+
+def read_trials(study):
+    return lambda: eigenlips.analysis.read_trials(TABLE), lambda: pandas_table(TABLE)
+
+
+def score_trials(study):
+    trials = eigenlips.analysis.read_trials(TABLE)
+    return lambda: eigenlips.analysis.score_trials(trials), None
+
+
+def contrast(study):
+    trials = eigenlips.analysis.read_trials(TABLE)
+    return lambda: eigenlips.analysis.contrast(trials, "pca15-train", "pca5-train"), None
+
+
+def analyze(study):
+    trials = eigenlips.analysis.read_trials(TABLE)
+    return lambda: eigenlips.analysis.analyze(trials), None
+
+
+CASES = {
+    "corpus.read_video": read_video,
+    "corpus.read_sound": read_sound,
+    "corpus.locate_mouth": locate_mouth,
+    "corpus.find_words": find_words,
+    "corpus.find_recordings": find_recordings,
+    "study.load_clips": load_clips,
+    "corpus.find_utterances": find_utterances,
+    "stimuli.read_manifest": read_manifest,
+    "stimuli.read_stimulus": read_stimulus,
+    "Renderer.render": render,
+    "experiments.trial_order": trial_order,
+    "recognition.HMMClassifier": fit_and_predict_hmms,
+    "recognition.DirectEstimator": estimate_directly,
+    "analysis.read_trials": read_trials,
+    "analysis.score_trials": score_trials,
+    "analysis.contrast": contrast,
+    "analysis.analyze": analyze,
+}
+
+
+def measure(name):
+    with eigenlips.parallel.workers(1):
+        ours, peer = CASES[name](eigenlips.study.Study(FOLDER))
+        cold = seconds(ours, repeats=1, cpu=True)
+        if peer is None:
+            [warm] = race(ours)
+            return f"`{name}`", 1000 * cold, 1000 * warm, ""
+        warm, theirs = race(ours, peer)
+        return f"`{name}`", 1000 * cold, 1000 * warm, theirs / warm
 
 
 if __name__ == "__main__":
-    main()
+    grid_study()
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the new processes' linear algebra
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        header = ["Function", "Cold, ms", "Warm, ms", "Times as fast as its peer"]
+        print_table(header, pool.imap(measure, CASES))

@@ -1,24 +1,31 @@
-"""The machine side of a GRID study as a lab would script it, for `whole_study.py` to time.
+"""The machine side of a GRID study as a competent lab would script it: the peer of `whole_study`.
 
-It uses OpenCV, scikit-learn, imageio and hmmlearn, and no eigenlips. Where
-it differs it does less: one Haar detection a clip, a threshold for a lip tracker, word boundaries
-given to the recogniser, LDA alone for the better one, and a short report.
+It uses PyAV, OpenCV, NumPy and scikit-learn, and no eigenlips. Every stage works on whole arrays
+in float32, and nothing is computed twice. Where it differs it does less: one Haar detection a
+clip, a threshold for a lip tracker, word boundaries given to the recognisers, LDA alone for the
+better one, and a short report.
 """
 
 from dataclasses import dataclass
 
+import av
 import cv2
-import imageio.v3 as iio
 import numpy as np
 import pandas as pd
-from hmmlearn.hmm import GMMHMM
+from av.video.reformatter import VideoReformatter
+from hmm_peer import NumpyHMMs
 from matplotlib.figure import Figure
-from scipy import ndimage, stats
+from scipy import stats
+from scipy.special import softmax
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+CLIP_SIZE, CODED_SIZE = (96, 72), (32, 24)
+HOLD = 4  # frames
+N_STATES = 5
+# Channels (None for the originals), and the side of the split that the items come from.
 CONDITIONS = [
     (None, "train"),
     (5, "train"),
@@ -27,70 +34,117 @@ CONDITIONS = [
     (5, "test"),
     (25, "test"),
 ]
-PRIORS = {"weights_prior": 2, "means_weight": 0.1, "covars_prior": 1, "covars_weight": 2}
 # Eigenlips, eigencontours, and the mixtures that estimate those (0 where they are tracked).
-ROWS = [(10, 0, 0), (20, 0, 0), (0, 6, 0), (10, 6, 0), *((10, 6, q) for q in (1, 2, 4, 8))]
+TABLE_1 = [(10, 0, 0), (20, 0, 0), (0, 6, 0), (10, 6, 0), *((10, 6, q) for q in (1, 2, 4, 8))]
 
 
 @dataclass
-class Token:
+class Digit:
+    """The one digit of a GRID sentence."""
+
     word: str
-    clip: np.ndarray
-    span: slice
+    sentence: np.ndarray  # the grey mouths of the whole sentence
+    grey: np.ndarray  # those of the digit
     colour: np.ndarray
+    images: np.ndarray | None = None  # reduced, stretched and flat
     contours: np.ndarray | None = None
-    images: np.ndarray | None = None
+
+
+# import
 
 
 def import_clips(folder, out):
     haar = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
-    tokens = []
+    to_bgr = VideoReformatter()
+    digits = []
     for path in sorted(folder.glob("*.mp4")):
-        capture, frames = cv2.VideoCapture(str(path)), []
-        while (read := capture.read())[0]:
-            frames.append(read[1])
-        grey = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) for frame in frames]
-        faces = haar.detectMultiScale(grey[len(grey) // 2], minSize=(80, 80))
-        if not len(faces):
+        with av.open(path) as container:
+            container.streams.video[0].thread_count = 1
+            frames = list(container.decode(video=0))
+        greys = [luma(frame) for frame in frames]
+        windows = follow_mouth(greys, haar)
+        if windows is None:
             continue
-        x, y, size, _ = faces[0]
-        nose = np.s_[y + size // 3 : y + 2 * size // 3, x + size // 4 : x + 3 * size // 4]
-        warp, crops = np.eye(2, 3, dtype=np.float32), []
-        until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 1e-3)
-        for frame, image in zip(frames, grey, strict=True):
-            try:
-                _, warp = cv2.findTransformECC(
-                    grey[len(grey) // 2][nose], image[nose], warp, cv2.MOTION_TRANSLATION, until
-                )
-            except cv2.error:  # a damaged frame
-                warp = np.eye(2, 3, dtype=np.float32)
-            centre = (float(x + size / 2 + warp[0, 2]), float(y + 0.82 * size + warp[1, 2]))
-            window = cv2.getRectSubPix(frame, (size // 2, 3 * size // 8), centre)
-            crops.append(cv2.resize(window, (96, 72)))
-        clip = np.array([cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY) for crop in crops])
+        clip = np.array([crop(grey, window) for grey, window in zip(greys, windows, strict=True)])
         np.save(out / path.stem, clip)
-        for start, end, word in map(str.split, path.with_suffix(".align").read_text().splitlines()):
-            if word in DIGITS:
-                span = slice(int(start) // 1000, -(-int(end) // 1000))
-                tokens.append(Token(word, clip, span, np.array(crops[span])))
-    iio.imwrite(out / "sheet.png", np.vstack([token.clip[30] for token in tokens]))
-    return tokens
+        spans = read_align(path.with_suffix(".align"))
+        word, span = spans[4]
+        sentence = clip[max(0, spans[0][1].start - 5) : spans[-1][1].stop + 5]
+        colour = [
+            crop(to_bgr.reformat(frame, format="bgr24", threads=1).to_ndarray(), window)
+            for frame, window in zip(frames[span], windows[span], strict=True)
+        ]
+        digits.append(Digit(word, sentence, clip[span], np.array(colour)))
+    cv2.imwrite(out / "sheet.jpg", np.vstack([digit.grey[0] for digit in digits]))
+    return digits
 
 
-def reduced(frames, size):
-    small = np.array([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames])
-    return np.clip((small.reshape(len(small), -1).astype(np.float32) - 48) * 1.6, 0, 255)
+def luma(frame):
+    plane = frame.planes[0]
+    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
+
+
+def follow_mouth(greys, haar):
+    """Find the face once, at half size, and follow its nose. Return each frame's mouth window."""
+    middle = greys[len(greys) // 2]
+    small = cv2.resize(middle, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    faces = haar.detectMultiScale(small, 1.2, minSize=(50, 50))
+    if not len(faces):
+        return None
+    x, y, side, _ = (2 * faces[0]).tolist()
+    left, top, reach = x + 3 * side // 8, y + side // 2, 6
+    nose = middle[top : top + side // 6, left : left + side // 4]
+    around = np.s_[top - reach : top + side // 6 + reach, left - reach : left + side // 4 + reach]
+    windows = []
+    for grey in greys:
+        misfit = cv2.matchTemplate(grey[around], nose, cv2.TM_SQDIFF)
+        _, _, (across, down), _ = cv2.minMaxLoc(misfit)
+        centre = (x + side / 2 + across - reach, y + 0.82 * side + down - reach)
+        windows.append(((side // 2, 3 * side // 8), centre))
+    return windows
+
+
+def crop(image, window):
+    return cv2.resize(cv2.getRectSubPix(image, *window), CLIP_SIZE)
+
+
+def read_align(path):
+    """Return each spoken word with its frames."""
+    spans = []
+    for line in path.read_text().splitlines():
+        start, end, word = line.split()
+        if word not in ("sil", "sp"):
+            spans.append((word, slice(int(start) // 1000, (int(end) + 999) // 1000)))
+    return spans
+
+
+# code
+
+
+def reduced(frames, size=CODED_SIZE):
+    """Return (n, pixels) images. OpenCV takes the frames as one tall picture."""
+    tall = frames.reshape(-1, frames.shape[2])
+    small = cv2.resize(tall, (size[0], size[1] * len(frames)), interpolation=cv2.INTER_AREA)
+    stretch = np.clip((np.arange(256, dtype=np.float32) - 48) * 255 / 160, 0, 255).round()
+    return cv2.LUT(small, stretch).reshape(len(frames), -1)
+
+
+def fit_pca(rows, n_components):
+    """Fit by the faster exact solver: ARPACK costs less than the covariance of a few rows."""
+    few = len(rows) * n_components < 80_000 and rows.shape[1] > 100
+    return PCA(n_components, svd_solver="arpack" if few else "covariance_eigh").fit(rows)
 
 
 def rebuilt(pca, images, channels):
     if channels is None:
         return images
-    codes = pca.transform(images)[:, :channels]
-    return (codes @ pca.components_[:channels] + pca.mean_).clip(0, 255).round()
+    components = pca.components_[:channels]
+    codes = (images - pca.mean_) @ components.T
+    return (codes @ components + pca.mean_).clip(0, 255).round()
 
 
 def plot(path, curves):
-    figure = Figure()
+    figure = Figure(figsize=(4.6, 3.4))
     axes = figure.subplots()
     for curve in curves:
         axes.plot(curve)
@@ -99,147 +153,191 @@ def plot(path, curves):
     pd.DataFrame(curves).to_csv(path.with_suffix(".csv"))
 
 
-def code(tokens, out):
-    split = 2 * len(tokens) // 3
-    frames = np.concatenate([token.clip[25:55] for token in tokens[:split]])  # the speech
-    fits = [PCA(50).fit(reduced(frames, size)) for size in [(16, 12), (24, 18), (32, 24)]]
-    plot(out / "variance", [fit.explained_variance_ratio_.cumsum() for fit in fits])
-    pca, train = fits[-1], reduced(frames, (32, 24))
-    test = reduced(np.concatenate([token.clip[25:55] for token in tokens[split:]]), (32, 24))
-    sizes = [PCA(50).fit(train[:n]) for n in (300, 600, 1200, 3000, 12000)]
-    plot(out / "size", [fit.explained_variance_ratio_.cumsum() for fit in sizes])
-    worst = []
-    for channels in range(1, 51):
-        error = np.abs(rebuilt(pca, train[:1365], channels) - train[:1365]).reshape(-1, 24, 32)
-        blocks = [ndimage.uniform_filter(error, (1, k, k)) for k in range(1, 6)]
-        worst.append([block.max(axis=(1, 2)).mean() for block in blocks])
-    plot(out / "blocks", np.transpose(worst))
-    rms = [[np.std(rebuilt(pca, x, n) - x) for n in range(1, 51)] for x in (train, test)]
-    plot(out / "rms", rms)
+def rms_errors(pca, images):
+    centred = images - pca.mean_
+    removed = np.square(centred @ pca.components_.T).sum(axis=0).cumsum()
+    return np.sqrt((np.square(centred).sum() - removed) / images.size)
+
+
+def worst_blocks(pca, images):
+    """Return (5, channels) errors. Blocks that straddle two images are cut off."""
+    residual = images - pca.mean_
+    codes = residual @ pca.components_.T
+    width, height = CODED_SIZE
+    errors = np.empty((5, len(pca.components_)))
+    for channel, component in enumerate(pca.components_):
+        residual -= np.outer(codes[:, channel], component)
+        tall = np.abs(residual).reshape(-1, width)
+        for side in range(1, 6):
+            means = cv2.blur(tall, (side, side), anchor=(0, 0)).reshape(len(images), -1)
+            errors[side - 1, channel] = means[:, : (height - side + 1) * width].max(axis=1).mean()
+    return errors
+
+
+def code(digits, out):
+    split = 2 * len(digits) // 3
+    frames = np.concatenate([digit.sentence for digit in digits[:split]])
+    train = reduced(frames)
+    test = reduced(np.concatenate([digit.sentence for digit in digits[split:]]))
+    pca = fit_pca(train, 50)
+    coarser = [fit_pca(reduced(frames, size), 50) for size in [(16, 12), (24, 18)]]
+    plot(out / "variance", [fit.explained_variance_ratio_.cumsum() for fit in [*coarser, pca]])
+    smaller = [fit_pca(train[:n], 50) for n in (300, 600, 1200, 3000, 12000)]
+    plot(out / "size", [fit.explained_variance_ratio_.cumsum() for fit in smaller])
+    plot(out / "blocks", worst_blocks(pca, train[:1365]))
+    plot(out / "rms", [rms_errors(pca, train), rms_errors(pca, test)])
     strip = np.hstack([rebuilt(pca, test[:1], n).reshape(24, 32) for n in (None, 3, 6, 15)])
-    iio.imwrite(out / "specimen.png", strip.astype(np.uint8))
-    for token in tokens:
-        token.images = reduced(token.clip[token.span], (32, 24))
+    cv2.imwrite(out / "specimen.png", strip.astype(np.uint8))
+    for digit in digits:
+        digit.images = reduced(digit.grey)
     return pca
 
 
-def stimuli(tokens, pca, out):
-    rng, split = np.random.default_rng(1), 2 * len(tokens) // 3
-    pools = {"train": list(rng.permutation(split)), "test": list(range(split, len(tokens)))}
+# stimuli
+
+
+def write_lossless(path, frames):
+    with av.open(path, "w") as container:
+        height, width = frames.shape[1:]
+        stream = container.add_stream("ffv1", 25, width=width, height=height, pix_fmt="gray")
+        stream.thread_count = 1
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(frame, "gray")))
+        container.mux(stream.encode())
+
+
+def splice(pca, excerpts, channels):
+    """Return the (time, 24, 32) frames of a stimulus, from each word's flat images."""
+    shown = []
+    for images in excerpts:
+        order = np.arange(-HOLD, len(images) + HOLD).clip(0, len(images) - 1)
+        shown.append(rebuilt(pca, images, channels)[order])
+    return np.concatenate(shown).astype(np.uint8).reshape(-1, 24, 32)
+
+
+def stimuli(digits, pca, out):
+    rng = np.random.default_rng(1)
+    split = 2 * len(digits) // 3
+    unused = {"train": list(rng.permutation(split)), "test": list(range(split, len(digits)))}
     items = []
-    for channels, pool in CONDITIONS * 25:
-        triple = [pools[pool].pop() for _ in range(3)]
-        held = [np.pad(tokens[n].images, ((3, 3), (0, 0)), "edge") for n in triple]
-        frames = rebuilt(pca, np.vstack(held), channels).reshape(-1, 24, 32)
-        with iio.imopen(out / f"{len(items)}.mkv", "w", plugin="pyav") as file:
-            file.write(
-                frames.astype(np.uint8),
-                codec="ffv1",
-                fps=25,
-                in_pixel_format="gray",
-                out_pixel_format="gray",
-            )
-        items.append((channels, pool, triple))
+    for channels, side in CONDITIONS * 25:
+        triple = [unused[side].pop() for _ in range(3)]
+        frames = splice(pca, [digits[n].images for n in triple], channels)
+        write_lossless(out / f"{len(items)}.mkv", frames)
+        items.append((channels, side, triple))
     return items
 
 
-def track(tokens):
-    for token in tokens:
+# recognize
+
+
+def track(digits):
+    """Take the outline of the reddest patch for the lips."""
+    for digit in digits:
         contours = []
-        for crop in token.colour:
-            redness = cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_BGR2Lab)[..., 1], (5, 5), 0)
-            _, mask = cv2.threshold(redness, 0, 255, cv2.THRESH_OTSU)
+        for image in digit.colour:
+            redness = cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)[..., 1]
+            _, mask = cv2.threshold(cv2.GaussianBlur(redness, (5, 5), 0), 0, 255, cv2.THRESH_OTSU)
             found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
             outline = max(found, key=cv2.contourArea)[:, 0]
-            outline = np.roll(outline, -outline[:, 0].argmin(), axis=0)
-            points = outline[np.linspace(0, len(outline), 20, endpoint=False).astype(int)]
-            contours.append((points - points.mean(axis=0)).ravel())
-        token.contours = np.array(contours)
+            places = outline[:, 0].argmin() + np.arange(20) * len(outline) // 20
+            contours.append(outline[places % len(outline)])
+        points = np.array(contours, np.float32)
+        digit.contours = (points - points.mean(axis=1, keepdims=True)).reshape(len(points), -1)
 
 
-def dynamic(features, order=1):
-    parts = [np.repeat(features, 2, axis=0)]
-    for _ in range(order):
-        parts.append(np.gradient(parts[-1], axis=0))
-    return np.hstack(parts)
+class Frames:
+    """The frames of training tokens and then of test tokens, end to end."""
+
+    def __init__(self, train_lengths, test_lengths):
+        self.lengths = np.array([*train_lengths, *test_lengths])
+        self.n_tokens, self.n_train = len(train_lengths), sum(train_lengths)
+        ends = np.cumsum(self.lengths)
+        here = np.arange(ends[-1])
+        self.before = np.maximum(here - 1, np.repeat(ends - self.lengths, self.lengths))
+        self.after = np.minimum(here + 1, np.repeat(ends - 1, self.lengths))
+
+    def components(self, rows, count):
+        return fit_pca(rows[: self.n_train], count).transform(rows)
+
+    def deltas(self, rows):
+        return rows[self.after] - rows[self.before]
+
+    def classify(self, rows, words):
+        """Train on the training tokens, at two steps a frame, and name the test tokens."""
+        known = rows[: self.n_train]
+        rows = (rows - known.mean(axis=0)) / known.std(axis=0)
+        sequences = np.split(np.repeat(rows, 2, axis=0), 2 * np.cumsum(self.lengths)[:-1])
+        hmms = NumpyHMMs(N_STATES, n_mixtures=2, n_iter=20).fit(sequences[: self.n_tokens], words)
+        return hmms.predict(sequences[self.n_tokens :])
 
 
-def lucey_features(images, contours, n_area=10, n_contour=6, n_mixtures=2):
-    area, shape = PCA(n_area or 1).fit(np.vstack(images)), PCA(6).fit(np.vstack(contours))
-    if n_mixtures:
-        joint = np.hstack([area.transform(np.vstack(images)), shape.transform(np.vstack(contours))])
-        gmm = GaussianMixture(n_mixtures, reg_covar=0.01, random_state=0).fit(joint.astype(float))
-
-    def estimate(x):
-        weights, guesses = [], []
-        for prior, mean, cov in zip(gmm.weights_, gmm.means_, gmm.covariances_, strict=True):
-            weights.append(prior * stats.multivariate_normal.pdf(x, mean[:10], cov[:10, :10]))
-            guesses.append(
-                mean[10:] + (x - mean[:10]) @ np.linalg.solve(cov[:10, :10], cov[:10, 10:])
-            )
-        weights = np.array(weights)[..., None] + 1e-300
-        return (weights * guesses).sum(axis=0) / weights.sum(axis=0)
-
-    def features(image, contour):
-        x = area.transform(image)
-        y = estimate(x) if n_mixtures else shape.transform(contour)
-        return dynamic(np.hstack([x[:, :n_area], y[:, :n_contour]]))
-
-    return features
+def estimate_shapes(area, shapes, n_mixtures):
+    """Regress the shapes on the area features with a joint mixture. `shapes` are of the first."""
+    joint = np.hstack([area[: len(shapes)], shapes]).astype(float)
+    gmm = GaussianMixture(n_mixtures, reg_covar=0.01, max_iter=20, random_state=0).fit(joint)
+    n = area.shape[1]
+    weights, guesses = [], []
+    for prior, mean, cov in zip(gmm.weights_, gmm.means_, gmm.covariances_, strict=True):
+        weights.append(
+            np.log(prior) + stats.multivariate_normal.logpdf(area, mean[:n], cov[:n, :n])
+        )
+        guesses.append(mean[n:] + (area - mean[:n]) @ np.linalg.solve(cov[:n, :n], cov[:n, n:]))
+    return np.einsum("mn,mnk->nk", softmax(weights, axis=0), guesses)
 
 
-def lda_features(images, words):
-    pca = PCA(40).fit(np.vstack(images))
-    wide = [dynamic(pca.transform(image), 2) for image in images]
+def lda_features(frames, area, words):
+    """Project the eigenlips and two orders of deltas, to tell the words' states apart."""
+    deltas = frames.deltas(area)
+    wide = np.hstack([area, deltas, frames.deltas(deltas)])
     states = [
-        5 * DIGITS.index(word) + np.arange(len(x)) * 5 // len(x)
-        for word, x in zip(words, wide, strict=True)
+        N_STATES * DIGITS.index(word) + np.arange(length) * N_STATES // length
+        for word, length in zip(words, frames.lengths[: len(words)], strict=True)
     ]
-    lda = LinearDiscriminantAnalysis(n_components=32).fit(np.vstack(wide), np.concatenate(states))
-    return lambda image, contour: lda.transform(dynamic(pca.transform(image), 2))
+    lda = LinearDiscriminantAnalysis(n_components=32)
+    return lda.fit(wide[: frames.n_train], np.concatenate(states)).transform(wide)
 
 
-def classify(sequences, words, unknown):
-    mean, sd = np.vstack(sequences).mean(axis=0), np.vstack(sequences).std(axis=0)
-    sequences, unknown = ([(x - mean) / sd for x in part] for part in (sequences, unknown))
-    models = []
-    for digit in DIGITS:
-        own = [x for x, word in zip(sequences, words, strict=True) if word == digit]
-        frames, states = (
-            np.vstack(own),
-            np.concatenate([np.arange(len(x)) * 5 // len(x) for x in own]),
-        )
-        # With hmmlearn's own start and no priors, most models end as NaN.
-        model = GMMHMM(5, 2, n_iter=20, init_params="", params="mcw", **PRIORS)
-        model.startprob_, model.weights_ = np.eye(5)[0], np.full((5, 2), 0.5)
-        model.transmat_ = (np.eye(5) + np.eye(5, k=1)) / np.array([[2], [2], [2], [2], [1]])
-        centres = np.array([frames[states == state].mean(axis=0) for state in range(5)])
-        model.means_ = np.stack([centres - 0.2, centres + 0.2], axis=1)
-        model.covars_ = np.ones_like(model.means_)
-        models.append(model.fit(frames, [len(x) for x in own]))
+def recognize_fold(digits, pca, items, channels):
+    """Train both recognisers on one coding of the other digits, and answer `items`."""
+    held_out = {n for _, _, triple in items for n in triple}
+    train = [digit for n, digit in enumerate(digits) if n not in held_out]
+    words = [digit.word for digit in train]
+    asked = [
+        (shown_channels, side, digits[n])
+        for shown_channels, side, triple in items
+        if channels in (None, shown_channels)
+        for n in triple
+    ]
+    known = rebuilt(pca, np.vstack([digit.images for digit in train]), channels)
+    shown = [rebuilt(pca, digit.images, shown_channels) for shown_channels, _, digit in asked]
+    frames = Frames([len(digit.images) for digit in train], [len(images) for images in shown])
 
-    return [DIGITS[np.argmax([model.score(x) for model in models])] for x in unknown]
-
-
-def recognize_fold(tokens, pca, items, channels, fold, n_folds):
-    """Both recognisers, trained on one coding, answer one fold's items."""
-    mine = items[fold::n_folds]
-    held_out = {n for _, _, triple in mine for n in triple}
-    train = [token for n, token in enumerate(tokens) if n not in held_out]
-    images, words = [rebuilt(pca, t.images, channels) for t in train], [t.word for t in train]
-    asked = [(c, p, n) for c, p, triple in mine for n in triple if channels in (None, c)]
-    shown = [rebuilt(pca, tokens[n].images, c) for c, _, n in asked]
+    area = frames.components(np.vstack([known, *shown]), 40)
+    shapes = frames.components(np.vstack([digit.contours for digit in train]), 6)
+    lucey = np.hstack([area[:, :10], estimate_shapes(area[:, :10], shapes, 2)])
+    features = {
+        "lucey": np.hstack([lucey, frames.deltas(lucey)]),
+        "lda": lda_features(frames, area, words),
+    }
     rows = []
-    for name, features in [
-        ("lucey", lucey_features(images, [token.contours for token in train])),
-        ("lda", lda_features(images, words)),
-    ]:
-        answers = classify(
-            [features(x, None) for x in images], words, [features(x, None) for x in shown]
-        )
-        for (c, p, n), answer in zip(asked, answers, strict=True):
-            rows.append((f"{name}-{channels}", f"{c}-{p}", tokens[n].word, answer))
+    for name, values in features.items():
+        answers = frames.classify(values, words)
+        for (shown_channels, side, digit), answer in zip(asked, answers, strict=True):
+            rows.append((f"{name}-{channels}", f"{shown_channels}-{side}", digit.word, answer))
+    return rows
+
+
+def recognize(digits, pca, items, n_folds=4):
+    track(digits)
+    rows = []
+    for channels in (None, 5, 15, 25):
+        for fold in np.array_split(np.arange(len(items)), n_folds):
+            rows += recognize_fold(digits, pca, [items[n] for n in fold], channels)
     return pd.DataFrame(rows, columns=["observer", "condition", "target", "response"])
+
+
+# analyze
 
 
 def analyze(trials, out):
@@ -256,22 +354,36 @@ def analyze(trials, out):
     (out / "report.html").write_text("".join(table.to_html() for table in tables))
 
 
-def evaluation_folds(tokens):
-    """The paper's 19 folds, and 5 folds of all the tokens."""
-    few = list(zip(*([t for t in tokens if t.word == d][:19] for d in DIGITS), strict=True))
-    parts = [tokens[k::5] for k in range(5)]
-    return [
-        [([t for other in sets if other is not own for t in other], own) for own in sets]
-        for sets in (few, parts)
-    ]
+# evaluate
 
 
 def evaluate_fold(train, test):
-    """Return the accuracy of each of Table 1's rows."""
+    """Return the accuracy of each row of Lucey's Table 1."""
+    frames = Frames([len(digit.images) for digit in train], [len(digit.images) for digit in test])
+    area = frames.components(np.vstack([digit.images for digit in train + test]), 20)
+    tracked = frames.components(np.vstack([digit.contours for digit in train + test]), 6)
     accuracies = []
-    for row in ROWS:
-        features = lucey_features([t.images for t in train], [t.contours for t in train], *row)
-        known, unknown = ([features(t.images, t.contours) for t in part] for part in (train, test))
-        answers = classify(known, [token.word for token in train], unknown)
-        accuracies.append(np.mean(np.array(answers) == [token.word for token in test]))
+    for n_area, n_contour, n_mixtures in TABLE_1:
+        shapes = tracked
+        if n_mixtures:
+            shapes = estimate_shapes(area[:, :n_area], tracked[: frames.n_train], n_mixtures)
+        values = np.hstack([area[:, :n_area], shapes[:, :n_contour]])
+        values = np.hstack([values, frames.deltas(values)])
+        answers = frames.classify(values, [digit.word for digit in train])
+        accuracies.append(np.mean(answers == [digit.word for digit in test]))
     return accuracies
+
+
+def evaluate(digits):
+    """Return Table 1 under the paper's 19 folds, and under 5 folds of all the tokens."""
+    by_word = [[digit for digit in digits if digit.word == word] for word in DIGITS]
+    papers_sets = [[own[n] for own in by_word] for n in range(19)]
+    fifths = [digits[n::5] for n in range(5)]
+    tables = []
+    for sets in (papers_sets, fifths):
+        folds = []
+        for test in sets:
+            train = [digit for other in sets if other is not test for digit in other]
+            folds.append(evaluate_fold(train, test))
+        tables.append(np.mean(folds, axis=0))
+    return tables

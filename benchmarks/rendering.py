@@ -1,26 +1,24 @@
-"""The lab files and the MP4 export of GRID's second design. Add --cpu for CPU time.
+"""GRID's 150 stimuli as lab files and as MP4 copies, against the same done with PyAV and OpenCV.
 
-The baseline rebuilds each item with PCA.inverse_transform, enlarges it, and writes it with
-imageio's default writer. Ours is timed from the recordings' clips too: it renders the lab file,
-then reads it back and exports it. The error is the RMS difference from the enlarged lab file.
+Both sides start from the stored clips for the lab files, and from the lab files for the copies.
+The script is told which frames each item has; ours draws and balances the items too. Its H.264 is
+x264's fastest preset at our quantiser. Errors are RMS differences from the enlarged lab files.
+Times are CPU time on one core.
 """
 
 import json
-import os
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import cv2
-import imageio.v2 as imageio
 import numpy as np
-from common import print_table
+import plain
+from common import one_core, print_table, race
 from grid import grid_study
-from sklearn.decomposition import PCA
 
-from eigenlips.coding import Reduction
 from eigenlips.conditions import Condition
 from eigenlips.corpus.media.writing import enlarge
 from eigenlips.stimuli import read_manifest, read_stimulus
@@ -28,83 +26,92 @@ from eigenlips.stimuli.export.programs import export_set
 from eigenlips.study import load_clips, load_coders
 from eigenlips.study.steps.stimuli import render_study
 
-HOLD = 4  # frames
+COPIES = ((10, (384, 288)), (150, (384, 288)), (25, (960, 720)))
+LIMITED_LUMA = np.rint(16 + np.arange(256) * 219 / 255).astype(np.uint8)
 
 
-def timed(work, *arguments, **options):
-    """Seconds by the clock, or of CPU in this process and in the FFmpeg that imageio starts."""
-    clock = (lambda: sum(os.times()[:4])) if "--cpu" in sys.argv else time.perf_counter
-    start = clock()
-    work(*arguments, **options)
-    return clock() - start
-
-
-def baseline_inputs(study, manifest):
-    """Each item's images or codes, with a scikit-learn PCA that holds the study's eigenlips."""
-    clips = {clip.name: clip for clip in load_clips(study)}
-    coding = load_coders(study).codings[None, (32, 24)]
-    reduce = Reduction((32, 24), coding.reduction.grey_range)
+def plain_lab_files(manifest, stores, pca, folder):
     for row in manifest.itertuples():
-        parts = zip(json.loads(row.recordings), json.loads(row.source_frames), strict=True)
-        held = [
-            np.pad(reduce(clips[name].frames[a:b]), ((HOLD, HOLD), (0, 0), (0, 0)), "edge")
-            for name, (a, b) in parts
+        spans = zip(json.loads(row.recordings), json.loads(row.source_frames), strict=True)
+        excerpts = [
+            plain.reduced(np.load(stores[name], mmap_mode="r")[first:stop])
+            for name, (first, stop) in spans
         ]
-        images, channels = np.concatenate(held), Condition.parse(row.condition).channels
-        if channels is None:
-            yield row, None, images
-        else:
-            pca, eigenlips = PCA(channels), coding.eigenlips.first(channels)
-            pca.components_, pca.mean_ = eigenlips.components, eigenlips.mean.ravel()
-            yield row, pca, eigenlips.encode(images)
+        frames = plain.splice(pca, excerpts, Condition.parse(row.condition).channels)
+        plain.write_lossless(folder / row.stim_file, frames)
 
 
-def baseline(inputs, folder, size):
-    for row, pca, values in inputs:
-        images = values if pca is None else pca.inverse_transform(values).reshape(-1, 24, 32)
-        with imageio.get_writer(folder / f"{Path(row.stim_file).stem}.mp4", fps=row.fps) as writer:
-            for image in np.rint(images).clip(0, 255).astype(np.uint8):
-                writer.append_data(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT))
+def our_lab_files(study):
+    for path in study.stimuli.glob("*.mkv"):
+        path.unlink()
+    render_study(study)
 
 
-def quality(study, manifest, folder, size):
-    """RMS error and mean kilobytes of the first files."""
-    squares, sizes = [], []
-    for name in manifest["stim_file"][:25]:
-        path = folder / f"{Path(name).stem}.mp4"
-        with av.open(path) as container:
-            decoded = np.array([f.to_ndarray(format="gray") for f in container.decode(video=0)])
-        meant = enlarge(read_stimulus(study.stimuli / name)[0], size)
-        squares.append(np.square(decoded - meant.astype(np.float32)).mean())
-        sizes.append(path.stat().st_size / 1e3)
-    return float(np.sqrt(np.mean(squares))), float(np.mean(sizes))
+def lab_files_row(study, manifest, folder):
+    stores = {clip.name: clip.store for clip in load_clips(study)}
+    eigenlips = load_coders(study).codings[None, plain.CODED_SIZE].eigenlips
+    pca = SimpleNamespace(
+        mean_=eigenlips.mean.ravel().astype(np.float32),
+        components_=eigenlips.components.astype(np.float32),
+    )
+    script = partial(plain_lab_files, manifest, stores, pca, folder)
+    theirs, ours = race(script, partial(our_lab_files, study), repeats=3)
+    return f"{len(manifest)} lab files", theirs, ours, theirs / ours, "Lossless", "Lossless"
 
 
-def compare(study, manifest, size, render_seconds):
-    inputs = list(baseline_inputs(study, manifest))
-    with tempfile.TemporaryDirectory() as a, tempfile.TemporaryDirectory() as b:
-        theirs = timed(baseline, inputs, Path(a), size)
-        ours = timed(export_set, study.stimuli, manifest, manifest[:0], Path(b), width=size[0])
-        ours += render_seconds * len(manifest)
-        return (
-            f"{len(manifest)} at {size[0]}×{size[1]}",
-            *(theirs, ours, theirs / ours),
-            *quality(study, manifest, Path(a), size),
-            *quality(study, manifest, Path(b) / "movies", size),
-        )
+def plain_copy(source, target, size):
+    width, height = size
+    planes = np.full((height * 3 // 2, width), 128, np.uint8)
+    with av.open(source) as old, av.open(target, "w") as new:
+        options = {"preset": "ultrafast", "qp": "20"}
+        stream = new.add_stream("libx264", 25, options, width=width, height=height)
+        stream.thread_count = old.streams.video[0].thread_count = 1
+        for frame in old.decode(video=0):
+            image = cv2.LUT(frame.to_ndarray(), LIMITED_LUMA)
+            cv2.resize(image, size, planes[:height], interpolation=cv2.INTER_NEAREST)
+            new.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
+        new.mux(stream.encode())
+
+
+def plain_copies(lab_files, folder, size):
+    for path in lab_files:
+        plain_copy(path, folder / f"{path.stem}.mp4", size)
+
+
+def quality(lab_files, folder, size):
+    """Describe the copies in `folder` by their error in grey levels and their mean size."""
+    squares, kilobytes = [], []
+    for lab_file in lab_files:
+        copy = folder / f"{lab_file.stem}.mp4"
+        kilobytes.append(copy.stat().st_size / 1e3)
+        meant, _ = read_stimulus(lab_file)
+        with av.open(copy) as container:
+            for frame, image in zip(container.decode(video=0), meant, strict=True):
+                error = frame.to_ndarray(format="gray") - enlarge(image, size).astype(np.float32)
+                squares.append(np.square(error).mean())
+    return f"{np.sqrt(np.mean(squares)):.2f}, {np.mean(kilobytes):.0f} kB"
+
+
+def copies_row(study, manifest, size, folder):
+    lab_files = [study.stimuli / name for name in manifest["stim_file"]]
+    export = folder / "export"
+    theirs, ours = race(
+        partial(plain_copies, lab_files, folder, size),
+        partial(export_set, study.stimuli, manifest, manifest[:0], export, width=size[0]),
+        repeats=2,
+    )
+    qualities = [quality(lab_files[:5], where, size) for where in (folder, export / "movies")]
+    return f"{len(manifest)} MP4 at {size[0]}×{size[1]}", theirs, ours, theirs / ours, *qualities
+
+
+def rows(study, folder):
+    manifest = read_manifest(study.manifest)
+    yield lab_files_row(study, manifest, folder)
+    for count, size in COPIES:
+        yield copies_row(study, manifest[:count], size, folder)
 
 
 if __name__ == "__main__":
-    study = grid_study()
-    manifest = read_manifest(study.manifest)
-    times = []
-    for _ in range(3):
-        for path in study.stimuli.glob("*.mkv"):
-            path.unlink()
-        times.append(timed(render_study, study))
-    print(f"The {len(manifest)} lab files, with their items and manifest: {min(times):.2f} s")
-    cases = ((10, (384, 288)), (150, (384, 288)), (25, (960, 720)))
-    print_table(
-        ["MP4 files", "imageio s", "Our s", "Ratio", "Its error", "Its kB", "Our error", "Our kB"],
-        (compare(study, manifest[:n], size, min(times) / len(manifest)) for n, size in cases),
-    )
+    header = ["Files", "Script, s", "eigenlips, s", "Times as fast", "Its error and size", "Ours"]
+    with tempfile.TemporaryDirectory() as scratch, one_core():
+        print_table(header, rows(grid_study(), Path(scratch)))

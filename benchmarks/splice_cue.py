@@ -8,6 +8,7 @@ on both sides. Nothing was tuned.
    for a given digit, and the pair depends on the digit's parity.
 """
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,6 @@ from scipy.stats import binomtest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from eigenlips.conditions import Condition
 from eigenlips.stimuli import draw_items
 from eigenlips.study.steps.coders import gather_pool, load_coders
 from eigenlips.study.steps.stimuli import make_renderer
@@ -48,7 +48,7 @@ def next_digit(study, pool, coders, renderer, eigenlips):
     for seed in SEEDS:
         sets, _ = draw_items(pool, coders.test, study.settings.stimuli, seed=seed)
         for item in (item for items in sets for item in items):
-            shown = renderer.render(item.tokens, Condition())
+            shown = renderer.render(item.tokens, "original")
             for n, (first, second) in enumerate(pairwise(shown.word_frames)):
                 splice = (first.stop + second.start) // 2
                 before.append(shown.frames[splice - 1])
@@ -61,9 +61,14 @@ def next_digit(study, pool, coders, renderer, eigenlips):
     yield row("Next digit, control: a cross-fade", "10%", correct(faded, labels, recordings))
 
 
+def word_after(token):
+    words = token.clip.words
+    return words[words.index(token.word) + 1].text
+
+
 def next_word(pool, coding):
     tokens = [piece[0] for pieces in pool.pieces.values() for piece in pieces]
-    following = np.array([t.clip.words[t.clip.words.index(t.word) + 1].text for t in tokens])
+    following = np.array([word_after(token) for token in tokens])
     digits = np.array([DIGITS.index(token.word.text) for token in tokens])
     recordings = np.array([token.utterance for token in tokens])
     cuts = {"one frame sooner": -1, "as cut": 0, "control: two frames later": 2}
@@ -81,8 +86,8 @@ if __name__ == "__main__":
     study = grid_study()
     pool, coders = gather_pool(study), load_coders(study)
     renderer = make_renderer(study, pool, coders)
-    coding = renderer.coding("", Condition())
-    coding = type(coding)(coding.reduction, coding.eigenlips.first(25))
+    coding = renderer.coding("", "original")
+    coding = replace(coding, eigenlips=coding.eigenlips.first(25))
     print_table(
         ["Guessing", "Trials", "Chance", "Right (95% interval)"],
         [*next_digit(study, pool, coders, renderer, coding.eigenlips), *next_word(pool, coding)],
