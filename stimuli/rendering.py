@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.coding.codings import Coding as Coding
+from eigenlips.coding.codings import Coding
 from eigenlips.coding.images import Size, size_name
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances

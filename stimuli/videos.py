@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.writing import LOSSLESS, write_video
-from eigenlips.corpus.media.writing import frame_rate as frame_rate
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 

@@ -49,11 +49,6 @@ class Layout:
     showings: list[Showing]
 
     @property
-    def sources(self) -> list[Split]:
-        """The `splits`."""
-        return self.splits
-
-    @property
     def test_share(self) -> float:
         """The share nearest to the paper's at which neither side runs out before the other."""
         least = self.splits.count("test") / len(self.splits)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eigenlips import parallel
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.codings import Coders as Coders
-from eigenlips.coding.codings import Coding
+from eigenlips.coding.codings import Coders, Coding
 from eigenlips.coding.images import Reduction, size_name
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
