@@ -12,6 +12,7 @@ import click
 
 from eigenlips import __version__
 from eigenlips.errors import InputError
+from eigenlips.files import PARTIAL
 
 COMMANDS = (
     *("demo", "download", "init", "build", "status"),
@@ -28,13 +29,14 @@ class _Mistake(click.ClickException):
 
 def _explain(error: OSError) -> str:
     file = str(error.filename2 or error.filename or "")  # the second was to be replaced
-    file = file.partition(".partial-")[0]
+    file = file.partition(PARTIAL)[0]
     fixes: dict[int | None, str] = {
         errno.ENOSPC: "Make room on the disk",
         errno.EACCES: "Close any program that has it open, or check its permissions",
     }
     fix = fixes.get(error.errno, "Mend that")
-    return f"{file}{': ' * bool(file)}{error.strerror or error}. {fix}, and run the command again."
+    message = f"{error.strerror or error}. {fix}, and run the command again."
+    return f"{file}: {message}" if file else message
 
 
 class _Commands(click.Group):

@@ -16,8 +16,10 @@ def settings_text(settings: Section) -> str:
 
 
 def _table(section: Section, name: str) -> Iterator[str]:
-    yield from ("", "", f"[{name}]") if name else ()
-    yield _comment(inspect.getdoc(section) or "")
+    if name:
+        yield from ("", "", f"[{name}]")
+    description, _, _ = (inspect.getdoc(section) or "").partition("\n\nAttributes\n")
+    yield _comment(description)
     values = section.model_dump(mode="json")
     tables = []
     for key, field in type(section).model_fields.items():

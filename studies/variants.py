@@ -55,6 +55,8 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
 
 def sweep(study: Study, values: Mapping[str, Iterable[Any]], *, simulate: int) -> pd.DataFrame:
     """Score a variant for each combination of values. `Study.sweep` describes it."""
+    if not isinstance(values, Mapping):
+        raise InputError('Give the values to try by setting, as in {"seed": [1, 2, 3]}.')
     choices = {setting: _choices(setting, given) for setting, given in values.items()}
     points = [dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values())]
     for point in points:

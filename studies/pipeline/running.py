@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
 from eigenlips import listings
@@ -86,6 +87,9 @@ def run_step(
     """
     if name not in STEPS:
         raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
+    subjects = options.get("subjects", 1)
+    if not isinstance(subjects, Integral) or int(subjects) < 1:  # before the old ones are given up
+        raise InputError(f"subjects must be a whole number from 1, but is {subjects!r}.")
     study = as_study(study)
     if name in (*SEEN, "analyze"):
         _mention_unused_recordings(study, absent=name == "import")

@@ -51,6 +51,12 @@ def test_a_study_shows_itself_in_a_notebook_as_text(demo_study, tmp_path):
     assert "a&amp;b" in shown and "pca25-test" in shown and "not done" in shown
 
 
+def test_a_bad_count_of_observers_leaves_the_earlier_ones(study_copy):
+    with pytest.raises(InputError, match="whole number from 1"):
+        study_copy.simulate(0)
+    assert study_copy.status().steps["simulate"] == "done"
+
+
 def test_methods_follow_an_edited_file_and_analyze_gives_what_it_wrote(study_copy):
     text = study_copy.file.read_text(encoding="utf-8")
     study_copy.file.write_text(text.replace("margin = 0.05", "margin = 0.1"), encoding="utf-8")
