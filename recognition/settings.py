@@ -24,4 +24,4 @@ class MachineSettings(Section):
     that are made of those. More folds give it more to learn from, and take longer."""
     talkers: Literal["pooled", "separate", "unseen"] = "pooled"
     """With several talkers, a subfolder each: one recogniser for all of them, one for each, or
-    one for each that is trained on the other talkers alone."""
+    one for each that is trained on the other talkers alone, coded without the one that it reads."""

@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from eigenlips.arrays import Floats32
+from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.takes import Take
 from eigenlips.recognition.observers.folds import study_folds
 from eigenlips.recognition.observers.holdout import Choices, Fold, NewObserver, Question, hold_out
-from eigenlips.recognition.observers.training_items import RenderedItems, TrainingItem, render_piece
+from eigenlips.recognition.observers.material import TrainingMaterial
+from eigenlips.recognition.observers.training_items import TrainingItem
 from eigenlips.recognition.settings import MachineSettings, Preset
-from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.tables import TRIAL_COLUMNS
 
@@ -42,36 +42,6 @@ class PresetObserver:
         """Return a word for each position of each stimulus, from the `choices` that it knows."""
         slots = [set(self.recogniser_.words).intersection(words) for words in choices]
         return [[word.text for word in found] for found in self.recogniser_.read(stimuli, slots)]
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingMaterial:
-    """All that a study's training examples are made from.
-
-    Attributes
-    ----------
-    pool : Pool
-        The study's utterances, and its words.
-    length : int
-        The number of words in an item.
-    renderer : Renderer
-        What made the stimuli.
-    contours : mapping of str to ndarray
-        The tracked lips of each clip, if an observer needs them.
-    """
-
-    pool: Pool
-    length: int
-    renderer: Renderer
-    contours: Mapping[str, Floats32] = field(default_factory=dict)
-
-    def render(
-        self, folds: Sequence[Fold[TrainingItem, Question]], look: Condition
-    ) -> list[Fold[Take, Question]]:
-        """Return the `folds` with their training items as takes, as the condition `look` shows."""
-        render = partial(render_piece, self.renderer, look, self.contours)
-        takes = {piece: render(piece) for pieces in self.pool.pieces.values() for piece in pieces}
-        return [Fold(RenderedItems(train, takes.__getitem__), test) for train, test in folds]
 
 
 def answer_manifest(
@@ -117,12 +87,18 @@ def answer_manifest(
         look_of[Question(stimuli[row.stim_file], utterances, row.talker)] = looks[row.condition]
     questions = list(look_of)
     folds = study_folds(material.pool, questions, settings, length=material.length, seed=seed)
+    unseen = {}
+    if settings.talkers == "unseen":
+        talkers = manifest["talker"].unique().tolist()
+        refit = partial(material.renderer_without, seed=seed)
+        renderers = parallel.each(refit, talkers, title="Fitting coders", threads=True)
+        unseen = dict(zip(talkers, renderers, strict=True))
 
     def answers_after_training_on(look: Condition) -> dict[str, dict[Question, list[str]]]:
         asked = folds if look == _ORIGINAL else _asking_only(folds, look_of, look)
         choices = [material.pool.words] * material.length
         title = f"Training on {look.name.replace('-train', '')}"
-        return hold_out(observers, material.render(asked, look), choices, title=title)
+        return hold_out(observers, material.render(asked, look, unseen), choices, title=title)
 
     trained_on = [_ORIGINAL, *look_of.values()] if settings.matched else [_ORIGINAL]
     answers = {look: answers_after_training_on(look) for look in dict.fromkeys(trained_on)}

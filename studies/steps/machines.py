@@ -12,11 +12,8 @@ from eigenlips.errors import InputError
 from eigenlips.files import inside
 from eigenlips.recognition.lipreader.takes import Take
 from eigenlips.recognition.observers.holdout import NewObserver
-from eigenlips.recognition.observers.machines import (
-    PresetObserver,
-    TrainingMaterial,
-    answer_manifest,
-)
+from eigenlips.recognition.observers.machines import PresetObserver, answer_manifest
+from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.videos import read_stimulus
@@ -66,6 +63,8 @@ def machine_trials(
         pool,
         settings.stimuli.length,
         make_renderer(study, pool, coders),
+        coder_settings=settings.coder,
+        coder_training=coders.train,
         contours=_track(study, pool) if contours else {},
     )
     try:

@@ -1,0 +1,109 @@
+"""All that a study's training examples are made from, and which coder they go through."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from eigenlips.arrays import Floats32
+from eigenlips.coding.settings import CoderSettings
+from eigenlips.coding.training import fit_codings
+from eigenlips.conditions import Condition
+from eigenlips.recognition.lipreader.takes import Take
+from eigenlips.recognition.observers.holdout import Fold, Question
+from eigenlips.recognition.observers.training_items import RenderedItems, TrainingItem, render_piece
+from eigenlips.stimuli.design.pool import Pool
+from eigenlips.stimuli.rendering import Renderer
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingMaterial:
+    """All that a study's training examples are made from.
+
+    Attributes
+    ----------
+    pool : Pool
+        The study's utterances, and its words.
+    length : int
+        The number of words in an item.
+    renderer : Renderer
+        What made the stimuli.
+    coder_settings : CoderSettings
+        How its coders were fitted.
+    coder_training : collection of str
+        The names of the utterances that they were fitted to.
+    contours : mapping of str to ndarray
+        The tracked lips of each clip, if an observer needs them.
+    """
+
+    pool: Pool
+    length: int
+    renderer: Renderer
+    coder_settings: CoderSettings
+    coder_training: Collection[str]
+    contours: Mapping[str, Floats32] = field(default_factory=dict)
+
+    def renderer_without(self, talker: str, seed: int) -> Renderer:
+        """Return a renderer like the study's, in which nothing is fitted to one talker.
+
+        The stimuli are those that people see, whatever coder made them. But training images that
+        went through a coder or a grey range of a held-out talker would tell of that talker's face.
+
+        Parameters
+        ----------
+        talker : str
+            Who is held out. The result is for showing the others.
+        seed : int
+            The study's.
+
+        Returns
+        -------
+        Renderer
+        """
+        if self.coder_settings.talkers == "separate":  # each of the others has their own already
+            return self.renderer
+        others = [
+            utterance
+            for utterance in self.pool.utterances
+            if utterance.name in self.coder_training and utterance.clip.talker != talker
+        ]
+        sizes = [self.renderer.resolution, *(size for _, size in self.renderer.codings)]
+        codings = fit_codings(
+            others,
+            resolutions=list(dict.fromkeys(sizes)),
+            channels=max(len(coding.eigenlips) for coding in self.renderer.codings.values()),
+            contrast=self.coder_settings.contrast,
+            seed=seed,
+        )
+        return replace(self.renderer, codings={(None, c.reduction.size): c for c in codings})
+
+    def render(
+        self,
+        folds: Sequence[Fold[TrainingItem, Question]],
+        look: Condition,
+        unseen: Mapping[str, Renderer],
+    ) -> list[Fold[Take, Question]]:
+        """Turn the folds' training items into takes.
+
+        Parameters
+        ----------
+        folds : sequence of Fold
+            As `study_folds` gives them.
+        look : Condition
+            How the takes are to look.
+        unseen : mapping of str to Renderer
+            For the fold of each held-out talker. If it is empty, all folds share the study's
+            renderer, and each piece is rendered just once.
+
+        Returns
+        -------
+        list of Fold
+        """
+        if not unseen:
+            pieces = (piece for pieces in self.pool.pieces.values() for piece in pieces)
+            takes = {p: render_piece(self.renderer, look, self.contours, p) for p in pieces}
+            return [Fold(RenderedItems(train, takes.__getitem__), test) for train, test in folds]
+        rendered = []
+        for train, test in folds:
+            render = partial(render_piece, unseen[test[0].talker], look, self.contours)
+            rendered.append(Fold(RenderedItems(train, render), test))
+        return rendered
