@@ -54,7 +54,8 @@ def study_folds(
             pooled = settings.talkers == "pooled"
             allowed = [item for item in everything if pooled or item.talker == talker]
             n_utterances = len({item.utterances for item in allowed})
-            test_sets = pack_questions(asked, n_utterances, settings.folds)
+            packed = pack_questions(asked, n_utterances, settings.folds)
+            test_sets = [part for test in packed for part in _leave_every_word(allowed, test)]
         rng = stream(seed, "machine", talker)
         for test in test_sets:
             train, _ = make_fold(allowed, test)
@@ -105,6 +106,22 @@ def pack_questions(
     return test_sets
 
 
+def _leave_every_word(items: Sequence[TrainingItem], test: list[Question]) -> list[list[Question]]:
+    """Halve a test set for as long as it takes every token of some word away from training."""
+    train, _ = make_fold(items, test)
+    sources = list(dict.fromkeys(question.utterances for question in test))
+    if len(sources) == 1 or _words(train) == _words(items):
+        return [test]
+    first_half = set(sources[: len(sources) // 2])
+    first = [question for question in test if question.utterances in first_half]
+    second = [question for question in test if question.utterances not in first_half]
+    return _leave_every_word(items, first) + _leave_every_word(items, second)
+
+
+def _words(items: Sequence[TrainingItem]) -> set[str]:
+    return {word for item in items for word in item.words}
+
+
 def _splice(
     items: Sequence[TrainingItem], size: int, rng: np.random.Generator
 ) -> list[TrainingItem]:
@@ -119,9 +136,9 @@ def _check_words(train: Sequence[TrainingItem], words: Collection[str]) -> None:
             "no utterance is left to train a recogniser on, once those that it must answer are "
             'set aside. Add recordings; talkers = "unseen" needs two talkers.'
         )
-    if missing := set(words) - {word for item in train for word in item.words}:
+    if missing := set(words) - _words(train):
         log.warning(
             "One recogniser has no token of %s to learn from, so it cannot give that answer. "
-            "Add recordings, or raise folds under [machine].",
+            "Add recordings of it.",
             ", ".join(sorted(missing)),
         )

@@ -12,6 +12,7 @@ from eigenlips.parallel import workers
 from eigenlips.recognition.observers.machines import PresetObserver
 from eigenlips.stimuli import read_stimulus
 from eigenlips.study import init, load_clips, run_step
+from eigenlips.study.steps.coders import code_study
 from eigenlips.study.steps.machines import machine_trials, recognize_study
 
 
@@ -24,7 +25,7 @@ def scored(table):
     return table.assign(right=[np.mean(np.equal(*pair)) for pair in pairs])
 
 
-def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, **stimuli):
+def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, coder=None, **stimuli):
     for number, video in enumerate(sorted(demo_study.recordings.glob("*.mp4"))[:n]):
         home = folder / "videos" / talkers[number // 10 % len(talkers)]
         home.mkdir(parents=True, exist_ok=True)
@@ -32,7 +33,9 @@ def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, **stim
             shutil.copy(path, home)
     machine = {"presets": ["best"], "folds": 2} | (machine or {})
     stimuli = {"conditions": ["original"], "items_per_condition": 8, "practice_items": 0} | stimuli
-    study = init(folder / "study", folder / "videos", machine=machine, stimuli=stimuli)
+    study = init(
+        folder / "study", folder / "videos", coder=coder or {}, machine=machine, stimuli=stimuli
+    )
     run_step(study, "stimuli")
     return study
 
@@ -141,6 +144,41 @@ def test_other_items_sizes_and_rates_are_read_from_pixels_alone(tmp_path, demo_s
     recognize_study(study)
     assert len(trials(study)) == 4 * 16
     assert trials(study)["right"].mean() > 0.2
+
+
+@pytest.mark.parametrize("coder", ["pooled", "separate", "unseen"])
+def test_nothing_that_is_learned_depends_on_an_unseen_talker(tmp_path, demo_study, coder):
+    study = small_study(
+        tmp_path,
+        demo_study,
+        talkers="ab",
+        n=20,
+        machine={"talkers": "unseen"},
+        coder={"talkers": coder},
+        conditions=["original", "pca5-test"],
+        items_per_condition=4,
+    )
+
+    def learned_before_answering(talker):
+        given = [examples for examples, rows in spy_on(study) if rows[0].talker == talker]
+        return [[take.frames.tobytes() for take in examples] for examples in given]
+
+    before = {talker: learned_before_answering(talker) for talker in "ab"}
+    assert len(before["a"]) == 2  # originals, and five channels
+    for clip in load_clips(study):
+        if clip.talker == "a":
+            np.save(clip.store, np.array(clip.frames)[:, ::-1] // 3)  # dark, and upside down
+    code_study(study)
+    assert learned_before_answering("a") == before["a"]
+    assert learned_before_answering("b") != before["b"]
+
+
+def test_no_fold_takes_every_token_of_a_word_that_was_said_twice(tmp_path, demo_study):
+    study = small_study(tmp_path, demo_study, n=10, items_per_condition=10)
+    said = [{word.text for word in clip.words} for clip in load_clips(study)]
+    twice = {word for word in set().union(*said) if sum(word in own for own in said) > 1}
+    for examples, _ in spy_on(study):
+        assert {word.text for take in examples for word in take.words} >= twice
 
 
 def test_one_talker_cannot_be_unseen(tmp_path, demo_study):
