@@ -43,13 +43,18 @@ def accuracy_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def mcnemar_table(answers: pd.DataFrame) -> pd.DataFrame:
+def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     """Compare every two feature sets by McNemar's exact test, with Holm's correction.
+
+    That test takes the tokens to be independent. Where a unit holds several, a paired t test over
+    the units must agree, so `p` is the larger of the two.
 
     Parameters
     ----------
     answers : DataFrame
         As `answer_folds` gives them.
+    unit : {"item", "talker"}
+        What was sampled.
 
     Returns
     -------
@@ -57,21 +62,19 @@ def mcnemar_table(answers: pd.DataFrame) -> pd.DataFrame:
         ``a, b, only_a, only_b, difference, p, p_holm``, where ``only_a`` counts the tokens that
         the set ``a`` named correctly and ``b`` did not.
     """
-    right = answers.assign(right=answers["response"] == answers["target"]).pivot(
-        index="token", columns="features", values="right"
-    )
-    table = pd.DataFrame(
-        [
-            (a, b, (right[a] & ~right[b]).sum(), (right[b] & ~right[a]).sum())
-            for a, b in combinations(answers["features"].unique(), 2)
-        ],
-        columns=["a", "b", "only_a", "only_b"],
-    )
-    counts = table[["only_a", "only_b"]]
-    table["difference"] = (table["only_a"] - table["only_b"]) / len(right)
-    table["p"] = np.minimum(1, 2 * stats.binom.cdf(counts.min(axis=1), counts.sum(axis=1), 0.5))
-    table["p_holm"] = holm(table["p"])
-    return table
+    scored = answers.assign(right=answers["response"] == answers["target"])
+    right = scored.pivot(index=[unit, "token"], columns="features", values="right").astype(int)
+    table = pd.DataFrame(combinations(answers["features"].unique(), 2), columns=["a", "b"])
+    gains = right[table["a"]].to_numpy() - right[table["b"]].to_numpy()  # (tokens, comparisons)
+    only_a, only_b = (gains > 0).sum(axis=0), (gains < 0).sum(axis=0)
+    p = np.minimum(1, 2 * stats.binom.cdf(np.minimum(only_a, only_b), only_a + only_b, 0.5))
+
+    gains_by_unit = pd.DataFrame(gains, index=right.index).groupby(unit).sum()
+    if len(gains_by_unit) < len(gains):
+        t = gains_by_unit.mean() / gains_by_unit.sem()  # NaN if no unit shows a difference
+        p = np.fmax(p, 2 * stats.t.sf(t.abs(), len(gains_by_unit) - 1))
+    difference = (only_a - only_b) / len(gains)
+    return table.assign(only_a=only_a, only_b=only_b, difference=difference, p=p, p_holm=holm(p))
 
 
 def _effective_size(right: pd.Series, units: pd.Series) -> float:

@@ -105,7 +105,7 @@ def compare_features(
         answers[name] = answer_folds(folds, title=f"Testing: {name}")
         unit = "talker" if name == LEAVE_ONE_TALKER_OUT else "item"
         accuracy[name] = accuracy_table(answers[name], unit).assign(paper_accuracy=printed)
-        tests[name] = mcnemar_table(answers[name])
+        tests[name] = mcnemar_table(answers[name], unit)
     return Evaluation(_stack(accuracy), _stack(tests), _stack(answers), tuple(notes), synthetic)
 
 
