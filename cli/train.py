@@ -30,9 +30,14 @@ def command(recordings: Path, output: Path, **options: Any) -> None:
 
     RECORDINGS is a labelled video, a folder of them, or a study.
     """
-    from eigenlips.study.standalone.models import check_output, train
+    from eigenlips.outputs import check_replaceable
+    from eigenlips.study import train
+    from eigenlips.study.destinations import check_destination, check_not_labels
+    from eigenlips.study.folder import study_at
 
-    check_output(output, "eigenlips-model", "a model")
+    check_destination(output, study_at(recordings))
+    check_not_labels(output)
+    check_replaceable(output, "eigenlips-model", "a model")
     model = train(recordings, **options)
     model.save(output)
     click.echo(f"{model}\nSaved as {output}")

@@ -200,7 +200,11 @@ def _relabel(take: Take, modelled: Collection[str]) -> Take:
 
 def _best_words(back_end: BackEnd, segments: Segments, choices: Slots) -> list[str]:
     words = back_end.models.words
-    allowed = [[word in choice for word in words] for choice in map(set, choices)]
+    allowed = np.array([[word in choice for word in words] for choice in map(set, choices)])
+    if not allowed.any(axis=1).all():
+        raise InputError(
+            f"Each set of choices needs a word that the recogniser knows: {' '.join(words[:60])}."
+        )
     scores = np.where(allowed, back_end.score(segments), -np.inf)
     return [words[best] for best in scores.argmax(axis=1)]
 

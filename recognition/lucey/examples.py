@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.arrays import Floats32
-from eigenlips.corpus.clips import PAUSE, Clip, Token, find_utterances
+from eigenlips.corpus.clips import PAUSE, Clip, Token, find_copies, find_utterances
 from eigenlips.corpus.labels.words import UNWANTED
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
@@ -127,8 +127,11 @@ def _usable_tokens(
         )
     if wanted - labelled:
         notes.append(f"Not in any label: {' '.join(sorted(wanted - labelled))}.")
-    tokens = [token for utterance in find_utterances(clips) for token in utterance.tokens(wanted)]
-    n_labelled = sum(word.text in wanted for clip in clips for word in clip.words)
+    if copies := find_copies(clips):
+        notes.append(f"Left out {len(copies)} recording(s) that repeat another.")
+    utterances = find_utterances(clips)
+    tokens = [token for utterance in utterances for token in utterance.tokens(wanted)]
+    n_labelled = sum(word.text in wanted for utterance in utterances for word in utterance.words)
     if lost := n_labelled - len(tokens):
         notes.append(f"Left out {lost} token(s) with a damaged frame or no mouth.")
     return tokens

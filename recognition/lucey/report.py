@@ -19,6 +19,9 @@ from eigenlips.recognition.lucey.figures import (
 from eigenlips.recognition.observers.holdout import Fold
 from eigenlips.tables import write_table
 
+FILE_NAMES = r"evaluation\.html|figure[23]\.\w+|(answers|mcnemar|protocols|table1)\.csv"
+"""A regular expression for the files that are written."""
+
 _SHOWN_WORDS, _SEARCHED_TOKENS = 10, 200
 
 
@@ -58,7 +61,7 @@ def write_figures(
 
 
 def write_tables(output: Path, result: Evaluation) -> None:
-    """Write the tables, with ``table1.csv`` last, and the page that shows them and the figures."""
+    """Write the tables to `output`, and the page that shows them and `write_figures`' figures."""
     pages.write_page(
         output / "evaluation.html",
         "eigenlips.recognition.lucey",

@@ -1,15 +1,21 @@
 """``eigenlips evaluate``: Lucey's Table 1 and Figures 2 and 3, on any labelled recordings."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
+from eigenlips.outputs import deliver
 from eigenlips.recognition.lucey.evaluation import Evaluation, compare_features
 from eigenlips.recognition.lucey.protocols import LEAVE_ONE_OUT, choose_protocols
-from eigenlips.recognition.lucey.report import write_figures, write_tables
+from eigenlips.recognition.lucey.report import FILE_NAMES, write_figures, write_tables
 from eigenlips.recognition.settings import Preset
+from eigenlips.study.destinations import check_destination
+from eigenlips.study.folder import study_at
 from eigenlips.study.standalone.examples import load_examples
 from eigenlips.study.standalone.words import WordsOption
+
+_KIND = "evaluation"
 
 
 def evaluate(
@@ -54,10 +60,23 @@ def evaluate(
     output = Path(output)
     if n_folds < 2:
         raise InputError(f"n_folds must be 2 or more, but is {n_folds}.")
+    check_destination(output, study_at(recordings))
     tokens, notes = load_examples(recordings, output / "cache", words=words, tracker=tracker)
     synthetic = any(token.clip.synthetic for token in tokens.values())
     protocols = choose_protocols(list(tokens), n_folds, seed=seed, notes=notes)
     result = compare_features(protocols, notes, synthetic=synthetic)
-    write_figures(output, protocols[LEAVE_ONE_OUT][0], tokens, synthetic=synthetic)
-    write_tables(output, result)
+    with TemporaryDirectory(prefix="eigenlips-") as scratch:
+        staged = Path(scratch)
+        write_figures(staged, protocols[LEAVE_ONE_OUT][0], tokens, synthetic=synthetic)
+        write_tables(staged, result)
+        overwrite = _is_unindexed_evaluation(output)
+        deliver(staged, output, _KIND, names=FILE_NAMES, last="table1.csv", overwrite=overwrite)
     return result
+
+
+def _is_unindexed_evaluation(folder: Path) -> bool:
+    """Whether the folder holds earlier results, stored or copied without their hidden index."""
+    page = folder / "evaluation.html"
+    if (folder / f".eigenlips-{_KIND}.json").exists() or not page.is_file():
+        return False
+    return b"Lucey, Sridharan and Chandran" in page.read_bytes()

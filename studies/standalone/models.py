@@ -1,6 +1,5 @@
 """``eigenlips train``: a recogniser outside any study, and its file."""
 
-import glob
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Self
 from eigenlips import files
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
-from eigenlips.corpus.media.containers import VIDEO_SUFFIXES
-from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader import storage
@@ -24,7 +22,7 @@ from eigenlips.study.steps.importing import check_one_kind
 from eigenlips.vocabulary import Vocabulary
 
 _KIND, _VERSION = "model", 1
-_CROP = {"size", "width", "correct_lighting", "window"}
+_OF_ONE_RECORDING = {"points", "landmarks"}  # settings under [mouth] that a model does not keep
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +45,9 @@ class Model:
         How many tokens of those words it learned from.
     synthetic : bool
         Whether the talker was drawn rather than filmed.
+    needs_window : bool
+        Whether it learned from fixed windows alone, and so cannot read a mouth that was found
+        automatically.
     """
 
     recogniser: Recogniser
@@ -55,6 +56,7 @@ class Model:
     mouth: MouthSettings
     n_tokens: int
     synthetic: bool
+    needs_window: bool = False
 
     def __repr__(self) -> str:
         talker = " of a synthetic talker" if self.synthetic else ""
@@ -79,9 +81,10 @@ class Model:
         facts = {
             "preset": self.preset,
             "vocabulary": self.vocabulary.model_dump(),
-            "mouth": self.mouth.model_dump(include=_CROP),
+            "mouth": self.mouth.model_dump(exclude=_OF_ONE_RECORDING),
             "n_tokens": self.n_tokens,
             "synthetic": self.synthetic,
+            "needs_window": self.needs_window,
         }
         files.save_arrays(path, _KIND, _VERSION, storage.to_arrays(self.recogniser), facts)
 
@@ -106,9 +109,10 @@ class Model:
                 storage.from_arrays(arrays),
                 str(facts["preset"]),
                 Vocabulary.model_validate(facts["vocabulary"]),
-                MouthSettings.model_validate({name: facts["mouth"][name] for name in _CROP}),
+                MouthSettings.model_validate(facts["mouth"]),
                 int(facts["n_tokens"]),
                 bool(facts["synthetic"]),
+                bool(facts.get("needs_window")),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a whole model. Train it again.") from error
@@ -148,15 +152,30 @@ def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = 
         learned = tuple(sorted({token.word.text for token in tokens}))
         recogniser = Recogniser.fit(training_takes(clips, tokens, preset), preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
-    crop = study.settings.mouth.model_dump(include=_CROP) if study else {}
     return Model(
         recogniser,
         preset,
         Vocabulary(words=learned, aliases=aliases),
-        MouthSettings(**crop),
+        _lasting_crop(study.settings.mouth) if study else MouthSettings(),
         n_tokens=len(tokens),
         synthetic=clips[0].synthetic,
+        needs_window=all(clip.mouth.window for clip in clips),
     )
+
+
+def _lasting_crop(mouth: MouthSettings) -> MouthSettings:
+    """Keep what describes a camera's set-up, and drop what describes one recording.
+
+    A window under a pattern such as ``anna/*`` is a talker's. One under a plain name is not kept,
+    since a new recording may have the same name.
+    """
+    by_pattern = {
+        name: Place(window=place.window)
+        for name, place in (mouth.recordings or {}).items()
+        if any(wildcard in name for wildcard in "*?[")
+    }
+    crop = mouth.model_dump(exclude={*_OF_ONE_RECORDING, "recordings"})
+    return MouthSettings(**crop, recordings=by_pattern or None)
 
 
 def usable_clips(corpus: Corpus) -> list[Clip]:
@@ -164,20 +183,3 @@ def usable_clips(corpus: Corpus) -> list[Clip]:
     for recording in corpus.left_out:
         log.warning("Left out: %s", recording.reason)
     return corpus.clips
-
-
-def check_output(path: Path, mark: str, kind: str) -> None:
-    """Refuse to replace a file, such as a video or its labels, unless `mark` is near its start.
-
-    Refuse a name that a recording's labels have or would have, too.
-    """
-    for other in path.parent.glob(f"{glob.escape(path.stem)}.*"):
-        beside = other.stem == path.stem and other.suffix.lower() in VIDEO_SUFFIXES
-        if beside and path.suffix.lower() in (".csv", ".tsv", ".txt"):
-            raise InputError(
-                f"{path} would be taken for the labels of {other.name}. Choose another name."
-            )
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if mark.encode() not in file.read(200):
-                raise InputError(f"{path} exists, and is not {kind}. Choose another name.")

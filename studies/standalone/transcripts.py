@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader.slots import read_slots
@@ -57,18 +58,29 @@ def transcribe(
         recordings, need_words=False, mouth=model.mouth, vocabulary=model.vocabulary
     ) as corpus:
         clips = usable_clips(corpus)
+        _check_windows(model, clips)
         transcripts = transcribe_clips(model.recogniser, clips, slots=slots)
 
     rows = []
     for clip, words in zip(clips, transcripts, strict=True):
         name = clip.source.name if clip.source == root else clip.source.relative_to(root).as_posix()
-        rows += [(name, round(w.start, 4), round(w.end, 4), w.text) for w in words]
+        rows += [(name, round(w.start, 4), round(w.end, 4), w.text, clip.synthetic) for w in words]
         if not words:
             log.warning("No word was found in %s.", name)
         if unseen := sum(not word.text for word in words):
             log.warning("%s shows no mouth during %d of its words, left empty.", name, unseen)
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.assign(synthetic=True) if any(clip.synthetic for clip in clips) else table
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "synthetic"])
+    return table if any(clip.synthetic for clip in clips) else table.drop(columns="synthetic")
+
+
+def _check_windows(model: Model, clips: list[Clip]) -> None:
+    for clip in clips:
+        if model.needs_window and not clip.mouth.window:
+            raise InputError(
+                f"The model learned from fixed windows alone, and {clip.source} has none, so its "
+                "mouth would be framed otherwise. Make a study of the recordings with `eigenlips "
+                "init`, give each a window under [mouth], and transcribe that study."
+            )
 
 
 def _check_crop(model: Model, study: Study) -> None:

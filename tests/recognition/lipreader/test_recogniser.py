@@ -60,6 +60,12 @@ def test_one_frame_still_gets_an_answer_for_each_slot(recogniser):
     assert [word.text for word in found] == ["open"] * 3
 
 
+def test_choices_that_it_does_not_know_are_refused(recogniser):
+    take = mouthing(["open"], 103)
+    with pytest.raises(InputError, match="a word that the recogniser knows"):
+        recogniser.name([take.cut(take.words[0])], [["shut"]])
+
+
 def test_one_token_a_word_is_enough():
     takes = [mouthing([word], seed) for seed, word in enumerate(MOVES)]
     recogniser = Recogniser.fit(takes)

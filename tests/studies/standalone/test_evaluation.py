@@ -66,6 +66,16 @@ def test_a_second_run_decodes_no_video_and_writes_the_same(grid, cli):
     assert state() == before
 
 
+def test_earlier_results_are_replaced_and_a_users_file_is_not(grid, cli, tmp_path):
+    shutil.copytree(grid[0] / "out", tmp_path / "out", ignore=shutil.ignore_patterns(".eigen*"))
+    run = ("evaluate", grid[0] / "videos", "-o", tmp_path / "out", "--words", "1,2", "--folds", 2)
+    cli(*run)
+    assert set(pd.read_csv(tmp_path / "out" / "answers.csv")["target"]) == {"one", "two"}
+    (tmp_path / "out" / "answers.csv").write_text("subject,response")
+    assert "not be overwritten" in cli(*run, status=2)
+    assert (tmp_path / "out" / "answers.csv").read_text() == "subject,response"
+
+
 def test_other_words_can_be_chosen(grid, tmp_path):
     shutil.copytree(grid[0] / "out" / "cache", tmp_path / "cache")
     result = evaluate(grid[0] / "videos", tmp_path, words="Again, 2,now,purple", n_folds=2)

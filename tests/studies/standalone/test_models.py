@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from eigenlips.corpus import read_labels
+from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
-from eigenlips.study import Model, train, transcribe
+from eigenlips.study import Model, init, train, transcribe
 from eigenlips.study.steps.importing import load_clips
 
 
@@ -108,6 +109,26 @@ def test_a_grammar_file_confines_each_place(demo_study, digits, tmp_path):
     assert first in ("one", "two") and second in ("three", "four") and third == "nine"
 
 
+def test_a_talkers_window_is_kept_and_no_other_crop_stands_in_for_it(demo_study, tmp_path):
+    videos = sorted(demo_study.recordings.glob("*.mp4"))
+    for folder, chosen in {"old/anna": videos[:10], "new/anna": videos[10:12]}.items():
+        (tmp_path / folder).mkdir(parents=True)
+        for video in chosen:
+            shutil.copy(video, tmp_path / folder)
+            shutil.copy(video.with_suffix(".TextGrid"), tmp_path / folder)
+    left, top = load_clips(demo_study)[0].to_source[0, :, 2].round().tolist()
+    windows = {"anna/*": {"window": (left - 20, top - 10, 120, 90)}}
+    mouth = {"recordings": windows | {"anna/odd": {"window": (0, 0, 40, 30)}}, "still_fps": 50}
+    train(init(tmp_path / "study", tmp_path / "old", mouth=mouth).root).save(tmp_path / "model")
+
+    model = Model.load(tmp_path / "model")
+    assert (list(model.mouth.recordings), model.mouth.still_fps) == (["anna/*"], 50)
+    as_study = init(tmp_path / "later", tmp_path / "new", mouth=mouth).root
+    pd.testing.assert_frame_equal(transcribe(model, tmp_path / "new"), transcribe(model, as_study))
+    with pytest.raises(InputError, match="fixed windows alone"):
+        transcribe(model, tmp_path / "new" / "anna")
+
+
 def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     video, out = next(demo_study.recordings.glob("*.mp4")), tmp_path / "out.csv"
     assert "--words all" in cli(
@@ -118,6 +139,9 @@ def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     assert "not an eigenlips model" in cli("transcribe", video, video, "-o", out, status=2)
     assert "--words" in cli("train", video, "-o", tmp_path / "m", "--words", "a,b", status=2)
     out.write_text("start,end,word\n0,1,one\n")
-    assert "Choose another name" in cli("transcribe", digits, video, "-o", out, status=2)
-    assert "Choose another name" in cli("train", video, "-o", out, status=2)
+    assert "not be overwritten" in cli("transcribe", digits, video, "-o", out, status=2)
+    assert "not be overwritten" in cli("train", video, "-o", out, status=2)
+    among_stimuli = demo_study.stimuli / "out.csv"
+    assert "belongs to the study" in cli("transcribe", digits, video, "-o", among_stimuli, status=2)
+    assert "belongs to the study" in cli("train", video, "-o", among_stimuli, status=2)
     assert out.read_text() == "start,end,word\n0,1,one\n"
