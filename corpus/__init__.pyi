@@ -14,7 +14,10 @@ from .labels.sidecars import find_words as find_words
 from .labels.sidecars import label_files as label_files
 from .labels.textgrids import write_textgrid as write_textgrid
 from .labels.words import read_labels as read_labels
+from .media.audio import NoSoundError as NoSoundError
+from .media.audio import Soundtrack as Soundtrack
 from .media.audio import read_sound as read_sound
+from .media.audio import read_soundtrack as read_soundtrack
 from .media.containers import find_recordings as find_recordings
 from .media.video import iter_frames as iter_frames
 from .media.video import read_video as read_video

@@ -32,10 +32,26 @@ Members = dict[str, zipfile.ZipInfo]
 def download_grid(
     talker: int, folder: StrPath = "grid", *, cache: StrPath | None = None, record: str = RECORD
 ) -> Path:
-    """Put a talker's videos and word times in ``folder/sN``, and return that folder.
+    """Fetch one talker's videos and word times from the GRID corpus (about 400 MB).
 
-    The archives are checked against the checksums that the `record` lists, and kept in `cache`
-    (by default the system's cache folder). Files that are in the folder already are left alone.
+    The archives are checked against the checksums that the record lists. Files that are in the
+    folder already are left alone.
+
+    Parameters
+    ----------
+    talker : int
+        From 1 to 34. Talker 21 has no video.
+    folder : path
+        Gets a folder ``sN`` for the talker.
+    cache : path, optional
+        Where the archives are kept. The default is the system's cache folder.
+    record : str
+        The address of the Zenodo record in its API, or of a mirror.
+
+    Returns
+    -------
+    Path
+        The talker's folder.
     """
     if talker not in range(1, 35) or talker == 21:
         raise InputError(f"GRID has no video of talker {talker}. Choose from 1 to 34, but not 21.")

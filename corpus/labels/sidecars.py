@@ -1,100 +1,215 @@
-"""The label files and word lists that sit beside a recording."""
+"""A recording's words, or its word list, from the files that sit beside it."""
 
-import functools
 import logging
-import os
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
-from typing import TypeVar
+from pathlib import Path
 
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.formats import (
-    SUFFIXES,
-    LabelFile,
-    has_label_columns,
-    parse_label_file,
-)
-from eigenlips.corpus.labels.words import (
-    SLACK,
-    UNWANTED,
-    Line,
-    UntimedWordsError,
-    lines_of,
-    words_of,
-)
+from eigenlips.corpus.labels.agreement import Labelled, Listed, agreed_list, agreed_words
+from eigenlips.corpus.labels.content import LabelFile
+from eigenlips.corpus.labels.formats import parse_label_file
+from eigenlips.corpus.labels.listing import Sidecars, find_sidecars
+from eigenlips.corpus.labels.spelling import UNWANTED, count_known
+from eigenlips.corpus.labels.words import SLACK, Line, UntimedWordsError, lines_of, words_of
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, fingerprint
-from eigenlips.vocabulary import Vocabulary, fold
-
-Result = TypeVar("Result")
+from eigenlips.vocabulary import Vocabulary
 
 _ENGLISH = Vocabulary()
-_SETTLED = 2.5  # seconds; some file systems stamp changes to the nearest two
+_TRANSCRIPTS = (".json", ".srt", ".vtt", ".tsv", ".csv", ".txt")  # those that say most first
 
 
 def label_files(recording: StrPath) -> list[Path]:
-    """Return the files that may hold the recording's words. None of them is opened."""
-    recording = Path(recording)
-    by_stem = _listing(recording.parent)
-    return [*by_stem.get(_stem(recording), []), *by_stem.get("", [])]
+    """Return the files that may hold the recording's words.
+
+    Parameters
+    ----------
+    recording : path
+
+    Returns
+    -------
+    list of Path
+    """
+    return find_sidecars([Path(recording)])[Path(recording)].paths
 
 
 def find_words(
-    recording: StrPath, vocabulary: Vocabulary = _ENGLISH, *, fallback: Path | None = None
+    recording: StrPath,
+    vocabulary: Vocabulary = _ENGLISH,
+    *,
+    fallback: Path | None = None,
+    sidecars: Sidecars | None = None,
 ) -> tuple[Word, ...] | None:
-    """Return the recording's words on the picture's clock, or None if it has no label file.
+    """Return a recording's words, from the label files beside it.
 
-    The `fallback` TextGrid, whose times are on that clock already, is read if it exists and no
-    file beside the recording has times.
+    Parameters
+    ----------
+    recording : path
+        A video, or a folder of stills.
+    vocabulary : Vocabulary
+        Says how words are spelt, and so which tier holds them. The default is the English digits.
+    fallback : Path, optional
+        A TextGrid on the picture's clock, which is read if it exists and no file beside the
+        recording has word times.
+    sidecars : Sidecars, optional
+        The recording's entry from `find_sidecars`, which saves listing its folder again.
+
+    Returns
+    -------
+    tuple of Word, or None
+        In time order, with times in seconds from the first frame. None if there are no labels,
+        or only a word list.
+
+    Raises
+    ------
+    InputError
+        If a file is damaged or ambiguous, if two disagree, or if labels leave a word of the
+        vocabulary without times of its own.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> words = find_words("talker/triple001.mp4")
+    >>> len(words), words[0].start
+    (3, 0.2)
     """
     recording = Path(recording)
-    found, untimed = {}, None
-    for file in _beside(recording):
+    found: list[Labelled] = []
+    untimed = None
+    for file in _beside(recording, sidecars):
         try:
-            found[file.path] = _on_picture_clock(file, recording, vocabulary)
+            found.append((file, _on_picture_clock(file, recording, vocabulary)))
         except UntimedWordsError as error:
-            untimed = untimed if file.lines else error
-    if not any(found.values()) and fallback is not None and fallback.is_file():
-        return _fallback_words(fallback, recording, vocabulary)
-    if not any(found.values()) and untimed is not None:
-        raise untimed
-    return _agreed(found, vocabulary) if found else None
+            if file.has_intervals:
+                untimed = error
+        except InputError:
+            # A transcript comes last, and its faults do not matter once there are labels.
+            if not (file.is_transcript and any(words for _, words in found)):
+                raise
+    if not any(words for _, words in found):
+        if fallback is not None and fallback.is_file():
+            return _fallback_words(fallback, recording, vocabulary, sidecars)
+        if untimed is not None:
+            raise untimed
+    return agreed_words(found, vocabulary) if found else None
 
 
-def find_word_list(recording: StrPath, vocabulary: Vocabulary = _ENGLISH) -> list[Line] | None:
-    """Return the utterances that were read, if files beside the recording give no word times."""
+def find_word_list(
+    recording: StrPath, vocabulary: Vocabulary = _ENGLISH, *, sidecars: Sidecars | None = None
+) -> list[Line] | None:
+    """Return the utterances of a recording whose files say which words it has, but not when.
+
+    Parameters
+    ----------
+    recording : path
+        A video, or a folder of stills.
+    vocabulary : Vocabulary
+        Says how words are spelt. A file with none of its words is no list.
+    sidecars : Sidecars, optional
+        The recording's entry from `find_sidecars`, which saves listing its folder again.
+
+    Returns
+    -------
+    list of Line, or None
+        Each has its ``words``, and its ``span`` on the picture's clock if the file gives one.
+        None if there is no list, or if a file gives word times.
+    """
     recording = Path(recording)
-    lists = []
-    for file in _beside(recording):
-        try:
-            if words_of(file, vocabulary):
-                return None
-        except UntimedWordsError:
-            lines = lines_of(file, vocabulary)
-            if any(word in vocabulary.words for line in lines for word in line.words):
-                clock = _clock(file, recording)
-                lists.append([_retimed(line, clock) for line in lines])
-    return max(lists, key=lambda lines: lines[0].span is not None, default=None)
+    lists = [
+        (file, lines)
+        for file, lines in _lists(_beside(recording, sidecars), vocabulary)
+        if any(count_known(line.words, vocabulary) for line in lines)
+    ]
+    if not lists:
+        return None
+    lists = [(file, _retimed(lines, _clock(file, recording))) for file, lines in lists]
+    return agreed_list(lists, vocabulary)
 
 
-def describe_origin(recording: Path) -> str:
+def explain_no_words(sidecars: Sidecars, vocabulary: Vocabulary) -> str:
+    """Say why `find_words` gave None for a recording, and what to do.
+
+    Parameters
+    ----------
+    sidecars : Sidecars
+        The recording's entry from `find_sidecars`.
+    vocabulary : Vocabulary
+
+    Returns
+    -------
+    str
+    """
+    recording = sidecars.recording
+    try:
+        has_list = find_word_list(recording, vocabulary, sidecars=sidecars) is not None
+        lists = [listed for listed in _lists(_beside(recording, sidecars), vocabulary) if listed[1]]
+    except InputError as error:
+        return str(error)
+    if has_list:
+        return (
+            f"{lists[0][0].path} lists words without times. Give each word its own, or let "
+            "`eigenlips import` find them in a study, from the recording's sound."
+        )
+    if lists:
+        file, lines = lists[0]
+        return (
+            f"{file.path} opens with {' '.join(lines[0].words)[:60]!r}, and no word of it is in "
+            f"the vocabulary ({', '.join(vocabulary.words)[:80]}). Set words under [vocabulary], "
+            f"or give {recording.name} its own list or label file."
+        )
+    stem = recording.name if recording.is_dir() else recording.stem
+    return (
+        f"{recording} has no labels. Put its word times beside it as {stem}.TextGrid, .txt, .lab, "
+        ".align, .eaf, .json or .csv (start,end,word). In a study, the list that was read will "
+        f"do, as {stem}.txt."
+    )
+
+
+def describe_origin(recording: Path, sidecars: Sidecars | None = None) -> str:
     """Return two marks, which change when the recording is replaced and when its list is edited."""
-    lists = [lines_of(file, _ENGLISH) for file in _beside(recording) if file.lines]
-    words = [line.words for lines in lists for line in lines]
+    words: list[object] = []
+    for file in _beside(recording, sidecars):
+        if file.lines:
+            words += [line.words for line in lines_of(file, _ENGLISH)]
+        words += [utterance.text for tier in file.tiers for utterance in tier.utterances]
     return f"{recording.stat().st_size} {fingerprint(words)[:8]}"
 
 
-def _fallback_words(path: Path, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
-    file = replace(parse_label_file(path)[""], on_sound_clock=False)
+def _beside(recording: Path, sidecars: Sidecars | None) -> list[LabelFile]:
+    """Return the recording's files, with only the fullest of those that one recogniser wrote."""
+    files = (sidecars or find_sidecars([recording])[recording]).read()
+    transcripts = [file for file in files if file.is_transcript]
+    transcripts.sort(key=lambda file: _TRANSCRIPTS.index(file.path.suffix.lower()))
+    return [file for file in files if not file.is_transcript] + transcripts[:1]
+
+
+def _lists(files: list[LabelFile], vocabulary: Vocabulary) -> list[Listed]:
+    """Return the files as word lists, or nothing if one of them has word times."""
+    untimed = []
+    for file in files:
+        try:
+            if words_of(file, vocabulary):
+                return []
+        except UntimedWordsError:
+            untimed.append(file)
+    return [(file, lines_of(file, vocabulary)) for file in untimed]
+
+
+def _fallback_words(
+    path: Path, recording: Path, vocabulary: Vocabulary, sidecars: Sidecars | None
+) -> tuple[Word, ...]:
+    file = replace(parse_label_file(path)[""], clock="picture")
     words = _on_picture_clock(file, recording, vocabulary)
-    if not file.origin or file.origin == (origin := describe_origin(recording)):
+    if not file.origin:
+        return words
+    origin = describe_origin(recording, sidecars)
+    if file.origin == origin:
         return words
     if file.origin.split()[0] != origin.split()[0]:
         change = f"{recording} has changed"
     else:
-        lines = find_word_list(recording, vocabulary)
+        lines = find_word_list(recording, vocabulary, sidecars=sidecars)
         listed = [word for line in lines or () for word in line.words if word != UNWANTED]
         if lines is None or listed == [word.text for word in words]:
             return words
@@ -105,80 +220,30 @@ def _fallback_words(path: Path, recording: Path, vocabulary: Vocabulary) -> tupl
     )
 
 
-def _retimed(line: Line, clock: Callable[[float], float]) -> Line:
-    return replace(line, span=line.span and (clock(line.span[0]), clock(line.span[1])))
-
-
-def _stem(recording: Path) -> str:
-    return fold(recording.name if recording.is_dir() else recording.stem)
-
-
-def _while_unchanged(read: Callable[[Path], Result]) -> Callable[[Path], Result]:
-    """Keep `read`'s result for a few seconds, since thousands of recordings may ask for it."""
-    kept = functools.lru_cache(maxsize=16)(lambda path, *_: read(path))
-
-    def cached(path: Path) -> Result:
-        changed, now = path.stat().st_mtime, time.time()
-        if abs(now - changed) < _SETTLED:
-            return read(path)
-        return kept(path.absolute(), changed, now // 10)
-
-    return cached
-
-
-@_while_unchanged
-def _listing(folder: Path) -> dict[str, list[Path]]:
-    """The folder's label files by stem. Master label files, which serve any, are under ""."""
-    return _by_stem(folder, tuple(os.listdir(folder)))  # noqa: PTH208
-
-
-@functools.lru_cache(maxsize=1)  # a folder that has just changed is listed for every recording
-def _by_stem(folder: Path, names: tuple[str, ...]) -> dict[str, list[Path]]:
-    by_stem: dict[str, list[Path]] = {}
-    for name in sorted(names):
-        stem, _, suffix = name.rpartition(".")
-        if f".{suffix.lower()}" in SUFFIXES and stem and not name.startswith("."):
-            key = "" if suffix.lower() == "mlf" else fold(stem)
-            by_stem.setdefault(key, []).append(folder / name)
-    return by_stem
-
-
-@_while_unchanged
-def _entries(path: Path) -> dict[str, dict[str, LabelFile]]:
-    """A label file's entries, by the stem of the recording that each names and by its folder."""
-    entries: dict[str, dict[str, LabelFile]] = {}
-    for name, file in parse_label_file(path).items():
-        named = PureWindowsPath(fold(name))
-        entries.setdefault(named.stem, {})[named.parent.name] = file
-    return entries
-
-
-def _beside(recording: Path) -> list[LabelFile]:
-    files: list[LabelFile] = []
-    for path in label_files(recording):
-        if path.suffix.lower() in (".csv", ".tsv") and not has_label_columns(path):
-            continue
-        entries = _entries(path)
-        by_folder = entries.get(_stem(recording), entries.get("", {}))
-        if not by_folder and len(entries) == 1 and fold(path.stem) == _stem(recording):
-            (by_folder,) = entries.values()
-        own = by_folder.get(fold(recording.absolute().parent.name))
-        files += [own] if own else by_folder.values()
-    return [file for file in files if file.tiers or file.lines]
-
-
 def _clock(file: LabelFile, recording: Path) -> Callable[[float], float]:
-    if not (file.tiers and file.on_sound_clock and recording.is_file()):
+    """Return the map from the file's times to seconds from the first frame."""
+    if not file.tiers or file.clock == "picture" or not recording.is_file():
         return float
-    from eigenlips.corpus.media.audio import picture_clock
+    from eigenlips.corpus.media.sound_clock import picture_clock
 
-    return picture_clock(recording)
+    from_sound = picture_clock(recording)
+    if file.clock == "sound":
+        return from_sound
+    lead = max(0.0, -from_sound(0.0))  # of the sound over the picture
+    return lambda time: time - lead
+
+
+def _retimed(lines: list[Line], clock: Callable[[float], float]) -> list[Line]:
+    return [
+        replace(line, span=(clock(line.span[0]), clock(line.span[1]))) if line.span else line
+        for line in lines
+    ]
 
 
 def _on_picture_clock(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
     words = words_of(file, vocabulary)
     clock = _clock(file, recording)
-    moved = (Word(word.text, clock(word.start), clock(word.end)) for word in words)
+    moved = [Word(word.text, clock(word.start), clock(word.end)) for word in words]
     shown = [word for word in moved if word.start >= -SLACK and word.end > max(0, word.start)]
     if len(shown) < len(words):
         logging.getLogger(__name__).warning(
@@ -187,20 +252,3 @@ def _on_picture_clock(file: LabelFile, recording: Path, vocabulary: Vocabulary) 
             len(words) - len(shown),
         )
     return tuple(replace(word, start=max(0.0, word.start)) for word in shown)
-
-
-def _agreed(found: dict[Path, tuple[Word, ...]], vocabulary: Vocabulary) -> tuple[Word, ...]:
-    """The fullest labels, provided that no others place the vocabulary's words differently."""
-    known = {path: [w for w in found[path] if w.text in vocabulary.words] for path in found}
-    best = max(found, key=lambda path: (len(known[path]), len(found[path])))
-    for path, words in known.items():
-        if words and not (len(words) == len(known[best]) and all(map(_same, words, known[best]))):
-            raise InputError(
-                f"{best} and {path.name} give different words or times for one recording. "
-                "Keep the right one, and move the other away."
-            )
-    return found[best]
-
-
-def _same(a: Word, b: Word) -> bool:
-    return a.text == b.text and max(abs(a.start - b.start), abs(a.end - b.end)) <= SLACK

@@ -9,21 +9,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.formats import LabelFile, parse_label_file
+from eigenlips.corpus.labels.content import LabelFile, Tier
+from eigenlips.corpus.labels.formats import parse_label_file
+from eigenlips.corpus.labels.spelling import UNWANTED as UNWANTED
+from eigenlips.corpus.labels.spelling import count_known, split_words
+from eigenlips.corpus.labels.tiers import choose_tier
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.vocabulary import Vocabulary
 
-SILENCES = frozenset(
-    ("", "sil", "sp", "silence", "pau", "#", "h#", "_", "<sil>", "<eps>", "<p:>", "<s>", "</s>")
-) | {"enter", "exit", "sent-start", "sent-end"}
-UNWANTED = "?"
-"""In a list, an utterance that is not to be used. In labels, a word that is not known."""
 SLACK = 0.04
 """Seconds, a frame's worth, by which times that were set by hand may overlap or disagree."""
 
 _WORD_SECONDS = (0.02, 10.0)  # a median length outside these means another unit
-_WORD_TIER = re.compile(r"(?i)word|wort|digit|^ort|^mots?$")
 _ENGLISH = Vocabulary()
 
 
@@ -33,19 +31,49 @@ class UntimedWordsError(InputError):
 
 @dataclass(frozen=True)
 class Line:
-    """The words of one utterance, with its start and end in seconds where those are known."""
+    """One utterance of a word list.
+
+    Attributes
+    ----------
+    words : tuple of str
+    span : tuple of float, optional
+        Its start and end in seconds, where those are known.
+    number : int
+        Of the line in its file, or of the labelled interval, from 1.
+    """
 
     words: tuple[str, ...]
     span: tuple[float, float] | None = None
     number: int = 0
-    """Of the line in its file, or of the labelled interval, from 1."""
 
 
 def read_labels(path: StrPath, vocabulary: Vocabulary = _ENGLISH) -> tuple[Word, ...]:
-    """Read the words of a TextGrid, Audacity, HTK, GRID or CSV label file, in time order.
+    """Read the words of one label file.
 
-    Words are spelled as the `vocabulary` spells them, and silences are dropped. Times are in
-    seconds on the file's own clock; `find_words` puts them on a recording's.
+    Parameters
+    ----------
+    path : path
+        A file of Praat, Audacity, HTK, GRID, ELAN, Whisper, WhisperX or the Montreal Forced
+        Aligner, or a table with the columns ``start``, ``end`` and ``word``.
+    vocabulary : Vocabulary
+        Says how words are spelt, and so which tier holds them. The default is the English digits.
+
+    Returns
+    -------
+    tuple of Word
+        In time order, without silences. Times are in seconds on the file's own clock;
+        `find_words` puts them on a recording's.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or ambiguous, or a word of the vocabulary has no times of its own.
+
+    Examples
+    --------
+    >>> _ = Path("take.csv").write_text("start,end,word\\n0.5,0.9,Three?\\n0.9,1.25,1\\n")
+    >>> read_labels("take.csv")
+    (Word(text='three', start=0.5, end=0.9), Word(text='one', start=0.9, end=1.25))
     """
     recordings = parse_label_file(Path(path))
     if len(recordings) != 1:
@@ -54,92 +82,81 @@ def read_labels(path: StrPath, vocabulary: Vocabulary = _ENGLISH) -> tuple[Word,
             "Put it in their folder, and read each one's with `find_words`."
         )
     (file,) = recordings.values()
+    if not (file.tiers or file.lines) and file.path.suffix.lower() == ".json":
+        raise InputError(
+            f"{path} holds no words. Give the JSON of Whisper, WhisperX or the Montreal Forced "
+            "Aligner."
+        )
     return words_of(file, vocabulary)
 
 
 def words_of(file: LabelFile, vocabulary: Vocabulary) -> tuple[Word, ...]:
     """Return the file's words, once their times are known to make sense."""
-    if file.lines:
-        raise UntimedWordsError(
-            f"{file.path} lists words without times. `eigenlips import` finds them in a study, "
-            "from the soundtrack."
-        )
+    fix = "Give each word its own, or let `eigenlips import` find them in a study, from the sound."
+    if file.lines or (not file.has_intervals and any(tier.untimed for tier in file.tiers)):
+        raise UntimedWordsError(f"{file.path} lists words without times. {fix}")
+    tier = choose_tier(file, vocabulary)
+    for text in tier.untimed:
+        if count_known(split_words(text, vocabulary, is_prose=True), vocabulary):
+            raise UntimedWordsError(f"{file.path} has {text.strip()[:60]!r} without times. {fix}")
     words = []
-    for line in lines_of(file, vocabulary):
-        assert line.span is not None
-        if len(line.words) > 1 and _count(line.words, vocabulary):
+    for interval in _checked(tier.intervals, file, vocabulary):
+        parts = tuple(interval.text.split())
+        if len(parts) > 1 and count_known(parts, vocabulary):
             raise UntimedWordsError(
-                f"{file.path} has {' '.join(line.words)[:60]!r} in one interval, at "
-                f"{line.span[0]:.2f} s. Give each word its own, or let `eigenlips import` find "
-                "them in a study, from the soundtrack."
+                f"{file.path} has {interval.text[:60]!r} in one interval, at "
+                f"{interval.start:.2f} s. {fix}"
             )
-        words.append(Word("-".join(line.words), *line.span))
+        words.append(Word("-".join(parts), interval.start, interval.end))
     return tuple(words)
 
 
 def lines_of(file: LabelFile, vocabulary: Vocabulary) -> list[Line]:
-    """Return the words of each line of a list, or of each labelled interval."""
-    if file.lines:
-        numbers, texts = zip(*file.lines, strict=True)
-        numbered = zip(numbers, _unnumbered(texts), strict=True)
-        lines = [Line(_split(text, vocabulary), number=number) for number, text in numbered]
-        return [line for line in lines if line.words]
-    timed = set()
-    for interval in _word_tier(file, vocabulary):
-        words = _split(interval.text, vocabulary)
-        is_marker = interval.start == interval.end and not _count(words, vocabulary)
+    """Return the file as a word list: the words of each line, or of each labelled interval."""
+    if not file.lines:
+        return _timed_lines(choose_tier(file, vocabulary), file, vocabulary)
+    numbers, texts = zip(*file.lines, strict=True)
+    lines = []
+    for number, text in zip(numbers, _unnumbered(texts), strict=True):
+        if words := split_words(text, vocabulary, is_prose=True):
+            lines.append(Line(words, number=number))
+    return lines
+
+
+def _timed_lines(tier: Tier, file: LabelFile, vocabulary: Vocabulary) -> list[Line]:
+    utterances = _checked(tier.utterances or tier.intervals, file, vocabulary)
+    return [
+        Line(tuple(utterance.text.split()), (utterance.start, utterance.end), number)
+        for number, utterance in enumerate(utterances, start=1)
+    ]
+
+
+def _checked(intervals: list[Word], file: LabelFile, vocabulary: Vocabulary) -> list[Word]:
+    """Return the intervals that hold words, spelt and in order, if their times make sense."""
+    spelt = set()
+    for interval in intervals:
+        words = split_words(interval.text, vocabulary, is_prose=file.is_transcript)
+        is_marker = interval.start == interval.end and not count_known(words, vocabulary)
         if words and not is_marker:
-            timed.add(Word(" ".join(words), interval.start, interval.end))
-    ordered = sorted(timed, key=lambda w: (w.start, -w.end, w.text))
+            spelt.add(Word(" ".join(words), interval.start, interval.end))
+    ordered = sorted(spelt, key=lambda word: (word.start, -word.end, word.text))
     # One track may label a whole utterance, and then the words in it.
     headings = {a for a, b in pairwise(ordered) if " " in a.text and b.end <= a.end}
-    ordered = [w for w in ordered if w not in headings]
+    ordered = [word for word in ordered if word not in headings]
     _check_times(ordered, file.path)
-    return [Line(tuple(w.text.split()), (w.start, w.end), n) for n, w in enumerate(ordered, 1)]
-
-
-def _split(text: str, vocabulary: Vocabulary) -> tuple[str, ...]:
-    if vocabulary.spell(text) in vocabulary.words:
-        return (vocabulary.spell(text),)
-    if re.fullmatch(r"\d{3,}", text.strip()):
-        text = " ".join(text)
-    parts = re.split(r"[\s,;|、]+|(?<=\d)[-–](?=\d)", text)
-    words = (vocabulary.spell(part.strip("\"'“”‘’.!。")) for part in parts)
-    return tuple(word for word in words if word in vocabulary.words or word not in SILENCES)
+    return ordered
 
 
 def _unnumbered(lines: Sequence[str]) -> list[str]:
     """Take off "1.", "2)" and so on, and bare first numbers if they count on past ten."""
-    numbers = [int(m[1]) for line in lines if (m := re.match(r"(\d{1,6})[\s,;]+\S", line))]
-    steps = sum(b == a + 1 for a, b in pairwise(numbers))
-    counting = max(numbers, default=0) > 10 and steps > len(lines) / 2
-    after = r"[\s,;.):]+" if counting else r"(?:[):]\s*|\.\s+)"
+    openings = [re.match(r"(\d{1,6})[\s,;]+\S", line) for line in lines]
+    numbers = [int(opening[1]) for opening in openings if opening]
+    steps = sum(second == first + 1 for first, second in pairwise(numbers))
+    if max(numbers, default=0) > 10 and steps > len(lines) / 2:
+        after = r"[\s,;.):]+"
+    else:
+        after = r"(?:[):]\s*|\.\s+(?!\d\.\s))"  # but "3. 1. 7." is three words
     return [re.sub(rf"^\d+{after}(?=\S)", "", line) for line in lines]
-
-
-def _count(words: tuple[str, ...], vocabulary: Vocabulary) -> int:
-    return sum(word in vocabulary.words for word in words)
-
-
-def _word_tier(file: LabelFile, vocabulary: Vocabulary) -> list[Word]:
-    """Choose the tier that holds the vocabulary's words one by one, then by its name."""
-    if len(file.tiers) < 2:
-        return file.tiers[0][1] if file.tiers else []
-    ranked = []
-    for name, intervals in file.tiers:
-        labels = [words for w in intervals if (words := _split(w.text, vocabulary))]
-        known = [words for words in labels if _count(words, vocabulary) or words == (UNWANTED,)]
-        named = bool(labels and _WORD_TIER.search(name))
-        single = bool(known) and all(len(words) == 1 for words in known)
-        ranked.append(((single and named, single, named, bool(known), bool(labels)), name))
-    best = max(rank for rank, _ in ranked)
-    tiers = [tier for tier, (rank, _) in zip(file.tiers, ranked, strict=True) if rank == best]
-    if any(best) and any(intervals != tiers[0][1] for _, intervals in tiers):
-        names = " and ".join(repr(name) for name, _ in tiers)
-        raise InputError(
-            f'{file.path} could have its words in the tiers {names}. Name only one "words".'
-        )
-    return tiers[0][1]
 
 
 def _check_times(words: list[Word], path: Path) -> None:

@@ -3,13 +3,15 @@
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, is_clutter
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -28,10 +30,27 @@ MAX_PIXELS = 8192 * 4320
 
 
 def find_recordings(path: StrPath, *, stills: bool = False) -> list[Path]:
-    """Return the videos and the folders of numbered stills at or under `path`, in order.
+    """List the videos, and the folders of numbered stills, at or under a path.
 
-    With `stills`, pictures that belong to no numbered sequence are listed too. Hidden files and
-    folders are passed over, and so is a study that lies inside the folder.
+    Hidden files and folders are passed over, and so is a study that lies inside the folder.
+
+    Parameters
+    ----------
+    path : path
+        A folder, or one recording.
+    stills : bool
+        Whether to list the pictures that belong to no numbered sequence too.
+
+    Returns
+    -------
+    list of Path
+        In order of their names.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=2)
+    >>> [recording.name for recording in find_recordings("talker")]
+    ['triple001.mp4', 'triple002.mp4']
     """
     path = Path(path)
     if path.is_file():
@@ -46,13 +65,15 @@ def find_recordings(path: StrPath, *, stills: bool = False) -> list[Path]:
             folders.clear()
             continue
         seen.add(folder.resolve())
-        folders[:] = sorted(n for n in folders if not n.startswith(".") and n != "__MACOSX")
+        folders[:] = sorted(n for n in folders if not is_clutter(n))
         videos = _having(VIDEO_SUFFIXES, names)
         pictures = _having(STILL_SUFFIXES, names)
         if not videos and _in_sequence(pictures):
             found.append(folder)
         else:
-            found += [folder / name for name in videos + (pictures if stills else [])]
+            found += [folder / name for name in videos]
+            if stills:
+                found += [folder / name for name in pictures]
     return sorted(found, key=lambda recording: recording.parts)
 
 
@@ -60,6 +81,15 @@ def clip_name(recording: Path, root: Path) -> str:
     """Return the name of a recording found at or under `root`: its path there, with no suffix."""
     path = Path(recording.name) if recording == root else recording.relative_to(root)
     return (path if recording.is_dir() else path.with_suffix("")).as_posix()
+
+
+def name_matches(name: str, pattern: str) -> bool:
+    """Return whether a recording's name is `pattern`, or fits it as ``anna/take1`` fits ``anna/*``.
+
+    macOS stores "ë" as two characters where a keyboard types one, and either matches the other.
+    """
+    name, pattern = (unicodedata.normalize("NFC", text) for text in (name, pattern))
+    return name == pattern or fnmatchcase(name, pattern)
 
 
 def landmarks_file(recording: Path, ending: str) -> Path:
@@ -110,7 +140,8 @@ def open_media(path: Path) -> Iterator["InputContainer"]:
 
 
 def _having(suffixes: frozenset[str], names: list[str]) -> list[str]:
-    return [n for n in names if n[0] != "." and n[n.rfind(".") :].lower() in suffixes]
+    fitting = [name for name in names if name[name.rfind(".") :].lower() in suffixes]
+    return [name for name in fitting if not is_clutter(name)]
 
 
 def _in_sequence(names: list[str]) -> dict[int, str]:

@@ -31,11 +31,21 @@ _TICK = Fraction(1, 1_000_000)
 
 @dataclass(frozen=True, slots=True)
 class DecodedFrame:
-    """One frame, converted no further than its user asks."""
+    """One frame, converted no further than its user asks.
+
+    Attributes
+    ----------
+    frame : av.VideoFrame
+    time : float
+        Seconds from the recording's first frame.
+    damaged : bool
+        Whether the decoder reported damage, or the frame fills a freeze.
+    converter : av.video.reformatter.VideoReformatter
+        Shared by a recording's frames, since it is slow to set up.
+    """
 
     frame: av.VideoFrame
     time: float
-    """Seconds from the recording's first frame."""
     damaged: bool
     converter: VideoReformatter
 
@@ -89,7 +99,7 @@ class Straightener:
     def __call__(
         self, frames: Iterable[tuple[av.VideoFrame, float, bool]], period: float
     ) -> Iterator[DecodedFrame]:
-        """Turn (frame, time, damaged) into pictures: two each, where a frame holds two fields."""
+        """Turn (frame, time, damaged) into frames to show: two, where it holds two fields."""
         graph, shape = None, None
         recent: list[tuple[float, bool]] = []
         for frame, time, damaged in frames:
@@ -120,14 +130,19 @@ class Straightener:
                 outputs.append(graph.vpull())
         except (av.BlockingIOError, av.EOFError):
             pass
-        # The deinterlacer lags by a frame, and draws on the frames before and after.
-        time = recent[-2:][0][0] if self.interlaced and frame is not None else recent[-1][0]
-        damaged = any(bad for _, bad in recent) if self.interlaced else recent[-1][1]
+        time, damaged = recent[-1]
+        if self.interlaced:
+            # The deinterlacer lags by a frame, and draws on the frames before and after.
+            damaged = any(is_damaged for _, is_damaged in recent)
+            if frame is not None and len(recent) > 1:
+                time, _ = recent[-2]
         for field, output in enumerate(outputs):
             yield DecodedFrame(output, time + field * period / 2, damaged, self._converter)
 
     def _graph(self, frame: av.VideoFrame) -> av.filter.Graph | None:
-        steps = [f"bwdif=mode=send_field:parity={self._parity}:deint=all"] * self.interlaced
+        steps = []
+        if self.interlaced:
+            steps.append(f"bwdif=mode=send_field:parity={self._parity}:deint=all")
         if (frame.width, frame.height) != self._square:
             steps.append("scale={}:{}:flags=bicubic".format(*self._square))
         steps += self._turns

@@ -1,33 +1,51 @@
 """Decoded frames with their times, from a video file or from a folder of stills."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
 from eigenlips.corpus.media.containers import MAX_PIXELS, numbered_stills, open_media
 from eigenlips.errors import InputError
 
 LARGEST = f"{MAX_PIXELS / 1e6:.0f} million pixels (8192×4320)"
+FREEZE = 0.25
+"""Seconds without a new frame, beyond which the repeats that fill the gap count as damaged."""
+
 _HEAD_PACKETS, _HEAD_BYTES = 600, 48_000_000  # read ahead, to measure the rate
+_HEAD_FRAMES = 25  # decoded ahead, where a packet may hold only one field of a frame
+_FIELD_RATE = 47  # packets a second, above which they may be fields
 
 Decoded = tuple[av.VideoFrame, float, bool]
 """A frame, its time in the file, and whether it is damaged."""
 
 
 class Movie:
-    """The frames of a video file."""
+    """The frames of a video file.
+
+    Attributes
+    ----------
+    rate : float
+        Its usual frames a second, going by the timestamps and not by the header.
+    seconds : float
+        About how long it is.
+    is_short : bool
+        Whether all its packets are in memory.
+    pixel_aspect : Fraction or None
+    comment : str
+        From its metadata.
+    """
 
     def __init__(self, path: Path, container: InputContainer, threads: int) -> None:
-        covers = av.stream.Disposition.attached_pic
-        streams = [s for s in container.streams.video if not s.disposition & covers]
-        if not streams or streams[0].codec_context is None:
+        streams = video_streams(container)
+        if not streams:
             raise InputError(f"{path} has no picture that can be decoded. Give a video.")
         self.path, self.stream = path, streams[0]
         check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
@@ -36,30 +54,40 @@ class Movie:
         self.pixel_aspect = self.stream.sample_aspect_ratio
         self.comment = {k.lower(): v for k, v in container.metadata.items()}.get("comment", "")
         self._has_no_pts = container.format.name in ("avi", "asf")  # FFmpeg's guesses are shuffled
-        self._packets = self._demux(container)
-        self._head = []
-        size = 0
-        for packet in self._packets:
-            self._head.append(packet)
-            size += packet.size
-            if len(self._head) == _HEAD_PACKETS or size > _HEAD_BYTES:
-                self.seconds = (container.duration or 0) / av.time_base
-                self.count = None
-                break
-        else:
-            self.count = len(self._head)
-        stamps = np.unique([p.pts for p in self._head if p.pts is not None])
         self._tick = float(self.stream.time_base or 0)
-        times = stamps * self._tick
-        self.rate = _rate(times, [self.stream.guessed_rate, self.stream.average_rate])
-        if self.count is not None:
-            self.seconds = float(np.ptp(times)) if len(times) else self.count / self.rate
+        self._is_avi = container.format.name == "avi"
+
+        packets = self._demux(container)
+        head, self.is_short = _read_ahead(packets)
+        times = np.unique([packet.pts for packet in head if packet.pts is not None]) * self._tick
+        claimed = [rate for rate in (self.stream.guessed_rate, self.stream.average_rate) if rate]
+        self.rate = _usual_rate(times, claimed)
+        if not self.is_short:
+            self.seconds = (container.duration or 0) / av.time_base
+        else:
+            self.seconds = float(np.ptp(times)) if len(times) else len(head) / self.rate
+
+        frames = self._decode(chain(head, packets))
+        opening = list(islice(frames, 1))
+        if self.stream.codec_context.name == "h264" and self.rate > _FIELD_RATE:
+            opening += islice(frames, 2)
+        if _has_fields(opening, times):
+            # Camcorders put each field in a packet of its own, and the header may count those.
+            opening += islice(frames, _HEAD_FRAMES)
+            halves = [rate / 2 for rate in claimed]
+            self.rate = _usual_rate(np.unique([time for _, time, _ in opening]), claimed + halves)
+        self._frames = chain(opening, frames)
 
     def frames(self) -> Iterator[Decoded]:
-        """Decode the file, once. Damage lasts until the next sound key frame."""
+        """Decode the file, once. Damage lasts until the next undamaged key frame."""
+        return self._frames
+
+    def _decode(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[Decoded]:
         damaged, time = False, -1 / self.rate
-        head, self._head = self._head, []
-        for packet in chain(head, self._packets):
+        first_key, delay = None, None
+        for packet in packets:
+            if first_key is None and packet.is_keyframe:
+                first_key = packet.dts
             try:
                 frames = self.stream.decode(packet)
             except av.FFmpegError as error:
@@ -70,7 +98,10 @@ class Movie:
             for frame in frames:
                 damaged = frame.is_corrupt or (damaged and not frame.key_frame)
                 stamp = frame.dts if self._has_no_pts else frame.pts
-                time = time + 1 / self.rate if stamp is None else stamp * self._tick
+                if delay is None:
+                    # In AVI, the sound does not wait while the decoder puts frames in order.
+                    delay = (stamp or 0) - (first_key or 0) if self._is_avi else 0
+                time = time + 1 / self.rate if stamp is None else (stamp - delay) * self._tick
                 yield frame, time, damaged
 
     def spread(self, count: int) -> Iterator[Decoded]:
@@ -84,11 +115,17 @@ class Movie:
                 offset = int((part + 0.5) / count * self.seconds * av.time_base)
                 try:
                     container.seek((container.start_time or 0) + offset)
-                    packet = next((p for p in container.demux(stream) if p.is_keyframe), None)
+                    packets = container.demux(stream)
+                    packet = next((packet for packet in packets if packet.is_keyframe), None)
                     if packet is None or packet.pos == last:
                         continue
                     last = packet.pos
-                    for frame in (stream.decode(packet) + stream.decode(None))[:1]:
+                    frames = stream.decode(packet)
+                    if not frames:  # the frame's second field may be in the next packet
+                        frames = stream.decode(next(packets, None))
+                    if not frames:
+                        frames = stream.decode(None)
+                    for frame in frames[:1]:
                         yield frame, frame.time or 0.0, frame.is_corrupt
                 except av.FFmpegError:  # a stream that cannot seek, or a damaged place
                     continue
@@ -101,15 +138,16 @@ class Movie:
 
 
 class Stills:
-    """The frames of a folder of numbered pictures."""
+    """The frames of a folder of numbered pictures, with the attributes of a `Movie`."""
 
+    is_short = True
     pixel_aspect = None
     comment = ""
 
     def __init__(self, folder: Path, rate: float) -> None:
         self._files = list(numbered_stills(folder).items())
         numbers = [number for number, _ in self._files]
-        self.rate, self.count = rate, len(numbers)
+        self.rate = rate
         self._period = 1 / rate / float(np.median(np.diff(numbers)))
         self.seconds = (numbers[-1] - numbers[0]) * self._period
 
@@ -119,7 +157,7 @@ class Stills:
 
     def spread(self, count: int) -> Iterator[Decoded]:
         """Decode `count` evenly spaced stills."""
-        return self._decode([self._files[i] for i in evenly(self.count, count)])
+        return self._decode([self._files[i] for i in evenly(len(self._files), count)])
 
     def _decode(self, files: list[tuple[int, Path]]) -> Iterator[Decoded]:
         for number, path in files:
@@ -129,9 +167,52 @@ class Stills:
                     break
 
 
-def _rate(times: np.ndarray, claimed: list[Fraction | None]) -> float:
+def video_streams(container: InputContainer) -> list[av.VideoStream]:
+    """Return the streams of moving pictures that can be decoded, without any cover picture."""
+    cover = av.stream.Disposition.attached_pic
+    streams = [stream for stream in container.streams.video if not stream.disposition & cover]
+    return [stream for stream in streams if stream.codec_context is not None]
+
+
+def with_origins(frames: Iterable[Decoded], rate: float) -> Iterator[tuple[Decoded, float]]:
+    """Yield each frame with the timestamp that means time 0 for it.
+
+    That is the first frame's, until a joined file restarts its timestamps and the clock runs on.
+    """
+    origin, last = None, 0.0
+    for decoded in frames:
+        stamp = decoded[1]
+        if origin is None:
+            origin = stamp
+        elif stamp - origin < last - FREEZE:
+            origin = stamp - last - 1 / rate
+        last = stamp - origin
+        yield decoded, origin
+
+
+def _read_ahead(packets: Iterator["av.Packet[Any]"]) -> tuple[list["av.Packet[Any]"], bool]:
+    """Return the first packets, and whether they are all that there are."""
+    head, size = [], 0
+    for packet in packets:
+        head.append(packet)
+        size += packet.size
+        if len(head) == _HEAD_PACKETS or size > _HEAD_BYTES:
+            return head, False
+    return head, True
+
+
+def _has_fields(opening: list[Decoded], packet_times: NDArray[np.float64]) -> bool:
+    """Whether the first frames are interlaced, or have taken more packets than they number."""
+    if not opening:
+        return False
+    first, last = opening[0][1], opening[-1][1]
+    n_packets = np.count_nonzero((packet_times >= first) & (packet_times <= last))
+    return bool(opening[0][0].interlaced_frame or n_packets > len(opening) + 1)
+
+
+def _usual_rate(times: NDArray[np.float64], claimed: list[Fraction]) -> float:
     """Return the usual rate of the timestamps: a claimed or a whole one, if it fits them."""
-    rates = [float(rate) for rate in claimed if rate]
+    rates = [float(rate) for rate in claimed]
     if len(times) < 3:
         return rates[0] if rates else 25.0
     steps = np.diff(times)
@@ -144,11 +225,13 @@ def _rate(times: np.ndarray, claimed: list[Fraction | None]) -> float:
 
 
 def evenly(total: int, count: int) -> list[int]:
+    """Return up to `count` indices, spread evenly over `total` things."""
     count = min(count, total)
     return [int((part + 0.5) * total / count) for part in range(count)]
 
 
 def check_size(path: Path, width: int, height: int) -> None:
+    """Refuse frames that are over the limit."""
     if width * height > MAX_PIXELS:
         raise InputError(
             f"{path} has frames of {width}×{height}, and the limit is {LARGEST}. "

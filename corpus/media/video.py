@@ -4,14 +4,23 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.frames import DecodedFrame, Fields, Image, Straightener
-from eigenlips.corpus.media.sources import LARGEST, Decoded, Movie, Stills, check_size, evenly
+from eigenlips.corpus.media.sources import (
+    FREEZE,
+    LARGEST,
+    Decoded,
+    Movie,
+    Stills,
+    check_size,
+    evenly,
+    with_origins,
+)
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 
@@ -20,14 +29,27 @@ MAX_FPS = 1000
 MAX_BYTES_AT_ONCE = 4_000_000_000
 """The most that `read_video` returns as one array."""
 
-FREEZE = 0.25
-"""Seconds without a new frame, beyond which the repeats that fill the gap count as damaged."""
-
-_HELD_PIXELS = 60_000_000  # a recording this small is decoded once and kept
+_HELD_PIXELS = 220_000_000  # a recording this small, 3 s of HD, is decoded once and kept
+_SAMPLED_PIXELS = 120_000_000
 
 
 class Video:
-    """An open recording. Its clock starts at its first frame."""
+    """An open recording, from `open_video`. Iterating over it yields a frame for each tick.
+
+    Its clock starts at its first frame. A long recording can be iterated over only once.
+
+    Attributes
+    ----------
+    path : Path
+    size : tuple of int
+        The width and height of its upright frames.
+    fps : float
+        Frames a second, each field of interlaced video counting as one.
+    frame_rate : float
+        The file's own frames a second, which is half of `fps` for interlaced video.
+    comment : str
+        From the file's metadata.
+    """
 
     def __init__(self, path: Path, source: Movie | Stills, fields: Fields) -> None:
         self.path, self._source, self.comment = path, source, source.comment
@@ -41,15 +63,13 @@ class Video:
         self._start = first[1]
         self._straighten = Straightener(first[0], source.pixel_aspect, fields)
         self.size = self._straighten.size
-        """Width and height."""
         self.frame_rate = source.rate
-        """The file's frames a second, which is half of `fps` for interlaced video."""
         self.fps = source.rate * (2 if self._straighten.interlaced else 1)
         self._fields = fields
         check_size(path, *self.size)
         self._check_length(source.seconds)
         decoded = self._straighten(self._in_order(chain([first], frames)), 1 / source.rate)
-        self._pictures: Iterable[DecodedFrame] = self._constant(decoded)
+        self._frames: Iterable[DecodedFrame] = self._constant(decoded)
 
     @property
     def seconds(self) -> float:
@@ -57,51 +77,55 @@ class Video:
         return self._source.seconds
 
     def __iter__(self) -> Iterator[DecodedFrame]:
-        """Yield one picture for each tick of the clock. A long recording does so only once."""
-        return iter(self._pictures)
+        return iter(self._frames)
 
     def sample(self, count: int) -> list[DecodedFrame]:
-        """Return up to `count` undamaged pictures from all through. Call it before iterating."""
-        ticks = (self._source.seconds + 1) * self.fps
-        if self._source.count and ticks * math.prod(self.size) <= _HELD_PIXELS:
-            self._pictures = list(self._pictures)
-            sound = [picture for picture in self._pictures if not picture.damaged]
-            return [sound[index] for index in evenly(len(sound), count)]
-        count = max(4, min(count, 2 * _HELD_PIXELS // math.prod(self.size)))
-        sound = [
-            next(self._straighten([(frame, time - self._start, False)], 0))
-            for frame, time, damaged in self._source.spread(count)
+        """Return undamaged frames from all through the recording. Call it before iterating.
+
+        Parameters
+        ----------
+        count : int
+            The most to return.
+
+        Returns
+        -------
+        list of DecodedFrame
+            In time order.
+        """
+        n_pixels = (self._source.seconds + 1) * self.fps * math.prod(self.size)
+        if self._source.is_short and n_pixels <= _HELD_PIXELS:
+            self._frames = list(self._frames)
+            undamaged = [frame for frame in self._frames if not frame.damaged]
+            return [undamaged[index] for index in evenly(len(undamaged), count)]
+        count = max(4, min(count, _SAMPLED_PIXELS // math.prod(self.size)))
+        chosen = [
+            next(self._straighten([(frame, stamp - self._start, False)], 0))
+            for frame, stamp, damaged in self._source.spread(count)
             if not damaged
         ]
-        if len(sound) < count // 2:  # too few key frames: add pictures from the first seconds
+        if len(chosen) < count // 2:  # too few key frames: add three frames of each first second
             with open_video(self.path, fields=self._fields) as again:
-                opening = zip(range(round(3 * self.fps)), again, strict=False)
-                sound += [
-                    p for i, p in opening if i % math.ceil(self.fps / 3) == 0 and not p.damaged
-                ]
-        return sorted(sound, key=lambda picture: picture.time)
+                opening = islice(again, 0, round(3 * self.fps), math.ceil(self.fps / 3))
+                chosen += [frame for frame in opening if not frame.damaged]
+        return sorted(chosen, key=lambda frame: frame.time)
 
     def _in_order(self, frames: Iterable[Decoded]) -> Iterator[Decoded]:
         """Count time from the first frame, and carry on where a joined file's clock restarts."""
-        origin, last = self._start, 0.0
-        for frame, time, damaged in frames:
-            if time - origin < last - FREEZE:
-                origin = time - last - 1 / self._source.rate
-            last = time - origin
-            self._check_length(last)
-            yield frame, last, damaged
+        for (frame, stamp, damaged), origin in with_origins(frames, self._source.rate):
+            self._check_length(stamp - origin)
+            yield frame, stamp - origin, damaged
 
-    def _constant(self, pictures: Iterable[DecodedFrame]) -> Iterator[DecodedFrame]:
-        """Give each tick the last picture that is due by the middle of its interval."""
+    def _constant(self, frames: Iterable[DecodedFrame]) -> Iterator[DecodedFrame]:
+        """Give each tick the last frame that is due by the middle of its interval."""
         tick, held = 0, None
-        for picture in pictures:
-            due = math.floor(picture.time * self.fps + 0.499)
+        for frame in frames:
+            due = math.floor(frame.time * self.fps + 0.499)
             if held is not None:
-                frozen = picture.time - held.time > max(FREEZE, 2.5 / self.fps)
+                frozen = frame.time - held.time > max(FREEZE, 2.5 / self.fps)
                 for repeat in range(due - tick):
-                    yield replace(held, damaged=True) if repeat and frozen else held
+                    yield replace(held, damaged=True) if frozen and repeat > 0 else held
                 tick = max(tick, due)
-            held = picture
+            held = frame
         if held is not None:
             yield held
 
@@ -118,7 +142,19 @@ class Video:
 def open_video(
     path: StrPath, *, fields: Fields = "auto", still_fps: float = 25, threads: int = 1
 ) -> Iterator[Video]:
-    """Open a video, a still or a folder of numbered stills, to decode on `threads` threads."""
+    """Open a recording, to decode it a frame at a time.
+
+    Parameters
+    ----------
+    path, fields, still_fps
+        As for `read_video`.
+    threads : int
+        For the decoder.
+
+    Yields
+    ------
+    Video
+    """
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Check its name.")
@@ -130,20 +166,58 @@ def open_video(
 
 
 def iter_frames(path: StrPath, *, fields: Fields = "auto") -> Iterator[Image]:
-    """Yield the frames of `read_video` one at a time, for a recording of any length."""
+    """Yield the frames of `read_video` one at a time, for a recording of any length.
+
+    Parameters
+    ----------
+    path : path
+        A video, a still, or a folder of numbered stills.
+    fields : {"auto", "top", "bottom", "none"}
+        As for `read_video`.
+
+    Yields
+    ------
+    ndarray of uint8, shape (height, width, 3)
+        RGB.
+    """
     with open_video(path, fields=fields) as video:
-        for picture in video:
-            yield picture.rgb()
+        for frame in video:
+            yield frame.rgb()
 
 
 def read_video(
     path: StrPath, *, fields: Fields = "auto", still_fps: float = 25
 ) -> tuple[Image, float]:
-    """Return a recording's uint8 (time, height, width, 3) RGB frames, and their rate.
+    """Read all of a recording as upright frames with square pixels, at a constant rate.
 
-    The frames are upright, with square pixels, at a constant rate. Interlaced video gives a frame
-    for each field; `fields` overrides what the file says of them. `path` may be a folder of
-    numbered stills, taken to run at `still_fps`.
+    Parameters
+    ----------
+    path : path
+        A video, a still, or a folder of numbered stills.
+    fields : {"auto", "top", "bottom", "none"}
+        Interlaced video gives a frame for each field. Name the field that comes first, or "none"
+        for progressive video, to overrule what is found.
+    still_fps : float
+        The rate of a folder of stills.
+
+    Returns
+    -------
+    frames : ndarray of uint8, shape (n_frames, height, width, 3)
+        RGB, from 0 to 255.
+    fps : float
+        Frames a second.
+
+    Raises
+    ------
+    InputError
+        If the file is no video, or its frames would take over 4 GB. `iter_frames` has no limit.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> frames, fps = read_video("talker/triple001.mp4")
+    >>> frames.shape[1:], fps
+    ((144, 176, 3), 25.0)
     """
     with open_video(path, fields=fields, still_fps=still_fps) as video:
         width, height = video.size
@@ -151,7 +225,7 @@ def read_video(
         frames = np.empty((0, height, width, 3), np.uint8)
         count = 0
         expected = round(video.seconds * video.fps) + 2
-        for count, picture in enumerate(video, start=1):
+        for count, frame in enumerate(video, start=1):
             if max(count, expected) > most:
                 raise InputError(
                     f"{path} would take over {MAX_BYTES_AT_ONCE / 1e9:.0f} GB as one array. "
@@ -159,5 +233,5 @@ def read_video(
                 )
             if count > len(frames):
                 frames.resize((max(expected, count * 5 // 4), height, width, 3), refcheck=False)
-            frames[count - 1] = picture.rgb()
+            frames[count - 1] = frame.rgb()
         return frames[:count], video.fps

@@ -1,12 +1,16 @@
 """Label files as people save them."""
 
 import os
+import re
 
 import pytest
 from praatio import textgrid
 
 from eigenlips.corpus import Word, find_word_list, find_words, read_labels, write_textgrid
 from eigenlips.corpus.labels.formats import MAX_LABEL_BYTES
+from eigenlips.corpus.labels.listing import find_sidecars
+from eigenlips.corpus.labels.sidecars import explain_no_words
+from eigenlips.corpus.media.containers import name_matches
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
@@ -76,6 +80,13 @@ FILES = {
     "scores.lab": HTK.replace("\n", " -1234.5\n") + "///\n0 20000000 nine -9999.0\n",
     "phones.lab": "5000000 6000000 th -1.5 THREE\n6000000 9000000 ri -2.5\n"
     "9000000 12500000 wan -2.0 ONE\n12500000 15000000 sp -0.5\n15000000 20000000 s -1.0 SEVEN\n",
+    "phones-without-scores.lab": "0 5000000 sil\n5000000 6000000 th THREE\n6000000 9000000 ri\n"
+    "9000000 10000000 w ONE\n10000000 12500000 an\n12500000 15000000 sp\n"
+    "15000000 16000000 s SEVEN\n16000000 20000000 evn\n",
+    "states.lab": "5000000 6000000 s2 -1.5 th -3.0 THREE\n6000000 9000000 s2 -2.5 ri -2.5\n"
+    "9000000 10000000 s2 -1.0 w -2.0 ONE\n10000000 12500000 s3 -1.0\n"
+    "12500000 15000000 s2 -0.5 sp -0.5\n15000000 20000000 s2 -1.0 s -1.0 SEVEN\n",
+    "quoted.lab": HTK.replace("three", '"3"'),
     "wavesurfer.lab": AUDACITY,
     "one.mlf": f'#!MLF!#\n"*/one.lab"\n{HTK}.\n',
     "grid.align": "0 12500 sil\r\n12500 22500 three\r\n22500 31250 one\r\n31250 37500 sp\r\n"
@@ -94,7 +105,24 @@ def test_every_format_gives_the_same_words(tmp_path, stills, name):
     assert find_words(stills) == WORDS
 
 
-@pytest.mark.parametrize("spelling", ["Zero", "0", "oh", " zero ", "ZERO.", "０"])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("Zero", "0", "oh", " zero ", "ZERO.", "０", "٠", " Zero?", "¿Zero?", "zero ?", "zero…"),
+        *(
+            "« zero »",
+            "„Zero“",
+            "「0」",
+            "0。",
+            "zero，",
+            "zero؟",
+            "zero،",
+            "zero।",
+            "zero\u200f",
+            "zero:",
+        ),
+    ],
+)
 def test_spellings_are_one_word(tmp_path, spelling):
     path = save(tmp_path, "a.txt", f"0.5\t0.9\t{spelling}\n1.0\t1.4\t?\n")
     assert [word.text for word in read_labels(path)] == ["zero", "?"]
@@ -104,6 +132,31 @@ def test_another_vocabulary(tmp_path):
     french = Vocabulary(words=("zéro", "pau"), aliases={"0": "zéro"})
     path = save(tmp_path, "a.txt", "0.5\t0.9\tZÉRO\n1\t1.4\t0\n2\t2.5\tpau\n".encode("cp1252"))
     assert [word.text for word in read_labels(path, french)] == ["zéro", "zéro", "pau"]
+
+
+@pytest.mark.parametrize("marked", ["zero-", "(zero)", "zero*", "twenty-one", "zero's", "take2"])
+def test_a_marked_or_longer_word_is_not_a_digit(tmp_path, marked):
+    assert read_labels(save(tmp_path, "a.txt", f"0.5\t0.9\t{marked}\n"))[0].text == marked
+
+
+@pytest.mark.parametrize("escaped", [r"z\303\251ro", r"z\351ro", r'"Z\303\211RO"'])
+def test_htk_escapes_in_words_and_names(tmp_path, escaped):
+    french = Vocabulary(words=("zéro", "un"))
+    name = r'"*/zo\303\253.rec"'
+    save(tmp_path, "all.mlf", f"#!MLF!#\n{name}\n5000000 9000000 {escaped} -310.5\n.\n")
+    assert find_words(tmp_path / "zoe\u0308.mp4", french) == (Word("zéro", 0.5, 0.9),)
+
+
+def test_an_htk_interval_of_two_words_is_no_line_of_phones(tmp_path, stills):
+    save(tmp_path, "take.1.lab", "5000000 12500000 three one\n12500000 20000000 seven\n")
+    assert [line.words for line in find_word_list(stills)] == [("three", "one"), ("seven",)]
+
+
+def test_a_decomposed_name_finds_its_labels_and_fits_a_typed_pattern(tmp_path):
+    save(tmp_path, "zoë.txt", AUDACITY)
+    assert find_words(tmp_path / "zoe\u0308.mp4") == WORDS
+    assert name_matches("zoe\u0308/take1", "zoë/*") and name_matches("zoë/a[1]", "zoe\u0308/a[1]")
+    assert not name_matches("zoe/take1", "zoë/*")
 
 
 def test_real_grid_times_stay_on_their_frames(data):
@@ -135,7 +188,12 @@ def test_real_grid_times_stay_on_their_frames(data):
         ("a.mlf", "#!MLF!#\n" + HTK, "line 2"),
         ("a.TextGrid", 'File type = "ooTextFile"\nObject class = "TextGrid"\n0\n3\n', "too early"),
         ("a.TextGrid", "ooBinaryFile\bTextGrid", "Save as text file"),
-        ("a.eaf", "<xml/>", "not a label file"),
+        ("a.xml", "<xml/>", "not a label file"),
+        ("a.eaf", "<xml/>", "Save it again from ELAN"),
+        ("a.json", '{"segments": [{"text": "two", "start": 0', "not valid JSON"),
+        ("a.json", '{"segments": [{"text": "two", "start": 0}]}', "segments/0/end"),
+        ("a.json", '{"tiers": {"words": {"entries": [[0, "x", "two"]]}}}', "has a fault at tiers"),
+        ("a.json", '{"TaskName": "digits"}', "holds no words"),
     ],
 )
 def test_bad_labels_are_refused_with_the_cause(tmp_path, name, content, message):
@@ -172,6 +230,11 @@ def test_several_label_files_must_agree(tmp_path, stills):
         ("take.1.txt", "120.5 200.5 130.5 201.5\n121.5 200.5 131.5 202.5\n"),
         ("take.1.txt", "120.5 200.5\n121.5 200.5\n"),
         ("take.1.txt", "Recorded on Tuesday.\n"),
+        ("take.1.txt", "Let's start, with the first word.\n"),
+        ("take.1.txt", "lip\t120.5\t200.5\t130.5\n"),
+        ("take.1.json", '{"TaskName": "digits", "text": "three"}'),
+        ("take.1.json", "[[120.5, 200.5]"),
+        ("take.1.srt", "1\n00:00:00,000 --> 00:00:01,000\nGPS (51, 12)\n"),
         ("take.1.txt", ""),
         ("take.1.txt", "3 1 7\n"),
         ("._take.1.TextGrid", "\0\5\26\7"),
@@ -212,12 +275,38 @@ def test_a_master_label_file_covers_many_recordings(tmp_path):
         "1. 3 1 7\n2. 1 2 0\n",
         "1) 317\n2) 120\n",
         "3,1,7\n1,2,0\n",
+        "3. 1. 7.\n1. 2. 0.\n",
+        "317.\nOne-two-zero!\n",
+        "٣، ١، ٧؟\n١٢٠\n",
+        "[SPEAKER_00]: 3 1 7\n[SPEAKER_00]: 1 2 0\n",
     ],
 )
 def test_word_lists_as_people_type_them(tmp_path, stills, text):
     save(tmp_path, "take.1.txt", text)
     lines = [" ".join(line.words) for line in find_word_list(stills)]
     assert lines == ["three one seven", "one two zero"]
+
+
+def test_a_list_in_a_script_without_spaces(tmp_path, stills):
+    save(tmp_path, "take.1.txt", "三一七。\n第一，七\n")
+    lines = find_word_list(stills, Vocabulary(words=("一", "三", "七")))
+    assert [line.words for line in lines] == [("三", "一", "七"), ("第一", "七")]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, r"take\.1 has no labels"),
+        ({"txt": "bin blue at f"}, "'bin blue at f', and no word of it is in the vocabulary"),
+        ({"txt": "3 1 7"}, r"take\.1\.txt lists words without times"),
+        ({"txt": "3 1 7", "lab": "three one six"}, "give different words"),
+    ],
+)
+def test_a_recording_without_words_is_told_why(tmp_path, stills, files, message):
+    for suffix, text in files.items():
+        save(tmp_path, f"take.1.{suffix}", text)
+    assert find_words(stills) is None
+    assert re.search(message, explain_no_words(find_sidecars([stills])[stills], Vocabulary()))
 
 
 def test_a_column_of_line_numbers_is_not_speech(tmp_path, stills):
