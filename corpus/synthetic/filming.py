@@ -14,6 +14,7 @@ from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.writing import MP4, write_video
 from eigenlips.corpus.synthetic.articulation import Pose, articulate
 from eigenlips.corpus.synthetic.drawing import HEIGHT, WIDTH, Face, Image, Points
+from eigenlips.corpus.synthetic.voice import SAMPLE_RATE, Voice
 from eigenlips.files import StrPath
 from eigenlips.parallel import each
 from eigenlips.seeds import stream
@@ -21,33 +22,65 @@ from eigenlips.vocabulary import DIGITS
 
 FPS = 25
 
-_CAMERA = replace(MP4, video_options={"crf": "20", "preset": "ultrafast"}, container_options={})
+_CAMERA = replace(
+    MP4,
+    video_options={"crf": "20", "preset": "ultrafast"},
+    sound_options={**MP4.sound_options, "b": "48k"},
+    container_options={},
+)
 
 
 def write_synthetic_talker(
     folder: StrPath, n_utterances: int = 160, seed: int = 1
 ) -> dict[str, NDArray[np.float64]]:
-    """Write digit triples as ``triple001.mp4`` with ``triple001.TextGrid``, and so on.
+    """Film a drawn lower face that says digit triples, in a simple synthetic voice.
 
-    Each `seed` is another face. In each ten triples, every digit takes every position once.
-    Returns each recording's true outer lip, (time, 20, 2), in pixels.
+    In each ten triples, every digit takes every position once.
+
+    Parameters
+    ----------
+    folder : path
+        Gets ``triple001.mp4`` with its word times in ``triple001.TextGrid``, and so on.
+    n_utterances : int
+        The number of triples.
+    seed : int
+        Each is another face and voice.
+
+    Returns
+    -------
+    dict of str to ndarray, shape (n_frames, 20, 2)
+        The true outer lip of each recording, by its name, as x and y in pixels.
+
+    Examples
+    --------
+    >>> contours = write_synthetic_talker("talker", n_utterances=2, seed=7)
+    >>> list(contours), contours["triple001"].shape[1:]
+    (['triple001', 'triple002'], (20, 2))
     """
     rng = stream(seed, "synthetic talker")
-    face = Face.random(rng)
-    blocks = [[rng.permutation(DIGITS) for _ in range(3)] for _ in range(0, n_utterances, 10)]
-    triples = [tuple(map(str, triple)) for block in blocks for triple in zip(*block, strict=True)]
+    face, voice = Face.random(rng), Voice.random(stream(seed, "synthetic voice"))
+    triples: list[tuple[str, ...]] = []
+    while len(triples) < n_utterances:
+        triples += zip(*(rng.permutation(DIGITS).tolist() for _ in range(3)), strict=True)
     takes = {f"triple{n + 1:03}": triples[n] for n in range(n_utterances)}
-    record = partial(_record, Path(folder).absolute(), face, seed)
+    record = partial(_record, Path(folder).absolute(), face, voice, seed)
     return dict(zip(takes, each(record, takes.items(), title="Drawing the talker"), strict=True))
 
 
-def _record(folder: Path, face: Face, seed: int, take: tuple[str, tuple[str, ...]]) -> Points:
+def _record(
+    folder: Path, face: Face, voice: Voice, seed: int, take: tuple[str, tuple[str, ...]]
+) -> Points:
     name, digits = take
     rng = stream(seed, "synthetic take", name)
-    poses, words = articulate(digits, FPS, rng)
+    poses, words, segments = articulate(digits, FPS, rng)
     pictures, contours = zip(*_film(face, poses, rng), strict=True)
-    write_video(folder / f"{name}.mp4", pictures, FPS, _CAMERA, comment=SYNTHETIC)
-    write_textgrid(folder / f"{name}.TextGrid", words, len(poses) / FPS)
+    seconds = len(poses) / FPS
+    sound = voice.say(segments, seconds, stream(seed, "synthetic speech", name))
+    video = folder / f"{name}.mp4"
+    write_video(
+        video, pictures, FPS, _CAMERA, sound=sound, sample_rate=SAMPLE_RATE, comment=SYNTHETIC
+    )
+    write_textgrid(folder / f"{name}.TextGrid", words, seconds)
     return np.array(contours)
 
 
