@@ -9,6 +9,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -324,7 +325,7 @@ def _find(
     """Look for the header among the first rows, and read the rows under it."""
     in_any_case = {column_name(alias): name for alias, name in aliases.items()}
     attempts = [Sheet(title, [], [], [], [choices[0] for choices in wanted])]
-    for _, cells in islice(rows, _HEADER_WITHIN):
+    for _, cells in _first_rows(rows):
         header = [cell.strip() for cell in cells]
         while header and not header[-1]:  # a spreadsheet's formatted, empty columns
             header.pop()
@@ -344,6 +345,11 @@ def _find(
                     )
         return Sheet(title, header, names, _body(path, header, len(cells), rows), [])
     return nearest(attempts)
+
+
+def _first_rows(rows: Iterator[Row]) -> Iterator[Row]:
+    with suppress(InputError, csv.Error):  # under the wrong separator, quotes may seem unclosed
+        yield from islice(rows, _HEADER_WITHIN)
 
 
 def _body(path: Path, header: list[str], most_cells: int, rows: Iterable[Row]) -> list[Row]:

@@ -68,9 +68,7 @@ class Vocabulary(Section):
     """Other spellings, such as { "0" = "zéro", "1" = "un" }. English numerals are known already.
     If every word has a numeral from 0 to 9, subjects type their answers; otherwise they click."""
     tiers: dict[str, str] | None = Field(
-        default=None,
-        examples=[{"anna/*": "anna", "take2": "SPEAKER_01"}],
-        exclude_if=lambda tiers: tiers is None,  # so that stored studies and models stay current
+        default=None, examples=[{"anna/*": "anna", "take2": "SPEAKER_01"}]
     )
     """Where a label file has several tiers or speakers, the one that holds the talker's words,
     for a recording's name or a pattern. "*" is every recording."""

@@ -34,13 +34,16 @@ def only_trials(
 ) -> pd.DataFrame:
     """Leave out instruction screens, the rows of clips that took no answer, and practice."""
     needed = "item" if options["scoring"] == "correct" else "target"
+    joining = options["repeats"] is None and needed == "target"
+    if joining and "trial_type" in table:
+        table = _join_clips_to_answers(table, notes)
     empty = _without(table, needed, vocabulary, notes)
     if empty.all():
         raise InputError(f"The trial table has no trials. Add a row for each, with its {needed}.")
     if empty.any() and needed == "target":
         _check_answers_have_targets(table, empty)
     table = _leave_out(table, empty, f"Rows with no {needed}", notes)
-    if options["repeats"] is None and needed == "target":
+    if joining:
         table = _leave_out(table, _silent_screens(table), "Rows of screens with no answer", notes)
     table = _leave_out(table, _practice(table, options), "Practice trials", notes)
     if table.empty:
@@ -89,6 +92,32 @@ def _check_answers_have_targets(table: pd.DataFrame, no_target: Mask) -> None:
             "has a response. Save the condition, item and target in the row of the answer: in "
             "jsPsych, in the `data` of the trial that takes it."
         )
+
+
+def _join_clips_to_answers(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Make one trial of jsPsych's row for a clip that takes no answer, and the next that does.
+
+    The answer's row gains the clip's condition, item and target where it has none.
+    """
+    kinds = pd.Series(categorize(table["trial_type"]))
+    answering = kinds.isin(kinds[~holds(table["response"], is_empty)]).to_numpy()
+    plays = holds(kinds, lambda kind: kind.startswith(("video-", "audio-"))) & ~answering
+    rows = np.flatnonzero(plays | answering)
+    subjects = table["subject"].array.codes[rows]
+    paired = plays[rows[:-1]] & answering[rows[1:]] & (subjects[:-1] == subjects[1:])
+    clips, answers = rows[:-1][paired], rows[1:][paired]
+    if not len(clips):
+        return table
+    for column in ("condition", "item", "target"):
+        source = np.arange(len(table))
+        lacking = holds(table[column], lambda text: text in ("", "null", "undefined"))[answers]
+        lacking &= holds(table[column], bool)[clips]
+        if column == "item":  # jsPsych's `stimulus` is the movie in one row, a prompt in the other
+            lacking |= holds(table[column], lambda text: text.startswith("["))[clips]
+        source[answers[lacking]] = clips[lacking]
+        table = table.assign(**{column: table[column].array[source]})
+    notes.append(f"Rows of clips ({len(clips):,}) are joined to the rows of their answers.")
+    return take(table, ~plays)
 
 
 def _silent_screens(table: pd.DataFrame) -> Mask:

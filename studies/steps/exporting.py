@@ -3,16 +3,20 @@
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, load_json
+from eigenlips.outputs import deliver
 from eigenlips.stimuli.design.items import draw_items
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
-from eigenlips.stimuli.export.programs import WIDTH, export_set
-from eigenlips.stimuli.manifest import read_manifest
+from eigenlips.stimuli.export.programs import FILES, WIDTH, export_set
+from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import Report, locked, log, run_step
+from eigenlips.study.records.corrections import correct
+from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.steps.coders import gather_pool, load_coders
 from eigenlips.study.steps.stimuli import make_renderer
 
@@ -28,36 +32,58 @@ def export_study(
     width: int = WIDTH,
     report: Report = log.info,
 ) -> str:
-    """Bring the stimuli up to date, and copy them to `folder` (``derivatives/export`` if None)."""
+    """Bring the stimuli up to date, and copy them for other experiment programs.
+
+    Parameters
+    ----------
+    study : Study or path
+        The study.
+    folder : path, optional
+        By default, the study's ``derivatives/export``. An earlier export there is replaced, and
+        any other file is left alone.
+    width : int
+        The movies' width in pixels, to the nearest whole multiple of the finest resolution.
+    report : callable
+        Takes each line on what was done.
+
+    Returns
+    -------
+    str
+        A line on what was exported.
+    """
     study = as_study(study)
     folder = study.path("derivatives/export") if folder is None else Path(folder).resolve()
     if not 2 <= width <= _WIDEST:
         raise InputError(f"width is {width}, but it must be from 2 to {_WIDEST} pixels.")
-    taken = (study.recordings, study.stimuli, study.clips, study.coders, study.results)
-    if owner := next((path for path in taken if folder.is_relative_to(path.resolve())), None):
-        raise InputError(
-            f"{folder} lies in {owner}, where the study would take the copies for its own files. "
-            "Choose another folder."
-        )
-    with locked(study):
+    check_destination(folder, study)
+    with locked(study), TemporaryDirectory() as temporary:
+        staged = Path(temporary)
         run_step(study, "stimuli", report=report)
-        manifest, practice = read_manifest(study.manifest), read_manifest(study.practice)
-        size = export_set(study.stimuli, manifest, practice, folder, width=width)
-        _compare(study, folder / "conditions.gif")
+        manifest, practice = (
+            correct(read_unedited(study, path), study.settings.corrections)
+            for path in (study.manifest, study.practice)
+        )
+        size = export_set(study.stimuli, manifest, practice, staged, width=width)
+        _write_comparison(study, staged / "conditions.gif")
+        marker = folder / "export.json"  # how version 0.1.0 marked an export, which has no index
+        if unindexed := marker.is_file():
+            load_json(marker, "export", 1)
+        deliver(staged, folder, "export", names=FILES, overwrite=unindexed)
+        marker.unlink(missing_ok=True)
     return (
         f"Exported {len(manifest)} stimuli and {len(practice)} for practice, at "
         f"{size[0]}x{size[1]}, to {folder}, with their tables and conditions.gif."
     )
 
 
-def _compare(study: Study, path: Path) -> None:
+def _write_comparison(study: Study, path: Path) -> None:
     """Show one item in every coding: one that the coder has not seen, if there is one."""
     pool, coders = gather_pool(study), load_coders(study)
     renderer = make_renderer(study, pool, coders)
     sets, practice = draw_items(pool, coders.test, study.settings.stimuli, seed=study.settings.seed)
-    item = max(
-        chain(practice, *sets), key=lambda i: all(t.utterance in coders.test for t in i.tokens)
-    )
+    items = list(chain(practice, *sets))
+    unseen = [item for item in items if all(t.utterance in coders.test for t in item.tokens)]
+    item = (unseen or items)[0]
     codings = dict.fromkeys(replace(c, items=None) for c in study.settings.stimuli.crossed)
     panels = {}
     for condition in sorted(codings, key=lambda c: c.channels or 0)[:_MOST_PANELS]:
@@ -68,5 +94,9 @@ def _compare(study: Study, path: Path) -> None:
 
 
 def _caption(condition: Condition) -> str:
-    coding = f"{condition.channels} channels" if condition.channels else "Original"
-    return ", ".join([coding, *condition.name.split("-")[2 if condition.channels else 1 :]])
+    parts = [f"{condition.channels} channels" if condition.channels else "Original"]
+    if condition.resolution:
+        parts.append("{}x{}".format(*condition.resolution))
+    if condition.fps:
+        parts.append(f"{condition.fps:g}fps")
+    return ", ".join(parts)

@@ -40,6 +40,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     [
         ("subject;points\n1;2\n", "no column named score.*subject, points"),
         ("", "It is empty"),
+        ('subject,typed\n1,"317\n"\n', "no column named score"),
         ("subject,score\n1,2,5\n", "line 2, has 3 cells"),
         ("subject,score,Score\n1,2,5\n", "two columns"),
         ("subject,score\n1,2\nscore,subject\n3,4\n", "line 3, is a second header"),

@@ -117,3 +117,18 @@ def test_observers_with_no_item_in_common_are_said_not_to_be_compared(four, prep
     machine = four.assign(observer="machine", subject="m", item=WORDS)
     scores = prepared([four, machine]).scores
     assert "so they are not compared" in " ".join(gaps(scores, []))
+
+
+@pytest.mark.parametrize("saved_with", ["clip", "answer", "both"])
+def test_a_jspsych_clip_is_joined_to_the_answer_after_it(four, prepared, saved_with):
+    clips = four.assign(trial_type="video-keyboard-response", response="null")
+    blanks = four[["subject"]].assign(trial_type="html-keyboard-response", response="null")
+    answers = four.assign(trial_type="survey-text", response=['{"Q0":""}', *WORDS[1:]])
+    bare = ["subject", "trial_type", "response"]
+    rows = [
+        clips[bare] if saved_with == "answer" else clips,
+        blanks,
+        answers[bare] if saved_with == "clip" else answers,
+    ]
+    found = prepared(pd.concat(rows).sort_index(kind="stable")).table
+    assert list(found.item) == list("0123") and list(found.words_right) == [0, 1, 1, 1]

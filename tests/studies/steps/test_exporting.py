@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from eigenlips.errors import InputError
+from eigenlips.files import save_json, write_text
 from eigenlips.stimuli import read_manifest, read_stimulus
 from eigenlips.stimuli.export.programs import export_set
 
@@ -64,19 +65,25 @@ def test_psychopy_reads_every_name_as_text(demo_study, few, need, tmp_path):
     assert json.loads(printed.splitlines()[-1]) == ["'007", "'[1 + 1]", "'null", "take 2"]
 
 
-def test_each_list_has_a_table_and_a_new_export_leaves_nothing_stale(demo_study, few, tmp_path):
+def test_each_list_has_a_table(demo_study, few, tmp_path):
     rotated = few.assign(list=["0", "1", "1", ""])
     export_set(demo_study.stimuli, rotated, few[:0], tmp_path, width=64)
     assert [len(pd.read_csv(tmp_path / f"conditions_list{n}.csv")) for n in (0, 1)] == [2, 3]
-    export_set(demo_study.stimuli, few[:1], few[:0], tmp_path, width=64)
-    assert [path.name for path in tmp_path.glob("*.csv")] == ["conditions.csv"]
-    assert len(list(tmp_path.glob("movies/*"))) == 1
 
 
-def test_an_export_overwrites_nothing_else(study_copy, few, cli, tmp_path):
-    (tmp_path / "conditions.csv").write_text("mine")
-    assert "not an export's" in cli("export", study_copy.root, "-o", tmp_path, status=2)
-    assert (tmp_path / "conditions.csv").read_text() == "mine"
-    assert "lies in" in cli("export", study_copy.root, "-o", study_copy.recordings / "x", status=2)
+def test_an_export_replaces_an_export_and_nothing_else(study_copy, few, cli, tmp_path):
+    folder = tmp_path / "out"
+    export = ["export", study_copy.root, "--width", 32, "-o"]
+    write_text(folder / "conditions.csv", "mine")
+    assert "will not be overwritten" in cli(*export, folder, status=2)
+    assert [path.read_text() for path in folder.iterdir()] == ["mine"]
+
+    save_json(folder / "export.json", "export", 1, {})  # as version 0.1.0 left it
+    write_text(folder / "task.psyexp", "mine")
+    cli(*export, folder)
+    assert len(pd.read_csv(folder / "conditions.csv")) == 36
+    assert (folder / "task.psyexp").exists() and not (folder / "export.json").exists()
+
+    assert "among the recordings" in cli(*export, study_copy.recordings / "x", status=2)
     with pytest.raises(InputError, match="has changed"):
         export_set(study_copy.stimuli, few.assign(sha256="0"), few[:0], tmp_path / "x", width=64)
