@@ -120,7 +120,7 @@ def _explain(fault: ErrorDetails) -> str:
         return f"there is no setting {key}. {fix}"
     if fault["type"] == "missing":
         return f"{key} is missing. Add it."
-    if key == "format_version":
+    if key == "format_version" and isinstance(fault["input"], int):
         return f"format version {fault['input']} is not one that this eigenlips reads. Upgrade it."
     if fault["type"] == "value_error":
         return f"{key}: {fault['ctx']['error']}." if key else f"{fault['ctx']['error']}."
