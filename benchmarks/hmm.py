@@ -2,7 +2,7 @@
 
 All have the same topology and iterations, and run on one core, on eigenlips with deltas of GRID's
 digits at 50 steps a second. NumPy is the faster peer, and the one to quote. ``--hmmlearn`` adds the
-other, which takes half a minute; ``--profile`` shows where the peers' time goes.
+other, which takes a minute; ``--profile`` shows where the peers' time goes.
 """
 
 import cProfile
@@ -10,12 +10,12 @@ import logging
 import pstats
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
-from common import print_table, seconds
+from common import one_core, print_table, race
 from grid import grid_study
 from hmm_peer import NumpyHMMs
-from threadpoolctl import threadpool_limits
 
 from eigenlips.coding import block_average, fit_eigenlips
 from eigenlips.corpus import find_utterances
@@ -56,26 +56,23 @@ def compare(sequences, labels, n_each):
     test = np.setdiff1d(np.arange(len(labels)), train)
     seen, unseen = [sequences[n] for n in train], [sequences[n] for n in test]
 
-    def measure(model, repeats):
-        fit = seconds(lambda: model.fit(seen, labels[train]), repeats=repeats, cpu=True)
-        score = seconds(lambda: model.predict(unseen), repeats=repeats, cpu=True)
-        return fit, score, np.mean(model.predict(unseen) == labels[test])
-
-    results = {"eigenlips": measure(HMMClassifier(STATES, MIXTURES, ITERATIONS), 15)}
-    peers = {"NumPy": (NumpyHMMs(STATES, MIXTURES, ITERATIONS), 15)}
+    models = {
+        "eigenlips": HMMClassifier(STATES, MIXTURES, ITERATIONS),
+        "NumPy": NumpyHMMs(STATES, MIXTURES, ITERATIONS),
+    }
+    repeats = 15
     if "--hmmlearn" in sys.argv:
-        peers["hmmlearn"] = HmmlearnHMMs(), 1
-    for name, (peer, repeats) in peers.items():
-        results[name] = measure(peer, repeats)
-        if "--profile" in sys.argv:
-            with cProfile.Profile() as profile:
-                peer.fit(seen, labels[train]).predict(unseen)
-            pstats.Stats(profile, stream=sys.stderr).sort_stats("tottime").print_stats(8)
-
-    our_fit, our_score, _ = results["eigenlips"]
-    for name, (fit, score, right) in results.items():
-        times = [1000 * fit, fit / our_fit, 1000 * score, score / our_score]
+        models["hmmlearn"], repeats = HmmlearnHMMs(), 2
+    fits = race(*(partial(m.fit, seen, labels[train]) for m in models.values()), repeats=repeats)
+    scores = race(*(partial(m.predict, unseen) for m in models.values()), repeats=repeats)
+    for (name, model), fit, score in zip(models.items(), fits, scores, strict=True):
+        right = np.mean(model.predict(unseen) == labels[test])
+        times = [1000 * fit, fit / fits[0], 1000 * score, score / scores[0]]
         yield [f"{len(seen)}, {len(unseen)}", name, *times, f"{right:.1%}"]
+        if "--profile" in sys.argv and name != "eigenlips":
+            with cProfile.Profile() as profile:
+                model.fit(seen, labels[train]).predict(unseen)
+            pstats.Stats(profile, stream=sys.stderr).sort_stats("tottime").print_stats(8)
 
 
 def main():
@@ -86,7 +83,7 @@ def main():
     eigenlips = fit_eigenlips(images, 10)
     sequences = [resample(add_deltas(eigenlips.encode(x)), 2 * len(x)) for x in images]
     labels = np.array([token.word.text for token in tokens])
-    with threadpool_limits(1):
+    with one_core():
         print_table(
             ["Tokens fitted, scored", "By", "Fit, ms", "÷ ours", "Score, ms", "÷ ours", "Right"],
             (row for n_each in (18, 55) for row in compare(sequences, labels, n_each)),
