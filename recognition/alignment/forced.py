@@ -16,7 +16,8 @@ from itertools import groupby
 import numpy as np
 
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.words import UNWANTED, Line
+from eigenlips.corpus.labels.spelling import UNWANTED
+from eigenlips.corpus.labels.words import Line
 from eigenlips.recognition.alignment.acoustic_models import (
     SILENCE,
     AcousticModels,

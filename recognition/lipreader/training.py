@@ -6,7 +6,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from eigenlips.corpus.clips import Clip, Token, find_utterances
-from eigenlips.corpus.labels.words import UNWANTED
+from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader.takes import OTHER, Take

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eigenlips.arrays import Floats32
 from eigenlips.corpus.clips import PAUSE, Clip, Token, find_copies, find_utterances
-from eigenlips.corpus.labels.words import UNWANTED
+from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.recognition.lucey import paper

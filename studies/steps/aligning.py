@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from eigenlips import parallel
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.sidecars import describe_origin, find_word_list, label_files
+from eigenlips.corpus.labels.listing import Sidecars, find_sidecars
+from eigenlips.corpus.labels.sidecars import describe_origin, find_word_list
 from eigenlips.corpus.labels.words import Line
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.errors import InputError
@@ -25,6 +26,7 @@ class _Listed(NamedTuple):
 
     name: str
     recording: Path
+    sidecars: Sidecars
     lines: list[Line]
     textgrid: Path
     lacks_times: bool
@@ -65,12 +67,12 @@ def align_study(study: Study) -> dict[str, str]:
 
 def _by_talker(study: Study) -> list[list[_Listed]]:
     talkers = defaultdict(list)
-    for recording in find_recordings(study.recordings):
+    for recording, sidecars in find_sidecars(find_recordings(study.recordings)).items():
         # Most corpora have times for every recording, and must not pay for reading them twice.
-        if all(path.suffix.lower() == ".align" for path in label_files(recording)):
+        if all(path.suffix.lower() == ".align" for path in sidecars.paths):
             continue
         try:
-            lines = find_word_list(recording, study.settings.vocabulary)
+            lines = find_word_list(recording, study.settings.vocabulary, sidecars=sidecars)
         except InputError:
             continue  # the import reads the same file, and reports it
         if lines and recording.is_file():
@@ -78,7 +80,8 @@ def _by_talker(study: Study) -> list[list[_Listed]]:
             talker = name.partition("/")[0] if "/" in name else ""
             relative = f"{study.labels.name}/{name}.TextGrid"
             textgrid = inside(study.root, relative, named_in=recording)
-            talkers[talker].append(_Listed(name, recording, lines, textgrid, not textgrid.exists()))
+            lacks_times = not textgrid.exists()
+            talkers[talker].append(_Listed(name, recording, sidecars, lines, textgrid, lacks_times))
     return list(talkers.values())
 
 
@@ -99,7 +102,8 @@ def _write(aligned: tuple[_Listed, tuple[Word, ...]]) -> None:
     from eigenlips.corpus.media.audio import SAMPLE_RATE, read_sound, write_sound
 
     listed, words = aligned
-    sound, origin = read_sound(listed.recording), describe_origin(listed.recording)
+    sound = read_sound(listed.recording)
+    origin = describe_origin(listed.recording, listed.sidecars)
     write_sound(listed.textgrid.with_suffix(".wav"), sound)
     if not listed.textgrid.exists():  # the user may have put one there meanwhile
         write_textgrid(listed.textgrid, words, len(sound) / SAMPLE_RATE, origin=origin)
