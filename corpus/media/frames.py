@@ -10,6 +10,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from eigenlips.corpus.media import hdr
+
 Image = NDArray[np.uint8]
 Fields = Literal["auto", "top", "bottom", "none"]
 
@@ -42,12 +44,15 @@ class DecodedFrame:
         Whether the decoder reported damage, or the frame fills a freeze.
     converter : av.video.reformatter.VideoReformatter
         Shared by a recording's frames, since it is slow to set up.
+    tone_curve : ndarray, shape (256,), optional
+        For high dynamic range video.
     """
 
     frame: av.VideoFrame
     time: float
     damaged: bool
     converter: VideoReformatter
+    tone_curve: Image | None = None
 
     def rgb(self) -> Image:
         """Return the (height, width, 3) colours, in the full range."""
@@ -55,7 +60,7 @@ class DecodedFrame:
 
     def luma(self) -> Image:
         """Return the (height, width) brightness, with no copy where the decoder holds it so."""
-        if self.frame.format.name not in _LUMA_FIRST:
+        if self.frame.format.name not in _LUMA_FIRST or self.tone_curve is not None:
             return self._converted("gray")
         plane = self.frame.planes[0]
         if plane.line_size < 0:
@@ -68,7 +73,7 @@ class DecodedFrame:
         """Whether `luma` runs from 16 to 235, rather than from 0 to 255."""
         name = self.frame.format.name
         full = self.frame.color_range == ColorRange.JPEG or name.startswith(("gray", "yuvj"))
-        return name in _LUMA_FIRST and not full
+        return name in _LUMA_FIRST and not full and self.tone_curve is None
 
     def _converted(self, layout: str, levels: ColorRange = ColorRange.JPEG) -> Image:
         frame = self.converter.reformat(
@@ -78,13 +83,16 @@ class DecodedFrame:
             dst_color_range=levels,
             threads=1,
         )
-        return np.asarray(frame.to_ndarray(), np.uint8)
+        image = np.asarray(frame.to_ndarray(), np.uint8)
+        return image if self.tone_curve is None else hdr.tone_map(image, self.tone_curve)
 
 
 class Straightener:
     """Makes every frame of a recording as its `first` frame is meant to be seen."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, fields: Fields) -> None:
+    def __init__(
+        self, first: av.VideoFrame, pixel_aspect: Fraction | None, fields: Fields, transfer: int
+    ) -> None:
         self.interlaced = fields in ("top", "bottom") or (
             fields == "auto" and bool(first.interlaced_frame)
         )
@@ -95,6 +103,7 @@ class Straightener:
         self.size = self._square[::-1] if across else self._square
         """Width and height of the frames that come out."""
         self._converter = VideoReformatter()
+        self._tone_curve = hdr.tone_curve(transfer) if transfer in (hdr.PQ, hdr.HLG) else None
 
     def __call__(
         self, frames: Iterable[tuple[av.VideoFrame, float, bool]], period: float
@@ -107,7 +116,7 @@ class Straightener:
                 yield from self._drain(graph, None, recent, period)
                 graph, shape = self._graph(frame), _shape(frame)
             if graph is None:
-                yield DecodedFrame(frame, time, damaged, self._converter)
+                yield DecodedFrame(frame, time, damaged, self._converter, self._tone_curve)
             else:
                 frame.pts, frame.time_base = round(time / _TICK), _TICK
                 recent = [*recent[-2:], (time, damaged)]
@@ -137,7 +146,9 @@ class Straightener:
             if frame is not None and len(recent) > 1:
                 time, _ = recent[-2]
         for field, output in enumerate(outputs):
-            yield DecodedFrame(output, time + field * period / 2, damaged, self._converter)
+            yield DecodedFrame(
+                output, time + field * period / 2, damaged, self._converter, self._tone_curve
+            )
 
     def _graph(self, frame: av.VideoFrame) -> av.filter.Graph | None:
         steps = []

@@ -39,6 +39,8 @@ class Movie:
     is_short : bool
         Whether all its packets are in memory.
     pixel_aspect : Fraction or None
+    transfer : int
+        FFmpeg's number for the curve from light to levels.
     comment : str
         From its metadata.
     """
@@ -77,6 +79,7 @@ class Movie:
             halves = [rate / 2 for rate in claimed]
             self.rate = _usual_rate(np.unique([time for _, time, _ in opening]), claimed + halves)
         self._frames = chain(opening, frames)
+        self.transfer = int(self.stream.codec_context.color_trc)
 
     def frames(self) -> Iterator[Decoded]:
         """Decode the file, once. Damage lasts until the next undamaged key frame."""
@@ -106,29 +109,30 @@ class Movie:
 
     def spread(self, count: int) -> Iterator[Decoded]:
         """Decode the key frames nearest before `count` evenly spaced times."""
+        for run in self.runs(count, length=1):
+            yield from ((frame, frame.time or 0.0, frame.is_corrupt) for frame in run)
+
+    def runs(self, count: int, length: int) -> Iterator[Iterator[av.VideoFrame]]:
+        """Decode `length` frames from each of the key frames of `spread`. Use each run in turn."""
         with open_media(self.path) as container:
             stream = container.streams[self.stream.index]
             assert isinstance(stream, av.VideoStream)
-            stream.thread_count, stream.codec_context.skip_frame = 1, "NONKEY"
+            stream.thread_count = 1
+            if length == 1:
+                stream.codec_context.skip_frame = "NONKEY"
             last = None
             for part in range(count):
                 offset = int((part + 0.5) / count * self.seconds * av.time_base)
-                try:
+                with suppress(av.FFmpegError):  # a stream that cannot seek
                     container.seek((container.start_time or 0) + offset)
                     packets = container.demux(stream)
-                    packet = next((packet for packet in packets if packet.is_keyframe), None)
-                    if packet is None or packet.pos == last:
+                    key = next((packet for packet in packets if packet.is_keyframe), None)
+                    if key is None or key.pos == last:
                         continue
-                    last = packet.pos
-                    frames = stream.decode(packet)
-                    if not frames:  # the frame's second field may be in the next packet
-                        frames = stream.decode(next(packets, None))
-                    if not frames:
-                        frames = stream.decode(None)
-                    for frame in frames[:1]:
-                        yield frame, frame.time or 0.0, frame.is_corrupt
-                except av.FFmpegError:  # a stream that cannot seek, or a damaged place
-                    continue
+                    last = key.pos
+                    # One more is given, since a frame's second field may have its own packet.
+                    given = chain([key], islice(packets, 2 * length - 1), [None])
+                    yield islice(_decode_until_damage(stream, given), length)
 
     def _demux(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         try:
@@ -142,6 +146,7 @@ class Stills:
 
     is_short = True
     pixel_aspect = None
+    transfer = 0
     comment = ""
 
     def __init__(self, folder: Path, rate: float) -> None:
@@ -188,6 +193,14 @@ def with_origins(frames: Iterable[Decoded], rate: float) -> Iterator[tuple[Decod
             origin = stamp - last - 1 / rate
         last = stamp - origin
         yield decoded, origin
+
+
+def _decode_until_damage(
+    stream: av.VideoStream, packets: Iterable["av.Packet[Any] | None"]
+) -> Iterator[av.VideoFrame]:
+    with suppress(av.FFmpegError):
+        for packet in packets:
+            yield from stream.decode(packet)
 
 
 def _read_ahead(packets: Iterator["av.Packet[Any]"]) -> tuple[list["av.Packet[Any]"], bool]:

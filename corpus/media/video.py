@@ -7,9 +7,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+import av
 import numpy as np
 
 from eigenlips.corpus.media.containers import open_media
+from eigenlips.corpus.media.field_order import find_field_order, is_worth_checking
 from eigenlips.corpus.media.frames import DecodedFrame, Fields, Image, Straightener
 from eigenlips.corpus.media.sources import (
     FREEZE,
@@ -31,6 +33,7 @@ MAX_BYTES_AT_ONCE = 4_000_000_000
 
 _HELD_PIXELS = 220_000_000  # a recording this small, 3 s of HD, is decoded once and kept
 _SAMPLED_PIXELS = 120_000_000
+_FRAMES_CHECKED, _MOST_RUNS = 64, 16  # for interlacing
 
 
 class Video:
@@ -61,7 +64,9 @@ class Video:
                 f"the limit of {LARGEST}. Copy it again, or save it at a smaller size."
             )
         self._start = first[1]
-        self._straighten = Straightener(first[0], source.pixel_aspect, fields)
+        if fields == "auto" and isinstance(source, Movie):
+            fields = _fields_seen(source, first[0])
+        self._straighten = Straightener(first[0], source.pixel_aspect, fields, source.transfer)
         self.size = self._straighten.size
         self.frame_rate = source.rate
         self.fps = source.rate * (2 if self._straighten.interlaced else 1)
@@ -136,6 +141,14 @@ class Video:
                 f"second, and the limits are {MAX_SECONDS // 3600} hours and {MAX_FPS} frames a "
                 "second. Split it, or save it at a lower rate."
             )
+
+
+def _fields_seen(movie: Movie, first: av.VideoFrame) -> Fields:
+    """Return the field order that the movement shows, or "auto" to go by the file's flag."""
+    if not is_worth_checking(first, movie.rate, movie.seconds):
+        return "auto"
+    n_runs = min(_MOST_RUNS, 1 + int(movie.seconds / 4))
+    return find_field_order(movie.runs(n_runs, _FRAMES_CHECKED // n_runs))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -70,3 +71,27 @@ def test_a_long_recording_of_fields_is_sampled_all_through(tmp_path):
         assert len(sample) == 6
         for frame in sample:
             assert frame.luma().mean() == pytest.approx(30 + frame.time * 5, abs=1.5)
+
+
+def pan(order, n_frames=12):
+    """PAL frames of a texture that moves 2 pixels across and 1 down in each field."""
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(640, 800)), (0, 0), 3)
+    texture = np.clip(128 + 50 * texture / texture.std(), 0, 255).astype(np.uint8)
+    fields = [texture[n : n + 576, 2 * n : 2 * n + 720] for n in range(2 * n_frames)]
+    for first, second in zip(fields[::2], fields[1::2], strict=True):
+        frame = first.copy()
+        if order != "none":
+            late = slice(1 if order == "top" else 0, None, 2)
+            frame[late] = second[late]
+        yield av.VideoFrame.from_ndarray(frame, "gray")
+
+
+@pytest.mark.parametrize("flag", ["", "tff=1", "bff=1"])
+@pytest.mark.parametrize("order", ["top", "bottom", "none"])
+def test_the_movement_overrules_a_wrong_flag(film, tmp_path, order, flag):
+    options = {"preset": "ultrafast", "x264-params": flag}
+    path = film(tmp_path / "a.mp4", pan(order), codec="libx264", layout="yuv420p", **options)
+    with open_video(path) as found, open_video(path, fields=order) as told:
+        assert found.fps == (25 if order == "none" else 50)
+        for ours, right in zip(found, told, strict=True):
+            np.testing.assert_array_equal(ours.luma(), right.luma())

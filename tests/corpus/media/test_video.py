@@ -393,3 +393,32 @@ def test_huge_frames_and_durations_are_refused_under_a_cap_on_memory(film, tmp_p
     assert [message.split()[0] for message in messages] == names, run.stderr
     assert all("8192×4320" in message for message in messages[:2])
     assert all("6 hours and 1000 frames a second" in message for message in messages[2:])
+
+
+def in_hdr(colours, transfer):
+    """Encode 8-bit colours by ITU-R BT.2100, with white at 203 cd/m²."""
+    wide = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    light = 203 * (colours / 255) ** 2.4 @ np.transpose(wide)
+    if transfer == 16:
+        y = (light / 10_000) ** (2610 / 16384)
+        return ((3424 + 2413 * 32 * y) / (4096 + 2392 * 32 * y)) ** (2523 / 32)
+    scene = light / 1000 * (light @ [0.2627, 0.678, 0.0593] / 1000)[..., None] ** (-1 / 6)
+    upper = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+    return np.where(scene < 1 / 12, np.sqrt(3 * scene), upper)
+
+
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_high_dynamic_range_gives_ordinary_skin_and_lips(film, tmp_path, transfer):
+    colours = np.array([[(190, 145, 120), (95, 62, 48), (165, 85, 85), (30, 30, 30)]], float)
+    signal = np.rint(65535 * in_hdr(colours, transfer)).astype(np.uint16)
+    frame = av.VideoFrame.from_ndarray(signal.repeat(8, axis=0).repeat(8, axis=1), "rgb48le")
+
+    def label(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = transfer, 9
+
+    path = film(tmp_path / "a.mkv", [frame], layout="yuv444p10le", prepare=label)
+    with open_video(path) as video:
+        (decoded,) = video
+        np.testing.assert_allclose(decoded.rgb()[4, 4::8], colours[0], atol=10)
+        np.testing.assert_allclose(decoded.luma()[4, 4::8], colours[0] @ [0.3, 0.59, 0.11], atol=5)
+        assert not decoded.limited
