@@ -1,6 +1,7 @@
 """The manifest: what each stimulus file shows, and where it came from."""
 
 import json
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -143,6 +144,9 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
         flags = table[column].str.lower().map(_FLAGS)
         check(column, flags.notna(), "True or False")
         table[column] = flags.astype(bool)
+    with os.scandir(path.parent) as entries:
+        plain_files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
     for name in table["stim_file"]:
-        inside(path.parent, name, named_in=path)
+        if name not in plain_files:  # following every path would take most of the time
+            inside(path.parent, name, named_in=path)
     return table.reset_index(drop=True)
