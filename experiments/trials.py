@@ -1,13 +1,7 @@
 """What a sitting is given for each trial, and what it gives back."""
 
-import runpy
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-
-from eigenlips.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -89,25 +83,3 @@ Trigger = Callable[[str, Trial | None], object]
 
 class Stopped(Exception):
     """Escape was pressed, or the window was closed."""
-
-
-def load_trigger(path: Path) -> Trigger:
-    """Run the user's Python file, and return its function ``trigger``."""
-    with _blaming(path):
-        trigger: Trigger | None = runpy.run_path(str(path)).get("trigger")
-    if not callable(trigger):
-        raise InputError(f"{path} has no function trigger(event, trial). Define one in it.")
-    return _blaming(path)(trigger)
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}," for frame in frames if frame.filename == str(path)]
-        raise InputError(
-            f"The trigger {path}{''.join(lines[-1:])} failed with {error!r}. Mend it, and run the "
-            "same command. Every answer so far is saved."
-        ) from error
