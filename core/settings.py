@@ -1,5 +1,9 @@
 """What every section of ``study.toml`` has in common."""
 
+import inspect
+import textwrap
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict
 
 
@@ -13,3 +17,12 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Add the fields' docstrings to the class's own, which is all that `help` shows."""
+        lines = [inspect.cleandoc(cls.__doc__ or ""), "", "Attributes", "----------"]
+        for name, field in cls.model_fields.items():
+            lines.append(f"{name} : {inspect.formatannotation(field.annotation)}")
+            lines.append(textwrap.indent(field.description or "A table of its own.", "    "))
+        cls.__doc__ = "\n".join(lines)

@@ -1,6 +1,7 @@
 """The manual as a site. From the top of the clone: ``sphinx-build -W docs build/manual``."""
 
 import eigenlips
+from eigenlips.settings import Section
 
 project = "eigenlips"
 release = eigenlips.__version__
@@ -38,12 +39,14 @@ def skip_generated_members(app, what, name, member, skip, options):
     return True if generated and what != "module" else None
 
 
-def keep_settings_plain(app, what, name, member, options, lines):
-    """Take the * of a file pattern as text: a setting's docstring is written for study.toml."""
-    if what == "attribute":
+def tidy_settings(app, what, name, member, options, lines):
+    """List each setting once, and as plain text, since its docstring is written for study.toml."""
+    if what == "class" and issubclass(member, Section) and "Attributes" in lines:
+        del lines[lines.index("Attributes") :]
+    elif what == "attribute":
         lines[:] = [line.replace("*", r"\*") for line in lines]
 
 
 def setup(app):
-    app.connect("autodoc-process-docstring", keep_settings_plain)
+    app.connect("autodoc-process-docstring", tidy_settings, priority=400)  # before numpydoc
     app.connect("autodoc-skip-member", skip_generated_members)
