@@ -15,51 +15,29 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-WITH_PSYCHOPY = ("3.11", "3.12")
 
 
 @dataclass(frozen=True)
 class System:
-    """An operating system, as uv and as environment markers name it."""
+    """An operating system: uv's name for it, its Pythons, and those that run sittings."""
 
     name: str
     target: str
-    sys_platform: str
-    machine: str
     pythons: tuple[str, ...] = PYTHONS
-    pythons_for_sittings: tuple[str, ...] = WITH_PSYCHOPY
-    macos: int | None = None
+    pythons_for_sittings: tuple[str, ...] = ("3.11", "3.12")
+    macos: str = "14.0"
 
 
 SYSTEMS = (
-    System("Windows", "x86_64-pc-windows-msvc", "win32", "AMD64", pythons_for_sittings=("3.11",)),
-    System("Linux, x86-64", "x86_64-manylinux_2_28", "linux", "x86_64"),
-    System("Linux, Arm", "aarch64-manylinux_2_28", "linux", "aarch64", pythons_for_sittings=()),
-    System("macOS 13, Apple silicon", "aarch64-apple-darwin", "darwin", "arm64", macos=13),
-    System("macOS 14, Apple silicon", "aarch64-apple-darwin", "darwin", "arm64", macos=14),
-    System("macOS 12, Intel", "x86_64-apple-darwin", "darwin", "x86_64", PYTHONS[:3], macos=12),
-    System("macOS 15, Intel", "x86_64-apple-darwin", "darwin", "x86_64", PYTHONS[:3], macos=15),
+    System("Windows", "x86_64-pc-windows-msvc", pythons_for_sittings=("3.11",)),
+    System("Linux, x86-64", "x86_64-manylinux_2_28"),
+    System("Linux, Arm", "aarch64-manylinux_2_28", pythons_for_sittings=()),
+    System("macOS 14, Apple silicon", "aarch64-apple-darwin"),
+    System("macOS 12, Intel", "x86_64-apple-darwin", PYTHONS[:3], macos="12.0"),
+    System("macOS 15, Intel", "x86_64-apple-darwin", PYTHONS[:3], macos="15.0"),
 )
-
-
-def applicable(requirements: list[str], system: System, python: str) -> list[str]:
-    """Settle the markers here, because uv leaves another computer's platform_version empty."""
-    environment = {
-        "python_version": python,
-        "sys_platform": system.sys_platform,
-        "platform_machine": system.machine,
-        "platform_version": f"Darwin Kernel Version {system.macos + 9}.0.0" if system.macos else "",
-    }
-    kept = []
-    for requirement in map(Requirement, requirements):
-        if requirement.marker is None or requirement.marker.evaluate(environment):
-            requirement.marker = None
-            kept.append(str(requirement))
-    return kept
 
 
 def faults(requirements: list[str], system: System, python: str) -> list[str]:
@@ -67,8 +45,8 @@ def faults(requirements: list[str], system: System, python: str) -> list[str]:
     command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--format", "pylock.toml"]
     resolved = subprocess.run(
         [*command, "--python-platform", system.target, "--python-version", python],
-        input="\n".join(applicable(requirements, system, python)),
-        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": f"{system.macos or 14}.0"},
+        input="\n".join(requirements),
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": system.macos},
         capture_output=True,
         encoding="utf-8",
     )
