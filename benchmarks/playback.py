@@ -1,7 +1,7 @@
 """Showing a trial: eigenlips against PsychoPy's own ways, on the same files in the same window.
 
-The faster peer decodes with PyAV into a pool of ImageStim, which it makes once and uses for every
-trial. The other is MovieStim. Each watches for Escape as it plays.
+One peer decodes with PyAV into a pool of ImageStim, which it makes once and uses for every
+trial. The other is MovieStim, which decodes as it plays. Each watches for Escape.
 
 Needs a display: without one, run it under ``xvfb-run``. Costs are this process's CPU time with
 the drawing finished, so that they include MovieStim's decoding threads. Flips are not counted.

@@ -16,9 +16,20 @@ _backend: ContextVar[tuple[int, bool]] = ContextVar("backend", default=(-1, Fals
 
 @contextmanager
 def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
-    """Choose where the block's work runs: on `jobs` local cores (-1 for all), or on a cluster.
+    """Choose where the block's work runs: on this computer's cores, or on a cluster.
 
-    The workers of the Dask `scheduler` must have eigenlips, and see the same folders.
+    Parameters
+    ----------
+    jobs : int, default -1
+        How many cores to use. -1 is all of them.
+    scheduler : str, optional
+        A Dask scheduler's address. Its workers must have eigenlips, and see the same folders.
+
+    Examples
+    --------
+    >>> with workers(1):
+    ...     cores()
+    1
     """
     token = _backend.set((jobs, scheduler is not None))
     try:
@@ -40,8 +51,23 @@ def each(
 ) -> list[Result]:
     """Return ``[work(item) for item in items]``, computed in parallel.
 
-    Pass `threads` for work that releases the GIL: it then starts at once and copies nothing.
     Linear algebra runs on one thread a task, so that results do not depend on the workers.
+
+    Parameters
+    ----------
+    work : callable
+        Takes one item.
+    items : iterable
+        The independent pieces of work.
+    title : str, optional
+        The title of a progress bar. Without one, there is no bar.
+    threads : bool, default False
+        For work that releases the GIL: it then starts at once and copies nothing.
+
+    Returns
+    -------
+    list
+        The results, in the order of `items`.
     """
     from joblib import Parallel, delayed, parallel_config
     from threadpoolctl import threadpool_limits
@@ -67,7 +93,12 @@ def each(
 
 
 def cores() -> int:
-    """Return how many cores the work in hand may use on this machine."""
+    """Return how many cores the work in hand may use on this machine.
+
+    Returns
+    -------
+    int
+    """
     from joblib import cpu_count
 
     jobs, _ = _backend.get()
@@ -75,7 +106,22 @@ def cores() -> int:
 
 
 def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterable[Item]:
-    """Pass `items` through, with a progress bar if there is a terminal to show it."""
+    """Pass `items` through, with a progress bar if there is a terminal to show it.
+
+    Parameters
+    ----------
+    items : iterable
+        What is being worked through.
+    title : str
+        Shown beside the bar.
+    total : int, optional
+        How many items there are, if `items` has no length.
+
+    Returns
+    -------
+    iterable
+        The same items.
+    """
     from rich.console import Console
     from rich.progress import track
 
