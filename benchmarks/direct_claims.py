@@ -2,7 +2,8 @@
 
 Each simulated study has eight feature sets that are equally good. A set is better or worse by
 chance for each talker, and for each utterance. The folds, intervals and tests are the product's;
-a nearest-mean classifier stands in for the HMMs, so that hundreds of studies take a minute.
+a nearest-mean classifier stands in for the HMMs, so that a study takes under a second.
+The allowance for shared training tokens was chosen on other draws than these.
 """
 
 import sys
@@ -56,7 +57,7 @@ def answer(folds):
 def measure(name, n_studies):
     claims, accuracies = {}, {}
     for number in range(n_studies):
-        examples = draw_study(*DESIGNS[name], stream(number, "no difference"))
+        examples = draw_study(*DESIGNS[name], stream(number, "equal sets"))
         for protocol, folds in choose_protocols(examples, 5, seed=number, notes=[]).items():
             unit = "talker" if protocol == LEAVE_ONE_TALKER_OUT else "item"
             if unit == "item" and DESIGNS[name][0] > 1:
@@ -74,7 +75,7 @@ def measure(name, n_studies):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 100
+    count = int(sys.argv[1]) if sys.argv[1:] else 200
     print_table(
         ["Recordings", "Protocol", "Some two rows differ", "Intervals that cover"],
         (row for name in DESIGNS for row in measure(name, count)),

@@ -8,6 +8,10 @@ from scipy import stats
 
 from eigenlips.statistics import holm, wilson
 
+# Each fold trains on the others' test tokens, so the units are not quite independent either. In
+# simulated studies of triples, that made an accuracy's variance this many times its estimate.
+_SHARED_TRAINING = 1.25
+
 
 def accuracy_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     """Return each feature set's accuracy, with Wilson's 95% interval.
@@ -47,7 +51,8 @@ def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     """Compare every two feature sets by McNemar's exact test, with Holm's correction.
 
     That test takes the tokens to be independent. Where a unit holds several, a paired t test over
-    the units must agree, so `p` is the larger of the two.
+    the units must agree, so `p` is the larger of the two. Its variance is raised by a quarter,
+    since the folds share training tokens.
 
     Parameters
     ----------
@@ -71,7 +76,8 @@ def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
 
     gains_by_unit = pd.DataFrame(gains, index=right.index).groupby(unit).sum()
     if len(gains_by_unit) < len(gains):
-        t = gains_by_unit.mean() / gains_by_unit.sem()  # NaN if no unit shows a difference
+        error = gains_by_unit.sem() * np.sqrt(_SHARED_TRAINING)
+        t = gains_by_unit.mean() / error  # NaN if no unit shows a difference
         p = np.fmax(p, 2 * stats.t.sf(t.abs(), len(gains_by_unit) - 1))
     difference = (only_a - only_b) / len(gains)
     return table.assign(only_a=only_a, only_b=only_b, difference=difference, p=p, p_holm=holm(p))

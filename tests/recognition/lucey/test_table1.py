@@ -166,7 +166,7 @@ def test_tokens_that_go_wrong_together_count_once():
     a, b = np.repeat([1, 1, 1, 1, 0, 1], 10), np.repeat([0, 0, 0, 1, 1, 1], 10)
     answers = answers_of(a=a, b=b, c=a).assign(talker=np.tile(np.repeat(range(6), 10), 3))
     assert mcnemar_table(answers)["p"][0] < 0.01
-    by_talker = stats.ttest_rel(a[::10], b[::10]).pvalue
+    by_talker = 2 * stats.t.sf(stats.ttest_rel(a[::10], b[::10]).statistic / 1.25**0.5, 5)
     assert mcnemar_table(answers, "talker")["p"].tolist() == pytest.approx(
         [by_talker, 1, by_talker]
     )
