@@ -1,6 +1,7 @@
 """The words that each position of a sentence may hold: GRID's, or those of a grammar file."""
 
 import logging
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -22,6 +23,7 @@ GRID = (
 """The sentences of the GRID corpus (Cooke et al. 2006)."""
 
 _MOST_SLOTS, _MOST_BYTES = 100, 1_000_000
+_WORD = re.compile(r'[^\s,;"]+')  # a spreadsheet may add semicolons and quotes
 
 
 def read_slots(grammar: StrPath, vocabulary: Vocabulary) -> list[list[str]]:
@@ -58,7 +60,7 @@ def _read_file(path: Path) -> list[list[str]]:
     if not path.is_file():
         raise InputError(f"There is no grammar {path}. Give grid, or a file with a slot a line.")
     text = read_text(path) if path.stat().st_size <= _MOST_BYTES else ""
-    lines = (line.partition("#")[0].replace(",", " ").split() for line in text.splitlines())
+    lines = (_WORD.findall(line.partition("#")[0]) for line in text.splitlines())
     slots = [line for line in lines if line]
     if not 1 <= len(slots) <= _MOST_SLOTS:
         raise InputError(

@@ -104,7 +104,7 @@ def test_lucey_learns_a_chosen_vocabulary_and_the_file_says_so(study_copy, cli, 
 
 def test_a_grammar_file_confines_each_place(demo_study, digits, tmp_path):
     video = shutil.copy(next(demo_study.recordings.glob("*.mp4")), tmp_path)
-    (tmp_path / "g").write_text("# a triple\n1, Two\n\n3 4  # the middle\nnine\n", "utf-16")
+    (tmp_path / "g").write_text('# a triple\n1, Two\n\n3;4  # the middle\n"nine"\n', "utf-16")
     first, second, third = transcribe(digits, video, grammar=tmp_path / "g")["word"]
     assert first in ("one", "two") and second in ("three", "four") and third == "nine"
 
