@@ -77,6 +77,7 @@ def machine_trials(
 
 def _read_take(study: Study, file: str) -> Take:
     frames, fps = read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
+    frames.flags.writeable = False  # every observer gets this same array
     return Take(frames, fps)
 
 
