@@ -69,8 +69,12 @@ def accuracy(name, studies):
     ms = np.round(1000 * np.abs(errors), 6)
     length = sum(len(sound) for study in studies for take in study for sound, _ in take)
     return [
-        *(name, len(ms), f"{np.median(ms):.0f}", f"{np.percentile(ms, 90):.0f}"),
-        *(f"{np.mean(ms <= 40):.0%}", f"{refused} of {sum(map(len, studies))}"),
+        name,
+        len(ms),
+        f"{np.median(ms):.0f}",
+        f"{np.percentile(ms, 90):.0f}",
+        f"{np.mean(ms <= 40):.0%}",
+        f"{refused} of {sum(map(len, studies))}",
         length / SAMPLE_RATE / took,
     ]
 

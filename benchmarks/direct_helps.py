@@ -5,7 +5,8 @@ following the mouth's drift in the crop. Both are added here, to training and te
 
 Models are fitted to a quarter of the tokens (17 or 18 of each digit, as in the paper) and tested
 on the rest, for 4 quarters of 3 shuffles. An interval allows for both the tokens tested and the
-tokens trained on, and counts the 12 training sets as 4, since only 4 are disjoint.
+tokens trained on, and counts the 12 training sets as 4, since only 4 are disjoint. Word times are
+given.
 """
 
 import tempfile
@@ -13,7 +14,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from common import DATA, print_table
+from common import print_table
+from grid import grid_study
 from scipy import ndimage, stats
 
 from eigenlips.recognition import Fold
@@ -24,7 +26,7 @@ from eigenlips.recognition.lucey.paper import TABLE1
 from eigenlips.recognition.lucey.protocols import k_fold
 from eigenlips.recognition.lucey.table1 import answer_folds
 from eigenlips.seeds import stream
-from eigenlips.study.standalone.examples import load_examples
+from eigenlips.study import load_examples
 
 QUARTERS, SHUFFLES = 4, 3
 AREA, _, CONTOUR, BOTH, LINEAR, DIRECT, _, _ = TABLE1
@@ -119,5 +121,5 @@ def report(frames):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
-        tokens, _ = load_examples(DATA / "grid" / "s1", cache)
+        tokens, _ = load_examples(grid_study(), cache)
         report({example: token.frames for example, token in tokens.items()})

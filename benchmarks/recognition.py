@@ -26,20 +26,24 @@ DIGIT = 4  # its place in a sentence
 DRAWS = 10
 
 
-def said(clips, recogniser, *, timed, slots=None):
-    blind = [tuple(replace(w, text="?") for w in clip.words) if timed else () for clip in clips]
-    clips = [replace(clip, words=words) for clip, words in zip(clips, blind, strict=True)]
-    return [[w.text for w in words] for words in transcribe_clips(recogniser, clips, slots=slots)]
+def read(clips, recogniser, *, timed, slots=None):
+    """Return each clip's words. Their times are given if `timed`, and their text never is."""
+    blind = []
+    for clip in clips:
+        spans = tuple(replace(word, text="?") for word in clip.words)
+        blind.append(replace(clip, words=spans if timed else ()))
+    return [[w.text for w in words] for words in transcribe_clips(recogniser, blind, slots=slots)]
 
 
-def edits(a, b):
-    """The fewest words to insert, delete or change."""
-    row = list(range(len(b) + 1))
-    for i, x in enumerate(a, start=1):
-        diagonal, row[0] = row[0], i
-        for j, y in enumerate(b, start=1):
-            diagonal, row[j] = row[j], min(row[j] + 1, row[j - 1] + 1, diagonal + (x != y))
-    return row[-1]
+def word_errors(said, truth):
+    """The fewest words to insert, delete or change, as a share of the `truth`'s."""
+    previous = list(range(len(truth) + 1))
+    for i, word in enumerate(said, start=1):
+        row = [i]
+        for j, meant in enumerate(truth, start=1):
+            row.append(min(previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (word != meant)))
+        previous = row
+    return previous[-1] / len(truth)
 
 
 def interval(shares):
@@ -60,7 +64,7 @@ def measure(preset, clips, takes):
     truth = np.array([[word.text for word in clip.words] for clip in test])
 
     def digits(recogniser, clips):
-        return np.array(said(clips, recogniser, timed=True, slots=[DIGITS]))[:, DIGIT]
+        return np.array(read(clips, recogniser, timed=True, slots=[DIGITS]))[:, DIGIT]
 
     few = []
     for draw in range(DRAWS):
@@ -76,19 +80,19 @@ def measure(preset, clips, takes):
         seconds.append(time.perf_counter() - start)
         own = [clips[n] for n in group]
         many.extend(digits(recogniser, own))
-        named += said(own, recogniser, timed=True)
-        slotted += said(own, recogniser, timed=True, slots=GRID)
-        sentences += said(own, recogniser, timed=False, slots=GRID)
-        loops += said(own, recogniser, timed=False)
+        named += read(own, recogniser, timed=True)
+        slotted += read(own, recogniser, timed=True, slots=GRID)
+        sentences += read(own, recogniser, timed=False, slots=GRID)
+        loops += read(own, recogniser, timed=False)
     by_place = " ".join(f"{100 * share:.0f}" for share in (named == truth).mean(axis=0))
     return {
-        "Digits, 18 tokens each, % right": interval(np.mean(few, axis=0)),
-        "Digits, about 66 tokens each, % right": interval(many == truth[:, DIGIT]),
-        "All 51 words, times given, % right": interval((named == truth).mean(axis=1)),
+        "Digits, times given, 18 tokens each, % right": interval(np.mean(few, axis=0)),
+        "Digits, times given, about 66 tokens each, % right": interval(many == truth[:, DIGIT]),
+        "All 51 words, times given, no grammar, % right": interval((named == truth).mean(axis=1)),
         "... by place in the sentence": by_place,
         "... with the grammar too": interval((slotted == truth).mean(axis=1)),
-        "Sentences, grammar, % word error": interval([*map(edits, sentences, truth)] / np.array(6)),
-        "Sentences, loop, % word error": interval([*map(edits, loops, truth)] / np.array(6)),
+        "No times, grammar, % word error": interval(list(map(word_errors, sentences, truth))),
+        "No times, no grammar, % word error": interval(list(map(word_errors, loops, truth))),
         "Seconds to train on 660 clips": min(seconds),
     }
 
