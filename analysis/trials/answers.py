@@ -59,7 +59,7 @@ def spell_answers(table: pd.DataFrame, options: Options, vocabulary: Vocabulary)
     )
     cells = present(table["response"])
     missing = missing_values(cells, spellings).difference(spellings)
-    missing.update(cell for cell in cells if is_empty(cell) and fold(cell) not in spellings)
+    missing.update(cell for cell in filter(is_empty, cells) if fold(cell) not in spellings)
     responses = respell(
         spelled["response"], lambda cell: "" if cell in missing else speller.spell(as_typed(cell))
     )

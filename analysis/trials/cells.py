@@ -11,13 +11,16 @@ NOTHING = frozenset({"", "n/a", "N/A", "#N/A", "<NA>", "-", "."})
 MISSING_OR_WORD = frozenset({"NA", "NaN", "nan", "None", "null", "NULL", "undefined"})
 """How R, pandas, PsychoPy and jsPsych write a missing value. Each is a word in some language."""
 
+_MOST_CODES = 2**31  # times a column's categories, this still fits in 64 bits
+
 Mask = NDArray[np.bool_]
 
 
 def categorize(column: pd.Series) -> pd.Categorical:
     """Return a column as categories of text: "" for a missing cell, and ``317`` for ``317.0``."""
-    codes, values = column.factorize()
-    texts = [_text(value) for value in values.tolist()]
+    codes, values = column.array.factorize()
+    texts = [str(value).strip() for value in values.tolist()]
+    texts = [_whole(text) if text.endswith(".0") else text for text in texts]
     if (codes < 0).any():
         texts.append("")  # the code -1 picks the last
     return _categories(codes, texts)
@@ -32,8 +35,9 @@ def respell(column: pd.Series, spell: Callable[[str], str]) -> pd.Categorical:
 
 def holds(column: pd.Series, test: Callable[[str], object]) -> Mask:
     """Return which rows pass `test`, which is called once for each category."""
-    passed = [bool(test(text)) for text in column.array.categories.tolist()]
-    return np.asarray(np.array(passed, dtype=bool)[column.array.codes])
+    cells = column.array
+    passed = np.fromiter(map(bool, map(test, cells.categories.tolist())), bool)
+    return np.asarray(passed.take(cells.codes))
 
 
 def present(column: pd.Series) -> list[str]:
@@ -44,11 +48,14 @@ def present(column: pd.Series) -> list[str]:
 
 def combination_codes(table: pd.DataFrame, columns: Iterable[str]) -> NDArray[np.intp]:
     """Number the combinations of some columns of categories from 0, in their order."""
-    codes = np.zeros(len(table), np.intp)
+    codes, possible = np.zeros(len(table), np.int64), 1
     for name in columns:
         column = table[name].array
-        codes = pd.factorize(codes * len(column.categories) + column.codes, sort=True)[0]
-    return codes
+        if possible > _MOST_CODES:
+            codes, possible = pd.factorize(codes, sort=True)[0], len(table)
+        codes = codes * len(column.categories) + column.codes
+        possible *= len(column.categories)
+    return np.asarray(pd.factorize(codes, sort=True)[0])
 
 
 def take(table: pd.DataFrame, rows: Mask) -> pd.DataFrame:
@@ -83,13 +90,12 @@ def _case(word: str) -> tuple[bool, bool]:
     return word.islower(), word.isupper()
 
 
-def _text(value: object) -> str:
-    text = str(value).strip()
-    if text.endswith(".0") and is_numeral(text[:-2].removeprefix("-")):
-        return text[:-2]
-    return text
+def _whole(number: str) -> str:
+    return number[:-2] if is_numeral(number[:-2].removeprefix("-")) else number
 
 
 def _categories(codes: NDArray[np.intp], texts: list[str]) -> pd.Categorical:
-    places, names = pd.factorize(np.array(texts, dtype=object), sort=True)
-    return pd.Categorical.from_codes(places[codes], pd.Index(names, dtype=str), validate=False)
+    place = {name: number for number, name in enumerate(sorted(set(texts)))}
+    places = np.array([place[text] for text in texts], np.int32)
+    dtype = pd.CategoricalDtype(pd.Index(list(place), dtype=str))
+    return pd.Categorical.from_codes(places.take(codes), dtype=dtype, validate=False)

@@ -19,11 +19,13 @@ from eigenlips.analysis.trials.flags import is_empty, says, truth
 from eigenlips.analysis.trials.numerals import PADDED, may_have_lost_zeros
 from eigenlips.analysis.trials.options import Options, describe_row, question
 from eigenlips.analysis.trials.scoring import count_words
-from eigenlips.analysis.trials.selection import PRESENTATION, SCREENS
+from eigenlips.analysis.trials.selection import PRESENTATION
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
 # The columns that mark our own rows: those of trials.csv, of an events file, and of a study.
 _OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
+# The columns in which jsPsych, Gorilla, lab.js and others say which screen wrote a row.
+_SCREENS = ("trial_type", "zone_type", "response_type", "sender", "screen", "event", "event_type")
 _KEEP = ("repeats", "keep", "Every row is a trial.")
 
 
@@ -58,7 +60,7 @@ def _check_screens(written: pd.DataFrame, spelled: pd.DataFrame, known: Mask) ->
     clips = combination_codes(spelled, PRESENTATION)
     if clips.max() + 1 == len(clips):
         return
-    for column in written.columns.intersection(SCREENS):
+    for column in written.select_dtypes(exclude="number").columns.intersection(_SCREENS):
         kinds = pd.Series(categorize(written[column]))
         if (several := (kinds.groupby(clips).transform("nunique") > 1).to_numpy()).any():
             hits = pd.Series(known[several]).groupby(kinds.array[several]).sum()

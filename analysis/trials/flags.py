@@ -29,21 +29,23 @@ def truth(text: str, column: str) -> bool | None:
 
 def is_empty(text: str) -> bool:
     """Return whether a flag says nothing."""
-    return fold(text) in _EMPTY
+    return text.lower() in _EMPTY
 
 
 def says(table: pd.DataFrame, column: str, answer: bool) -> Mask:
     """Return which rows have this answer in a column of flags. An absent column says nothing."""
     if column not in table:
         return np.zeros(len(table), bool)
+    if table[column].dtype == bool:
+        return np.asarray(table[column].to_numpy() == answer)
     cells = pd.Series(categorize(table[column]))
     return holds(cells, lambda text: truth(text, column) is answer)
 
 
 def flag(table: pd.DataFrame, column: str) -> Mask:
     """Return which rows are flagged, and stop at a cell that is not yes, no or empty."""
-    if column not in table:
-        return np.zeros(len(table), bool)
+    if column not in table or table[column].dtype == bool:
+        return says(table, column, True)
     cells = pd.Series(categorize(table[column]))
     unclear = holds(cells, lambda text: truth(text, column) is None and not is_empty(text))
     if unclear.any():

@@ -7,10 +7,11 @@ import re
 _FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 _LONGEST_LOG = 10_000  # characters
 
+_PADS = ("num_", "kp_", "numpad")
 # PsychoPy's names for keys. With NumLock off, the keypad's digits have these.
 _KEYPAD = ("insert", "end", "down", "pagedown", "left", "begin", "right", "home", "up", "pageup")
 _TYPED = {
-    **{f"num_{digit}": str(digit) for digit in range(10)},
+    **{f"{pad}{digit}": str(digit) for pad in _PADS for digit in range(10)},
     **{f"num_{name}": str(digit) for digit, name in enumerate(_KEYPAD)},
     **{"space": " ", "tab": " ", "comma": ",", "period": ".", "minus": "-", "apostrophe": "'"},
     **{"question": "?", "return": " ", "enter": " ", "num_enter": " "},
@@ -37,8 +38,8 @@ def as_typed(cell: str) -> str:
     >>> as_typed('{"Q0": "3", "Q1": "", "Q2": "7"}'), as_typed("3.17E+02")
     ('3 ? 7', '317')
     """
-    if cell.startswith("num_"):
-        return _TYPED.get(cell, cell).strip()
+    if cell.lower().startswith(_PADS):
+        return _TYPED.get(cell.lower(), cell).strip()
     if _FORMATTED.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
         return str(int(number))
     if not cell.startswith(("[", "{")):

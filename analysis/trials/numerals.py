@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlips.analysis.trials.cells import Mask, categorize, holds, is_numeral
+from eigenlips.analysis.trials.cells import Mask, categorize, holds, is_numeral, present
 from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
 from eigenlips.analysis.trials.words import bare, tokens
 from eigenlips.vocabulary import Vocabulary, fold
@@ -26,14 +26,15 @@ _DATE = re.compile(
     rf"|[0-9]{{1,2}}(-|\. ){_MONTH}(-[0-9]+)?|{_MONTH}-[0-9]{{2}}",  # 3-Jan, Mar-01
     re.IGNORECASE,
 )
+_TOO_MANY_FOR_CHANCE = 4  # random triples share a digit in one set of 300
 _LETTER_AND_DIGIT = re.compile(r"[a-z][0-9]")
 
 
 def check_numerals(table: pd.DataFrame, options: Options, vocabulary: Vocabulary) -> None:
     """Refuse dates, and ask about numerals unless they are plainly strings of digits.
 
-    They plainly are if each target is one numeral of three digits or more, and those of a
-    condition are equally long.
+    They plainly are if each target is one numeral of three digits or more, those of a condition
+    are equally long, and no place has the same digit in all of them, as it has in 101 to 116.
     """
     for column in ("target", "response"):
         if (dates := holds(table[column], _DATE.fullmatch)).any():
@@ -42,7 +43,7 @@ def check_numerals(table: pd.DataFrame, options: Options, vocabulary: Vocabulary
                 "digits such as 3-1-7 into a date, and their order cannot be told from it. Use the "
                 "file as the experiment wrote it, or import that column as text."
             )
-    if options["numerals"] is not None:
+    if options["numerals"] is not None or not re.search("[0-9]", "".join(present(table["target"]))):
         return
     unknown = holds(table["target"], lambda target: target not in vocabulary.spellings)
     lengths = _digits(table["target"]) * unknown
@@ -54,7 +55,10 @@ def check_numerals(table: pd.DataFrame, options: Options, vocabulary: Vocabulary
                 "condition.",
                 [PADDED, _DIGITS, _WHOLE],
             )
-    if (unclear := holds(table["target"], lambda text: _is_unclear(text, vocabulary))).any():
+    unclear = holds(table["target"], lambda target: _is_unclear(target, vocabulary))
+    if _share_a_digit(table["target"][lengths > 2].unique().tolist()):
+        unclear |= lengths > 2
+    if unclear.any():
         raise question(
             f"{describe_row(table, unclear)} has a target that may be cut into words in two ways.",
             [_WHOLE, _DIGITS],
@@ -80,10 +84,13 @@ def may_have_lost_zeros(table: pd.DataFrame, column: str) -> Mask:
     return holds(table[column], is_numeral) & ~np.isin(subjects, subjects[zeros])
 
 
+def _share_a_digit(numerals: list[str]) -> bool:
+    places = zip(*numerals, strict=False)
+    return len(numerals) >= _TOO_MANY_FOR_CHANCE and any(len(set(place)) == 1 for place in places)
+
+
 def _is_unclear(target: str, vocabulary: Vocabulary) -> bool:
     """Whether it is a number of two digits, or has ``13`` or ``v4`` among other words."""
-    if not re.search("[0-9]", target):
-        return False
     words = [bare(fold(token)) for token in tokens(target)]
     unknown = [word for word in words if word not in vocabulary.spellings]
     if len(words) == 1:

@@ -20,8 +20,6 @@ from eigenlips.analysis.trials.options import COLUMN, Options, RowError, describ
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
 
-SCREENS = ("trial_type", "zone_type", "sender")
-"""The columns in which jsPsych, Gorilla and lab.js say which kind of screen wrote a row."""
 PRESENTATION = ("observer", "subject", "condition", "item", "target")
 """Rows that agree in these columns are presentations of one clip to one subject."""
 
@@ -34,8 +32,7 @@ def only_trials(
 ) -> pd.DataFrame:
     """Leave out instruction screens, the rows of clips that took no answer, and practice."""
     needed = "item" if options["scoring"] == "correct" else "target"
-    joining = options["repeats"] is None and needed == "target"
-    if joining and "trial_type" in table:
+    if "trial_type" in table and needed == "target" and options["repeats"] is None:
         table = _join_clips_to_answers(table, notes)
     empty = _without(table, needed, vocabulary, notes)
     if empty.all():
@@ -43,8 +40,6 @@ def only_trials(
     if empty.any() and needed == "target":
         _check_answers_have_targets(table, empty)
     table = _leave_out(table, empty, f"Rows with no {needed}", notes)
-    if joining:
-        table = _leave_out(table, _silent_screens(table), "Rows of screens with no answer", notes)
     table = _leave_out(table, _practice(table, options), "Practice trials", notes)
     if table.empty:
         raise InputError("Every trial is a practice trial. Add the others, or --practice keep.")
@@ -117,18 +112,8 @@ def _join_clips_to_answers(table: pd.DataFrame, notes: list[str]) -> pd.DataFram
         source[answers[lacking]] = clips[lacking]
         table = table.assign(**{column: table[column].array[source]})
     notes.append(f"Rows of clips ({len(clips):,}) are joined to the rows of their answers.")
-    return take(table, ~plays)
-
-
-def _silent_screens(table: pd.DataFrame) -> Mask:
-    """Return the rows of each kind of screen that never has a response, where others do."""
-    silent = np.zeros(len(table), bool)
-    for column in table.columns.intersection(SCREENS):
-        kinds = categorize(table[column]).codes
-        answering = np.isin(kinds, kinds[~holds(table["response"], is_empty)])
-        clips = combination_codes(table, PRESENTATION)
-        silent |= ~answering & np.isin(clips, clips[answering])
-    return silent
+    pauses = holds(kinds, lambda kind: kind.endswith("-keyboard-response")) & ~answering
+    return take(table, ~(plays | pauses))
 
 
 def _practice(table: pd.DataFrame, options: Options) -> Mask:
@@ -137,7 +122,9 @@ def _practice(table: pd.DataFrame, options: Options) -> Mask:
     unflagged = ~says(table, "practice", False)
     named = holds(table["condition"], lambda name: fold(name) == "practice")
     practice = flag(table, "practice") | (named & unflagged)
-    for column in table.columns.difference(["practice", "subject", "target", "response", COLUMN]):
+    for column in table.columns.tolist():
+        if column in ("practice", "observer", "subject", "target", "response", COLUMN):
+            continue
         hinted = _hints_at_practice(table, column) & unflagged & ~practice
         if hinted.any() and options["practice"] is None:
             raise question(
@@ -158,7 +145,8 @@ def _hints_at_practice(table: pd.DataFrame, column: str) -> Mask:
         return holds(pd.Series(categorize(cells)), bool)
     if pd.api.types.is_numeric_dtype(cells):
         return np.zeros(len(table), bool)
-    words = [text for text in cells.unique().tolist() if _PRACTICE.fullmatch(str(text))]
+    texts = present(cells) if cells.dtype == "category" else cells.unique().tolist()
+    words = [text for text in texts if isinstance(text, str) and _PRACTICE.fullmatch(text)]
     if not words:
         return np.zeros(len(table), bool)
     # "Practice" may also be a word that was said, which other columns then repeat.

@@ -62,9 +62,8 @@ class Speller:
 
     def spell(self, text: str) -> str:
         """Return the words with a space between them, or "" if there are only gaps."""
-        known = list(map(self.spellings.get, text.split()))
-        if None not in known:
-            return " ".join(map(str, known))
+        if all(map(self.spellings.__contains__, plain := text.split())):
+            return " ".join(map(self.spellings.__getitem__, plain))
         words = [word for token in tokens(text) for word in self._token(token)]
         return " ".join(words) if set(words) != {GAP} else ""
 

@@ -55,6 +55,7 @@ def test_spellings_of_one_answer(table, answer):
         ("x-ray", "X-ray!", 1),
         ("thirteen toys", "13 toys", 2),
         ("left", "['left']", 1),
+        ("3", "KP_3", 1),
     ],
 )
 def test_a_right_answer_is_right_however_it_was_typed(table, target, answer, words):
@@ -162,6 +163,11 @@ def test_targets_of_several_lengths_ask(table, answered):
     targets = ["12", "345", "6789"]
     assert answered(table(targets, targets), "--numerals digits").table.words.tolist() == [2, 3, 4]
     assert answered(table(targets, targets), "--numerals whole").table.words.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("codes", [["101", "102", "115", "116"], ["100", "200", "500", "800"]])
+def test_long_numbers_that_are_no_random_digits_ask(table, answered, codes):
+    assert right(answered(table(codes, codes[::-1]), "--numerals whole")) == [0] * 4
 
 
 def test_numbers_among_words_ask(table, answered):

@@ -71,7 +71,7 @@ def test_a_row_for_the_clip_and_a_row_for_the_answer(four, answered):
         return pd.concat([four.assign(response=clip), four]).assign(**kinds)
 
     cases = {
-        "--where screen!=clip": both("", screen=["clip", "answer"]),
+        "--where part!=clip": both("", part=["clip", "answer"]),
         '--where "response!=VIDEO ENDED"': both("VIDEO ENDED"),
         "--where trial_type=survey-text": both("0", trial_type=["video-button", "survey-text"]),
     }
