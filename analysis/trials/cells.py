@@ -97,5 +97,5 @@ def _whole(number: str) -> str:
 def _categories(codes: NDArray[np.intp], texts: list[str]) -> pd.Categorical:
     place = {name: number for number, name in enumerate(sorted(set(texts)))}
     places = np.array([place[text] for text in texts], np.int32)
-    dtype = pd.CategoricalDtype(pd.Index(list(place), dtype=str))
+    dtype = pd.CategoricalDtype(pd.Index(list(place), dtype=object))
     return pd.Categorical.from_codes(places.take(codes), dtype=dtype, validate=False)

@@ -19,11 +19,9 @@ from eigenlips.analysis.trials.flags import is_empty, says, truth
 from eigenlips.analysis.trials.numerals import PADDED, may_have_lost_zeros
 from eigenlips.analysis.trials.options import Options, describe_row, question
 from eigenlips.analysis.trials.scoring import count_words
-from eigenlips.analysis.trials.selection import PRESENTATION
+from eigenlips.analysis.trials.selection import PRESENTATION, our_rows
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
-# The columns that mark our own rows: those of trials.csv, of an events file, and of a study.
-_OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
 # The columns in which jsPsych, Gorilla, lab.js and others say which screen wrote a row.
 _SCREENS = ("trial_type", "zone_type", "response_type", "sender", "screen", "event", "event_type")
 _KEEP = ("repeats", "keep", "Every row is a trial.")
@@ -33,10 +31,7 @@ def check_responses(
     written: pd.DataFrame, spelled: pd.DataFrame, options: Options, vocabulary: Vocabulary
 ) -> None:
     """Ask about whatever in other programs' responses can be read in two ways."""
-    foreign = np.ones(len(written), bool)
-    for column, companion in _OURS:
-        if column in written and companion in written:
-            foreign &= np.asarray(categorize(written[column]) == "")
+    foreign = ~our_rows(written)
     if not foreign.any():
         return
     if not foreign.all():

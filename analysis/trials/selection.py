@@ -23,6 +23,8 @@ from eigenlips.vocabulary import Vocabulary, fold
 PRESENTATION = ("observer", "subject", "condition", "item", "target")
 """Rows that agree in these columns are presentations of one clip to one subject."""
 
+# The columns that mark our own rows: those of trials.csv, of an events file, and of a study.
+_OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
 _PRACTICE = re.compile(r"prac(t|ti[cs]e)?([ _-]?(trials?|block|loop))?[ _-]?[0-9]*", re.IGNORECASE)
 _PRACTICE_LOOP = re.compile(r"[^.]*prac[^.]*\.thisn", re.IGNORECASE)  # PsychoPy's counter
 
@@ -44,6 +46,15 @@ def only_trials(
     if table.empty:
         raise InputError("Every trial is a practice trial. Add the others, or --practice keep.")
     return table
+
+
+def our_rows(table: pd.DataFrame) -> Mask:
+    """Return the rows that eigenlips wrote: each is a trial, and its words are in their places."""
+    ours = np.zeros(len(table), bool)
+    for column, companion in _OURS:
+        if column in table and companion in table:
+            ours |= np.asarray(categorize(table[column]) != "")
+    return ours
 
 
 def note_repeats(table: pd.DataFrame, notes: list[str]) -> None:
@@ -119,7 +130,7 @@ def _join_clips_to_answers(table: pd.DataFrame, notes: list[str]) -> pd.DataFram
 def _practice(table: pd.DataFrame, options: Options) -> Mask:
     if options["practice"] == "keep":
         return np.zeros(len(table), bool)
-    unflagged = ~says(table, "practice", False)
+    unflagged = ~says(table, "practice", False) & ~our_rows(table)
     named = holds(table["condition"], lambda name: fold(name) == "practice")
     practice = flag(table, "practice") | (named & unflagged)
     for column in table.columns.tolist():
@@ -151,6 +162,6 @@ def _hints_at_practice(table: pd.DataFrame, column: str) -> Mask:
         return np.zeros(len(table), bool)
     # "Practice" may also be a word that was said, which other columns then repeat.
     said = np.any([holds(table[name], _PRACTICE.fullmatch) for name in ("target", "response")], 0)
-    if column == "item":
-        said |= holds(table["target"], is_empty)
+    if column == "item":  # with no words to go by, or among recordings that a study tests
+        said |= holds(table["target"], is_empty) | ("stim_file" in table)
     return np.asarray(cells.isin(words).to_numpy() & ~said)

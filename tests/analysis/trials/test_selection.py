@@ -62,6 +62,7 @@ def test_rows_that_look_like_practice_ask(four, answered, columns):
 
 def test_practice_as_a_condition_and_as_a_word(four, table, prepared):
     assert len(prepared(four.assign(condition=["practice", "c", "c", "c"])).table) == 3
+    assert len(prepared(four.assign(item="practice1", stim_file="a.mkv")).table) == 4
     assert len(prepared(table(["practice"], ["practice"], item="practice")).table) == 1
 
 
