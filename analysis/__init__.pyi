@@ -10,5 +10,5 @@ from .sample_size.power import Components as Components
 from .sample_size.power import Goal as Goal
 from .sample_size.simulation import Assumptions as Assumptions
 from .settings import AnalysisSettings as AnalysisSettings
+from .trials.files.reading import read_trials as read_trials
 from .trials.preparation import score_trials as score_trials
-from .trials.reading import read_trials as read_trials

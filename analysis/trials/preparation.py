@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.trials.answers import spell_answers, words_of
+from eigenlips.analysis.trials.answers.doubts import check_responses
+from eigenlips.analysis.trials.answers.spelling import spell_answers, words_of
 from eigenlips.analysis.trials.caveats import strange_words
 from eigenlips.analysis.trials.cells import Mask, categorize, is_numeral, take
-from eigenlips.analysis.trials.doubts import check_responses
 from eigenlips.analysis.trials.flags import flag, says
 from eigenlips.analysis.trials.names import settle_items, settle_names, with_groups
 from eigenlips.analysis.trials.options import NOTES, Options, describe_row, question

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eigenlips.analysis.trials.answers.words import GAP
 from eigenlips.analysis.trials.cells import combination_codes
-from eigenlips.analysis.trials.words import GAP
 
 Scoring = Literal["position", "keywords", "whole", "correct"]
 """Each word in its place; the words in any order; the item as one; or the table's own marks."""

@@ -84,6 +84,9 @@ def test_columns_come_from_a_files_name(write, prepared, answered):
     visits = [write(f"{name}.csv", *lines) for name in ("s1_day1_x", "s1_day2_y_z", "s2_day1_x")]
     found = prepared(visits, "--name-pattern {subject}_day{session}_*").table
     assert found[["subject", "session"]].to_numpy().tolist() == [["s1", 1], ["s1", 2], ["s2", 1]]
+    machines = write("trials.csv", f"{HEADER},observer", "best,c,a,moon,moon,machine")
+    for option in ("--subject-from-name", "--name-pattern {subject}_*"):
+        assert prepared([visits[0], machines], option).scores.observers == ["human", "best"]
     folders = [write(f"{name}/data.csv", *lines) for name in ("ann", "bo")]
     found = answered(folders, '--name-pattern "{subject}/*"', "--subject-from-name").table
     assert list(found.subject) == ["ann", "bo"]
@@ -179,6 +182,8 @@ def test_marks_that_are_missing_or_disagree_ask(table, answered, prepared):
     assert answered(trials, "--scoring correct").table.words_right.tolist() == [1, 1, 0]
     assert answered(trials, "--scoring position").table.words_right.tolist() == [0, 1, 0]
     assert prepared(trials[1:]).scores.scoring == "position"
+    mixed = [trials[1:], trials[:1].drop(columns="response")]
+    assert answered(mixed, "--scoring correct").table.words_right.tolist() == [1, 0, 1]
     gap = trials.drop(columns="response").assign(correct=["1", "", "0"])
     assert answered(gap, "--false correct=").table.words_right.tolist() == [1, 0, 0]
     assert answered(gap, "--where correct!=").table.words_right.tolist() == [1, 0]

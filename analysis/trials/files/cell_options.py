@@ -7,7 +7,7 @@ import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.cells import Mask, categorize, holds, is_numeral, respell
-from eigenlips.analysis.trials.columns import FLAGS
+from eigenlips.analysis.trials.files.columns import FLAGS
 from eigenlips.analysis.trials.flags import is_empty, truth
 from eigenlips.analysis.trials.names import ask_about_spellings, name_key
 from eigenlips.analysis.trials.options import Options, Pairs, RowError, describe_row, split_pairs

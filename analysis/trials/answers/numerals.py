@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eigenlips.analysis.trials.answers.words import bare, tokens
 from eigenlips.analysis.trials.cells import Mask, categorize, holds, is_numeral, present
 from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
-from eigenlips.analysis.trials.words import bare, tokens
 from eigenlips.vocabulary import Vocabulary, fold
 
 PADDED = (

@@ -26,6 +26,7 @@ _LIKELY = {  # only ever suggested
     "response": "key_resp.keys textbox.text resp answer",
     "correct": "acc accuracy key_resp.corr corr",
 }
+_FIELD = re.compile(r"\{(\w+)\}")
 _BIDS_SUBJECT = re.compile(r"sub-([^_]+)_")
 
 
@@ -56,25 +57,31 @@ class Renaming:
         return not self.files or Path(self.files) == path or fnmatch(path.name, self.files)
 
 
-def named_by_file(path: Path, pattern: str | None) -> dict[str, str]:
-    """Return the columns that a pattern such as ``{subject}_*`` takes from a file's name."""
-    if pattern is None:
-        return {}
-    expression = ""
-    for part in re.split(r"(\{\w+\}|\*)", pattern.removesuffix(path.suffix).replace("\\", "/")):
-        if part == "*":
-            expression += "[^/]*"
-        elif re.fullmatch(r"\{[^\W0-9]\w*\}", part) and f"<{part[1:-1]}>" not in expression:
-            expression += f"(?P<{part[1:-1]}>[^/]+?)"
-        else:
-            expression += re.escape(part)
-    match = re.search(f"(?:^|/){expression}$", path.absolute().with_suffix("").as_posix())
-    if not match or not match.groupdict():
-        raise InputError(
-            f"The name of {path} does not fit the pattern {pattern!r}. Write a column as "
-            "{subject}, and * for any other text, as in {subject}_*."
-        )
-    return {column_name(name): value for name, value in match.groupdict().items()}
+@dataclass(frozen=True)
+class NamePattern:
+    """Takes columns from a file's name, as ``{subject}_*`` does. An empty one takes none."""
+
+    text: str
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it supplies."""
+        return [column_name(name) for name in _FIELD.findall(self.text)]
+
+    def read(self, path: Path) -> dict[str, str]:
+        """Return those columns' values for a file."""
+        if not self.text:
+            return {}
+        between_fields = _FIELD.split(self.text.removesuffix(path.suffix).replace("\\", "/"))[::2]
+        literals = [re.escape(text).replace(r"\*", "[^/]*") for text in between_fields]
+        expression = "/" + "([^/]+?)".join(literals) + "$"
+        match = re.search(expression, path.absolute().with_suffix("").as_posix())
+        if not match or not self.columns:
+            raise InputError(
+                f"The name of {path} does not fit the pattern {self.text!r}. Write a column as "
+                "{subject}, and * for any other text, as in {subject}_*."
+            )
+        return dict(zip(self.columns, match.groups(), strict=True))
 
 
 def required_columns(
@@ -112,28 +119,38 @@ def as_frame(path: Path, sheet: Sheet) -> pd.DataFrame:
 def rename_columns(
     path: Path, table: pd.DataFrame, renamings: Sequence[Renaming], named: dict[str, str]
 ) -> pd.DataFrame:
-    """Add our columns to a file's table. One that they displace is kept as ``file_NAME``."""
+    """Add our columns to a file's table, by those `renamings` that it has the columns for.
+
+    A column that they displace is kept as ``file_NAME``.
+    """
     available = table.assign(**named)
     added: dict[str, pd.Series | str] = dict(named)
     for ours in MAPPABLE:
-        found = [one for one in renamings if one.ours == ours and one.theirs in available]
-        theirs = sorted({one.theirs for one in [one for one in found if one.files] or found})
-        if len(theirs) > 1:
-            raise question(
-                f"{path} has the columns {' and '.join(theirs)}, and each is given as {ours}.",
-                [("column", f"{path.name}:{ours}={name}", "Use this one.") for name in theirs],
-            )
-        if not theirs and ours not in available:
-            theirs = [name for name in _SAME_FLAG.get(ours, ()) if name in table]
-        if theirs and theirs[0] != ours:
-            added[ours] = available[theirs[0]]
+        theirs = _their_name(path, ours, renamings)
+        if theirs is None and ours not in available:
+            theirs = next((name for name in _SAME_FLAG.get(ours, ()) if name in table), None)
+        if theirs not in (None, ours):
+            added[ours] = available[theirs]
     if "subject" not in table and (bids := _BIDS_SUBJECT.match(path.name)):
         added.setdefault("subject", bids[1])
-    observer_is_subject = any(one.theirs == "observer" != one.ours for one in renamings)
-    if "observer" not in table or (observer_is_subject and "subject" not in table):
+    observers_are_subjects = _their_name(path, "subject", renamings) == "observer"
+    if "observer" not in table or observers_are_subjects:
         added.setdefault("observer", "human")
     displaced = {name: f"file_{name}" for name in added if name in table}
     return table.rename(columns=displaced).assign(**added)
+
+
+def _their_name(path: Path, ours: str, renamings: Sequence[Renaming]) -> str | None:
+    """Return a file's name for a column. One that is given for this file beats one for all."""
+    given = [renaming for renaming in renamings if renaming.ours == ours]
+    for_this_file = [renaming for renaming in given if renaming.files]
+    names = sorted({renaming.theirs for renaming in for_this_file or given})
+    if len(names) > 1:
+        raise question(
+            f"{path} has the columns {' and '.join(names)}, and each is given as {ours}.",
+            [("column", f"{path.name}:{ours}={name}", "Use this one.") for name in names],
+        )
+    return names[0] if names else None
 
 
 def explain_missing(path: Path, sheet: Sheet) -> InputError:

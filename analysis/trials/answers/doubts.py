@@ -6,7 +6,8 @@ Each takes the table as it was written, to show its lines, and the same rows spe
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.trials.answers import words_of
+from eigenlips.analysis.trials.answers.numerals import PADDED, may_have_lost_zeros
+from eigenlips.analysis.trials.answers.spelling import words_of
 from eigenlips.analysis.trials.cells import (
     Mask,
     categorize,
@@ -16,7 +17,6 @@ from eigenlips.analysis.trials.cells import (
     present,
 )
 from eigenlips.analysis.trials.flags import is_empty, says, truth
-from eigenlips.analysis.trials.numerals import PADDED, may_have_lost_zeros
 from eigenlips.analysis.trials.options import Options, describe_row, question
 from eigenlips.analysis.trials.scoring import count_words
 from eigenlips.analysis.trials.selection import PRESENTATION, our_rows

@@ -6,12 +6,12 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from eigenlips.analysis.trials.answers.logs import as_typed
+from eigenlips.analysis.trials.answers.numerals import check_numerals, pad_responses, pad_targets
+from eigenlips.analysis.trials.answers.words import GAP, Speller, bare, tokens
 from eigenlips.analysis.trials.cells import holds, missing_values, present, respell
 from eigenlips.analysis.trials.flags import is_empty
-from eigenlips.analysis.trials.logs import as_typed
-from eigenlips.analysis.trials.numerals import check_numerals, pad_responses, pad_targets
 from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
-from eigenlips.analysis.trials.words import GAP, Speller, bare, tokens
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import DIGITS, Vocabulary, fold, number_spellings
 

@@ -1,0 +1,1 @@
+"""Targets and responses, from the cells that hold them to words."""

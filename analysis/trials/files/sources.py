@@ -1,0 +1,165 @@
+"""The tables in some files, sheets and data frames, each with the trial table's columns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from eigenlips.analysis.report.wording import listed
+from eigenlips.analysis.trials.files.columns import (
+    NamePattern,
+    Renaming,
+    as_frame,
+    explain_missing,
+    rename_columns,
+    required_columns,
+)
+from eigenlips.analysis.trials.options import NOTES, question, typed
+from eigenlips.errors import InputError
+from eigenlips.files import StrPath
+from eigenlips.tables import Sheet, column_name, nearest, read_sheets
+
+Source: TypeAlias = StrPath | pd.DataFrame
+
+
+def read_sources(
+    sources: Sequence[Source],
+    renamings: list[Renaming],
+    pattern: NamePattern,
+    notes: list[str],
+    *,
+    chooses_sheets: bool,
+) -> dict[str, pd.DataFrame]:
+    """Return each file's, sheet's or data frame's table, under a name for messages.
+
+    `chooses_sheets` says that the user will pick among a workbook's sheets by their names.
+    """
+    tables: dict[str, pd.DataFrame] = {}
+    unused = list(renamings)
+    for path, frame in _each_once(sources):
+        own = [renaming for renaming in renamings if renaming.applies_to(path)]
+        if frame is None:
+            parts = _read_file(path, own, pattern, notes, chooses_sheets)
+        else:
+            parts = {str(path): frame.rename(columns=lambda name: column_name(str(name)))}
+            notes += frame.attrs.get(NOTES, ())
+        for name, part in parts.items():
+            named = pattern.read(path) if frame is None and not _names_observers(part) else {}
+            used = [renaming for renaming in own if renaming.theirs in (*part.columns, *named)]
+            unused = [renaming for renaming in unused if renaming not in used]
+            tables[name] = rename_columns(path, part, used, named)
+            _check_columns(path, tables[name])
+    if unused:
+        files = unused[0].files or listed(tables, 3)
+        raise InputError(
+            f"No table in {files} has a column named {unused[0].theirs}. Correct that --column."
+        )
+    return tables
+
+
+def check_scored_alike(tables: dict[str, pd.DataFrame]) -> None:
+    """Stop if some tables have words to score, and others have only right or wrong."""
+    worded = [name for name, table in tables.items() if {"target", "response"} <= set(table)]
+    marked = [name for name in tables if name not in worded]
+    if worded and marked:
+        problem = f"{worded[0]} has targets and responses, but {marked[0]} has only right or wrong."
+        if all("correct" in table for table in tables.values()):
+            raise question(problem, [("scoring", "correct", "Right or wrong is used for all.")])
+        raise InputError(f"{problem} Add a column named correct to each, or analyse them apart.")
+
+
+def check_names_differ(sources: Sequence[Source]) -> None:
+    """Ask about files of one name in two folders, which would be taken for one subject."""
+    first: dict[str, Path] = {}
+    for path in (Path(source) for source in sources if not isinstance(source, pd.DataFrame)):
+        if (other := first.setdefault(path.stem, path)).parent.resolve() != path.parent.resolve():
+            raise question(
+                f"{other} and {path} have the same name, so --subject-from-name cannot be used.",
+                [
+                    ("name-pattern", "{subject}/*", "Each folder is a subject."),
+                    ("name-pattern", "{subject}", "They are the same subject."),
+                ],
+            )
+
+
+def check_copies(table: pd.DataFrame, origin: np.ndarray) -> None:
+    """Ask about a file or sheet whose every row is in another one too."""
+    common = table.drop(columns="sheet", errors="ignore").dropna(axis=1)
+    content = pd.util.hash_pandas_object(common, index=False).to_numpy()
+    shared = pd.Series(origin).groupby(content).transform("nunique") > 1
+    copies = shared.groupby(origin, sort=False).all()
+    if copies.any():
+        copy = copies.index[copies][-1]
+        row = np.argmax(origin == copy)
+        equal = table.index[(content == content[row]) & (origin != copy)][0]
+        readings = [("repeats", "keep", "They are further presentations, and all count.")]
+        if "sheet" in table and (sheet := table["sheet"][origin == copy].dropna()).size:
+            readings.insert(0, ("where", f"sheet!={sheet.iloc[0]}", "This sheet is a copy."))
+        raise question(
+            f"Every row of {copy} is in another table too: {table.index[row]} equals {equal}. "
+            "If a file is a copy, leave it out of the command.",
+            readings,
+        )
+
+
+def _each_once(sources: Sequence[Source]) -> list[tuple[Path, pd.DataFrame | None]]:
+    """Return each file's path, however often it is given, and each data frame under a name."""
+    if not sources:
+        raise InputError("No trial table is given. Name a file.")
+    found: dict[object, tuple[Path, pd.DataFrame | None]] = {}
+    for number, source in enumerate(sources, start=1):
+        if isinstance(source, pd.DataFrame):
+            found[number] = Path(f"table {number}"), source
+        else:
+            found.setdefault(Path(source).resolve(), (Path(source), None))
+    return list(found.values())
+
+
+def _read_file(
+    path: Path,
+    renamings: list[Renaming],
+    pattern: NamePattern,
+    notes: list[str],
+    chooses_sheets: bool,
+) -> dict[str, pd.DataFrame]:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Give a study's folder, or trial tables.")
+    sheets = read_sheets(path, required_columns(path, renamings, pattern.columns))
+    found = [sheet for sheet in sheets if not sheet.missing]
+    if not found:
+        raise explain_missing(path, nearest(sheets))
+    if not found[0].title:
+        return {str(path): as_frame(path, found[0])}
+
+    for sheet in sheets:
+        if len(sheet.missing) == 1 and sheet.header and not chooses_sheets:
+            choice = " ".join(typed("where", f"sheet={other.title}") for other in found)
+            raise InputError(f"{explain_missing(path, sheet)}\nOr leave it out:\n  {choice}")
+    if others := [repr(sheet.title) for sheet in sheets if sheet.missing and sheet.header]:
+        notes.append(f"These sheets of {path.name} hold no trial table: {listed(others)}.")
+    if len(found) > 1:
+        titles = listed(repr(sheet.title) for sheet in found)
+        notes.append(f"These sheets of {path.name} are read as one table: {titles}.")
+    uses_sheets = chooses_sheets or any(renaming.theirs == "sheet" for renaming in renamings)
+    tables = {}
+    for sheet in found:
+        table = as_frame(path, sheet)
+        if (len(found) > 1 or uses_sheets) and "sheet" not in table:
+            table["sheet"] = sheet.title
+        tables[f"{path}, sheet {sheet.title!r}"] = table
+    return tables
+
+
+def _names_observers(table: pd.DataFrame) -> bool:
+    """Whether it has machines or simulated observers, whose names no file's name replaces."""
+    return "observer" in table and table["observer"].isin(["machine", "simulated"]).any()
+
+
+def _check_columns(path: Path, table: pd.DataFrame) -> None:
+    scored_by = () if "correct" in table else ("target", "response")
+    required = ("subject", "condition", "item", *scored_by)
+    if missing := [name for name in required if name not in table]:
+        header = [name for name in table if name != "observer"]
+        raise explain_missing(path, Sheet("", header, header, [], missing))
