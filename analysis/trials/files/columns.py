@@ -170,6 +170,9 @@ def explain_missing(path: Path, sheet: Sheet) -> InputError:
     if any(not likely.get(ours) for ours in missing):
         advice += ", with their names in place of YOURS"
     lines = [f"{describe_missing(path, sheet)} {advice}:", f"  {' '.join(options)}"]
+    if "response" in missing and not likely["response"]:
+        lines += ["For right or wrong alone, give this in place of the target and the response:"]
+        lines += ["  --column correct=YOURS"]
     if "subject" in missing and not likely["subject"]:
         lines += ["Or, if each file is one subject and is named for them:", "  --subject-from-name"]
     return InputError("\n".join(lines))
