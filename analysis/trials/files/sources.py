@@ -21,11 +21,11 @@ from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.tables import Sheet, column_name, nearest, read_sheets
 
-Source: TypeAlias = StrPath | pd.DataFrame
+TableSource: TypeAlias = StrPath | pd.DataFrame
 
 
 def read_sources(
-    sources: Sequence[Source],
+    sources: Sequence[TableSource],
     renamings: list[Renaming],
     pattern: NamePattern,
     notes: list[str],
@@ -70,7 +70,7 @@ def check_scored_alike(tables: dict[str, pd.DataFrame]) -> None:
         raise InputError(f"{problem} Add a column named correct to each, or analyse them apart.")
 
 
-def check_names_differ(sources: Sequence[Source]) -> None:
+def check_names_differ(sources: Sequence[TableSource]) -> None:
     """Ask about files of one name in two folders, which would be taken for one subject."""
     first: dict[str, Path] = {}
     for path in (Path(source) for source in sources if not isinstance(source, pd.DataFrame)):
@@ -104,7 +104,7 @@ def check_copies(table: pd.DataFrame, origin: np.ndarray) -> None:
         )
 
 
-def _each_once(sources: Sequence[Source]) -> list[tuple[Path, pd.DataFrame | None]]:
+def _each_once(sources: Sequence[TableSource]) -> list[tuple[Path, pd.DataFrame | None]]:
     """Return each file's path, however often it is given, and each data frame under a name."""
     if not sources:
         raise InputError("No trial table is given. Name a file.")
