@@ -4,6 +4,8 @@ import ast
 import json
 import re
 
+from eigenlips.tables import parse_number
+
 _FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 _LONGEST_LOG = 10_000  # characters
 
@@ -40,7 +42,7 @@ def as_typed(cell: str) -> str:
     """
     if cell.lower().startswith(_PADS):
         return _TYPED.get(cell.lower(), cell).strip()
-    if _FORMATTED.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+    if _FORMATTED.fullmatch(cell) and (number := parse_number(cell)).is_integer():
         return str(int(number))
     if not cell.startswith(("[", "{")):
         return cell
