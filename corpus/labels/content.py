@@ -8,6 +8,7 @@ from typing import Literal
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
 from eigenlips.tables import parse_number
+from eigenlips.vocabulary import fold
 
 Clock = Literal["picture", "sound", "player"]
 """What time 0 is: the first frame, the soundtrack's first sample, or the earlier of the two."""
@@ -72,6 +73,15 @@ class LabelFile:
     def has_intervals(self) -> bool:
         """Whether any label has times of its own. If not, the file is at most a word list."""
         return any(tier.intervals for tier in self.tiers)
+
+
+def tier_of_row(tiers: dict[tuple[str, str], Tier], name: str, speaker: str) -> Tier:
+    """Return the tier that a table's row names, adding it to `tiers` if it is new.
+
+    A name that was typed in another case, or with a full stop, is the same name.
+    """
+    key = fold(name).strip("."), fold(speaker).strip(".")
+    return tiers.setdefault(key, Tier(name, speaker=speaker))
 
 
 def numbered_lines(text: str) -> NumberedLines:

@@ -14,17 +14,18 @@ from itertools import combinations, pairwise
 from pathlib import Path, PureWindowsPath
 
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.content import Clock, LabelFile, Tier
+from eigenlips.corpus.labels.content import Clock, LabelFile, Tier, tier_of_row
 from eigenlips.corpus.media.containers import VIDEO_SUFFIXES
 from eigenlips.errors import InputError
 from eigenlips.tables import parse_number
 
 _NOTATIONS = {  # in the order of ELAN's columns
     "hh:mm:ss.ms": re.compile(r"\d{1,3}:\d\d:\d\d([.,]\d+)?"),
-    "ss.msec": re.compile(r"\d{1,9}([.,]\d+)?"),
+    "ss.msec": re.compile(r"\d{1,9}([.,]\d+)?([eE][-+]?\d\d?)?"),
     "msec": re.compile(r"\d{1,9}"),
     "frames": re.compile(r"\d\d:\d\d:\d\d[:;]\d\d"),
 }
+_CLOCK_TIME = re.compile(r"\d+:\d\d:\d\d")
 _TIME_COLUMN = re.compile(r" - (hh:mm:ss\.ms|ss\.msec|msec)$")  # in any of ELAN's languages
 _LINKED_FILE = re.compile(r"#(.*) -- offset: (-?\d{1,12})")
 _ANNOTATION_ID = re.compile(r"\s*\[a(nn)?\d+\]$")
@@ -90,6 +91,16 @@ def find_layout(opening: str) -> Layout | None:
     return None
 
 
+def refuse_unknown_layout(path: Path, opening: str) -> None:
+    """Keep rows of clock times that have no known layout from passing for a word list."""
+    for line, cells in _rows(opening, "\t"):
+        if sum(_CLOCK_TIME.match(cell) is not None for cell in cells) > 1:
+            raise InputError(
+                f"{path}, line {line}, has times that cannot be read. If it is from ELAN, export "
+                "it with the begin and the end time as ss.msec, or give the .eaf file."
+            )
+
+
 def parse_export(path: Path, text: str, layout: Layout) -> dict[str, LabelFile]:
     """Read an export, by recording if it is of several files, and else under ``""``."""
     header: list[str] = []
@@ -119,7 +130,7 @@ def parse_export(path: Path, text: str, layout: Layout) -> dict[str, LabelFile]:
         names = header[layout.first_label :] if has_tier_columns else [name]
         tiers = recordings.setdefault(recording, {})
         for name, label in zip(names, labels, strict=False):
-            tier = tiers.setdefault((speaker, name), Tier(name, speaker=speaker))
+            tier = tier_of_row(tiers, name, speaker)
             if label:
                 tier.intervals.append(Word(_ANNOTATION_ID.sub("", label), *times))
 

@@ -78,6 +78,7 @@ def _parse_text(path: Path, text: str) -> dict[str, LabelFile]:
         return elan_export.parse_export(path, text, layout)
     if path.suffix.lower() != ".txt":
         return tables.parse_table(path)  # which says what the header lacks
+    elan_export.refuse_unknown_layout(path, opening)
     if transcript := whisper.parse_speakers_text(path, lines):
         return {"": transcript}
     return {"": plain.parse_audacity_or_list(path, lines)}

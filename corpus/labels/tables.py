@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from eigenlips.corpus.clips import Word
-from eigenlips.corpus.labels.content import Clock, LabelFile, Tier, parse_time
+from eigenlips.corpus.labels.content import Clock, LabelFile, Tier, parse_time, tier_of_row
 from eigenlips.errors import InputError
 from eigenlips.tables import column_name, read_rows
 
@@ -55,9 +55,8 @@ def parse_table(path: Path) -> dict[str, LabelFile]:
     recordings: dict[str, dict[tuple[str, str], Tier]] = {}
     for line, row in rows.items():
         name = row["type"].lower() if is_mfa else row.get("tier", "")
-        speaker = row.get("speaker", "")
         tiers = recordings.setdefault(row.get("file", ""), {})
-        tier = tiers.setdefault((speaker, name), Tier(name, speaker=speaker))
+        tier = tier_of_row(tiers, name, row.get("speaker", ""))
         tier.intervals.append(_interval(row, path, line))
     if len(recordings) < 2:
         recordings = {"": next(iter(recordings.values()), {})}

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ from eigenlips.corpus.labels.content import LabelFile, NumberedLines, Tier
 
 _UNTIMED_WORD = 1.0  # seconds allowed for a word that lies beyond a segment's timed ones
 _NO_SPEAKER = "unknown"
-_SEGMENTS_HEADER = re.compile(r"start[\t,]end[\t,]text")
-_SEGMENT_ROW = re.compile(r"(\d+)[\t,](\d+)(?:[\t,](.*))?")
+_SEGMENTS_HEADER = re.compile(r"(?i)\W*start\W+end\W+text\W*")
+_SEGMENT_ROW = re.compile(r'"?(\d+)"? *([\t,;]) *"?(\d+)"? *(?:\2(.*))?')
 _SPEAKER_MARK = re.compile(r"\[([^\[\]]+)\]: *")
 _CUE_TIME = r"(?:(\d{1,3}):)?(\d\d):(\d\d)[.,](\d{3})"
 _CUE = re.compile(rf"(?m)^{_CUE_TIME} +--> +{_CUE_TIME}.*((?:\n.*\S.*)*)")
@@ -79,16 +80,15 @@ def parse_transcript(path: Path, content: dict[str, Any]) -> LabelFile:
 
 def parse_segments_table(path: Path, lines: NumberedLines) -> LabelFile | None:
     """Read Whisper's table of segments in milliseconds. Return None for any other table."""
-    if not lines or not _SEGMENTS_HEADER.fullmatch(lines[0][1]):
-        return None
+    body = dropwhile(lambda line: not _SEGMENTS_HEADER.fullmatch(line[1]), lines)
     utterances = []
-    for _, line in lines[1:]:
+    for _, line in islice(body, 1, None):
         row = _SEGMENT_ROW.fullmatch(line)
         if row is None:
             return None
-        utterances.append(Word(row[3] or "", float(row[1]) / 1000, float(row[2]) / 1000))
+        utterances.append(Word(row[4] or "", float(row[1]) / 1000, float(row[3]) / 1000))
     if all(utterance.end - utterance.start < 0.1 for utterance in utterances):
-        return None  # whole seconds, typed by someone
+        return None  # no such header, or whole seconds that someone typed
     return _of_utterances(path, utterances)
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.content import LabelFile, Tier
 from eigenlips.corpus.labels.formats import parse_label_file
-from eigenlips.corpus.labels.spelling import UNWANTED as UNWANTED
 from eigenlips.corpus.labels.spelling import count_known, split_words
 from eigenlips.corpus.labels.tiers import choose_tier
 from eigenlips.errors import InputError

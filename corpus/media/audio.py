@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.clipping import is_clipped
@@ -172,15 +173,15 @@ def read_soundtrack(
     (16000, (8000,), None)
     """
     recording = Path(recording)
-    numbers, n_samples = _list_tracks(recording, track, rate)
-    search_rate = rate if n_samples <= _MOST_HELD else _SEARCH_RATE
-    tracks = [_decode(recording, number, search_rate, channel) for number in numbers]
-    tracks = [decoded for decoded in tracks if decoded.runs]
+    tracks, is_whole = (
+        ([], True) if recording.is_dir() else _survey(recording, rate, track, channel)
+    )
     if not tracks:
         raise NoSoundError(f"{recording} has no soundtrack. Put the sound into the video.")
     decoded, channel = _find_voice(recording, tracks)
-    if search_rate != rate:
-        decoded = _decode(recording, decoded.number, rate, channel)
+    if not is_whole:
+        with open_media(recording) as container:
+            decoded = _decode(recording, container, decoded.number, rate, channel)
     samples, gaps = _on_picture_clock(decoded.channels[channel], decoded.rate, decoded.runs)
     return Soundtrack(recording, samples, decoded.rate, decoded.number, channel, gaps)
 
@@ -217,10 +218,10 @@ def write_sound(path: StrPath, sound: Samples) -> None:
             file.writeframes((piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
-def _list_tracks(recording: Path, track: int | None, rate: int | None) -> tuple[list[int], float]:
-    """Return the numbers of the tracks to read, and about how many samples they hold in all."""
-    if recording.is_dir():
-        return [], 0
+def _survey(
+    recording: Path, rate: int | None, track: int | None, channel: int | None
+) -> tuple[list[_Track], bool]:
+    """Decode the tracks that may hold the voice, and say whether they are at the wanted rate."""
     with open_media(recording) as container:
         streams = dict(enumerate(container.streams.audio, start=1))
         if streams and track is not None and track not in streams:
@@ -230,32 +231,38 @@ def _list_tracks(recording: Path, track: int | None, rate: int | None) -> tuple[
             for number, stream in streams.items()
             if stream.codec_context is not None and track in (None, number)
         }
+        if not codecs:
+            return [], True
         seconds = (container.duration or 0) / av.time_base
         each_second = sum((rate or c.sample_rate) * c.layout.nb_channels for c in codecs.values())
-    return list(codecs), seconds * each_second
+        is_whole = seconds * each_second <= _MOST_HELD
+        rate = rate if is_whole else _SEARCH_RATE
+        first, *others = codecs
+        tracks = [_decode(recording, container, first, rate, channel)]
+    for number in others:
+        with open_media(recording) as container:
+            tracks.append(_decode(recording, container, number, rate, channel))
+    return [decoded for decoded in tracks if decoded.runs], is_whole
 
 
-def _decode(recording: Path, track: int, rate: int | None, channel: int | None) -> _Track:
+def _decode(
+    recording: Path, container: InputContainer, track: int, rate: int | None, channel: int | None
+) -> _Track:
     """Decode one channel of a track, or all of them."""
     blocks: list[Block] = []
     buffers: dict[int, bytearray] = {}
-    with open_media(recording) as container:
-        stream = container.streams.audio[track - 1]
-        frames = chain.from_iterable(map(decode_packet, audio_packets(container, stream)))
-        for piece in _as_floats(frames, rate, blocks):
-            planes, rate = piece.planes, piece.sample_rate
-            if not buffers:
-                if channel is not None and not 1 <= channel <= len(planes):
-                    raise InputError(
-                        f"{recording} has no channel {channel}. Give 1 to {len(planes)}."
-                    )
-                buffers = {
-                    n: bytearray() for n in range(1, len(planes) + 1) if channel in (None, n)
-                }
-            for number, buffer in buffers.items():
-                # The number of channels may change where files were joined.
-                buffer += memoryview(planes[(number - 1) % len(planes)])[: 4 * piece.samples]
-            _check_length(recording, len(buffer) / 4 / rate)
+    stream = container.streams.audio[track - 1]
+    frames = chain.from_iterable(map(decode_packet, audio_packets(container, stream)))
+    for piece in _as_floats(frames, rate, blocks):
+        planes, rate = piece.planes, piece.sample_rate
+        if not buffers:
+            if channel is not None and not 1 <= channel <= len(planes):
+                raise InputError(f"{recording} has no channel {channel}. Give 1 to {len(planes)}.")
+            buffers = {n: bytearray() for n in range(1, len(planes) + 1) if channel in (None, n)}
+        for number, buffer in buffers.items():
+            # The number of channels may change where files were joined.
+            buffer += memoryview(planes[(number - 1) % len(planes)])[: 4 * piece.samples]
+        _check_length(recording, len(buffer) / 4 / rate)
     runs = find_runs(recording, blocks)
     _check_length(recording, max((run.on_picture for run in runs), default=0))
     channels = {number: np.frombuffer(buffer, np.float32) for number, buffer in buffers.items()}

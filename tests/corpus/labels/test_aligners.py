@@ -144,6 +144,11 @@ def test_a_segments_times_are_never_taken_for_a_words(take, kept):
     assert listed(take) == [("two", (0, 2.2)), ("at f four", (3, 5))]
 
 
+def test_whispers_table_may_have_been_through_a_spreadsheet(take):
+    save(take, ".csv", 'Take 1;;\n"Start";"End";"Text"\n"0";"2200";"3, 1, 7."\n')
+    assert listed(take) == [("three one seven", (0, 2.2))]
+
+
 def test_subtitles_that_light_up_each_word_are_one_utterance(take):
     cues = "00:00.500 --> 00:00.900\n<u>3</u> 1\n\n00:00.900 --> 00:01.250\n3 <u>1</u>\n"
     save(take, ".vtt", "WEBVTT\n\n" + cues)
@@ -349,6 +354,7 @@ def test_elan_export_in_its_other_forms(take, name):
         (export(["w", "Anna"], SPANS) + export(["w", "Ben"], PROMPT), "'Anna' and 'Ben'"),
         (export(["w", ""], SPANS).replace("\t1.5\t", "\t1.6\t"), "line 3"),
         ('"#file:///take.mp4 -- offset: 300"\n' + export(["w", ""], SPANS), "offset of 300 ms"),
+        (export(["w", ""], SPANS, ["PAL"]), "export it with the begin and the end time"),
         (COLUMNS + "0.5,0.7,TH,three\n0.7,0.9,IY,three\n", "one word or two"),
     ],
 )

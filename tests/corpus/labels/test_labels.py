@@ -93,6 +93,7 @@ FILES = {
     "37500 50000 seven\r\n50000 74500 sil\r\n",
     "plain.csv": CSV,
     "excel.CSV": "\ufeffTake 1;;\r\nWord;Start (s);End (s)\r\n3;0,5;0,9\r\n1;0,9;1,25\r\n7;1,5;2",
+    "speakers.csv": "start,end,word,speaker\n.5,.9,3,Zoë\n.9,1.25,1,zoe\u0308\n1.5,2,7,ZOË.\n",
     "bids.tsv": "onset\tduration\tlabel\n0.5\t0.4\t3\n0.9\t0.35\t1\n1.5\t0.5\t7\n",
     "transcribed.csv": "file,start,end,word\nx.mp4,.5,.9,3\nx.mp4,.9,1.25,1\nx.mp4,1.5,2,7\n",
 }
