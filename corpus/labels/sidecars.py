@@ -224,7 +224,7 @@ def _clock(file: LabelFile, recording: Path) -> Callable[[float], float]:
     """Return the map from the file's times to seconds from the first frame."""
     if not file.tiers or file.clock == "picture" or not recording.is_file():
         return float
-    from eigenlips.corpus.media.sound_clock import picture_clock
+    from eigenlips.corpus.media.audio import picture_clock
 
     from_sound = picture_clock(recording)
     if file.clock == "sound":

@@ -2,26 +2,24 @@
 
 import math
 import wave
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
-import av
 import numpy as np
-from av.container import InputContainer
-from numpy.typing import NDArray
 
 from eigenlips.corpus.media.clipping import is_clipped
 from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.sound_clock import (
     BREAK,
-    Block,
     Run,
-    audio_packets,
-    decode_packet,
     find_runs,
+    read_blocks,
+    to_picture,
 )
+from eigenlips.corpus.media.tracks import Samples, Track, decode_track, decode_tracks
 from eigenlips.corpus.media.voices import Channel, choose_channel, speech_levels
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, atomic
@@ -29,16 +27,10 @@ from eigenlips.files import StrPath, atomic
 SAMPLE_RATE = 16_000
 """The rate of `read_sound`."""
 
-MAX_SOUND_HOURS = 4
-
-_MOST_HELD = 100_000_000  # samples of all channels; beyond this the voice is sought at a low rate
-_SEARCH_RATE = 4000
 _SLIP = 0.002  # seconds; the sound is faded across a smaller jump, where a gap would click
 _FADE = 0.005  # seconds
 _SILENT = -70  # dB from full scale
 _HISS = -40  # dB from full scale, below which a steady sound is taken for no sound
-
-Samples = NDArray[np.float32]
 
 
 class NoSoundError(InputError):
@@ -123,16 +115,6 @@ class Soundtrack:
         return f"<Soundtrack of {self.recording.name!r}: {seconds:.2f} s at {self.rate} Hz>"
 
 
-@dataclass(frozen=True)
-class _Track:
-    """A decoded soundtrack: the samples of each channel end to end, and where they belong."""
-
-    number: int
-    rate: int
-    channels: dict[int, Samples]
-    runs: list[Run]
-
-
 def read_soundtrack(
     recording: StrPath,
     *,
@@ -174,14 +156,14 @@ def read_soundtrack(
     """
     recording = Path(recording)
     tracks, is_whole = (
-        ([], True) if recording.is_dir() else _survey(recording, rate, track, channel)
+        ([], True) if recording.is_dir() else decode_tracks(recording, rate, track, channel)
     )
     if not tracks:
         raise NoSoundError(f"{recording} has no soundtrack. Put the sound into the video.")
     decoded, channel = _find_voice(recording, tracks)
     if not is_whole:
         with open_media(recording) as container:
-            decoded = _decode(recording, container, decoded.number, rate, channel)
+            decoded = decode_track(recording, container, decoded.number, rate, channel)
     samples, gaps = _on_picture_clock(decoded.channels[channel], decoded.rate, decoded.runs)
     return Soundtrack(recording, samples, decoded.rate, decoded.number, channel, gaps)
 
@@ -210,90 +192,32 @@ def read_sound(recording: StrPath) -> Samples:
         ) from error
 
 
+def picture_clock(recording: Path) -> Callable[[float], float]:
+    """Return the map from seconds in the extracted soundtrack to seconds from the first frame.
+
+    Timestamps are enough, unless tracks start apart and the one with the voice must be found.
+    """
+    with open_media(recording) as container:
+        streams = container.streams.audio
+        starts = [float((s.start_time or 0) * (s.time_base or 0)) for s in streams]
+        if not streams:
+            return float
+        track = 1
+        if max(starts) - min(starts) > BREAK:
+            track = read_soundtrack(recording, rate=SAMPLE_RATE).track
+        blocks = list(read_blocks(container, streams[track - 1]))
+    return partial(to_picture, find_runs(recording, blocks))
+
+
 def write_sound(path: StrPath, sound: Samples) -> None:
     """Write `read_sound`'s samples as a WAV file, which Praat opens."""
-    with atomic(path) as partial, wave.open(str(partial), "wb") as file:
+    with atomic(path) as unfinished, wave.open(str(unfinished), "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(sound), "NONE", ""))
         for piece in np.array_split(sound, 1 + len(sound) // 2**20):
             file.writeframes((piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
-def _survey(
-    recording: Path, rate: int | None, track: int | None, channel: int | None
-) -> tuple[list[_Track], bool]:
-    """Decode the tracks that may hold the voice, and say whether they are at the wanted rate."""
-    with open_media(recording) as container:
-        streams = dict(enumerate(container.streams.audio, start=1))
-        if streams and track is not None and track not in streams:
-            raise InputError(f"{recording} has no track {track}. Give 1 to {len(streams)}.")
-        codecs = {
-            number: stream.codec_context
-            for number, stream in streams.items()
-            if stream.codec_context is not None and track in (None, number)
-        }
-        if not codecs:
-            return [], True
-        seconds = (container.duration or 0) / av.time_base
-        each_second = sum((rate or c.sample_rate) * c.layout.nb_channels for c in codecs.values())
-        is_whole = seconds * each_second <= _MOST_HELD
-        rate = rate if is_whole else _SEARCH_RATE
-        first, *others = codecs
-        tracks = [_decode(recording, container, first, rate, channel)]
-    for number in others:
-        with open_media(recording) as container:
-            tracks.append(_decode(recording, container, number, rate, channel))
-    return [decoded for decoded in tracks if decoded.runs], is_whole
-
-
-def _decode(
-    recording: Path, container: InputContainer, track: int, rate: int | None, channel: int | None
-) -> _Track:
-    """Decode one channel of a track, or all of them."""
-    blocks: list[Block] = []
-    buffers: dict[int, bytearray] = {}
-    stream = container.streams.audio[track - 1]
-    frames = chain.from_iterable(map(decode_packet, audio_packets(container, stream)))
-    for piece in _as_floats(frames, rate, blocks):
-        planes, rate = piece.planes, piece.sample_rate
-        if not buffers:
-            if channel is not None and not 1 <= channel <= len(planes):
-                raise InputError(f"{recording} has no channel {channel}. Give 1 to {len(planes)}.")
-            buffers = {n: bytearray() for n in range(1, len(planes) + 1) if channel in (None, n)}
-        for number, buffer in buffers.items():
-            # The number of channels may change where files were joined.
-            buffer += memoryview(planes[(number - 1) % len(planes)])[: 4 * piece.samples]
-        _check_length(recording, len(buffer) / 4 / rate)
-    runs = find_runs(recording, blocks)
-    _check_length(recording, max((run.on_picture for run in runs), default=0))
-    channels = {number: np.frombuffer(buffer, np.float32) for number, buffer in buffers.items()}
-    for samples in channels.values():
-        samples[~np.isfinite(samples)] = 0
-    return _Track(track, rate or SAMPLE_RATE, channels, runs if buffers else [])
-
-
-def _as_floats(
-    frames: Iterator[av.AudioFrame], rate: int | None, blocks: list[Block]
-) -> Iterator[av.AudioFrame]:
-    """Yield the sound as planes of floats at one rate, and add each frame's times to `blocks`."""
-    for (_, _, own_rate), alike in groupby(frames, _form):
-        rate = rate or own_rate
-        resampler = av.AudioResampler("fltp", rate=rate)
-        for frame in alike:
-            blocks.append(Block(frame.time, frame.samples / own_rate))
-            yield from resampler.resample(frame)
-        yield from resampler.resample(None)
-
-
-def _form(frame: av.AudioFrame) -> tuple[str, str, int]:
-    return frame.format.name, frame.layout.name, frame.sample_rate
-
-
-def _check_length(recording: Path, seconds: float) -> None:
-    if seconds > MAX_SOUND_HOURS * 3600:
-        raise InputError(f"{recording} is over {MAX_SOUND_HOURS} hours long. Split it.")
-
-
-def _find_voice(recording: Path, tracks: list[_Track]) -> tuple[_Track, int]:
+def _find_voice(recording: Path, tracks: list[Track]) -> tuple[Track, int]:
     if len(tracks) == 1 and len(tracks[0].channels) == 1:
         return tracks[0], min(tracks[0].channels)
     channels = []

@@ -6,7 +6,7 @@ and may drift from the count of samples.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -44,22 +44,6 @@ class Run(NamedTuple):
     on_picture: float
 
 
-def picture_clock(recording: Path) -> Callable[[float], float]:
-    """Return the map from seconds in the extracted soundtrack to seconds from the first frame.
-
-    Only timestamps are read, where the codec lets them tell the number of samples.
-    """
-    with open_media(recording) as container:
-        blocks = list(_blocks(container)) if container.streams.audio else []
-    runs = find_runs(recording, blocks)
-
-    def convert(time: float) -> float:
-        run = runs[max(0, bisect_right(runs, time, key=lambda run: run.on_sound) - 1)]
-        return time + (run.on_picture - run.on_sound)
-
-    return convert if runs else float
-
-
 def find_runs(recording: Path, blocks: Sequence[Block]) -> list[Run]:
     """Place a soundtrack's blocks on the picture's clock, in as few runs as keep them to time."""
     if not blocks:
@@ -77,6 +61,14 @@ def find_runs(recording: Path, blocks: Sequence[Block]) -> list[Run]:
     return runs
 
 
+def to_picture(runs: Sequence[Run], time: float) -> float:
+    """Turn seconds in the extracted soundtrack into seconds from the first frame."""
+    if not runs:
+        return time
+    run = runs[max(0, bisect_right(runs, time, key=lambda run: run.on_sound) - 1)]
+    return time + (run.on_picture - run.on_sound)
+
+
 def audio_packets(container: InputContainer, stream: av.AudioStream) -> Iterator["av.Packet[Any]"]:
     """Yield a soundtrack's packets up to the end, or to where the file is cut short."""
     with suppress(av.InvalidDataError, av.EOFError):
@@ -91,8 +83,8 @@ def decode_packet(packet: "av.Packet[Any]") -> list[av.AudioFrame]:
         return []
 
 
-def _blocks(container: InputContainer) -> Iterator[Block]:
-    stream = container.streams.audio[0]
+def read_blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
+    """Yield a soundtrack's blocks, without decoding them if the codec's packets have one length."""
     if stream.codec_context is None:
         return
     name, n_decoded = stream.codec_context.name, 0

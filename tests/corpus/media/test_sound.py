@@ -91,7 +91,7 @@ def test_the_click_is_on_the_flash(tmp_path, suffix, picture, codec, rate, fps, 
 
     with av.open(str(path)) as container:  # the soundtrack as an audio editor shows it
         extracted = np.hstack([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
-    on_picture = sound_clock.picture_clock(path)(extracted.argmax() / rate)
+    on_picture = audio.picture_clock(path)(extracted.argmax() / rate)
     assert on_picture == pytest.approx(flash, abs=0.001)
 
 
@@ -167,7 +167,7 @@ TIMECODE = 0.8 * np.sign(np.sin(np.arange(4 * RATE) / 5))
 @pytest.mark.parametrize("is_long", [False, True])
 def test_the_voice_is_found_on_any_track(tmp_path, monkeypatch, tracks, found, is_long):
     if is_long:
-        monkeypatch.setattr(audio, "_MOST_HELD", 0)
+        monkeypatch.setattr("eigenlips.corpus.media.tracks._MOST_HELD", 0)
     sound = read_soundtrack(shoot(tmp_path / "a.mkv", *tracks))
     assert (sound.track, sound.channel, sound.rate) == (*found, RATE)
     np.testing.assert_allclose(sound.samples, tracks[found[0] - 1][found[1] - 1], atol=1e-4)
@@ -180,6 +180,13 @@ def test_two_voices_are_not_chosen_between(tmp_path, tracks):
         read_sound(path)
     chosen = read_soundtrack(path, track=1, channel=1)
     np.testing.assert_allclose(chosen.samples, talk(0), atol=1e-4)
+
+
+def test_labels_follow_the_track_that_has_the_voice(data, need):
+    video = data.parent / "cases/labels/voice-on-track-2/take.mkv"
+    need(video.is_file(), "the cases beside the test data")
+    assert read_soundtrack(video).track == 2
+    assert audio.picture_clock(video)(1) == pytest.approx(1 - 0.127, abs=0.001)
 
 
 def test_a_recording_without_sound_says_so(tmp_path):
