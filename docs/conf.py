@@ -24,13 +24,20 @@ myst_heading_anchors = 4  # so that page.md#heading works here as it does on Git
 autodoc_typehints = "none"  # the docstrings give the types, with shapes
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
-autosummary_ignore_module_all = False
+# autosummary does not see names that load lazily, so its template is given them.
+autosummary_context = {
+    "lazy_names": {
+        f"eigenlips.{name}": getattr(getattr(eigenlips, name), "__all__", [])
+        for name in eigenlips.__all__
+    }
+}
 numpydoc_show_class_members = False
 
 html_theme = "furo"
 html_title = f"eigenlips {release}"
 html_show_copyright = False
 html_copy_source = False
+html_show_search_summary = False  # it needs a server
 
 
 def skip_generated_members(app, what, name, member, skip, options):
