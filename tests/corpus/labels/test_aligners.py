@@ -384,7 +384,8 @@ def test_a_damaged_file_gives_words_or_a_message(take, suffix):
             outcomes.add("read")
         except InputError as error:
             assert f"take{suffix}" in str(error) and len(str(error)) < 1000
-    assert outcomes
+            outcomes.add("refused")
+    assert "read" in outcomes and ("refused" in outcomes or suffix == ".srt")
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_our_textgrids_are_read_alike_by_us_and_by_praatio(folder, words):
 
 
 @pytest.mark.parametrize("suffix", ["TextGrid", "txt", "lab", "mlf", "align", "csv"])
-def test_a_damaged_file_gives_sound_words_or_a_message(tmp_path, suffix):
+def test_a_damaged_file_gives_valid_words_or_a_message(tmp_path, suffix):
     clean = [Word(digit, 0.5 * n, 0.5 * n + 0.4) for n, digit in enumerate(DIGITS[:4])]
     path = tmp_path / f"a.{suffix}"
     if suffix == "TextGrid":
