@@ -3,25 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import pandas as pd
 
-from eigenlips.analysis.inference.bootstrap import Bootstrap
-from eigenlips.analysis.inference.mixed import MixedModel, fit_mixed_model
+from eigenlips.analysis.inference import mixed
+from eigenlips.analysis.inference.jackknife import Blocks
 from eigenlips.analysis.inference.planned import planned_contrasts
 from eigenlips.analysis.measures.accuracy import accuracy_by, accuracy_by_condition
-from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions, j_factors
+from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions
 from eigenlips.analysis.measures.consistency import error_consistency
-from eigenlips.analysis.measures.curves import fit_curves
+from eigenlips.analysis.measures.curves import curve_tables
+from eigenlips.analysis.measures.information import information
 from eigenlips.analysis.measures.items import item_accuracy, item_agreement
-from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.measures.j_factor import j_factors
+from eigenlips.analysis.measures.matrix_tests import matrix_tests
 from eigenlips.analysis.measures.visemes import visemes
-from eigenlips.analysis.report.wording import listed, who
+from eigenlips.analysis.report.wording import counted, label, listed, who
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import gaps, without_errors
+from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.preparation import prepare
-from eigenlips.analysis.trials.scored import Scores, present
+from eigenlips.analysis.trials.scored import Scores
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.vocabulary import Vocabulary
@@ -32,32 +36,57 @@ MAX_MACHINES = 50
 
 @dataclass(frozen=True)
 class Background:
-    """What a study knows that its trials do not say."""
+    """What a study knows that its trials do not say.
+
+    Attributes
+    ----------
+    methods : tuple of str
+        Paragraphs on the stimuli, the sittings and the machines.
+    notes : tuple of str
+        Sentences that the report shows with its own notes on the data.
+    conditions : tuple of str
+        Those of the design, whether or not there are trials of them.
+    variance : DataFrame or None
+        The ``variance`` that each count of ``channels`` accounts for.
+    clips : mapping of (str, str) to Path
+        The stimulus file of each condition and item.
+    """
 
     methods: tuple[str, ...] = ()
-    """Paragraphs on the stimuli, the sittings and the machines."""
     notes: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
-    """Those of the design, whether or not there are trials of them."""
     variance: pd.DataFrame | None = None
-    """The ``variance`` that each count of ``channels`` accounts for."""
     clips: Mapping[tuple[str, str], Path] = field(default_factory=dict)
-    """The stimulus file of each condition and item."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results:
-    """What `analyze` found."""
+    """What `analyze` found. In a notebook, it shows its findings and accuracies.
+
+    Attributes
+    ----------
+    tables : dict of str to DataFrame
+        By the name of their CSV files: ``accuracy``, ``contrasts``, ``consistency`` and so on.
+    notes : list of str
+        What was left out, and what could not be computed.
+    scores : Scores
+        The trials, as the statistics took them.
+    confusions : Confusions or None
+        The matrices. None unless words were scored by position, and were few enough.
+    models : dict of str to MixedModel
+        Each panel's mixed model.
+    synthetic : bool
+        Whether the talker is.
+    settings : AnalysisSettings
+    background : Background
+    """
 
     tables: dict[str, pd.DataFrame]
-    """By the name of their CSV files: ``accuracy``, ``contrasts``, ``consistency`` and so on."""
     notes: list[str]
-    """What was mended or left out, and what could not be computed."""
     scores: Scores
     confusions: Confusions | None
-    models: dict[str, MixedModel]
+    models: dict[str, mixed.MixedModel]
     synthetic: bool
-    """Whether the talker is."""
     settings: AnalysisSettings
     background: Background
 
@@ -66,63 +95,138 @@ class Results:
         """The observer whom the findings are about: people, or else whoever stands in for them."""
         return self.scores.observers[0]
 
+    @property
+    def unit(self) -> str:
+        """What an accuracy is a proportion of: ``words``, or ``trials`` if each is scored whole."""
+        return "words" if self.scores.scoring in ("position", "keywords") else "trials"
+
     def rows(self, table: str, **values: object) -> pd.DataFrame:
-        """Return the rows of a table that have these values. An absent table has none."""
+        """Return the rows of a table that have certain values.
+
+        Parameters
+        ----------
+        table : str
+            One of `tables`. An absent one has no rows.
+        **values
+            A value for each of some columns, such as ``observer="human"``.
+
+        Returns
+        -------
+        DataFrame
+        """
         rows = self.tables.get(table, pd.DataFrame())
         for column, value in values.items():
-            rows = rows[rows[column] == value] if len(rows) else rows
+            if len(rows):
+                rows = rows[rows[column] == value]
         return rows
+
+    def __repr__(self) -> str:
+        trials = counted(len(self.scores.trials), "trial")
+        talker = " of a synthetic talker" if self.synthetic else ""
+        conditions = counted(len(present(self.scores.trials["condition"])), "condition")
+        observers = listed(map(label, self.scores.observers), 4)
+        return f"<Results: {trials}{talker} in {conditions}, by {observers}>"
+
+    def _repr_html_(self) -> str:
+        from eigenlips.analysis.report.notebook import summary_html
+
+        return summary_html(self)
+
+
+@runtime_checkable
+class _Study(Protocol):
+    """`eigenlips.Study`, which this layer cannot import."""
+
+    def load_results(self) -> Results: ...
 
 
 def analyze(
-    trials: pd.DataFrame,
+    trials: pd.DataFrame | _Study,
     settings: AnalysisSettings | None = None,
     *,
     vocabulary: Vocabulary | None = None,
     seed: int = 1,
     background: Background | None = None,
 ) -> Results:
-    """Score a trial table and compute all its statistics. `write_results` makes the report."""
+    """Score a trial table and compute all its statistics. `write_results` makes the report.
+
+    Parameters
+    ----------
+    trials : DataFrame or Study
+        A trial table, as `read_trials` returns it. A study brings its own trials, and the other
+        arguments too.
+    settings : AnalysisSettings, optional
+    vocabulary : Vocabulary, optional
+        The words and their other spellings.
+    seed : int
+        For the permutation tests, and for the mixed model's sample of a very large study.
+    background : Background, optional
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> results = analyze(eigenlips.analysis.read_trials("demo/results/trials.csv"))
+    >>> results
+    <Results: ... trials of a synthetic talker in 6 conditions, by simulated observers...>
+    >>> list(results.tables["accuracy"].columns[:5])
+    ['observer', 'condition', 'accuracy', 'ci_low', 'ci_high']
+    """
+    if not isinstance(trials, pd.DataFrame):
+        has_arguments = (settings, vocabulary, seed, background) != (None, None, 1, None)
+        return _of_study(trials, has_arguments)
     settings, background = settings or AnalysisSettings(), background or Background()
     vocabulary = vocabulary or Vocabulary()
     prepared = prepare(trials, settings, vocabulary)
-    table, subjects, scores = prepared.table, prepared.subjects, prepared.scores
+    scores = prepared.scores
     _check(scores, [*background.conditions, *present(scores.trials["condition"])], settings)
     notes = [*background.notes, *prepared.notes]
     notes += gaps(scores, list(background.conditions)) + without_errors(scores)
 
-    bootstrap = Bootstrap(scores.trials, stream(seed, "bootstrap"))
+    blocks = Blocks(scores.trials)
+    contrasts = planned_contrasts(scores, settings)
     tables = {
-        "trials": table,
-        "subjects": subjects,
-        "accuracy": accuracy_by_condition(scores),
-        "accuracy_by_position": accuracy_by(scores.words, "position", whole=False),
-        "accuracy_by_word": accuracy_by(scores.words, "target", whole=False),
-        "accuracy_by_subject": accuracy_by(scores.trials, "subject"),
-        "accuracy_by_item": item_accuracy(scores),
-        "contrasts": (contrasts := planned_contrasts(scores, settings)),
-        "curves": fit_curves(scores, bootstrap, background.variance),
-        "consistency": error_consistency(scores, bootstrap),
-        "item_agreement": item_agreement(scores, bootstrap),
-        "j_factors": j_factors(scores, bootstrap),
+        "trials": prepared.table,
+        "subjects": prepared.subjects,
+        **_accuracy_tables(scores),
+        "contrasts": contrasts,
+        **_curve_tables(scores, contrasts, settings, background),
+        "consistency": error_consistency(scores, blocks),
+        "item_agreement": item_agreement(scores, blocks),
+        "j_factors": j_factors(scores, blocks),
     }
     confusions = None
-    if scores.scoring != "position":
-        notes.append("Confusions are computed only for words that are scored by position.")
-    elif scores.words["target"].nunique() <= MAX_VOCABULARY:
-        confusions = Confusions(scores, vocabulary)
-        tables |= _confusion_tables(confusions, scores, contrasts, seed)
-    else:
-        notes.append(f"Confusions are not computed for more than {MAX_VOCABULARY} different words.")
-    models = _mixed_models(scores, settings.mixed_model_subjects, seed, notes)
+    if scores.scoring == "position":
+        if scores.words["target"].nunique() <= MAX_VOCABULARY:
+            confusions = Confusions(scores, vocabulary)
+            tables |= _confusion_tables(confusions, scores, contrasts, seed)
+        else:
+            notes.append(
+                f"Confusions are not computed for more than {MAX_VOCABULARY} different words."
+            )
+    models = _mixed_models(scores, settings, seed, notes)
     tables |= _model_tables(models, contrasts)
 
-    if synthetic := bool(says(table, "synthetic", True).any()):
-        tables = {
-            name: rows if "synthetic" in rows else rows.assign(synthetic=True)
-            for name, rows in tables.items()
-        }
+    if synthetic := bool(says(prepared.table, "synthetic", True).any()):
+        for name, table in tables.items():
+            tables[name] = table if "synthetic" in table else table.assign(synthetic=True)
     return Results(tables, notes, scores, confusions, models, synthetic, settings, background)
+
+
+def _of_study(study: object, has_arguments: bool) -> Results:
+    if not isinstance(study, _Study):
+        raise InputError(
+            f"analyze takes a trial table or a Study, not a {type(study).__name__}. For a file, "
+            "call analyze(read_trials(path)). For a study's folder, analyze(eigenlips.Study(path))."
+        )
+    if has_arguments:
+        raise InputError(
+            "A study is analysed with its own settings. Call analyze(study) with no other "
+            "argument, and make changes under [analysis] in its study.toml."
+        )
+    return study.load_results()
 
 
 def _check(scores: Scores, conditions: list[str], settings: AnalysisSettings) -> None:
@@ -136,50 +240,84 @@ def _check(scores: Scores, conditions: list[str], settings: AnalysisSettings) ->
                 f"The trial table has {count:,} {noun}, and the limit is {limit}. Check that its "
                 "columns mean what their names say, or split it."
             )
-    if unknown := {name for pair in settings.contrasts for name in pair} - set(conditions):
+    if unknown := _named_conditions(settings) - set(conditions):
         raise InputError(
             f"The contrasts name {listed(sorted(unknown))}, but the conditions are "
             f"{listed(dict.fromkeys(conditions), 30)}. Use those names."
         )
 
 
+def _named_conditions(settings: AnalysisSettings) -> set[str]:
+    return {name for pair in settings.contrasts for name in pair}
+
+
+def _accuracy_tables(scores: Scores) -> dict[str, pd.DataFrame]:
+    tables = {"accuracy": accuracy_by_condition(scores)}
+    if scores.scoring in ("position", "keywords"):
+        tables["accuracy_by_position"] = accuracy_by(scores.words, "position", whole=False)
+        tables["accuracy_by_word"] = accuracy_by(scores.words, "target", whole=False)
+    tables["accuracy_by_subject"] = accuracy_by(scores.trials, "subject")
+    tables["accuracy_by_item"] = item_accuracy(scores)
+    return tables
+
+
+def _curve_tables(
+    scores: Scores, contrasts: pd.DataFrame, settings: AnalysisSettings, background: Background
+) -> dict[str, pd.DataFrame]:
+    if settings.contrasts:  # a curve needs the steps between its counts, whatever was chosen
+        usual = planned_contrasts(scores, settings.model_copy(update={"contrasts": ()}))
+        contrasts = pd.concat([contrasts, usual])
+    of_conditions = contrasts[contrasts["family"] == "conditions"]
+    return curve_tables(scores, of_conditions, settings.margin, background.variance)
+
+
 def _confusion_tables(
     confusions: Confusions, scores: Scores, contrasts: pd.DataFrame, seed: int
 ) -> dict[str, pd.DataFrame]:
-    groups = [(name, *v) for name in scores.observers for v in visemes(confusions.matrix(name))]
+    lead = scores.observers[0]
     return {
         "confusion_matrices": confusions.matrices(),
         "confused_pairs": confusions.commonest(),
-        "matrix_tests": confusion_tests(confusions, contrasts, seed),
-        "information": confusions.information(),
-        "visemes": pd.DataFrame(groups, columns=["observer", "words", "within"]),
+        "matrix_tests": matrix_tests(confusions, contrasts, lead, seed),
+        "information": information(confusions, lead),
+        "visemes": visemes(confusions, scores.observers),
     }
 
 
-def _mixed_models(scores: Scores, most: int, seed: int, notes: list[str]) -> dict[str, MixedModel]:
+def _mixed_models(
+    scores: Scores, settings: AnalysisSettings, seed: int, notes: list[str]
+) -> dict[str, mixed.MixedModel]:
+    most = settings.mixed_model_subjects
+    if most == 0:
+        return {}
     models = {}
-    for panel in scores.panels if most else ():
+    for panel in scores.panels:
         trials = scores.trials[scores.trials["observer"] == panel]
+        about = f"The mixed model for {who(panel)}"
+        if settings.contrasts and trials["condition"].nunique() > mixed.MAX_CONDITIONS:
+            trials = trials[trials["condition"].isin(_named_conditions(settings))]
+            notes.append(f"{about} has only the conditions that the contrasts name.")
         try:
-            model = models[panel] = fit_mixed_model(trials, most, stream(seed, "mixed model"))
+            models[panel] = mixed.fit_mixed_model(trials, most, stream(seed, "mixed model"))
         except InputError as error:
             notes.append(f"The mixed model cannot be computed for {who(panel)}: {error}.")
             continue
-        if (subjects := trials["s"].nunique()) > most:
+        if (subjects := trials["subject_code"].nunique()) > most:
             notes.append(
-                f"The mixed model for {who(panel)} is fitted to a random {most} of the "
-                f"{subjects:,} subjects. All other results use them all."
+                f"{about} is fitted to a random {most} of the {subjects:,} subjects. "
+                "All other results use them all."
             )
-        if left := [c for c in present(trials["condition"]) if c not in model.conditions]:
+        fitted = models[panel].conditions
+        if left_out := [name for name in present(trials["condition"]) if name not in fitted]:
             notes.append(
-                f"The mixed model for {who(panel)} leaves out {listed(left)}, where the words were "
-                "all right or all wrong."
+                f"{about} leaves out {listed(left_out)}, where the answers were all right or all "
+                "wrong."
             )
     return models
 
 
 def _model_tables(
-    models: dict[str, MixedModel], contrasts: pd.DataFrame
+    models: dict[str, mixed.MixedModel], contrasts: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     if not models:
         return {}

@@ -1,29 +1,40 @@
-"""Trial tables with known truth, for the benchmarks of the statistics.
+"""Trial tables with known truth, for the benchmarks and tests of the statistics."""
 
-Standard deviations in logits: 0.5 subject, 0.25 subject × condition, 0.4 item, 0.8 word within
-item, 0.2 item × condition and 0.3 trial. Each spoken word has its own favourite wrong answer.
-"""
-
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, softmax
 
+from eigenlips.analysis import Assumptions
 from eigenlips.vocabulary import DIGITS
 
 BROOKE_2 = ("original", "pca5-train", "pca15-train", "pca25-train", "pca5-test", "pca25-test")
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
-_WORDS = np.array(DIGITS, dtype=object)
+TRIPLES = (DIGITS, DIGITS, DIGITS)
+KEYWORDS = (("blue", "green", "red", "white"), tuple("abcdefghijklmnopqrstuvxyz"), DIGITS)
 
 
-@cache
-def _logit(accuracy: float, variance: float) -> float:
-    def miss(logit: float) -> float:
-        return np.average(expit(logit + variance**0.5 * _NODES), weights=_WEIGHTS) - accuracy
+@dataclass(frozen=True)
+class Mistakes:
+    """Which words are hard, and which wrong answers are given. Spreads are SDs in logits."""
 
-    return brentq(miss, -10, 10)
+    quirk: float = 0.5
+    """The share of errors that go to the spoken token's own favourite wrong answer."""
+    difficulty: float = 0.0
+    """The spread of the words' difficulty."""
+    bias: float = 0.0
+    """The spread of everyone's liking for each answer."""
+    own_bias: float = 0.0
+    """The further spread of each observer's liking, and of that in each condition."""
+    visemes: tuple[tuple[str, ...], ...] = ()
+    """Words that look alike."""
+    likeness: float = 0.5
+    """The share of their errors that go to each other because they do."""
+
+
+USUAL_SPREAD, USUAL_MISTAKES = Assumptions(), Mistakes()
+_logit = cache(Assumptions.logit)
 
 
 def draw_trials(
@@ -34,41 +45,92 @@ def draw_trials(
     items: int = 25,
     design: str = "different",
     machines: int = 0,
+    machine_gain: float = 0.0,
+    group_gain: float | None = None,
+    choices: tuple[tuple[str, ...], ...] = TRIPLES,
+    sd: Assumptions = USUAL_SPREAD,
+    mistakes: Mistakes = USUAL_MISTAKES,
 ) -> pd.DataFrame:
-    """Draw a study whose people and machines all have this true `accuracy` in each condition."""
-    n, everyone = len(accuracy), subjects + machines
-    who, condition, item = np.indices((everyone, n, items)).reshape(3, -1)
-    item = (
-        item + items * {"same": 0, "different": condition, "rotated": (who + condition) % n}[design]
+    """Draw a study whose people have this true `accuracy` in each condition.
+
+    Machines score `machine_gain` more. With a `group_gain`, half the people are the group "b", who
+    score that much more than the group "a". `choices` are the words at each position.
+    """
+    n_conditions, n_observers = len(accuracy), subjects + machines
+    n_items = n_conditions * items
+    observer, condition, item = np.indices((n_observers, n_conditions, n_items)).reshape(3, -1)
+    turn = {"same": 0, "different": condition, "rotated": (observer + condition) % n_conditions}
+    shown = item // items == turn[design]
+    if design == "rotated":
+        shown |= observer >= subjects  # a machine answers every list
+    observer, condition, item = observer[shown], condition[shown], item[shown]
+    is_machine = observer >= subjects
+
+    words = np.array(list(dict.fromkeys(word for slot in choices for word in slot)), dtype=object)
+    allowed = np.array([np.isin(words, slot) for slot in choices])
+    said = np.transpose([rng.choice(np.flatnonzero(slot), n_items) for slot in allowed])
+
+    gains = np.zeros(n_observers)
+    gains[:subjects] = (group_gain or 0) * np.where(np.arange(subjects) < subjects / 2, -0.5, 0.5)
+    gains[subjects:] = machine_gain
+    means = np.array(
+        [
+            [_logit(sd, level + gain, fixed=who >= subjects) for level in accuracy.values()]
+            for who, gain in enumerate(gains)
+        ]
     )
-    person = who < subjects
-    said = rng.integers(10, size=(n * items, 3))
-    means = np.array([[_logit(p, v) for v in (0.93, 1.2425)] for p in accuracy.values()])
-    own = rng.normal(0, 0.5, (everyone, 1)) + rng.normal(0, 0.25, (everyone, n))
-    words = rng.normal(0, 0.4, (n * items, 1)) + rng.normal(0, 0.8, said.shape)
-    logits = (
-        means[condition, 1 * person]
-        + person * own[who, condition]
-        + rng.normal(0, 0.2, (everyone + 1, n * items, n))[~person * (who + 1), item, condition]
-        + rng.normal(0, 0.3, len(who))
-    )[:, None] + words[item]
-    favourite = rng.integers(1, 10, said.shape)[item]
-    slip = np.where(rng.random(logits.shape) < 0.5, favourite, rng.integers(1, 10, logits.shape))
-    heard = (said[item] + slip * (rng.random(logits.shape) > expit(logits))) % 10
-    return pd.DataFrame(
+    means[:subjects] += rng.normal(0, sd.subject, (subjects, 1))
+    means[:subjects] += rng.normal(0, sd.subject_by_condition, (subjects, n_conditions))
+    # People share how a condition changes an item. Each machine has its own way.
+    changes = rng.normal(0, sd.item_by_condition, (1 + machines, n_items, n_conditions))
+    by_trial = means[observer, condition] + rng.normal(0, sd.trial, len(item))
+    by_trial += changes[np.where(is_machine, observer - subjects + 1, 0), item, condition]
+    ease = rng.normal(0, sd.item, (n_items, 1)) + rng.normal(0, sd.word, said.shape)
+    ease += rng.normal(0, mistakes.difficulty, len(words))[said]
+    is_right = rng.random((len(item), len(choices))) < expit(by_trial[:, None] + ease[item])
+
+    bias = rng.normal(0, mistakes.bias, len(words))
+    others = allowed & (said[..., None] != np.arange(len(words)))  # (items, positions, words)
+    own_bias = rng.normal(0, mistakes.own_bias, (n_observers, len(words)))[observer]
+    own_bias += rng.normal(0, mistakes.own_bias, (n_conditions, len(words)))[condition]
+    wrong = _choose(rng, (bias + own_bias)[:, None], others[item])
+    favourite = _choose(rng, bias, others)[item]
+    wrong = np.where(rng.random(wrong.shape) < mistakes.quirk, favourite, wrong)
+    for group in mistakes.visemes:
+        members = np.isin(words, group)
+        taken = members[said[item]] & (rng.random(wrong.shape) < mistakes.likeness)
+        wrong[taken] = _choose(rng, 0, others[item][taken] & members)
+
+    trials = pd.DataFrame(
         {
-            "subject": np.where(person, "s", "m") + who.astype(str),
-            "observer": np.where(person, "human", "machine"),
+            "subject": np.where(is_machine, "m", "s") + observer.astype(str),
+            "observer": np.where(is_machine, "machine", "human"),
             "condition": np.array(list(accuracy))[condition],
             "item": item.astype(str),
-            "target": list(map(" ".join, _WORDS[said[item]])),
-            "response": list(map(" ".join, _WORDS[heard])),
+            "target": list(map(" ".join, words[said[item]])),
+            "response": list(map(" ".join, words[np.where(is_right, said[item], wrong)])),
         }
     )
+    if group_gain is not None:
+        trials["group"] = np.select([is_machine, observer < subjects / 2], ["", "a"], "b")
+    return trials
+
+
+def _choose(rng: np.random.Generator, bias: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """Draw one of the `allowed` words, along the last axis, with the odds that `bias` gives."""
+    shares = softmax(np.where(allowed, bias, -np.inf), axis=-1)
+    return (shares.cumsum(axis=-1) < rng.random((*shares.shape[:-1], 1))).sum(axis=-1)
 
 
 def unbalance(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Have two people in five stop anywhere after a tenth of the way, and lose 5% of the rest."""
-    who, names = pd.factorize(trials["subject"])
+    subject, names = pd.factorize(trials["subject"])
     done = np.where(rng.random(len(names)) < 0.4, rng.uniform(0.1, 1, len(names)), 0.95)
-    return trials[(rng.random(len(trials)) < done[who]) | (trials["observer"] == "machine")]
+    return trials[(rng.random(len(trials)) < done[subject]) | (trials["observer"] == "machine")]
+
+
+def guess(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Deal the items' answers to other items, so that they have nothing to do with the targets."""
+    item, names = pd.factorize(trials["item"])
+    targets = trials["target"].groupby(item).first().to_numpy()
+    return trials.assign(target=targets[rng.permutation(len(names))][item])

@@ -1,120 +1,139 @@
-"""False positives, coverage and power of the statistics, in studies whose truth is known.
+"""False claims, power and coverage of the statistics, in studies whose truth is known.
 
-    python benchmarks/error_rates.py [STUDIES]
+    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [mixed] [--scale 1] [--seed 1]
 
-Each has 10 subjects and 25 triples a condition. Contrasts get STUDIES (2,000) studies a row, and
-the bootstrap intervals a quarter as many, and the slower tests a tenth.
+At a scale of 1, the parts have 400 studies a scenario, 1,500 a population, 2,000 a design and 400.
 """
 
-import sys
+import argparse
 from functools import partial
 
 import numpy as np
 from common import print_table
 from drawn_trials import BROOKE_2, draw_trials, unbalance
+from intervals import POPULATIONS
+from scenarios import SCENARIOS, in_findings, in_tables
 
 from eigenlips.analysis import AnalysisSettings, contrast, score_trials
-from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.inference.mixed import fit_mixed_model
 from eigenlips.analysis.inference.planned import planned_contrasts
-from eigenlips.analysis.inference.quasi_f import Sample, proportion
-from eigenlips.analysis.measures.confusions import Confusions
-from eigenlips.analysis.measures.consistency import error_consistency
-from eigenlips.analysis.measures.curves import fit_curves
-from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.measures.accuracy import accuracy_by_condition
+from eigenlips.analysis.report.findings.claims import Claim
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.parallel import each
 from eigenlips.seeds import stream
-from eigenlips.vocabulary import Vocabulary
 
 ACCURACY = 0.68
 DESIGNS = ("same", "rotated", "different", "machine", "groups")
 
 
-def one_contrast(design, balanced, difference, number):
-    rng = stream(1, design, int(balanced), str(difference), number)
+def percent(outcomes):
+    return f"{100 * np.mean(outcomes):.1f}%"
+
+
+def claims_of_one(seed, name, number):
+    """Return the claims in a study's findings, and those anywhere in its report."""
+    results = SCENARIOS[name].analyse(seed, name, number)
+    found = in_findings(results)
+    return found, found | in_tables(results)
+
+
+def claims(seed, scale):
+    """Count the reports that make each claim, where it is false and where it is true."""
+    false = {claim: [] for claim in Claim}
+    true = {claim: [] for claim in Claim}
+
+    def rows():
+        for name, scenario in SCENARIOS.items():
+            studies = round(scale * (400 if scenario.false else 100))
+            made = each(partial(claims_of_one, seed, name), range(studies))
+            for claim in (*scenario.false, *scenario.true):
+                outcomes = np.array([[claim in part for part in study] for study in made])
+                (false if claim in scenario.false else true)[claim].append(outcomes)
+                yield name, claim, claim in scenario.true, *map(percent, outcomes.T)
+
+    def summary(claim):
+        findings, anywhere = np.concatenate(false[claim]).T
+        worst = max((outcomes[:, 1] for outcomes in false[claim]), key=np.mean)
+        power = ", ".join(percent(outcomes[:, 0]) for outcomes in true[claim])
+        return claim, len(findings), percent(findings), percent(anywhere), percent(worst), power
+
+    print_table(["Scenario", "Claim", "True", "In the findings", "Anywhere"], rows())
+    header = ["Studies without it", "In the findings", "Anywhere", "Worst scenario", "When true"]
+    print_table(["Claim", *header], map(summary, Claim))
+
+
+def intervals(seed, scale):
+    """Count the intervals that hold the truth. One that cannot be computed is not counted."""
+    columns = []
+    for population in POPULATIONS.values():
+        truth = population.truth(seed, studies=max(round(60 * scale), 5))
+        studies = each(partial(population.intervals, seed), range(round(1500 * scale)))
+        column = {}
+        for key, value in truth.items():
+            _, low, high = np.transpose([study[key] for study in studies])
+            column[key] = percent(((low <= value) & (value <= high))[~np.isnan(low)])
+        columns.append(column)
+    rows = ((*key, *(column[key] for column in columns)) for key in sorted(columns[0]))
+    print_table(["Interval", "Of", *POPULATIONS], rows)
+
+
+def one_contrast(seed, design, balanced, difference, number):
+    rng = stream(seed, design, int(balanced), str(difference), number)
     sides = "a", "b"
     if design == "machine":
         trials, sides = draw_trials(rng, {"a": ACCURACY}, machines=1), ("human", "machine")
     elif design == "groups":
-        trials = draw_trials(rng, {"c": ACCURACY}, subjects=20)
-        trials["group"] = np.repeat(sides, len(trials) // 2)
+        trials = draw_trials(rng, {"c": ACCURACY}, subjects=20, group_gain=0)
     else:
         accuracy = {"a": ACCURACY + difference / 2, "b": ACCURACY - difference / 2}
         trials = draw_trials(rng, accuracy, design=design)
-    trials = trials if balanced else unbalance(trials, rng)
-    c = contrast(trials, *sides, margin=difference or 0.05)
+    if not balanced:
+        trials = unbalance(trials, rng)
+    test = contrast(trials, *sides, margin=difference or 0.05)
     if difference:
-        return c.p < 0.05, c.ci_low <= difference <= c.ci_high, c.p_equivalence < 0.05
-    scored = Scores.of(score_trials(trials)).trials.query(
-        "observer == 'human' and condition != 'b'"
-    )
-    _, low, high = proportion(Sample.of(scored))
-    return c.p < 0.05, c.ci_low <= 0 <= c.ci_high, low <= ACCURACY <= high
+        return test.p < ALPHA, test.ci_low <= difference <= test.ci_high, test.p_equivalence < ALPHA
+    first = accuracy_by_condition(Scores.of(score_trials(trials))).iloc[0]
+    return test.p < ALPHA, first["ci_low"] <= ACCURACY <= first["ci_high"]
 
 
-def without_effect(number):
-    rng = stream(2, number)
-    scores = Scores.of(score_trials(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY))))
-    planned = planned_contrasts(scores, AnalysisSettings())
-    mixed = fit_mixed_model(scores.trials, 10, rng).contrasts(planned[["a", "b"]])
-    matrices = confusion_tests(Confusions(scores, Vocabulary()), planned, number)
-    return (planned["p_holm"] < 0.05).any(), *((t["p"] < 0.05).mean() for t in (mixed, matrices))
+def contrasts(seed, scale):
+    """Count the errors of one contrast, before any correction."""
 
-
-def with_curve(number):
-    channels = np.array([np.inf, 5, 15, 25, 5, 25])
-    accuracy = dict(zip(BROOKE_2, 0.7 - 0.6 * np.exp(-channels / 5), strict=True))
-    rng = stream(3, number)
-    scores = Scores.of(score_trials(draw_trials(rng, accuracy, machines=1)))
-    bootstrap = Bootstrap(scores.trials, rng)
-    curves = fit_curves(scores, bootstrap, None).to_dict("records")
-    knee, goal = 5 * np.log(10), -5 * np.log(0.05 * 0.7 / 0.6)
-    covered = [
-        row[f"{name}_ci_low"] <= truth <= row[f"{name}_ci_high"]
-        for name, truth in (("knee", knee), ("channels_95", goal))
-        for row in curves
-    ]
-    kappas = error_consistency(scores, bootstrap).query("condition == 'original'")
-    return covered, kappas[["kappa", "ci_low", "ci_high"]].to_numpy()
-
-
-def percent(outcomes):
-    return [f"{100 * rate:.1f}%" for rate in np.mean(outcomes, axis=0)]
-
-
-def main(studies):
     def rates(*case):
-        return percent(each(partial(one_contrast, *case), range(studies)))
+        outcomes = each(partial(one_contrast, seed, *case), range(round(2000 * scale)))
+        return map(percent, np.transpose(outcomes))
 
     print_table(
-        ["No effect", "Data", "False positives", "Difference covered", "Accuracy covered"],
-        (
-            [design, "balanced" if balanced else "unbalanced", *rates(design, balanced, 0)]
-            for design in DESIGNS
-            for balanced in (True, False)
-        ),
+        ["No effect", "False positives", "Accuracy covered", "The same, unbalanced", ""],
+        ([design, *rates(design, True, 0), *rates(design, False, 0)] for design in DESIGNS),
     )
     print_table(
         ["A 9-point effect", "Power", "Difference covered", "Falsely within a 9-point margin"],
         ([design, *rates(design, True, 0.09)] for design in DESIGNS[:3]),
     )
-    print_table(
-        ["Any of 11 contrasts, by Holm", "Mixed model", "Matrix test"],
-        [percent(each(without_effect, range(studies // 10)))],
-    )
-    covered, kappas = map(np.array, zip(*each(with_curve, range(studies // 4)), strict=True))
-    truth = kappas[..., 0].mean(axis=0)
-    covered = np.c_[covered, (kappas[..., 1] <= truth) & (truth <= kappas[..., 2])]
-    print_table(
-        ["Covered", "People", "Machine"],
-        zip(
-            ("knee", "channels for 95%", "κ with people (its mean over the studies)"),
-            *np.reshape(percent(covered), (3, 2)).T,
-            strict=True,
-        ),
-    )
+
+
+def one_mixed_model(seed, number):
+    rng = stream(seed, "mixed", number)
+    scores = Scores.of(score_trials(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY))))
+    pairs = planned_contrasts(scores, AnalysisSettings())[["a", "b"]]
+    return (fit_mixed_model(scores.trials, 10, rng).contrasts(pairs)["p_holm"] < ALPHA).any()
+
+
+def mixed(seed, scale):
+    """Count the studies with no effect in which any of the mixed model's contrasts has one."""
+    outcomes = each(partial(one_mixed_model, seed), range(round(400 * scale)))
+    print_table(["Any of the mixed model's 11 contrasts, by Holm"], [[percent(outcomes)]])
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    parts = {part.__name__: part for part in (claims, intervals, contrasts, mixed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. By default, all.")
+    parser.add_argument("--scale", type=float, default=1, help="Multiplies the number of studies.")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.seed, arguments.scale)

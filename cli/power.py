@@ -9,13 +9,7 @@ from eigenlips.cli.analyze import PROPORTION
 from eigenlips.cli.options import PATH
 from eigenlips.cli.table_options import table_options
 
-_DESIGNS = {
-    "different": "Two conditions with different items",
-    "same": "Two conditions with the same items",
-    "rotated": "Two conditions with rotated items",
-    "machine": "People against a machine",
-    "groups": "Two groups of subjects (subjects are counted for each group)",
-}
+_COMPARISONS = ("different", "same", "rotated", "machine", "groups")
 _SOURCES = ("subject", "subject_by_condition", "item", "word", "item_by_condition", "trial")
 _COUNT = click.IntRange(2, 5000)
 
@@ -30,6 +24,11 @@ _COUNT = click.IntRange(2, 5000)
 )
 @click.option("--subjects", type=_COUNT, help="Hold the number of subjects fixed.")
 @click.option("--items", type=_COUNT, help="Hold the items in a condition fixed.")
+@click.option(
+    "--lists",
+    type=click.IntRange(1, 5000),
+    help="Round the subjects up to a multiple of this.  [default: the rotation's lists]",
+)
 @click.option("--power", type=PROPORTION, default=0.8, show_default=True, help="The power wanted.")
 @click.option(
     "--tests",
@@ -44,7 +43,7 @@ _COUNT = click.IntRange(2, 5000)
 @table_options
 @click.option(
     "--design",
-    type=click.Choice(list(_DESIGNS)),
+    type=click.Choice(_COMPARISONS),
     help="No pilot: what is compared.  [default: different]",
 )
 @click.option("--accuracy", type=PROPORTION, help="No pilot: the mean accuracy.  [default: 0.68]")
@@ -56,52 +55,53 @@ _COUNT = click.IntRange(2, 5000)
     metavar="SOURCE SD",
     help=f"No pilot: a standard deviation in logits. SOURCE is one of {', '.join(_SOURCES)}.",
 )
-def command(pilot: tuple[Path, ...], reading: dict[str, Any], **given: Any) -> None:
+def command(
+    pilot: tuple[Path, ...],
+    difference: float | None,
+    margin: float | None,
+    subjects: int | None,
+    items: int | None,
+    lists: int | None,
+    power: float,
+    tests: int,
+    contrast: tuple[str, str] | None,
+    reading: dict[str, Any],
+    design: Any,
+    accuracy: float | None,
+    words: int | None,
+    sd: tuple[tuple[str, float], ...],
+) -> None:
     """Say how many subjects and items a study needs.
 
     The variation among them comes from a pilot (a study, or trial tables), or else is assumed.
     """
-    from eigenlips import analysis, study
+    from eigenlips import analysis, stimuli, study
+    from eigenlips.analysis.sample_size.plans import assumed_components, describe_plans
 
-    stated = {name: given[name] for name in ("accuracy", "words") if given[name]} | dict(
-        given["sd"]
-    )
-    if pilot and (stated or given["design"]):
+    given: dict[str, Any] = {"accuracy": accuracy, "words": words, **dict(sd)}
+    assumed = {name: value for name, value in given.items() if value is not None}
+    is_study = len(pilot) == 1 and (pilot[0].is_dir() or pilot[0].name == "study.toml")
+    if pilot and (assumed or design):
         raise click.UsageError("--design, --accuracy, --words and --sd replace a pilot. Give one.")
-    if not pilot and (given["contrast"] or reading):
+    if not pilot and (contrast or reading):
         raise click.UsageError("--contrast and the tables' options describe a pilot. Name it too.")
-    margin = given["margin"] or (None if given["difference"] else 0.05)
-    goal = analysis.Goal(given["difference"] or 0.0, margin, given["power"], given["tests"])
-    if not pilot:
-        design: Any = given["design"] or "different"
-        assumptions = analysis.Assumptions(**stated)
-        cases = {
-            f"{_DESIGNS[design]}, assuming {assumptions}": analysis.Components.assume(
-                design, assumptions
-            )
-        }
-    elif len(pilot) == 1 and pilot[0].is_dir():
-        if reading:
-            raise click.UsageError("The options for tables do not apply to a study.")
+    if is_study and reading:
+        raise click.UsageError("The options for tables do not apply to a study.")
+    if not difference and not margin:
+        margin = analysis.AnalysisSettings().margin
+    goal = analysis.Goal(difference or 0.0, margin, power, tests)
+
+    if is_study:
         opened = study.Study(pilot[0])
-        cases = analysis.pilot_components(
-            study.study_trials(opened)[0],
-            given["contrast"],
-            opened.settings.vocabulary,
-            opened.settings.analysis,
-        )
-    else:
+        trials, _ = study.study_trials(opened)
+        settings = opened.settings
+        cases = analysis.pilot_components(trials, contrast, settings.vocabulary, settings.analysis)
+        # A small pilot may not have run every list.
+        lists = lists or len(set(stimuli.read_manifest(opened.manifest)["list"]) - {""})
+    elif pilot:
         vocabulary = reading.pop("vocabulary", None)
-        cases = analysis.pilot_components(
-            analysis.read_trials(*pilot, **reading), given["contrast"], vocabulary
-        )
-    click.echo(goal)
-    for title, components in cases.items():
-        table = analysis.plan_study(
-            components, goal, subjects=given["subjects"], items=given["items"]
-        )
-        click.echo(f"\n{title}:\n{'items a condition':>19}{'subjects':>17}{'power':>8}")
-        for subjects, items, power in table.astype(object).fillna("none will do").to_numpy():
-            click.echo(
-                f"{items:>19}{subjects:>17}" + (f"{power:8.0%}" if isinstance(power, float) else "")
-            )
+        trials = analysis.read_trials(*pilot, **reading)
+        cases = analysis.pilot_components(trials, contrast, vocabulary)
+    else:
+        cases = assumed_components(design or "different", analysis.Assumptions(**assumed))
+    click.echo(describe_plans(cases, goal, subjects=subjects, items=items, lists=lists))

@@ -1,41 +1,64 @@
 """The difference between two conditions, two observers or two groups."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
-from eigenlips.analysis.inference.quasi_f import Sample, critical, spread
+from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.preparation import score_trials
-from eigenlips.analysis.trials.scored import PANELS, Scores, present
+from eigenlips.analysis.trials.scored import PANELS, Scores
+from eigenlips.arrays import Integers
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
 
-Factor = Literal["condition", "observer", "group"]
+Column = Literal["condition", "observer", "group"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Contrast:
-    """A difference in the proportion of words right, a minus b. NaN where it cannot be tested."""
+    """A difference in the proportion of words right. What cannot be computed is NaN.
+
+    Attributes
+    ----------
+    difference : float
+        The accuracy of ``a`` less that of ``b``.
+    ci_low, ci_high : float
+        The ends of its 95% interval.
+    p : float
+        Two-sided, for no difference. It is not corrected for other tests.
+    p_equivalence : float
+        From two one-sided tests: small if the true difference lies within the margin.
+    standard_error, df : float
+        Of the difference.
+    accuracy_a, accuracy_b : float
+        The proportions right.
+    generalises_to : str
+        ``subjects and items``; ``items`` for machines and for one subject; or ``nothing``.
+    """
 
     difference: float
     ci_low: float
     ci_high: float
-    """The interval is 95%."""
     p: float
-    """Two-sided, for no difference."""
     p_equivalence: float
-    """For a difference beyond the margin, by two one-sided tests: small if there is none."""
     standard_error: float
     df: float
     accuracy_a: float
     accuracy_b: float
     generalises_to: str
-    """``subjects and items``; ``items`` for machines and for one subject; or ``nothing``."""
+
+    def __repr__(self) -> str:
+        interval = f"95% CI {self.ci_low:.3f} to {self.ci_high:.3f}"
+        return f"<Contrast: difference {self.difference:+.3f}, {interval}, p = {self.p:.2g}>"
+
+    def _repr_html_(self) -> str:
+        table = pd.DataFrame([asdict(self)])
+        return str(table.to_html(index=False, float_format="{:.3g}".format))
 
 
 def contrast(
@@ -43,113 +66,182 @@ def contrast(
     a: str,
     b: str,
     *,
-    by: Factor | None = None,
+    by: Column | None = None,
     observer: str | None = None,
     condition: str | None = None,
     margin: float = 0.05,
     vocabulary: Vocabulary | None = None,
     settings: AnalysisSettings | None = None,
 ) -> Contrast:
-    """Test `a` against `b` in a trial table by quasi-F, with subjects and items as samples.
+    """Test one condition, observer or group against another, with subjects and items as samples.
 
-    `a` and `b` name two conditions, two observers (``human``, ``simulated`` or a machine's name)
-    or two values of a ``group`` column; `by` says which, should a name be in several of these.
-    Observers are never pooled. `observer` says whose trials to use: by default people's, or else
-    simulated observers', or else the only machine's. `condition` narrows a comparison of
-    observers or groups to one. `margin` is the largest difference that counts as equivalent.
-    The same trials are left out as by `analyze` with these `settings`.
+    The test is the quasi-F (Clark 1973). Observers are never pooled.
 
-    >>> contrast(trials, "pca15-train", "pca5-train")  # doctest: +SKIP
-    >>> contrast(trials, "human", "best", condition="original")  # doctest: +SKIP
+    Parameters
+    ----------
+    trials : DataFrame
+        A trial table, as `read_trials` returns it.
+    a, b : str
+        Two conditions; two observers (``human``, ``simulated`` or a machine's name); or two values
+        of a ``group`` column.
+    by : {"condition", "observer", "group"}, optional
+        Which of those they are, should a name be in several.
+    observer : str, optional
+        Whose trials to use: by default people's, or else simulated observers', or else the only
+        machine's.
+    condition : str, optional
+        The one condition in which to compare observers or groups.
+    margin : float
+        The largest difference that counts as equivalent.
+    vocabulary : Vocabulary, optional
+        The words and their other spellings.
+    settings : AnalysisSettings, optional
+        The same trials are left out as by `analyze` with these.
+
+    Returns
+    -------
+    Contrast
+
+    Examples
+    --------
+    >>> trials = eigenlips.analysis.read_trials("demo/results/trials.csv")
+    >>> contrast(trials, "pca15-train", "pca5-train")
+    <Contrast: difference ..., 95% CI ... to ..., p = ...>
+    >>> contrast(trials, "simulated", "best", condition="original").generalises_to
+    'subjects and items'
     """
     scored = Scores.of(score_trials(trials, vocabulary, settings)).trials
-    for name, value in (("observer", observer), ("condition", condition)):
-        if value is not None:
-            scored = scored[_rows(scored, name, value)]
-    return compare(*samples(scored, str(a), str(b), by), margin)
+    for column, name in (("observer", observer), ("condition", condition)):
+        if name is not None:
+            scored = scored[_rows(scored, column, name)]
+    return compare(*sides(scored, str(a), str(b), by), margin)
 
 
-def samples(
-    trials: pd.DataFrame, a: str, b: str, by: Factor | None = None
-) -> tuple[Sample, Sample]:
-    """Pick the two sides of a contrast from `Scores.trials`."""
-    by = by or _factor(trials, a, b)
-    sides = [_rows(trials, by, name) for name in (a, b)]
+def sides(trials: pd.DataFrame, a: str, b: str, by: Column | None = None) -> tuple[Sample, Sample]:
+    """Pick the two sides of a contrast.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        Rows of `Scores.trials`.
+    a, b, by
+        As for `contrast`.
+
+    Returns
+    -------
+    a, b : Sample
+    """
+    by = by or _column_of(trials, a, b)
+    everything = Sample.of(trials)
+    rows = [np.flatnonzero(_rows(trials, by, name)) for name in (a, b)]
     if by == "observer":
-        return same_clips(*(trials[side] for side in sides))
-    observers, everything = trials["observer"].array, Sample.of(trials)
-    own = [np.unique(observers.codes[side]) for side in sides]
-    both = np.intersect1d(own[0], own[1])
+        if (both := same_clips(everything, clip_codes(trials), *rows)) is None:
+            raise InputError("These observers saw no item in the same condition. Compare others.")
+        return both
+
+    observers = trials["observer"].array
+    seen_by = [np.unique(observers.codes[side]) for side in rows]
+    if len(common := np.intersect1d(seen_by[0], seen_by[1])):
+        seen_by = [common, common]
     chosen = []
-    for side, choices in zip(sides, [both, both] if len(both) else own, strict=True):
-        if len(choices) > 1 and choices[0] >= len(PANELS):
-            names = ", ".join(observers.categories[choices])
+    for side, codes in zip(rows, seen_by, strict=True):
+        if len(codes) > 1 and codes[0] >= len(PANELS):
+            names = ", ".join(observers.categories[codes])
             raise InputError(f"Machines are not pooled. Pass observer= one of {names}.")
-        chosen.append(everything.take(np.flatnonzero(side & (observers.codes == choices[0]))))
+        chosen.append(everything.take(side[observers.codes[side] == codes[0]]))
     return chosen[0], chosen[1]
 
 
-def same_clips(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Sample, Sample]:
-    """Return two observers' trials of the clips that both saw, each clip weighted alike in both."""
-    if len(second) > len(first):
-        return same_clips(second, first)[::-1]
-    clips = [side["i"].to_numpy() * 2**20 + side["condition"].cat.codes for side in (first, second)]
-    shared = [np.flatnonzero(own.isin(other)) for own, other in (clips, clips[::-1])]
-    if not len(shared[0]):
-        raise InputError("These observers saw no item in the same condition. Compare others.")
-    many, few = (
-        Sample.of(side).take(rows) for side, rows in zip((first, second), shared, strict=True)
-    )
-    in_many, in_few = (pd.Series(clip.iloc[rows]) for clip, rows in zip(clips, shared, strict=True))
-    weight = in_few.map(in_many.value_counts() / in_few.value_counts()).to_numpy()
-    weight = weight / weight.mean()
-    return many, few._replace(right=few.right * weight, words=few.words * weight)
+def clip_codes(trials: pd.DataFrame) -> Integers:
+    """Return a number for each trial's clip, which is an item in a condition."""
+    conditions = trials["condition"].array
+    return np.asarray(trials["item_code"] * len(conditions.categories) + conditions.codes)
+
+
+def same_clips(
+    trials: Sample, clip: Integers, first: Integers, second: Integers
+) -> tuple[Sample, Sample] | None:
+    """Return two observers' trials of the clips that both saw, each clip weighted alike in both.
+
+    Parameters
+    ----------
+    trials : Sample
+    clip : ndarray of int, shape (n_trials,)
+        From `clip_codes`.
+    first, second : ndarray of int
+        The places of the two observers' trials.
+
+    Returns
+    -------
+    tuple of Sample, or None
+        None if they saw no clip in common.
+    """
+    shared = np.intersect1d(clip[first], clip[second])
+    if len(shared) == 0:
+        return None
+    rows = [side[np.isin(clip[side], shared)] for side in (first, second)]
+    places = [np.searchsorted(shared, clip[side]) for side in rows]
+    showings = [np.bincount(place) for place in places]
+    of_the_larger = showings[int(len(second) > len(first))]
+    weighted = []
+    for side, place, own in zip(rows, places, showings, strict=True):
+        weight = (of_the_larger / own)[place]
+        weight /= weight.mean()
+        sample = trials.take(side)
+        weighted.append(sample._replace(right=sample.right * weight, words=sample.words * weight))
+    return weighted[0], weighted[1]
 
 
 def compare(a: Sample, b: Sample, margin: float) -> Contrast:
-    """Test the difference between two samples' means."""
-    variance, df = spread(a, b).combined()
-    # Agresti & Caffo's (2000) extra right and wrong word. It matters only when errors are so few
-    # that their variance looks like nothing.
-    variance += sum(((1 - 2 * side.mean) / (side.words.sum() + 2)) ** 2 for side in (a, b))
-    error = float(np.sqrt(variance + 1e-18))
-    difference, reach = a.mean - b.mean, critical(df) * error
+    """Test the difference between two samples' means.
+
+    Parameters
+    ----------
+    a, b : Sample
+    margin : float
+        The largest difference that counts as equivalent.
+
+    Returns
+    -------
+    Contrast
+    """
+    estimate = Means(a, b).estimate([1, -1])
+    difference, low, high = estimate.interval().clipped(-1, 1)
     population = "subjects and items" if max(a.n_subjects, b.n_subjects) > 1 else "items"
     return Contrast(
         difference=difference,
-        ci_low=float(np.maximum(difference - reach, -1)),
-        ci_high=float(np.minimum(difference + reach, 1)),
-        p=float(2 * stdtr(df, -abs(difference) / error)),
-        p_equivalence=float(stdtr(df, (abs(difference) - margin) / error)),
-        standard_error=error,
-        df=df,
+        ci_low=low,
+        ci_high=high,
+        p=estimate.p,
+        p_equivalence=estimate.p_within(margin),
+        standard_error=estimate.standard_error,
+        df=estimate.df,
         accuracy_a=a.mean,
         accuracy_b=b.mean,
-        generalises_to="nothing" if np.isnan(error) else population,
+        generalises_to="nothing" if np.isnan(estimate.standard_error) else population,
     )
 
 
 def _names(trials: pd.DataFrame, column: str) -> dict[str, str]:
+    """Return a column's values by their folded spellings. The only machine is also "machine"."""
     names = {fold(name): name for name in present(trials[column]) if name}
     machines = [name for name in names.values() if name not in PANELS]
-    return (
-        {"machine": machines[0]} | names if column == "observer" and len(machines) == 1 else names
-    )
+    if column == "observer" and len(machines) == 1:
+        names.setdefault("machine", machines[0])
+    return names
 
 
-def _rows(trials: pd.DataFrame, column: str, value: str) -> NDArray[np.bool_]:
-    if value in trials[column].array.categories and (exact := trials[column].array == value).any():
-        return np.asarray(exact)  # AV and Av may be two conditions
-    names = _names(trials, column)
-    if fold(value) not in names:
-        raise InputError(f"There is no {column} {value!r}. Choose from {_choices(trials, column)}.")
-    return np.asarray(trials[column].array == names[fold(value)])
+def _rows(trials: pd.DataFrame, column: str, name: str) -> NDArray[np.bool_]:
+    values = present(trials[column])
+    if name not in values:  # as it stands: AV and Av may be two conditions
+        spellings = _names(trials, column)
+        if fold(name) not in spellings:
+            choices = ", ".join(values[:30]) or "none"
+            raise InputError(f"There is no {column} {name!r}. Choose from {choices}.")
+        name = spellings[fold(name)]
+    return np.asarray(trials[column].array == name)
 
 
-def _choices(trials: pd.DataFrame, column: str) -> str:
-    return ", ".join(present(trials[column])[:30]) or "none"
-
-
-def _factor(trials: pd.DataFrame, a: str, b: str) -> Factor:
-    factors: tuple[Factor, ...] = ("condition", "observer", "group")
-    return max(factors, key=lambda column: len({fold(a), fold(b)} & set(_names(trials, column))))
+def _column_of(trials: pd.DataFrame, a: str, b: str) -> Column:
+    columns: tuple[Column, ...] = ("condition", "observer", "group")
+    return max(columns, key=lambda column: len({fold(a), fold(b)} & set(_names(trials, column))))

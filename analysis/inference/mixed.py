@@ -6,18 +6,36 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 from threadpoolctl import threadpool_limits
 
-from eigenlips.analysis.inference.planned import holm
-from eigenlips.analysis.inference.quasi_f import Floats, critical
-from eigenlips.analysis.trials.scored import present
+from eigenlips.analysis.inference.estimates import Estimate
+from eigenlips.analysis.trials.cells import present
+from eigenlips.arrays import Floats
 from eigenlips.errors import InputError
+from eigenlips.statistics import holm
+
+MAX_CONDITIONS = 50
+"""The time of a fit grows with the cube of its random effects: minutes for 200 conditions."""
 
 
 @dataclass(frozen=True)
 class MixedModel:
-    """Words right ~ condition, with random effects of subjects and items."""
+    """Words right ~ condition, with random effects of subjects and items.
+
+    Attributes
+    ----------
+    conditions : list of str
+    logits : ndarray, shape (n_conditions,)
+    covariance : ndarray, shape (n_conditions, n_conditions)
+        Of the logits.
+    random_sd : dict of str to float
+        Each random effect's standard deviation.
+    log_likelihood : float
+    subjects : int
+        How many it was fitted to.
+    n_agq : int
+        As in lme4: 1 is Laplace's approximation, and 0 finds the logits with the random effects.
+    """
 
     conditions: list[str]
     logits: Floats
@@ -26,15 +44,13 @@ class MixedModel:
     log_likelihood: float
     subjects: int
     n_agq: int
-    """As in lme4: 1 is Laplace's approximation, and 0 finds the logits with the random effects."""
 
     @property
     def formula(self) -> str:
         """The same model for lme4's glmer."""
-        terms = "".join(f" + (1 | {term})" for term in self.random_sd)
-        return (
-            f"cbind(right, words - right) ~ {'condition' if len(self.conditions) > 1 else 1}{terms}"
-        )
+        fixed = "condition" if len(self.conditions) > 1 else "1"
+        random = "".join(f" + (1 | {term})" for term in self.random_sd)
+        return f"cbind(right, words - right) ~ {fixed}{random}"
 
     @property
     def singular(self) -> bool:
@@ -42,17 +58,20 @@ class MixedModel:
         return min(self.random_sd.values()) < 1e-3
 
     def contrast(self, a: str, b: str) -> dict[str, float]:
-        """Return the log odds ratio of `a` to `b`, tested by t on subjects − 1 df."""
-        signs = np.array([(name == a) - (name == b) for name in self.conditions])
-        estimate, error = signs @ self.logits, np.sqrt(signs @ self.covariance @ signs)
-        df = self.subjects - 1
+        """Return the log odds ratio of condition `a` to `b`, tested by t on subjects − 1 df."""
+        signs = np.zeros(len(self.conditions))
+        signs[self.conditions.index(a)] += 1
+        signs[self.conditions.index(b)] -= 1
+        error = float(np.sqrt(signs @ self.covariance @ signs))
+        estimate = Estimate(float(signs @ self.logits), error, df=self.subjects - 1)
+        _, low, high = estimate.interval()
         return {
-            "log_odds_ratio": estimate,
+            "log_odds_ratio": estimate.value,
             "standard_error": error,
-            "ci_low": estimate - critical(df) * error,
-            "ci_high": estimate + critical(df) * error,
-            "df": df,
-            "p": 2 * stdtr(df, -abs(estimate) / error),
+            "ci_low": low,
+            "ci_high": high,
+            "df": estimate.df,
+            "p": estimate.p,
         }
 
     def contrasts(self, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -73,43 +92,76 @@ class MixedModel:
 
 
 def fit_mixed_model(trials: pd.DataFrame, most: int, rng: np.random.Generator) -> MixedModel:
-    """Fit one panel's rows of `Scores.trials`, or those of a sample of `most` of its subjects.
+    """Fit the model to one panel.
 
     A subject or item that is in several conditions gets a random effect for each (the random slope
     of a factor). A condition that is all right or all wrong has no logit, and is left out.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        The panel's rows of `Scores.trials`.
+    most : int
+        Of more subjects than this, a random sample is fitted.
+    rng : Generator
+
+    Returns
+    -------
+    MixedModel
+
+    Raises
+    ------
+    InputError
+        If it cannot be fitted. The message is the reason, as a clause.
     """
-    trials = trials[trials["s"].isin(rng.permutation(np.unique(trials["s"]))[:most])]
+    sampled = rng.permutation(np.unique(trials["subject_code"]))[:most]
+    trials = trials[trials["subject_code"].isin(sampled)]
     sums = trials.groupby("condition")[["right", "words"]].transform("sum")
     trials = trials[(sums["right"] > 0) & (sums["right"] < sums["words"])]
-    if min(trials["s"].nunique(), trials["i"].nunique()) < 3:
+    n_subjects = trials["subject_code"].nunique()
+    if min(n_subjects, trials["item_code"].nunique()) < 3:
         raise InputError("it needs three subjects and three items, with some errors")
-
     conditions = present(trials["condition"])
-    effects = {}
-    for name, column in (("subject", "s"), ("item", "i")):
-        effects[name], crossed = trials[column], trials.groupby([column, "condition"])
-        if trials[column].nunique() < crossed.ngroups < trials["words"].sum():
-            effects[f"{name}:condition"] = crossed.ngroup()
+    if len(conditions) > MAX_CONDITIONS:
+        raise InputError(
+            f"it takes at most {MAX_CONDITIONS} conditions. Name the contrasts that you want, and "
+            "it is fitted to theirs"
+        )
+
+    # The formula gets names of ours, since a user's may not be valid in one.
+    effects = _random_effects(trials)
     fixed = {f"c{k}": 1.0 * (trials["condition"] == name) for k, name in enumerate(conditions)}
     random = {f"g{k}": levels for k, levels in enumerate(effects.values())}
     formula = " + ".join(["right / words ~ 0", *fixed, *(f"(1 | {name})" for name in random)])
+    data = pd.DataFrame({"right": trials["right"], "words": trials["words"], **fixed, **random})
     try:
         with threadpool_limits(1):  # or the last digits depend on the number of cores
-            fit = _fit(formula, trials[["right", "words"]].assign(**fixed, **random))
+            fit = _fit(formula, data)
             covariance = fit.vcov()
     except (ValueError, RuntimeError) as error:
         raise InputError(f"the fit failed ({error})") from error
     if not fit.converged:
         raise InputError("the fit did not converge")
     return MixedModel(
-        conditions,
-        fit.beta,
-        covariance,
-        dict(zip(effects, map(float, fit.theta), strict=True)),
-        float(fit.logLik()),
-        trials["s"].nunique(),
-        fit.nAGQ,
+        conditions=conditions,
+        logits=fit.beta,
+        covariance=covariance,
+        random_sd=dict(zip(effects, map(float, fit.theta), strict=True)),
+        log_likelihood=float(fit.logLik()),
+        subjects=n_subjects,
+        n_agq=fit.nAGQ,
     )
+
+
+def _random_effects(trials: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return each trial's level of each random effect that the design can tell apart."""
+    effects = {}
+    for name in ("subject", "item"):
+        effects[name] = trials[f"{name}_code"]
+        crossed = trials.groupby([f"{name}_code", "condition"])
+        if effects[name].nunique() < crossed.ngroups < trials["words"].sum():
+            effects[f"{name}:condition"] = crossed.ngroup()
+    return effects
 
 
 def _fit(formula: str, data: pd.DataFrame) -> Any:
@@ -122,8 +174,10 @@ def _fit(formula: str, data: pd.DataFrame) -> Any:
     from mixedlm.estimation.joint_glmm import JointGLMMObjective
 
     with warnings.catch_warnings(action="ignore"):  # singular fits are reported
-        rough = glmer(formula, data, families.Binomial(), nAGQ=0)
-        fine = glmer(formula, data, families.Binomial(), start=rough.theta)
-    beyond = JointGLMMObjective(fine.matrices, fine.family)(np.r_[fine.theta, 1.01 * fine.beta])
-    sound = fine.deviance - 1e-3 < min(rough.deviance, beyond) and np.isfinite(beyond)
-    return fine if fine.converged and sound else rough
+        simple = glmer(formula, data, families.Binomial(), nAGQ=0)
+        laplace = glmer(formula, data, families.Binomial(), start=simple.theta)
+    deviance = JointGLMMObjective(laplace.matrices, laplace.family)
+    with_larger_logits = deviance(np.concatenate([laplace.theta, 1.01 * laplace.beta]))
+    is_best = laplace.deviance - 1e-3 < min(simple.deviance, with_larger_logits)
+    trusted = laplace.converged and is_best and np.isfinite(with_larger_logits)
+    return laplace if trusted else simple

@@ -1,26 +1,34 @@
 """The contrasts that a design asks for, corrected for their number."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import asdict, fields, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
 from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.contrasts import Contrast, compare, same_clips
+from eigenlips.analysis.inference.contrasts import Contrast, clip_codes, compare, same_clips
+from eigenlips.analysis.inference.estimates import ALPHA, corrected
 from eigenlips.analysis.inference.quasi_f import Sample
-from eigenlips.analysis.measures.accuracy import split
-from eigenlips.analysis.sample_size.power import Components, Goal, by_design, smallest_study
+from eigenlips.analysis.measures.accuracy import samples_by
+from eigenlips.analysis.sample_size.power import (
+    Components,
+    Goal,
+    by_assignment,
+    count_lists,
+    smallest_study,
+)
 from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.trials.scored import ALL, Scores, present
+from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.scored import ALL, Scores
 from eigenlips.conditions import Condition
-from eigenlips.errors import InputError
 
-ALPHA = 0.05
 MAX_PAIRED = 10
-"""More conditions of the user's own, or groups, than this are each compared with the first."""
+"""More conditions of the user's own, or groups, than this are each compared with the first, and
+more channel counts with the fewest and the most."""
+
+_FIRST_COLUMNS = ["a", "b", "difference", "ci_low", "ci_high", "p", "p_holm"]
 
 
 class Pair(NamedTuple):
@@ -32,27 +40,44 @@ class Pair(NamedTuple):
 
 
 class _Planned(NamedTuple):
+    """The columns that name a contrast."""
+
     a: str
     b: str
     observer: str
     family: str
     question: str
     condition: str
-    samples: tuple[Sample, Sample]
+
+
+_Sides = tuple[Sample, Sample]
 
 
 def condition_pairs(conditions: list[str], chosen: tuple[tuple[str, str], ...] = ()) -> list[Pair]:
-    """Return the `chosen` pairs, or else those that the conditions' names call for."""
+    """Return the pairs of conditions to compare.
+
+    Parameters
+    ----------
+    conditions : list of str
+    chosen : tuple of (str, str)
+        The user's pairs. Without them, the conditions' names decide.
+
+    Returns
+    -------
+    list of Pair
+    """
     if chosen:
         return [Pair(a, b, "chosen") for a, b in chosen]
-    parsed = {name: c for name in conditions if (c := Condition.parse(name))}
-    pairs = [
-        Pair(a, b, question)
-        for (a, first), (b, second) in product(parsed.items(), repeat=2)
-        if (question := _question(first, second, set(parsed.values())))
-    ]
+    parsed = {name: condition for name in conditions if (condition := Condition.parse(name))}
+    design = set(parsed.values())
+    inner = _inner_counts(design)
+    pairs = []
+    for (a, first), (b, second) in product(parsed.items(), repeat=2):
+        both_inner = first in inner and second in inner and first.channels != second.channels
+        if not both_inner and (question := _question(first, second, design)):
+            pairs.append(Pair(a, b, question))
     pairs.sort(key=lambda pair: pair.question)
-    own = [(a, b) for a, b in _all_pairs(conditions) if not {a, b} <= set(parsed)]
+    own = [(a, b) for a, b in _all_pairs(conditions) if a not in parsed or b not in parsed]
     return pairs + [Pair(b, a, "conditions") for a, b in own]
 
 
@@ -60,34 +85,40 @@ def planned_contrasts(scores: Scores, settings: AnalysisSettings) -> pd.DataFram
     """Test conditions within each observer, each panel against each machine, and groups.
 
     Without a panel, the first machine stands in for one. Holm's correction runs over each
-    `family` of each `observer`.
+    ``family``, as `corrected` describes.
+
+    Parameters
+    ----------
+    scores : Scores
+    settings : AnalysisSettings
+
+    Returns
+    -------
+    DataFrame
+        The table ``contrasts``.
     """
-    plans = [
+    planned = [
         *_between_conditions(scores, settings),
         *_between_observers(scores),
         *_between_groups(scores),
     ]
     table = pd.DataFrame(
-        [plan._asdict() | asdict(compare(*plan.samples, settings.margin)) for plan in plans],
+        [names._asdict() | vars(compare(*sides, settings.margin)) for names, sides in planned],
         columns=[*_Planned._fields, *(field.name for field in fields(Contrast))],
     )
-    for name in ("p", "p_equivalence"):
-        table[f"{name}_holm"] = table.groupby(["observer", "family"])[name].transform(holm)
+    table = table.assign(p_holm=np.nan, p_equivalence_holm=np.nan)
+    for _, family in table.groupby("family"):
+        for p in ("p", "p_equivalence"):
+            holm = corrected(family[p], family["observer"], scores.observers[0])
+            table.loc[family.index, f"{p}_holm"] = holm
     different, equivalent = table["p_holm"] < ALPHA, table["p_equivalence_holm"] < ALPHA
     table["verdict"] = np.select(
         [table["p"].isna(), different & equivalent, different, equivalent],
         ["untestable", "different, within the margin", "different", "equivalent"],
         "undecided",
     )
-    table[["subjects_needed", "items_needed"]] = _needed(table, settings.margin)
-    first = ["a", "b", "difference", "ci_low", "ci_high", "p", "p_holm"]
-    return table[[*first, *table.columns.drop([*first, "samples"])]]
-
-
-def holm(p: pd.Series) -> pd.Series:
-    """Return Holm's adjusted p values. A missing one stays missing, and is not counted."""
-    ordered = p.dropna().sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    needed = _needed(table, [sides for _, sides in planned], scores, settings.margin)
+    return table[[*_FIRST_COLUMNS, *table.columns.drop(_FIRST_COLUMNS)]].join(needed)
 
 
 def _all_pairs(names: list[str]) -> list[tuple[str, str]]:
@@ -96,66 +127,92 @@ def _all_pairs(names: list[str]) -> list[tuple[str, str]]:
     return list(combinations(names, 2))
 
 
+def _inner_counts(design: Iterable[Condition]) -> set[Condition]:
+    """Return the conditions between the ends of each series that is too long for all its pairs."""
+    series: dict[Condition, list[Condition]] = {}
+    for condition in sorted(design, key=lambda condition: condition.channels or 0):
+        if condition.channels:
+            series.setdefault(replace(condition, channels=1), []).append(condition)
+    return {c for members in series.values() if len(members) > MAX_PAIRED for c in members[1:-1]}
+
+
 def _question(a: Condition, b: Condition, design: set[Condition]) -> str | None:
     """Say what a − b asks about, if it is a planned contrast in that order."""
     if a.channels and not b.channels:
-        own = replace(a, channels=None, items=None)
-        return "original" if b == (own if own in design else Condition()) else None
-    differ = [f.name for f in fields(Condition) if getattr(a, f.name) != getattr(b, f.name)]
-    if differ == ["items"]:
-        return "training" if a.items == "train" else None
-    if len(differ) != 1:
+        own_original = replace(a, channels=None, items=None)
+        original = own_original if own_original in design else Condition()
+        return "original" if b == original else None
+    differing = [f.name for f in fields(Condition) if getattr(a, f.name) != getattr(b, f.name)]
+    if len(differing) != 1:
         return None
-    first, second = (getattr(c, differ[0]) for c in (a, b))
-    return differ[0] if second is None or (first is not None and first > second) else None
+    [factor] = differing
+    if factor == "items":
+        return "training" if a.items == "train" else None
+    first, second = getattr(a, factor), getattr(b, factor)
+    a_has_more = second is None or (first is not None and first > second)
+    return factor if a_has_more else None
 
 
-def _between_conditions(scores: Scores, settings: AnalysisSettings) -> Iterator[_Planned]:
+def _between_conditions(
+    scores: Scores, settings: AnalysisSettings
+) -> Iterator[tuple[_Planned, _Sides]]:
     pairs = condition_pairs(present(scores.trials["condition"]), settings.contrasts)
-    cells = {tuple(key.values()): s for key, s in split(scores.trials, ["observer", "condition"])}
+    cells = dict(samples_by(scores.trials, ["observer", "condition"]))
     for observer, (a, b, question) in product(scores.observers, pairs):
         if (observer, a) in cells and (observer, b) in cells:
-            both = cells[observer, a], cells[observer, b]
-            yield _Planned(a, b, observer, "conditions", question, "", both)
+            sides = cells[observer, a], cells[observer, b]
+            yield _Planned(a, b, observer, "conditions", question, ""), sides
 
 
-def _between_observers(scores: Scores) -> Iterator[_Planned]:
-    others = scores.machines if scores.panels else scores.machines[1:]
-    for panel, machine in product(scores.panels or scores.machines[:1], others):
-        for condition, trials in _by_condition(scores.trials, [panel, machine]):
-            try:
-                both = same_clips(*(trials[trials["observer"] == n] for n in (panel, machine)))
-            except InputError:
-                continue
-            yield _Planned(panel, machine, panel, "observers", "machine", condition, both)
+def _between_observers(scores: Scores) -> Iterator[tuple[_Planned, _Sides]]:
+    """Compare in each condition, and then over them all if both observers saw every one."""
+    everything, clip = Sample.of(scores.trials), clip_codes(scores.trials)
+    rows = scores.trials.groupby(["observer", "condition"]).indices
+    conditions = present(scores.trials["condition"])
+    machines = scores.machines if scores.panels else scores.machines[1:]
+    for panel, machine in product(scores.panels or scores.machines[:1], machines):
+        either = [c for c in conditions if (panel, c) in rows or (machine, c) in rows]
+        both = [c for c in either if (panel, c) in rows and (machine, c) in rows]
+        scopes = {condition: [condition] for condition in both}
+        if len(both) > 1 and both == either:
+            scopes[ALL] = both
+        for name, scope in scopes.items():
+            places = (np.concatenate([rows[who, c] for c in scope]) for who in (panel, machine))
+            if sides := same_clips(everything, clip, *places):
+                yield _Planned(panel, machine, panel, "observers", "machine", name), sides
 
 
-def _between_groups(scores: Scores) -> Iterator[_Planned]:
+def _between_groups(scores: Scores) -> Iterator[tuple[_Planned, _Sides]]:
+    """Compare in each condition, and then over them all if every group saw every one."""
     grouped = scores.trials[scores.trials["group"] != ""]
-    for panel in scores.panels:
-        for condition, trials in _by_condition(grouped, [panel]):
-            groups = {key["group"]: sample for key, sample in split(trials, ["group"])}
+    for panel in scores.panels if len(grouped) else ():
+        trials = grouped[grouped["observer"] == panel]
+        scopes = list(trials.groupby("condition"))
+        seen = trials.groupby("group")["condition"].nunique()
+        if len(scopes) > 1 and (seen == len(scopes)).all():
+            scopes.append((ALL, trials))
+        for name, scope in scopes:
+            groups = dict(samples_by(scope, ["group"]))
             for a, b in _all_pairs(list(groups)):
-                yield _Planned(a, b, panel, "groups", "groups", condition, (groups[a], groups[b]))
+                yield _Planned(a, b, panel, "groups", "groups", name), (groups[a], groups[b])
 
 
-def _by_condition(trials: pd.DataFrame, observers: list[str]) -> list[tuple[str, pd.DataFrame]]:
-    """Return each condition's trials, and then all of them if everyone saw every condition."""
-    trials = trials[trials["observer"].isin(observers)]
-    parts = list(trials.groupby("condition"))
-    seen = trials.groupby(["observer", "group"])["condition"].nunique()
-    return [*parts, (ALL, trials)] if len(parts) > 1 and (seen == len(parts)).all() else parts
-
-
-def _needed(table: pd.DataFrame, margin: float) -> pd.DataFrame:
+def _needed(
+    table: pd.DataFrame, sides: list[_Sides], scores: Scores, margin: float
+) -> pd.DataFrame:
     """Return the study that would settle each undecided contrast of a panel's conditions."""
-    needed = pd.DataFrame(index=table.index, columns=["subjects", "items"], dtype="Int64")
-    for _, family in table[table["family"] == "conditions"].groupby("observer"):
+    columns = ["subjects_needed", "items_needed"]
+    needed = pd.DataFrame(index=table.index, columns=columns, dtype="Int64")
+    for panel in scores.panels:
+        family = table.index[(table["family"] == "conditions") & (table["observer"] == panel)]
         goal = Goal(margin=margin, tests=len(family))
-        for members in by_design(list(family["samples"])).values():
-            alike = family.iloc[members]
-            if len(undecided := alike.index[alike["verdict"] == "undecided"]):
-                with suppress(InputError):  # there were no errors to estimate from
-                    size = smallest_study(Components.of(list(alike["samples"])), goal)
-                    needed.loc[undecided] = size or pd.NA
+        for places in by_assignment([sides[row] for row in family]).values():
+            alike = family[places]
+            undecided = alike[table.loc[alike, "verdict"] == "undecided"]
+            if undecided.empty:
+                continue
+            lists = count_lists(scores.trials[scores.trials["observer"] == panel])
+            components = Components.estimate([sides[row] for row in alike], lists=lists)
+            if components and (size := smallest_study(components, goal)):
+                needed.loc[undecided] = size
     return needed

@@ -10,33 +10,47 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+from eigenlips.analysis.inference.estimates import Estimate, critical, ratio
+from eigenlips.analysis.trials.cells import Mask
+from eigenlips.arrays import Floats, Integers
+from eigenlips.statistics import wilson
+
+_EVERY_PAIR = 1 - 1e-9  # a share of pairs that is 1 but for rounding
+_TINY = 1e-20  # keeps a variance of nothing from being divided by
 
 
 class Sample(NamedTuple):
-    """Trials that make one mean: who saw what, and how many of how many words were right."""
+    """Trials that make one mean.
 
-    subject: Codes
-    item: Codes
+    Attributes
+    ----------
+    subject, item : ndarray of int, shape (n_trials,)
+        Codes for who saw what.
+    right, words : ndarray, shape (n_trials,)
+        How many words were right, and of how many.
+    """
+
+    subject: Integers
+    item: Integers
     right: Floats
     words: Floats
 
     @classmethod
     def of(cls, trials: pd.DataFrame) -> Self:
         """Take rows of `Scores.trials` or `Scores.words`."""
-        return cls(*(trials[name].to_numpy() for name in ("s", "i", "right", "words")))
+        columns = ("subject_code", "item_code", "right", "words")
+        return cls(*(trials[name].to_numpy() for name in columns))
 
-    def take(self, rows: Codes) -> Self:
-        """Return some of the trials."""
+    def take(self, rows: Integers) -> Self:
+        """Return the trials at some places."""
         return type(self)(self.subject[rows], self.item[rows], self.right[rows], self.words[rows])
 
     def whole(self) -> Self:
         """Return the trials scored as whole items: right only if every word is."""
-        return self._replace(right=1.0 * (self.right == self.words), words=np.ones(len(self.words)))
+        all_right = (self.right == self.words).astype(float)
+        return self._replace(right=all_right, words=np.ones(len(all_right)))
 
     @property
     def mean(self) -> float:
@@ -56,105 +70,202 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Spread:
-    """Vs, Vi and Vr: the variance of an estimate by subjects, by items, and what both count."""
+    """The variances of an estimate, or of each of an array of estimates.
 
-    subjects: float
-    items: float
-    residual: float
-    df_subjects: float
-    df_items: float
+    Attributes
+    ----------
+    subjects, items : ndarray
+        Vs and Vi: the variance as the differences between subjects show it, and between items.
+    residual : ndarray
+        Vr: the part that both of those count.
+    df_subjects, df_items : ndarray
+        The degrees of freedom of Vs and Vi.
+    """
 
-    def combined(self) -> tuple[float, float]:
-        """Return the variance and its degrees of freedom."""
-        variance, df = combine(
-            self.subjects, self.items, self.residual, self.df_subjects, self.df_items
+    subjects: Floats
+    items: Floats
+    residual: Floats
+    df_subjects: Floats
+    df_items: Floats
+
+    def combined(self) -> tuple[Floats, Floats]:
+        """Return max(Vs + Vi − Vr, Vs, Vi, Vr), and its degrees of freedom."""
+        summed = self.subjects + self.items - self.residual
+        variance = np.max([summed, self.subjects, self.items, self.residual], axis=0)
+        return variance, self.df(variance)
+
+    def df(self, variance: Floats) -> Floats:
+        """Return Satterthwaite's df for a `variance` made of these, floored at their least."""
+        noise = (
+            self.subjects**2 / self.df_subjects
+            + self.items**2 / self.df_items
+            + self.residual**2 / (self.df_subjects * self.df_items)
         )
-        return float(variance), float(df)
+        least = np.minimum(self.df_subjects, self.df_items)
+        return np.asarray(np.maximum(variance**2 / (noise + _TINY**2), least))
 
 
-def combine(
-    subjects: ArrayLike, items: ArrayLike, residual: ArrayLike, df_subjects: float, df_items: float
-) -> tuple[Floats, Floats]:
-    """Return max(Vs + Vi − Vr, Vs, Vi, Vr), and Satterthwaite's df floored at the least."""
-    vs, vi, vr = parts = np.array([subjects, items, residual], dtype=float)
-    variance = np.maximum(vs + vi - vr, parts.max(axis=0))
-    noise = vs**2 / df_subjects + vi**2 / df_items + vr**2 / (df_subjects * df_items)
-    return variance, np.maximum(variance**2 / (noise + 1e-300), min(df_subjects, df_items))
+class _Related(NamedTuple):
+    """Sums over the pairs of trials that share a cluster, each (..., n_means, n_means)."""
+
+    products: Floats
+    share: Floats
 
 
-def spread(*samples: Sample) -> Spread:
-    """Return the spread of one sample's mean, or of the difference between two.
+class Means:
+    """The means of some samples, which may share subjects and items, and sums of those means.
 
     A sample of one subject, such as a machine, is not generalised to others: only its items vary.
-    With one item, or with no two trials that differ in both subject and item, the result is NaN.
+    With one item, or with no two trials that differ in both subject and item, variances are NaN.
+
+    Parameters
+    ----------
+    *samples : Sample
+
+    Attributes
+    ----------
+    values : ndarray, shape (n_means,)
+        Each sample's proportion right.
+    words : ndarray, shape (n_means,)
+        The number of words that it is a proportion of.
     """
-    subject, item = (np.concatenate([sample[k] for sample in samples]) for k in (0, 1))
-    clusters = [
-        np.unique(codes, return_inverse=True)[1]
-        for codes in (subject, item, subject * (item.max() + 1) + item)
-    ]
-    by_subject, by_item, by_cell = (_sums(samples, cluster) for cluster in clusters)
-    varies = np.array([sample.n_subjects > 1 for sample in samples])[:, None]
-    by_subject *= varies
-    by_cell *= varies
-    subjects, items, cells = (sums @ sums.swapaxes(1, 2) for sums in (by_subject, by_item, by_cell))
-    vs, vi, either = (
-        _variance(*related) for related in (subjects, items, subjects + items - cells)
-    )
-    return Spread(vs, vi, max(vs + vi - either, 0.0), _df(*subjects), _df(*items))
+
+    def __init__(self, *samples: Sample) -> None:
+        self.values = np.array([sample.mean for sample in samples])
+        self.words = np.array([sample.words.sum() for sample in samples], dtype=float)
+        together = Sample(*map(np.concatenate, zip(*samples, strict=True)))
+        mean = np.repeat(np.arange(len(samples)), [len(sample.words) for sample in samples])
+        residuals, shares = _residuals_and_shares(together, mean)
+        several_subjects = np.array([sample.n_subjects > 1 for sample in samples])[mean]
+
+        def related(cluster: Integers, counted: Mask | bool) -> _Related:
+            _, cluster = np.unique(cluster, return_inverse=True)
+            shape = len(samples), cluster.max() + 1
+            place = mean * shape[1] + cluster
+            sums = [
+                np.bincount(place, values * counted, shape[0] * shape[1]).reshape(shape)
+                for values in (residuals, shares)
+            ]
+            return _Related(*(by_cluster @ by_cluster.T for by_cluster in sums))
+
+        self._by_subject = related(together.subject, several_subjects)
+        self._by_item = related(together.item, True)
+        self._by_cell = related(_cells(together), several_subjects)
+
+    def spread(self, weights: ArrayLike) -> Spread:
+        """Return the spread of the means' sum with `weights`, of shape (..., n_means)."""
+        return _spread(self._by_subject, self._by_item, self._by_cell, np.asarray(weights, float))
+
+    def errors(self, weights: ArrayLike) -> tuple[Floats, Floats]:
+        """Return the standard error and df of the sum with `weights`, of shape (..., n_means)."""
+        variance, df = self.spread(weights).combined()
+        # Agresti & Caffo's (2000) extra right and wrong word. It matters only when errors are so
+        # few that their variance looks like nothing.
+        shifts = (1 - 2 * self.values) / (self.words + 2)
+        return np.sqrt(variance + np.square(weights) @ shifts**2 + _TINY), df
+
+    def estimate(self, weights: ArrayLike) -> Estimate:
+        """Return the means' sum with `weights`, of shape (n_means,): (1, -1) for a difference."""
+        error, df = self.errors(weights)
+        return Estimate(float(self.values @ np.asarray(weights)), float(error), float(df))
 
 
-def critical(df: float, level: float = 0.95) -> float:
-    """Return how many standard errors a two-sided interval reaches."""
-    return float(stdtrit(df, (1 + level) / 2))
+def proportions(sample: Sample, group: Integers) -> tuple[Floats, Floats, Floats]:
+    """Return each group's proportion right, with a 95% interval that allows for subjects and items.
+
+    Parameters
+    ----------
+    sample : Sample
+    group : ndarray of int, shape (n_trials,)
+        Each trial's group, from 0, with no number unused.
+
+    Returns
+    -------
+    proportion, low, high : ndarray, shape (n_groups,)
+    """
+    residuals, shares = _residuals_and_shares(sample, group)
+
+    def related(cluster: Integers) -> _Related:
+        stride = cluster.max() + 1
+        keys, cluster = np.unique(group * stride + cluster, return_inverse=True)
+        squares = [np.bincount(cluster, values) ** 2 for values in (residuals, shares)]
+        sums = np.array([np.bincount(keys // stride, values) for values in squares], float)
+        return _Related(*sums[..., None, None])
+
+    by_subject, by_item, by_cell = map(related, (sample.subject, sample.item, _cells(sample)))
+    several_subjects = by_subject.share < _EVERY_PAIR
+    for sums in (*by_subject, *by_cell):
+        sums *= several_subjects
+    variance, df = _spread(by_subject, by_item, by_cell, np.ones(1)).combined()
+    words = np.bincount(group, sample.words)
+    proportion = np.bincount(group, sample.right) / words
+    return proportion, *proportion_interval(proportion, words, variance, df)
 
 
-def proportion(sample: Sample) -> tuple[float, float, float]:
-    """Return a mean and its 95% interval, which allows for subjects and items.
+def proportion_interval(
+    proportion: ArrayLike, n: ArrayLike, variance: ArrayLike, df: ArrayLike
+) -> tuple[Floats, Floats]:
+    """Return a 95% interval for a proportion of observations that are not independent.
 
-    It is Wilson's interval for as many independent words as would be equally precise (Korn &
+    It is Wilson's interval for as many independent ones as would be equally precise (Korn &
     Graubard 1998), so it stays between 0 and 1, and has a width when there are no errors.
+
+    Parameters
+    ----------
+    proportion, n : array_like
+        The proportion, and how many observations it is of.
+    variance, df : array_like
+        Its variance, and the degrees of freedom of that.
+
+    Returns
+    -------
+    low, high : ndarray
+        NaN where the variance is.
     """
-    p, words = sample.mean, float(sample.words.sum())
-    variance, df = spread(sample).combined()
-    if np.isnan(variance):
-        return p, np.nan, np.nan
-    effective = min(words, p * (1 - p) / variance) if variance > 1e-20 else words
-    k = critical(df) ** 2 / effective
-    centre, reach = p + k / 2, np.sqrt(k * p * (1 - p) + k**2 / 4)
-    return (
-        p,
-        min(p, max(0.0, (centre - reach) / (1 + k))),
-        max(p, min(1.0, (centre + reach) / (1 + k))),
+    p, variance = np.asarray(proportion), np.asarray(variance)
+    as_precise = ratio(p * (1 - p), variance)
+    shows_no_variation = (variance < _TINY) | (as_precise == 0)
+    return wilson(p, np.where(shows_no_variation, n, np.minimum(n, as_precise)), critical(df))
+
+
+def _cells(sample: Sample) -> Integers:
+    return np.asarray(sample.subject * (sample.item.max() + 1) + sample.item)
+
+
+def _residuals_and_shares(sample: Sample, mean: Integers) -> tuple[Floats, Floats]:
+    """Return each trial's part in the error of the `mean` that it belongs to, and in its words."""
+    words = np.bincount(mean, sample.words)
+    values = np.bincount(mean, sample.right) / words
+    return (sample.right - values[mean] * sample.words) / words[mean], sample.words / words[mean]
+
+
+def _spread(by_subject: _Related, by_item: _Related, by_cell: _Related, weights: Floats) -> Spread:
+    by_either = _Related(
+        by_subject.products + by_item.products - by_cell.products,
+        by_subject.share + by_item.share - by_cell.share,
     )
+    subjects, items, either = (_variance(r, weights) for r in (by_subject, by_item, by_either))
+    residual = np.maximum(subjects + items - either, 0)
+    return Spread(subjects, items, residual, _df(by_subject, weights), _df(by_item, weights))
 
 
-def _sums(samples: tuple[Sample, ...], cluster: Codes) -> Floats:
-    """Return each cluster's share of each mean's error and words: (2, samples, clusters)."""
-    sums = np.empty((2, len(samples), cluster.max() + 1))
-    start = 0
-    for k, sample in enumerate(samples):
-        own = cluster[start : start + len(sample.words)]
-        start += len(own)
-        for row, values in enumerate((sample.right - sample.mean * sample.words, sample.words)):
-            sums[row, k] = np.bincount(own, values, sums.shape[2]) / sample.words.sum()
-    return sums
+def _quadratic(weights: Floats, matrix: Floats) -> Floats:
+    return np.asarray(((weights[..., None, :] @ matrix)[..., 0, :] * weights).sum(axis=-1))
 
 
-def _variance(products: Floats, related: Floats) -> float:
-    if related.max() > 1 - 1e-9:
-        return np.nan
-    signs = np.array([1, -1])[: len(products)]
-    return float(signs @ (products / (1 - related)) @ signs)
+def _variance(related: _Related, weights: Floats) -> Floats:
+    no_free_pairs = related.share > _EVERY_PAIR
+    covariance = related.products / np.where(no_free_pairs, np.inf, 1 - related.share)
+    unknown = _quadratic(np.abs(weights), no_free_pairs.astype(float)) > 0
+    return np.where(unknown, np.nan, _quadratic(weights, covariance))
 
 
-def _df(products: Floats, related: Floats) -> float:
+def _df(related: _Related, weights: Floats) -> Floats:
     """Return clusters − 1 when the samples share them all, and Welch's df when they share none."""
-    share = np.diag(related)
-    used = (share > 0) & (share < 1 - 1e-9)
-    if not used.any():
-        return np.inf
-    share, related = share[used], related[np.ix_(used, used)]
-    variances = np.diag(products)[used] / (1 - share) + 1e-20
-    noise = variances / np.sqrt(1 - share)
-    return max(float(variances.sum() ** 2 / (noise @ related @ noise)), 1.0)
+    products, share = (np.diagonal(sums, axis1=-2, axis2=-1) for sums in related)
+    varies = (share > 0) & (share < _EVERY_PAIR)
+    free = np.where(varies, 1 - share, 1)
+    variances = weights**2 * varies * (products / free + _TINY)
+    noise = _quadratic(variances / np.sqrt(free), related.share)
+    df = ratio(variances.sum(axis=-1) ** 2, noise)
+    return np.where(noise > 0, np.maximum(df, 1), np.inf)

@@ -1,119 +1,161 @@
 """What each word is taken for."""
 
-from typing import Any
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
+from numpy.typing import ArrayLike
 
-from eigenlips.analysis.inference.bootstrap import Bootstrap, columns, interval, ratio
-from eigenlips.analysis.inference.quasi_f import Floats, Sample
-from eigenlips.analysis.measures.accuracy import split
-from eigenlips.analysis.trials.scored import ALL, Scores, present
+from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.scored import ALL, Scores
+from eigenlips.arrays import Floats, Integers
 from eigenlips.vocabulary import Vocabulary
 
 MAX_VOCABULARY = 100
 OTHER, NONE = "(other word)", "(no answer)"
 
 
+class SpokenWords(NamedTuple):
+    """Words that were put to an observer, with the answers. Each field has shape (n_words,).
+
+    Attributes
+    ----------
+    subject, item, condition : ndarray of int
+        Their codes.
+    position : ndarray of int
+        In the item, from 1.
+    row, column : ndarray of int
+        The places of the target and the response in the confusion matrix.
+    """
+
+    subject: Integers
+    item: Integers
+    condition: Integers
+    position: Integers
+    row: Integers
+    column: Integers
+
+    def take(self, chosen: ArrayLike) -> Self:
+        """Return the words at some places, or under a mask."""
+        return type(self)(*(field[np.asarray(chosen)] for field in self))
+
+
 class Confusions:
-    """Every spoken word of a study, with the cell of the confusion matrix that it falls in."""
+    """Every spoken word of a study, with the cell of the confusion matrix that it falls in.
+
+    Parameters
+    ----------
+    scores : Scores
+        Scored by position, so that each answer belongs to one spoken word.
+    vocabulary : Vocabulary
+        It gives the words' order.
+
+    Attributes
+    ----------
+    targets : list of str
+        The matrices' rows: the words that were said.
+    responses : list of str
+        Their columns: the targets, the vocabulary's other words if they were answered, and then
+        ``(other word)`` and ``(no answer)`` if there were any.
+    words : dict of (str, str) to SpokenWords
+        Those of each observer and condition. An observer with several has ``(all)`` first.
+    """
 
     def __init__(self, scores: Scores, vocabulary: Vocabulary) -> None:
         words = scores.words
-        said, heard = present(words["target"]), present(words["response"])
-        known = [word for word in vocabulary.words if word in said or word in heard]
-        self.targets = [w for w in known if w in said] + [w for w in said if w not in known]
-        self.responses = self.targets + [word for word in known if word not in said]
-        self.responses += [OTHER] * bool(set(heard) - {*self.responses, ""}) + [NONE] * (
-            "" in heard
+        said, answered = present(words["target"]), present(words["response"])
+        self.targets = [word for word in vocabulary.words if word in said]
+        self.targets += [word for word in said if word not in vocabulary.words]
+        unsaid = [word for word in vocabulary.words if word in answered and word not in said]
+        self.responses = self.targets + unsaid
+        if set(answered) - {*self.responses, ""}:
+            self.responses.append(OTHER)
+        if "" in answered:
+            self.responses.append(NONE)
+
+        everything = SpokenWords(
+            subject=words["subject_code"].to_numpy(),
+            item=words["item_code"].to_numpy(),
+            condition=words["condition"].cat.codes.to_numpy(np.int64),
+            position=words["position"].to_numpy(),
+            row=self._places(words["target"]),
+            column=self._places(words["response"]),
         )
-        place = {word: k for k, word in enumerate(self.responses)}
-        places = [place.get(w or NONE, place.get(OTHER, 0)) for w in words["target"].cat.categories]
-        row, column = (np.array(places)[words[name].cat.codes] for name in ("target", "response"))
-        cells = words[["observer", "condition", "s", "i"]].assign(cell=row * len(place) + column)
-        self.words: dict[tuple[str, str], pd.DataFrame] = {}
-        """By observer and condition, with `ALL` where an observer has several."""
-        for observer, own in cells.groupby("observer"):
-            parts = {(observer, name): part for name, part in own.groupby("condition")}
-            self.words |= ({(observer, ALL): own} if len(parts) > 1 else {}) | parts
+        conditions = words["condition"].cat.categories.tolist()
+        self.words: dict[tuple[str, str], SpokenWords] = {}
+        for observer in scores.observers:
+            own = everything.take(words["observer"] == observer)
+            if len(codes := np.unique(own.condition)) > 1:
+                self.words[observer, ALL] = own
+            for code in codes:
+                self.words[observer, conditions[code]] = own.take(own.condition == code)
+
+    def _places(self, words: pd.Series) -> Integers:
+        places = {word: place for place, word in enumerate(self.responses)}
+        other = places.get(OTHER, -1)
+        by_code = [places.get(word or NONE, other) for word in words.cat.categories]
+        return np.asarray(np.take(by_code, words.cat.codes))
+
+    def overall(self, observer: str) -> str:
+        """Return the condition that holds all an observer's words: ``(all)``, or its only one."""
+        return next(condition for name, condition in self.words if name == observer)
+
+    def counts(self, words: SpokenWords, unit: Integers | int = 0) -> Floats:
+        """Return a matrix for each unit, such as an item.
+
+        Parameters
+        ----------
+        words : SpokenWords
+        unit : ndarray of int, shape (n_words,), optional
+            Each word's unit, from 0. By default there is one.
+
+        Returns
+        -------
+        ndarray, shape (n_units, n_targets, n_responses)
+        """
+        shape = int(np.max(unit, initial=-1)) + 1, len(self.targets), len(self.responses)
+        place = (unit * shape[1] + words.row) * shape[2] + words.column
+        return np.bincount(place, minlength=math.prod(shape)).reshape(shape).astype(float)
 
     def matrix(self, observer: str, condition: str | None = None) -> pd.DataFrame:
-        """Return counts of targets (rows) by responses: by default, over all conditions."""
-        condition = condition or next(c for name, c in self.words if name == observer)
-        words = self.words[observer, condition]
-        counts = self.counts(words, np.zeros(len(words), int), 1)[0].astype(int)
-        return pd.DataFrame(counts, pd.Index(self.targets, name="target"), self.responses)
+        """Return counts of targets (rows) by responses.
 
-    def counts(self, words: pd.DataFrame, unit: Any, units: int) -> Floats:
-        """Return a matrix for each of some units, such as items: (units, targets, responses)."""
-        shape = units, len(self.targets), len(self.responses)
-        flat = unit * shape[1] * shape[2] + words["cell"].to_numpy()
-        return np.bincount(flat, minlength=int(np.prod(shape))).reshape(shape).astype(float)
+        Parameters
+        ----------
+        observer : str
+        condition : str, optional
+            By default, all the conditions together.
+
+        Returns
+        -------
+        DataFrame
+        """
+        [counts] = self.counts(self.words[observer, condition or self.overall(observer)])
+        return pd.DataFrame(
+            counts.astype(int), pd.Index(self.targets, name="target"), self.responses
+        )
 
     def matrices(self) -> pd.DataFrame:
         """Return all the matrices, one under another. A response's column is ``as <word>``."""
-        stacked = pd.concat(
-            {key: self.matrix(*key) for key in self.words}, names=["observer", "condition"]
+        counts = np.vstack([self.counts(words)[0] for words in self.words.values()])
+        labels = [(*key, target) for key in self.words for target in self.targets]
+        return pd.DataFrame(labels, columns=["observer", "condition", "target"]).join(
+            pd.DataFrame(counts.astype(int), columns=self.responses).add_prefix("as ")
         )
-        return stacked.add_prefix("as ").reset_index()
 
     def commonest(self) -> pd.DataFrame:
         """Return the pairs of words that were confused either way round, commonest first."""
-        rows = []
-        for key in self.words:
-            counts = self.matrix(*key).reindex(self.responses, fill_value=0).to_numpy()
-            named = np.array([word not in (OTHER, NONE) for word in self.responses])
-            pairs = np.triu(counts + counts.T, 1) * named
-            errors = counts.sum() - np.trace(counts)
-            for j, k in sorted(np.argwhere(pairs).tolist(), key=lambda at: -pairs[*at]):
-                both = self.responses[j], self.responses[k]
-                rows.append(
-                    (*key, *both, pairs[j, k], counts[j, k], counts[k, j], pairs[j, k] / errors)
-                )
-        names = ["a", "b", "count", "a_as_b", "b_as_a", "share_of_errors"]
-        return pd.DataFrame(rows, columns=["observer", "condition", *names])
-
-    def information(self) -> pd.DataFrame:
-        """Return the bits that a response transmits about its target (Miller & Nicely 1955).
-
-        The plug-in value is too high in small samples. The correction is the jackknife's, leaving
-        out an item at a time, since every subject's answers to an item share its quirks.
-        """
+        is_word = np.array([word not in (OTHER, NONE) for word in self.responses])
         rows = []
         for key, words in self.words.items():
-            items = np.unique(words["i"], return_inverse=True)[1] % 200  # or a block at a time
-            by_item = self.counts(words, items, n := items.max() + 1)
-            total = by_item.sum(axis=0)
-            plug_in, available = float(_bits(total)), float(_entropy(total.sum(axis=1)))
-            bias = (n - 1) * (_bits(total - by_item).mean() - plug_in) if n > 1 else np.nan
-            bits = float(np.clip(plug_in - bias, 0, plug_in))
-            rows.append((*key, bits, plug_in, available, bits / (available or np.nan)))
-        names = ["bits", "uncorrected_bits", "available_bits", "proportion"]
-        return pd.DataFrame(rows, columns=["observer", "condition", *names])
-
-
-def j_factors(scores: Scores, bootstrap: Bootstrap) -> pd.DataFrame:
-    """Return log P(whole item right) / log P(word right): how many independent words an item is."""
-    rows = [
-        key | {"words": sample.words.mean()} | columns("j", interval(_j(sample, bootstrap)))
-        for key, sample in split(
-            scores.trials[scores.trials["words"] > 1], ["observer", "condition"]
-        )
-    ]
-    return pd.DataFrame(rows)
-
-
-def _j(sample: Sample, bootstrap: Bootstrap) -> Floats:
-    whole, word = bootstrap.mean(sample.whole()), bootstrap.mean(sample)
-    return ratio(*(np.log(np.where((p > 0) & (p < 1), p, np.nan)) for p in (whole, word)))
-
-
-def _entropy(counts: Floats) -> Floats:
-    p = counts / counts.sum(axis=-1, keepdims=True)
-    return np.asarray(-xlogy(p, p).sum(axis=-1) / np.log(2))
-
-
-def _bits(matrices: Floats) -> Floats:
-    joint = matrices.reshape(*matrices.shape[:-2], -1)
-    return np.maximum(_entropy(matrices.sum(-1)) + _entropy(matrices.sum(-2)) - _entropy(joint), 0)
+            counts = np.zeros((len(self.responses),) * 2, int)
+            counts[: len(self.targets)] = self.counts(words)[0]
+            errors = counts.sum() - np.trace(counts)
+            either_way = np.triu(counts + counts.T, 1) * is_word
+            pairs = np.argwhere(either_way)
+            for a, b in pairs[np.argsort(-either_way[either_way > 0], kind="stable")].tolist():
+                names, count = (self.responses[a], self.responses[b]), either_way[a, b]
+                rows.append((*key, *names, count, counts[a, b], counts[b, a], count / errors))
+        columns = ["a", "b", "count", "a_as_b", "b_as_a", "share_of_errors"]
+        return pd.DataFrame(rows, columns=["observer", "condition", *columns])

@@ -2,111 +2,190 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.bootstrap import Bootstrap, columns, interval, ratio
-from eigenlips.analysis.inference.quasi_f import Codes, Floats
-from eigenlips.analysis.trials.scored import ALL, Scores
+from eigenlips.analysis.inference.estimates import Interval, corrected, ratio
+from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
+from eigenlips.analysis.inference.quasi_f import proportion_interval
+from eigenlips.analysis.trials.cells import Mask
+from eigenlips.analysis.trials.scored import ALL, PANELS, Scores
+from eigenlips.arrays import Floats, Integers
 
 MAX_PAIRS = 5000
 """All pairs of up to 100 subjects are used. Of more, each subject is in equally many pairs."""
 
-_COLUMNS = ["condition", "a", "b", "kappa", "ci_low", "ci_high", "pairs", "undefined_pairs"]
-_COLUMNS += ["same_mistake", "same_mistake_ci_low", "same_mistake_ci_high", "shared_mistakes"]
+_NOT_SEEN, _RIGHT, _NO_WORD = 0, 1, 2  # a higher outcome is the code of a wrong word
+_COLUMNS = [
+    *("condition", "a", "b", "kappa", "ci_low", "ci_high", "pairs", "undefined_pairs"),
+    *("same_mistake", "same_mistake_ci_low", "same_mistake_ci_high", "shared_mistakes", "p"),
+]
 
 
-@dataclass(frozen=True)
-class _Agreement:
-    kappa: Floats
-    """In each resample, as are the next two."""
-    both_mistaken: Floats
-    same_mistake: Floats
-    pairs: int
-    undefined: int
-
-    def row(self) -> dict[str, Any]:
-        return {
-            **dict(zip(("kappa", "ci_low", "ci_high"), interval(self.kappa), strict=True)),
-            "pairs": self.pairs,
-            "undefined_pairs": self.undefined,
-            **columns("same_mistake", interval(ratio(self.same_mistake, self.both_mistaken))),
-            "shared_mistakes": round(self.both_mistaken[0]),
-        }
-
-
-def error_consistency(scores: Scores, bootstrap: Bootstrap) -> pd.DataFrame:
+def error_consistency(scores: Scores, blocks: Blocks) -> pd.DataFrame:
     """Return Cohen's κ on right and wrong, word by word, averaged over pairs of observers.
 
-    A panel with itself is the ceiling for that panel with a machine. A pair is left out, and
-    counted in ``undefined_pairs``, when one of them has no errors or nothing right.
-    ``same_mistake`` is how often two who both named a wrong word named the same one.
+    A panel with itself is the ceiling for that panel with a machine.
+
+    Parameters
+    ----------
+    scores : Scores
+    blocks : Blocks
+
+    Returns
+    -------
+    DataFrame
+        The table ``consistency``. A pair is left out, and counted in ``undefined_pairs``, when one
+        of them has no errors or nothing right. ``same_mistake`` is how often two who both named a
+        wrong word named the same one. Two observers' last row sums up their conditions, and it
+        alone has a test against κ = 0.
     """
     compared = [(panel, other) for panel in scores.panels for other in (panel, *scores.machines)]
     compared += combinations(scores.machines, 2)
     found: dict[tuple[str, str], dict[str, _Agreement]] = {pair: {} for pair in compared}
-    for condition, words in scores.words.groupby("condition"):
-        answers = _Answers(words)
+    words = _first_answers(scores)
+    for condition, own in words.groupby("condition") if compared else ():
+        answers = _Answers(own, blocks)
         for a, b in compared:
-            if agreement := answers.agreement(a, b, bootstrap):
+            if agreement := answers.agreement(a, b):
                 found[a, b][condition] = agreement
-    for by_condition in found.values():
+    rows = []
+    for (a, b), by_condition in found.items():
         if len(by_condition) > 1:
-            by_condition[ALL] = _overall(list(by_condition.values()))
-    rows = [
-        {"condition": condition, "a": a, "b": b} | agreement.row()
-        for (a, b), by_condition in found.items()
-        for condition, agreement in by_condition.items()
-    ]
-    return pd.DataFrame(rows, columns=_COLUMNS)
+            by_condition[ALL] = _Agreement.overall(list(by_condition.values()))
+        for condition, agreement in by_condition.items():
+            rows.append({"condition": condition, "a": a, "b": b} | agreement.row())
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    table["p"] = table["p"].mask(table.duplicated(["a", "b"], keep="last"))
+    return table.assign(p_holm=corrected(table["p"], table["a"], scores.observers[0]))
+
+
+@dataclass(frozen=True)
+class _Agreement:
+    """Two observers' agreement, in one condition or over several."""
+
+    kappa: Jackknife
+    unseen_variance: float
+    least: float  # κ, had they shared no error
+    mistakes: Floats  # those that both made, and those made alike, as `leave_out` lays them out
+    pairs: int
+    undefined_pairs: int
+
+    @classmethod
+    def overall(cls, conditions: list[Self]) -> Self:
+        """Average κ: pooling the words would count a hard condition as agreement."""
+        defined = [condition for condition in conditions if condition.pairs] or conditions
+        unseen_variance = np.mean([condition.unseen_variance for condition in defined])
+        return cls(
+            Jackknife.mean([condition.kappa for condition in defined]),
+            float(unseen_variance) / len(defined) ** 2,
+            float(np.mean([condition.least for condition in defined])),
+            np.sum([condition.mistakes for condition in conditions], axis=0),
+            sum(condition.pairs for condition in conditions),
+            sum(condition.undefined_pairs for condition in conditions),
+        )
+
+    def row(self) -> dict[str, Any]:
+        estimate = self.kappa.estimate(self.unseen_variance)
+        kappa = estimate.interval().clipped(-1, 1)
+        return {
+            "kappa": kappa.value,
+            "ci_low": kappa.low,
+            "ci_high": kappa.high,
+            "pairs": self.pairs,
+            "undefined_pairs": self.undefined_pairs,
+            **self._same_mistake().columns("same_mistake"),
+            "shared_mistakes": round(self.mistakes[0, 0, 0]),
+            "p": estimate.p,
+        }
+
+    def _same_mistake(self) -> Interval:
+        shared, alike = self.mistakes
+        shares = ratio(alike, shared)
+        share = Jackknife.of(shares, self.kappa.counts).estimate()
+        low, high = proportion_interval(
+            share.value, shared[0, 0], share.standard_error**2, share.df
+        )
+        return Interval(share.value, float(low), float(high))
+
+
+def _first_answers(scores: Scores) -> pd.DataFrame:
+    """Return the outcome of each subject's first answer to each spoken word in each condition."""
+    words = scores.words.drop_duplicates(["condition", "subject_code", "item_code", "position"])
+    named_a_word = (words["response"] != "") & (scores.scoring == "position")
+    wrong_word = _NO_WORD + 1 + words["response"].cat.codes.astype(np.int32)
+    outcome = np.select([words["right"] == 1, named_a_word], [_RIGHT, wrong_word], _NO_WORD)
+    kept = ["observer", "condition", "subject_code", "item_code", "position"]
+    return words[kept].assign(outcome=outcome)
 
 
 class _Answers:
-    """One condition's first answers, as a grid of subjects by spoken words."""
+    """One condition's outcomes, as a grid of subjects by spoken words."""
 
-    def __init__(self, words: pd.DataFrame) -> None:
-        words = words.drop_duplicates(["s", "i", "position"])
-        words = words[words.duplicated(["i", "position"], keep=False)]
-        tokens = words.groupby(["i", "position"])
-        self.subjects, row = np.unique(words["s"], return_inverse=True)
-        self.observers = words.groupby("s")["observer"].first().to_numpy()
-        self.items, self.starts = np.unique(tokens["i"].first(), return_index=True)
-        self.outcome = np.zeros((len(self.subjects), tokens.ngroups), np.int32)
-        """0 not seen, 1 right, 2 no answer, and above that a code for the wrong word."""
-        self.outcome[row, tokens.ngroup()] = np.select(
-            [words["right"] == 1, words["response"] == ""],
-            [1, 2],
-            3 + words["response"].cat.codes.astype(np.int32),
+    def __init__(self, words: pd.DataFrame, blocks: Blocks) -> None:
+        item, position = words["item_code"].to_numpy(), words["position"].to_numpy()
+        subjects, first, row = np.unique(
+            words["subject_code"], return_index=True, return_inverse=True
         )
+        spoken = item * (position.max() + 1) + position
+        _, example, column = np.unique(spoken, return_index=True, return_inverse=True)
+        self.outcome = np.full((len(subjects), len(example)), _NOT_SEEN, np.int32)
+        self.outcome[row, column] = words["outcome"]
+        self.observers = words["observer"].to_numpy()[first]
+        self.shape = blocks.shape
+        is_sampled = np.isin(self.observers, PANELS)  # a machine is never left out
+        self.subject_block = np.where(is_sampled, blocks.of_subject[subjects], -1)
+        self.item_blocks, block = np.unique(blocks.of_item[item[example]], return_inverse=True)
+        self.in_block = np.eye(len(self.item_blocks), dtype=np.float32)[block]
 
-    def agreement(self, a: str, b: str, bootstrap: Bootstrap) -> _Agreement | None:
+    def agreement(self, a: str, b: str) -> _Agreement | None:
         """Compare two observers, or a panel's subjects with each other."""
         first, second = self._pairs(a, b)
         x, y = self.outcome[first], self.outcome[second]
-        seen, mistaken = (x > 0) & (y > 0), (x > 2) & (y > 2)
+        seen = (x != _NOT_SEEN) & (y != _NOT_SEEN)
         if not seen.any():
             return None
-        events = (seen, seen & (x == 1), seen & (y == 1), (x == 1) & (y == 1))
-        counts = np.add.reduceat(
-            np.array([*events, mistaken, mistaken & (x == y)]), self.starts, axis=2, dtype="f4"
-        )
-        items = bootstrap.items[self.items]
-        weights = (
-            bootstrap.subjects[self.subjects[first]] * bootstrap.subjects[self.subjects[second]]
-        )
-        kappas = _kappa(*(counts[:4] @ items))
-        defined = ~np.isnan(kappas)
-        n, x_right, y_right, both = counts[:4].sum(axis=2, dtype=float)
-        exact = _kappa(n, x_right, y_right, both)
-        kappa = ratio((np.where(defined, kappas, 0) * weights).sum(0), (defined * weights).sum(0))
-        kappa = np.r_[np.nanmean(exact) if defined[:, 0].any() else np.nan, kappa[1:]]
-        shared, same = ((counts[4:].swapaxes(1, 2) @ weights) * items).sum(axis=1, dtype=float)
-        pairs = int(defined[:, 0].sum())
-        return _Agreement(kappa, shared, same, pairs, int(seen.any(axis=1).sum()) - pairs)
+        x_right, y_right = seen & (x == _RIGHT), seen & (y == _RIGHT)
+        both_mistaken = (x > _NO_WORD) & (y > _NO_WORD)
+        same_mistake = both_mistaken & (x == y)
+        events = [seen, x_right, y_right, x_right & y_right, both_mistaken, same_mistake]
+        by_block = np.array([event @ self.in_block for event in events], dtype=float)
+        counts = leave_out(by_block, axes=[-1])  # (events, pairs, 1 + item blocks)
 
-    def _pairs(self, a: str, b: str) -> tuple[Codes, Codes]:
+        blocks = np.arange(self.shape[0])[:, None]
+        involved = (self.subject_block[first] == blocks) | (self.subject_block[second] == blocks)
+        kept = np.vstack([np.ones(len(first)), ~involved])  # (1 + subject blocks, pairs)
+
+        n, x_right, y_right, both_right = counts[:4]
+        defined = _varies(n[:, 0], x_right[:, 0]) & _varies(n[:, 0], y_right[:, 0])
+        counted = defined[:, None] & (n > 0)
+        disagreement = x_right * (n - y_right) + y_right * (n - x_right)  # by chance, times n²
+        kappas = np.nan_to_num(ratio(2 * (n * both_right - x_right * y_right), disagreement))
+        mean_kappa = ratio(kept @ (kappas * counted), kept @ counted)
+        one_more = ratio(2 * n[:, 0], disagreement[:, 0])[defined]
+        least = ratio(-2 * (n - x_right) * (n - y_right), disagreement)[defined, 0]
+
+        present = np.zeros(self.shape)
+        sampled = involved if involved.any() else np.ones_like(involved) * (blocks == 0)
+        present[:, self.item_blocks] = sampled @ by_block[0]
+        return _Agreement(
+            Jackknife.of(self._widened(mean_kappa), present),
+            float(one_more.mean() / defined.sum()) ** 2 if defined.any() else np.nan,
+            float(least.mean()) if defined.any() else np.nan,
+            self._widened(kept @ counts[4:]),
+            pairs=int(defined.sum()),
+            undefined_pairs=int((~defined & seen.any(axis=1)).sum()),
+        )
+
+    def _widened(self, values: Floats) -> Floats:
+        """Add the blocks of items that the condition lacks: leaving one out changes nothing."""
+        column = np.zeros(1 + self.shape[1], int)
+        column[1 + self.item_blocks] = 1 + np.arange(len(self.item_blocks))
+        return values[..., column]
+
+    def _pairs(self, a: str, b: str) -> tuple[Integers, Integers]:
         first, second = (np.flatnonzero(self.observers == name) for name in (a, b))
         if a != b:
             return np.repeat(first, len(second)), np.tile(second, len(first))
@@ -114,26 +193,11 @@ class _Answers:
         if n * (n - 1) / 2 <= MAX_PAIRS:
             one, other = np.triu_indices(n, 1)
             return first[one], first[other]
-        first = first[np.lexsort((self.outcome[first] > 0).T)]  # neighbours saw the same items
+        seen = self.outcome[first] != _NOT_SEEN
+        first = first[np.lexsort(seen.T)]  # so that neighbours saw the same items
         steps = range(1, max(1, MAX_PAIRS // n) + 1)
         return np.tile(first, len(steps)), np.concatenate([np.roll(first, step) for step in steps])
 
 
-def _kappa(n: Floats, x: Floats, y: Floats, both: Floats) -> Floats:
-    """Return κ from the words that two saw, that each got right, and that both did."""
-    x_wrong, y_wrong = n - x, n - y
-    varied = np.minimum(np.minimum(x, x_wrong), np.minimum(y, y_wrong)) > 0.1
-    return 2 * (n * both - x * y) / np.where(varied, x * y_wrong + y * x_wrong, np.nan)
-
-
-def _overall(conditions: list[_Agreement]) -> _Agreement:
-    """Average κ over conditions: pooling their words would count a hard condition as agreement."""
-    kappas = np.array([c.kappa for c in conditions])
-    defined = ~np.isnan(kappas) & ~np.isnan(kappas[:, :1])
-    return _Agreement(
-        ratio(np.where(defined, kappas, 0).sum(axis=0), defined.sum(axis=0)),
-        np.sum([c.both_mistaken for c in conditions], axis=0),
-        np.sum([c.same_mistake for c in conditions], axis=0),
-        sum(c.pairs for c in conditions),
-        sum(c.undefined for c in conditions),
-    )
+def _varies(n: Floats, right: Floats) -> Mask:
+    return (right > 0) & (right < n)

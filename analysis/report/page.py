@@ -9,8 +9,10 @@ from eigenlips.analysis.report import wording
 from eigenlips.analysis.report.clips import shown_clips
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.trials.scored import ALL, present
+from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.scored import ALL
 from eigenlips.figures import save_figure, style
 from eigenlips.files import StrPath
 from eigenlips.outputs import deliver
@@ -19,28 +21,43 @@ from eigenlips.tables import write_table
 
 REPORT = "report.html"
 _RESULT_NAMES = r"\w+\.(csv|html)|figures/\w+\.(png|pdf)"
-_FIXED = ("accuracy", "contrasts", "consistency")  # written even when they have no rows
+_WRITTEN_IF_EMPTY = ("accuracy", "contrasts", "consistency", "visemes")
 
 
 def write_results(
     results: Results, folder: StrPath, *, inputs: Sequence[Path] = (), overwrite: bool = False
 ) -> Path:
-    """Write the tables, figures and report into `folder`, and return the report's path.
+    """Write the tables, figures and report into a folder.
 
-    Earlier results there are replaced, and those that no longer apply are removed. Any other file
-    is left alone, as is a result that has since been edited, unless `overwrite` is set. The
-    `inputs` are never touched.
+    Earlier results there are replaced, and those that no longer apply are removed.
+
+    Parameters
+    ----------
+    results : Results
+    folder : path
+    inputs : sequence of Path
+        Files that are never touched. A table that would replace one gets ``_scored`` in its name.
+    overwrite : bool
+        Whether a result may replace another file of its name, or one that has been edited.
+
+    Returns
+    -------
+    Path
+        That of ``report.html``.
+
+    Examples
+    --------
+    >>> results = eigenlips.analysis.analyze(eigenlips.Study("demo"))
+    >>> write_results(results, "my-results").name
+    'report.html'
     """
     folder = Path(folder)
     with TemporaryDirectory() as temporary:
         staged = Path(temporary)
         files = []
         for name, table in results.tables.items():
-            if len(table) or name in _FIXED:
-                taken = (path := folder / f"{name}.csv").exists() and any(
-                    map(path.samefile, inputs)
-                )
-                files.append(f"{name}{'_scored' if taken else ''}.csv")
+            if len(table) or name in _WRITTEN_IF_EMPTY:
+                files.append(_file_name(name, folder, inputs))
                 write_table(staged / files[-1], table)
         _write_report(results, staged, _write_figures(results, staged / "figures"), files)
         deliver(
@@ -53,6 +70,12 @@ def write_results(
             overwrite=overwrite,
         )
     return folder / REPORT
+
+
+def _file_name(table: str, folder: Path, inputs: Sequence[Path]) -> str:
+    path = folder / f"{table}.csv"
+    is_an_input = path.exists() and any(map(path.samefile, inputs))
+    return f"{table}_scored.csv" if is_an_input else path.name
 
 
 def _write_figures(results: Results, folder: Path) -> dict[str, str]:
@@ -74,6 +97,7 @@ def _write_report(results: Results, folder: Path, images: dict[str, str], files:
         results=results,
         conditions=present(results.scores.trials["condition"]),
         findings=findings(results),
+        timing=timing_sentence(results),
         images=images,
         compared=compared,
         clips=clips,

@@ -2,28 +2,20 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any
 
 UNKNOWN = "–"
-MOST_POINTS = 6  # under one finding; the tables have the rest
-
-
-class Finding(NamedTuple):
-    """A sentence that can stand alone, and the numbers behind it."""
-
-    headline: str
-    points: list[str]
+_PANEL_NAMES = {"human": "people", "simulated": "simulated observers"}
 
 
 def who(observer: str) -> str:
     """Name an observer in a sentence."""
-    panels = {"human": "people", "simulated": "simulated observers"}
-    return panels.get(observer, f"the machine “{observer}”")
+    return _PANEL_NAMES.get(observer, f"the machine “{observer}”")
 
 
 def label(observer: str) -> str:
     """Name an observer in a legend or a table."""
-    return who(observer) if observer in ("human", "simulated") else f"{observer} (machine)"
+    return _PANEL_NAMES.get(observer, f"{observer} (machine)")
 
 
 def capital(sentence: str) -> str:
@@ -36,7 +28,9 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     names = list(names)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -69,11 +63,32 @@ def estimate(value: float, low: float, high: float, scale: float = 1, digits: in
     return number(scale * value, digits) + ends
 
 
+def channel_count(channels: float, curve: Any) -> str:
+    """Write a place on a row of ``curves``, with no figure for what lies beyond its counts."""
+    if math.isnan(channels):
+        return UNKNOWN
+    if channels > curve.most:
+        return f"more than {curve.most}"
+    return f"{curve.fewest} or fewer" if channels <= curve.fewest else number(channels, 1)
+
+
+def channel_span(low: float, high: float, curve: Any) -> str:
+    """Write the ends of an interval on a row of ``curves``."""
+    if math.isnan(low):
+        return "cannot be computed"
+    if low >= curve.most or high <= curve.fewest:
+        return channel_count(high, curve)
+    return f"{channel_count(low, curve)} to {channel_count(high, curve)}"
+
+
 def p_value(p: float) -> str:
     """Write a p value for a table."""
-    return "< 0.001" if p < 0.001 else "> 0.99" if p > 0.99 else number(p, 3)
+    if p < 0.001:
+        return "< 0.001"
+    return "> 0.99" if p > 0.99 else number(p, 3)
 
 
 def p_is(p: float) -> str:
-    """Write a p value for a sentence."""
-    return f"p\xa0{'= ' if 0.001 <= p <= 0.99 else ''}{p_value(p)}".replace(" ", "\xa0")
+    """Write a p value for a sentence, with spaces that do not break."""
+    sign = "= " if 0.001 <= p <= 0.99 else ""
+    return f"p {sign}{p_value(p)}".replace(" ", "\xa0")

@@ -6,17 +6,39 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from eigenlips.analysis.inference.quasi_f import Floats, Sample
+from eigenlips.analysis.inference.quasi_f import Sample
 from eigenlips.errors import InputError
 
 Comparison = Literal["same", "rotated", "different", "machine", "groups"]
 """Two conditions with the same, rotated or different items; people against a machine; or two
 groups of subjects on the same items."""
 
+_NORMAL_NODES, _NORMAL_WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
+_LOGITS = np.linspace(-12, 12, 241)
+
 
 @dataclass(frozen=True)
 class Assumptions:
-    """The mean accuracy, and the standard deviation in logits of each source of variation."""
+    """The mean accuracy, and the standard deviation in logits of each source of variation.
+
+    Attributes
+    ----------
+    accuracy : float
+        The proportion of words right, over both sides of the contrast.
+    words : int
+        In an item.
+    subject, subject_by_condition : float
+        How subjects differ: in every condition, and from one to another.
+    item, word, item_by_condition : float
+        How items differ, the words within one, and an item from one condition to another.
+    trial : float
+        What is left to a single showing.
+
+    Examples
+    --------
+    >>> print(Assumptions(accuracy=0.6, words=1))
+    accuracy 0.6, words 1, subject 0.5, ...
+    """
 
     accuracy: float = 0.68
     words: int = 3
@@ -35,46 +57,74 @@ class Assumptions:
         return ", ".join(f"{name} {value:g}" for name, value in asdict(self).items())
 
     def logit(self, accuracy: float, *, fixed: bool = False) -> float:
-        """Return the mean logit at which the population, or one `fixed` observer, scores so."""
+        """Return the mean logit that gives an accuracy, with all this variation about it.
+
+        Parameters
+        ----------
+        accuracy : float
+        fixed : bool
+            Whether it is that of one fixed observer, such as a machine, and not of a population.
+
+        Returns
+        -------
+        float
+        """
         variance = self.item**2 + self.word**2 + self.item_by_condition**2 + self.trial**2
-        variance += 0 if fixed else self.subject**2 + self.subject_by_condition**2
-        nodes, weights = _NORMAL
-        means = expit(_LOGITS[:, None] + np.sqrt(variance) * nodes) @ weights / weights.sum()
-        return float(np.interp(accuracy, means, _LOGITS))
-
-
-_NORMAL = np.polynomial.hermite_e.hermegauss(21)
-_LOGITS = np.linspace(-12, 12, 241)
+        if not fixed:
+            variance += self.subject**2 + self.subject_by_condition**2
+        varied = expit(_LOGITS[:, None] + np.sqrt(variance) * _NORMAL_NODES)
+        accuracies = np.average(varied, axis=1, weights=_NORMAL_WEIGHTS)
+        return float(np.interp(accuracy, accuracies, _LOGITS))
 
 
 def draw_study(
     rng: np.random.Generator,
-    design: Comparison,
+    comparison: Comparison,
     subjects: int,
     items: int,
     assumptions: Assumptions,
     difference: float = 0.0,
 ) -> tuple[Sample, Sample]:
-    """Draw both sides of a contrast, in each of which every subject sees `items` items."""
-    sd = assumptions
-    subject_effects = rng.normal(0, sd.subject, 2 * subjects)
-    word_effects = rng.normal(0, sd.item, (2 * items, 1)) + rng.normal(
-        0, sd.word, (2 * items, sd.words)
-    )
+    """Draw both sides of a contrast.
 
-    def side(k: int) -> Sample:
-        machine = design == "machine" and k == 1
-        subject, item = np.divmod(np.arange((1 if machine else subjects) * items), items)
-        item += items * {"different": k, "rotated": (subject + k) % 2}.get(design, 0)
-        subject += subjects * (k == 1 and design in ("machine", "groups"))
-        by_subject = subject_effects + rng.normal(0, sd.subject_by_condition, 2 * subjects)
-        logits: Floats = (
-            sd.logit(sd.accuracy + difference * (0.5 - k), fixed=machine)
-            + (0 if machine else by_subject[subject])
-            + rng.normal(0, sd.item_by_condition, 2 * items)[item]
-            + rng.normal(0, sd.trial, len(item))
-        )[:, None] + word_effects[item]
-        right = (rng.random(logits.shape) < expit(logits)).sum(1)
+    Parameters
+    ----------
+    rng : Generator
+    comparison : {"different", "same", "rotated", "machine", "groups"}
+    subjects, items : int
+        On each side. Every subject sees that many items.
+    assumptions : Assumptions
+    difference : float
+        The first side's true accuracy less the second's.
+
+    Returns
+    -------
+    a, b : Sample
+    """
+    sd = assumptions
+    skill = rng.normal(0, sd.subject, 2 * subjects)
+    ease = rng.normal(0, sd.item, (2 * items, 1)) + rng.normal(0, sd.word, (2 * items, sd.words))
+
+    def side(is_second: bool) -> Sample:
+        is_machine = is_second and comparison == "machine"
+        n_subjects = 1 if is_machine else subjects
+        subject, item = np.divmod(np.arange(n_subjects * items), items)
+        if comparison == "rotated":
+            item += items * ((subject + is_second) % 2)
+        if is_second and comparison == "different":
+            item += items
+        if is_second and comparison in ("machine", "groups"):
+            subject += subjects
+
+        accuracy = sd.accuracy + (-difference / 2 if is_second else difference / 2)
+        logits = np.full(len(item), sd.logit(accuracy, fixed=is_machine))
+        skill_here = skill + rng.normal(0, sd.subject_by_condition, 2 * subjects)
+        if not is_machine:
+            logits += skill_here[subject]
+        logits += rng.normal(0, sd.item_by_condition, 2 * items)[item]
+        logits += rng.normal(0, sd.trial, len(item))
+        chances = expit(logits[:, None] + ease[item])
+        right = (rng.random(chances.shape) < chances).sum(axis=1)
         return Sample(subject, item, right, np.full(len(item), sd.words))
 
-    return side(0), side(1)
+    return side(False), side(True)

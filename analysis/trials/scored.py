@@ -8,8 +8,7 @@ from typing import Self, cast
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.trials.cells import combination_codes
-from eigenlips.analysis.trials.cells import present as present
+from eigenlips.analysis.trials.cells import combination_codes, present
 from eigenlips.analysis.trials.options import Options
 from eigenlips.analysis.trials.scoring import Scoring, pair_words
 from eigenlips.conditions import Condition
@@ -53,9 +52,9 @@ class Scores:
             "words": table["words"].to_numpy(),
         }
         trials = pd.DataFrame(columns, copy=False)
-        trials["subject_code"] = trials["s"] = combination_codes(trials, ["observer", "subject"])
+        trials["subject_code"] = combination_codes(trials, ["observer", "subject"])
         # The target is part of an item's name, since conditions may number their items anew.
-        trials["item_code"] = trials["i"] = combination_codes(trials, ["item", "target"])
+        trials["item_code"] = combination_codes(trials, ["item", "target"])
         return cls(trials, scoring_of(Options.of(table)))
 
     @cached_property

@@ -3,12 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import curve_fit
 
-from eigenlips.analysis import read_trials, score_trials
-from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis import AnalysisSettings, analyze, read_trials, score_trials
 from eigenlips.analysis.inference.mixed import _fit, fit_mixed_model
-from eigenlips.analysis.measures.curves import fit_curves
 from eigenlips.analysis.trials.scored import Scores
 
 
@@ -56,42 +53,9 @@ def test_random_slopes_follow_the_design_and_perfect_conditions_are_left_out(dra
     assert (model.conditions, model.subjects) == (["a", "b"], 5)
 
 
-def curves(trials, variance=None):
-    scores = Scores.of(score_trials(trials))
-    return fit_curves(scores, Bootstrap(scores.trials, np.random.default_rng(0)), variance)
-
-
-def test_the_curve_is_the_least_squares_one_and_covers_the_truth(draw):
-    def rise(channels, ceiling, scale):
-        return 0.1 + (ceiling - 0.1) * (1 - np.exp(-channels / scale))
-
-    counts = np.array([3, 6, 12, 30])
-    truth = {f"pca{n}-test": rise(n, 0.7, 5) for n in counts} | {"original": 0.7}
-    trials = draw(truth, items=80, same=True)
-    variance = pd.DataFrame({"channels": range(1, 41)}).assign(
-        variance=lambda v: 1 - np.exp(-v.channels / 5)
-    )
-    row = curves(trials, variance).iloc[0]
-    means = (score_trials(trials).groupby("condition").words_right.mean() / 3)[list(truth)]
-    (ceiling, scale), _ = curve_fit(rise, counts, means.iloc[:4], (0.7, 5))
-    assert (row.ceiling, row.knee) == pytest.approx((ceiling, scale * np.log(10)), rel=0.01)
-    assert rise(row.channels_95, ceiling, scale) == pytest.approx(
-        0.95 * means["original"], abs=2e-3
-    )
-    assert row.knee_ci_low < 5 * np.log(10) < row.knee_ci_high < 2 * row.knee_ci_low
-    assert row.variance_slope_ci_low < 0.6 < row.variance_slope_ci_high
-
-
-def test_a_curve_that_starts_late(draw):
-    truth = {f"pca{n}-test": 0.9 - 0.8 * np.exp(-(n - 4) / 5) for n in (5, 10, 15, 40)}
-    row = curves(draw(truth, items=80, same=True)).iloc[0]
-    assert row.largest_miss < 0.03
-    assert row.knee_ci_low < 4 + 5 * np.log(10) < row.knee_ci_high
-
-
-def test_a_curve_that_never_reaches_the_original(draw):
-    trials = draw(
-        {"original": 0.95, "pca5-test": 0.4, "pca15-test": 0.5, "pca25-test": 0.5}, items=40
-    )
-    assert curves(trials).channels_95[0] == np.inf
-    assert curves(trials[trials.condition != "pca15-test"]).empty
+def test_of_very_many_conditions_only_the_chosen_are_fitted(draw):
+    trials = draw({f"c{n}": 0.6 for n in range(51)}, subjects=3, items=3)
+    with pytest.raises(ValueError, match="at most 50 conditions"):
+        fit(trials)
+    results = analyze(trials, AnalysisSettings(contrasts=[("c1", "c2")]))
+    assert results.models["human"].conditions == ["c1", "c2"]

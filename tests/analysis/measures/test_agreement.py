@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from eigenlips.analysis import read_trials, score_trials
-from eigenlips.analysis.inference.bootstrap import Bootstrap
+from eigenlips.analysis.inference.jackknife import Blocks
 from eigenlips.analysis.measures import consistency
 from eigenlips.analysis.measures.consistency import error_consistency
 from eigenlips.analysis.measures.items import item_agreement
@@ -15,7 +15,7 @@ from eigenlips.analysis.trials.scored import Scores
 
 def measure(statistic, trials):
     scores = Scores.of(score_trials(trials))
-    return statistic(scores, Bootstrap(scores.trials, np.random.default_rng(0)))
+    return statistic(scores, Blocks(scores.trials))
 
 
 def answers(trials):
@@ -73,3 +73,14 @@ def test_item_agreement_is_pearsons_r(draw):
     means = score_trials(trials).groupby(["item", "observer"]).words_right.mean().unstack()
     found = measure(item_agreement, trials).set_index("b").r["m01"]
     assert found == pytest.approx(means["human"].corr(means["machine"]))
+
+
+def test_only_the_row_over_all_conditions_is_tested(draw):
+    table = measure(error_consistency, draw({"a": 0.6, "b": 0.6}))
+    assert list(table.p_holm.notna()) == [False, False, True]
+    assert table.kappa.iloc[2] == pytest.approx(table.kappa.iloc[:2].mean())
+
+
+def test_two_subjects_get_an_interval_over_items(draw):
+    row = measure(error_consistency, draw({"c": 0.6}, subjects=2, items=40)).iloc[0]
+    assert row.ci_low < row.kappa < row.ci_high

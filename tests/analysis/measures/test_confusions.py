@@ -1,13 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from drawn_trials import KEYWORDS, draw_trials, guess
 from scipy.stats import chi2_contingency
 from sklearn.metrics import confusion_matrix, mutual_info_score
 
 from eigenlips.analysis import score_trials
-from eigenlips.analysis.inference.bootstrap import Bootstrap
-from eigenlips.analysis.measures.confusions import Confusions, j_factors
-from eigenlips.analysis.measures.permutation import confusion_tests
+from eigenlips.analysis.inference.jackknife import Blocks
+from eigenlips.analysis.measures.confusions import Confusions
+from eigenlips.analysis.measures.information import information
+from eigenlips.analysis.measures.j_factor import j_factors
+from eigenlips.analysis.measures.matrix_tests import matrix_tests
 from eigenlips.analysis.measures.visemes import viseme_tree, visemes
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.vocabulary import DIGITS, Vocabulary
@@ -36,7 +39,7 @@ def test_matrix_and_information_match_scikit_learn(draw):
         axis=None
     )
     bits = mutual_info_score(*spoken(trials)) / np.log(2)
-    assert found.information().uncorrected_bits[0] == pytest.approx(bits)
+    assert information(found, "human").uncorrected_bits[0] == pytest.approx(bits)
 
 
 def test_empty_and_foreign_answers_have_their_own_columns():
@@ -54,14 +57,25 @@ def test_empty_and_foreign_answers_have_their_own_columns():
 
 def test_guessing_transmits_nothing_once_corrected(draw):
     trials = draw({"c": 0.5}, subjects=3, items=25)
+
+    def shuffled(seed):
+        return trials.response.sample(frac=1, random_state=seed).to_numpy()
+
     rows = pd.concat(
-        confusions(
-            trials.assign(response=trials.response.sample(frac=1, random_state=seed).to_numpy())
-        ).information()
+        information(confusions(trials.assign(response=shuffled(seed))), "human")
         for seed in range(10)
     )
     assert rows.uncorrected_bits.mean() > 0.25
     assert rows.bits.mean() < 0.06
+
+
+def test_knowing_which_words_belong_at_a_position_is_no_information():
+    rng = np.random.default_rng(0)
+    trials = guess(draw_trials(rng, {"c": 0.5}, subjects=1, items=3000, choices=KEYWORDS), rng)
+    [row] = information(confusions(trials), "human").itertuples()
+    assert row.available_bits == pytest.approx(np.log2([4, 25, 10]).mean(), abs=0.01)
+    assert row.bits < 0.02
+    assert row.p > 0.05
 
 
 def test_a_planted_confusion_is_the_commonest_and_a_viseme(draw):
@@ -69,7 +83,7 @@ def test_a_planted_confusion_is_the_commonest_and_a_viseme(draw):
     top = found.commonest().iloc[0]
     assert (top.a, top.b) == ("zero", "seven")
     matrix = found.matrix("human")
-    assert [group for group, _ in visemes(matrix) if " " in group] == ["zero seven"]
+    assert list(visemes(found, ["human"]).words) == ["zero seven"]
     pair = matrix.loc[["zero", "seven"]]
     pair = pair.div(pair.sum(axis=1), axis=0).loc[:, pair.any()]
     assert viseme_tree(matrix)[1][0, 2] == pytest.approx(
@@ -80,7 +94,7 @@ def test_a_planted_confusion_is_the_commonest_and_a_viseme(draw):
 @pytest.mark.parametrize("same", [True, False])
 def test_the_permutation_test(draw, same):
     def test(trials):
-        return confusion_tests(confusions(trials), PLANNED, 0).iloc[0]
+        return matrix_tests(confusions(trials), PLANNED, "human", 0).iloc[0]
 
     def without_effect(seed):
         if same:
@@ -111,5 +125,5 @@ def test_j_is_three_for_independent_words_and_one_for_all_or_nothing(draw):
         condition="together", response=independent.target.where(independent.index % 3 > 0, "")
     )
     scores = Scores.of(score_trials(pd.concat([independent, together])))
-    table = j_factors(scores, Bootstrap(scores.trials, np.random.default_rng(0)))
-    assert list(table.j) == pytest.approx([3, 1], rel=0.06)
+    table = j_factors(scores, Blocks(scores.trials))
+    assert list(table.j) == pytest.approx([3, 1, 2], rel=0.06)

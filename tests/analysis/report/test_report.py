@@ -7,6 +7,7 @@ import pytest
 from eigenlips.analysis import AnalysisSettings, analyze, read_trials, write_results
 from eigenlips.analysis.report import page as report
 from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.errors import InputError
 
 PAPER = {"original": 0.72, "pca5-train": 0.35, "pca15-train": 0.66, "pca25-train": 0.68}
@@ -64,9 +65,9 @@ CASES = {
     "never said, which are scored as wrong (1): “#value!”": lambda t: t.assign(
         response=t.response.mask(t.index == 0, "#VALUE!")
     ),
-    "too few subjects or items to show that two confusion matrices differ": lambda t: t,
+    "too few subjects or items, for so many comparisons": lambda t: t,
     "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
-    "not shown to rise above chance": lambda t: t.assign(response="1 2 3"),
+    "not shown to rise with the number of channels": lambda t: t.assign(response="1 2 3"),
     "Of 112 trials by people, 1 had": lambda t: pd.concat(
         [t.assign(timing_fault=t.index == 0), t.assign(observer="simulated")]
     ),
@@ -171,3 +172,61 @@ def test_a_table_gives_the_fixed_files(cli, data, tmp_path):
         "resnet50",
     ]
     assert (tmp_path / "figures/confusions.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scoring", ["keywords", "whole", "correct"])
+def test_other_scorings_leave_out_what_needs_words(draw, tmp_path, scoring):
+    trials = pd.concat([draw(PAPER), draw(PAPER, subjects=1, observer="machine", prefix="m")])
+    whole = trials.target == trials.response
+    if scoring == "correct":
+        trials = trials.assign(correct=whole).drop(columns=["target", "response"])
+    trials.to_csv(tmp_path / "input.csv", index=False)
+    results = analyze(read_trials(tmp_path / "input.csv", scoring=scoring), QUICK)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(report, "FIGURES", {"accuracy": report.FIGURES["accuracy"]})
+        text = write_results(results, tmp_path).read_text(encoding="utf-8")
+    assert not {"visemes", "information", "confusion_matrices"} & set(results.tables)
+    assert "wrong word" not in text
+    assert ("accuracy_by_word" in results.tables) == (scoring == "keywords")
+    if scoring != "keywords":
+        share = whole[(trials.observer == "human") & (trials.condition == "original")].mean()
+        assert f"People got {share:.1%} of the trials right" in text
+        assert "words right" not in text.lower()
+
+
+@pytest.mark.parametrize(
+    ("timing", "sentence"),
+    [
+        (None, "The table does not record timing faults."),
+        ([""], "The table does not record timing faults."),
+        (["n/a", "false"], "Timing is recorded for only 48 of people’s 96 trials."),
+        (["false"], "No trial had a timing fault."),
+        (["false", "true"], "48 had a timing fault"),
+    ],
+)
+def test_timing_is_praised_only_where_it_was_recorded(draw, timing, sentence):
+    trials = draw({"c": 0.6})
+    if timing:
+        trials["timing_fault"] = np.resize(timing, len(trials))
+    results = analyze(trials, QUICK)
+    text = " ".join([*results.notes, timing_sentence(results)])
+    assert sentence in text
+    assert ("No trial had" in text) == (timing == ["false"])
+
+
+def test_results_show_themselves(draw):
+    results = analyze(draw({"<b>": 0.7, "c": 0.4}), QUICK)
+    assert repr(results) == "<Results: 192 trials in 2 conditions, by people>"
+    html = results._repr_html_()
+    assert f"<td>{results.tables['accuracy'].accuracy[0]:.1%}</td>" in html
+    assert html.count("&lt;b&gt;") >= 2
+
+
+def test_a_study_is_analysed_and_a_path_is_told_what_to_call(demo_study):
+    written = pd.read_csv(demo_study.results / "accuracy.csv")
+    assert list(analyze(demo_study).tables["accuracy"].accuracy) == pytest.approx(written.accuracy)
+    with pytest.raises(InputError, match=r"analyze\(read_trials\(path\)\)"):
+        analyze("trials.csv")
+    with pytest.raises(InputError, match="its own settings"):
+        analyze(demo_study, QUICK)

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from drawn_trials import draw_trials
 
 from eigenlips.analysis import Assumptions, Components, Goal, pilot_components, plan_study
 from eigenlips.analysis.inference.contrasts import compare
@@ -58,3 +61,23 @@ def test_the_command(cli, draw, tmp_path):
     draw({"a": 0.7, "b": 0.6}).to_csv(tmp_path / "pilot.csv", index=False)
     assert "different items (people)" in cli("power", tmp_path / "pilot.csv", "--margin", 0.1)
     assert "not within a margin" in cli("power", "--margin", 0.05, "--difference", 0.1, status=2)
+
+
+def test_subjects_are_rounded_up_to_whole_rotations(cli):
+    accuracy = dict.fromkeys("abc", 0.6)
+    rotated = draw_trials(np.random.default_rng(0), accuracy, subjects=6, design="rotated")
+    [components] = pilot_components(rotated).values()
+    assert components.lists == 3
+    exact, rounded = (
+        plan_study(c, Goal(0.06)).subjects.dropna()
+        for c in (replace(components, lists=1), components)
+    )
+    assert (exact % 3).any()
+    assert list(rounded) == list(3 * np.ceil(exact / 3))
+
+    same = draw_trials(np.random.default_rng(0), accuracy, design="same")
+    assert [c.lists for c in pilot_components(same).values()] == [1]
+    for lists, options in ((2, ()), (7, ("--lists", 7))):
+        output = cli("power", "--difference", 0.09, "--design", "rotated", "--items", 25, *options)
+        assert f"rotation's {lists} lists" in output
+        assert int(output.split()[-2]) % lists == 0

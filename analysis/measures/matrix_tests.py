@@ -1,0 +1,123 @@
+"""Whether two conditions' confusion matrices differ, by permutation."""
+
+import numpy as np
+import pandas as pd
+
+from eigenlips.analysis.inference.estimates import ALPHA, OTHERS_ALPHA, corrected
+from eigenlips.analysis.measures.confusions import Confusions, SpokenWords
+from eigenlips.arrays import Floats
+from eigenlips.seeds import stream
+
+PERMUTATIONS = 2000
+"""So many are drawn, unless a family's correction needs a smaller p than they can give."""
+MOST_PERMUTATIONS = 10_000
+_FIRST_BATCH = 200
+_ENOUGH_AS_LARGE = 50
+"""Drawing stops once so many χ² are as large as the data's (Besag & Clifford 1991)."""
+_MOST_BLOCKS = 200
+_CELLS_AT_ONCE = 500_000
+
+
+def matrix_tests(
+    confusions: Confusions, contrasts: pd.DataFrame, lead: str, seed: int
+) -> pd.DataFrame:
+    """Compare the matrices of each planned pair of conditions.
+
+    Single words are not exchangeable, so whole items change sides, and in a second test whole
+    subjects do. The larger p stands: a difference must hold over both.
+
+    Parameters
+    ----------
+    confusions : Confusions
+    contrasts : DataFrame
+        The table ``contrasts``, which names the pairs.
+    lead : str
+        The observer whom the findings are about.
+    seed : int
+
+    Returns
+    -------
+    DataFrame
+        The table ``matrix_tests``. ``least_p`` is the smallest p that so few subjects or items
+        could give.
+    """
+    planned = contrasts[contrasts["family"] == "conditions"]
+    of_lead = (planned["observer"] == lead).sum()
+    rows = []
+    for observer, a, b in planned[["observer", "a", "b"]].itertuples(index=False):
+        sides = confusions.words[observer, a], confusions.words[observer, b]
+        units = ["item"]
+        if all(np.ptp(side.subject) > 0 for side in sides):
+            units.append("subject")
+        rng = stream(seed, "confusions", observer, a, b)
+        alpha = ALPHA / of_lead if observer == lead else OTHERS_ALPHA / (len(planned) - of_lead)
+        most = _permutations(alpha)
+        tests = [_permutation_test(_by_unit(confusions, sides, unit), most, rng) for unit in units]
+        rows.append((observer, a, b, *np.max(tests, axis=0)))
+    table = pd.DataFrame(rows, columns=["observer", "a", "b", "chi_square", "p", "least_p"])
+    return table.assign(p_holm=corrected(table["p"], table["observer"], lead))
+
+
+def _permutations(alpha: float) -> int:
+    """Return how many permutations it takes to show a p below `alpha`, if that is in reach."""
+    needed = round(1.25 / alpha)
+    return needed if PERMUTATIONS < needed <= MOST_PERMUTATIONS else PERMUTATIONS
+
+
+def _by_unit(
+    confusions: Confusions, sides: tuple[SpokenWords, SpokenWords], unit: str
+) -> list[Floats]:
+    """Return each unit's matrix: for a's shared units, b's shared ones, a's own and b's own."""
+    codes = [getattr(side, unit) for side in sides]
+    matrices = []
+    for members in (np.intersect1d(codes[0], codes[1]), np.setxor1d(codes[0], codes[1])):
+        together = 1 + len(members) // _MOST_BLOCKS  # of very many units, several move as one
+        for words, own in zip(sides, codes, strict=True):
+            chosen = np.isin(own, members)
+            block = np.unique(own[chosen], return_inverse=True)[1] // together
+            matrices.append(confusions.counts(words.take(chosen), block))
+    return matrices
+
+
+def _permutation_test(
+    matrices: list[Floats], most: int, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """Return χ², p and the least p. Shared units swap sides, and the others are dealt anew."""
+    a_shared, _, a_own, b_own = matrices
+    counts = np.concatenate(matrices)
+    own_in_a = np.repeat([True, False], [len(a_own), len(b_own)])
+    as_observed = np.concatenate([np.repeat([True, False], len(a_shared)), own_in_a])
+
+    def draw(n: int) -> Floats:
+        stays = rng.random((n, len(a_shared))) < 0.5
+        return np.hstack([stays, ~stays, rng.permuted(np.tile(own_in_a, (n, 1)), axis=1)])
+
+    in_a = np.vstack([as_observed, draw(_FIRST_BATCH - 1)])
+    statistics = _chi_square(in_a, counts)
+    observed = statistics[0] * (1 - 1e-5)  # less the rounding of single precision
+    while len(in_a) < most and (statistics >= observed).sum() < _ENOUGH_AS_LARGE:
+        further = draw(min(3 * len(in_a), most - len(in_a)))
+        in_a = np.vstack([in_a, further])
+        statistics = np.concatenate([statistics, _chi_square(further, counts)])
+    unmoved = in_a == as_observed
+    same_split = unmoved.all(axis=1) | ~unmoved.any(axis=1)
+    least = max((same_split.sum() - 1) / (len(in_a) - 1), 1 / most)
+    p = (statistics >= observed).mean()
+    return float(statistics[0]), float(p), float(min(least, p))
+
+
+def _chi_square(in_a: Floats, counts: Floats) -> Floats:
+    """Return Pearson's χ² between the sides, summed over targets, for each row of `in_a`."""
+    total = counts.sum(axis=0)
+    target, response = np.nonzero(total)
+    cells, rows = counts[:, target, response].astype(np.float32), counts.sum(axis=2)
+    # Multiplying by this divides each cell by its total, and adds up each target's cells.
+    over_totals = np.equal.outer(target, range(len(total))) / total[target, response][:, None]
+    n = np.maximum(total.sum(axis=1), 1)
+    statistics = []
+    for chunk in np.array_split(in_a, 1 + len(in_a) * len(target) // _CELLS_AT_ONCE):
+        share_in_a = chunk @ rows / n
+        squares = np.square(chunk.astype(np.float32) @ cells, dtype=float)
+        excess = squares @ over_totals - n * share_in_a**2
+        statistics.append((excess / np.maximum(share_in_a * (1 - share_in_a), 1e-6)).sum(axis=1))
+    return np.asarray(np.concatenate(statistics).round(6).clip(0))

@@ -1,0 +1,17 @@
+"""The report's figures."""
+
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+
+from eigenlips.analysis.report.figures import channels, confusions, dot_plots
+from eigenlips.analysis.results import Results
+
+FIGURES: dict[str, Callable[[Results], Figure | None]] = {
+    "intelligibility": channels.intelligibility,
+    "accuracy": dot_plots.accuracy,
+    "contrasts": dot_plots.contrasts,
+    "consistency": dot_plots.consistency,
+    "confusions": confusions.matrix_and_tree,
+}
+"""By the name of their files. Each gives None if the data have no such figure."""

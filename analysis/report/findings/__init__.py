@@ -1,0 +1,31 @@
+"""The results in plain sentences, each with its numbers.
+
+A number is a measurement, and comes with its interval. A statement in words is a `Claim`, and is
+made only when a corrected test bears it out.
+"""
+
+from eigenlips.analysis.report.findings import accuracy, agreement, channels, confusions, contrasts
+from eigenlips.analysis.report.findings.claims import Finding
+from eigenlips.analysis.results import Results
+
+
+def findings(results: Results) -> list[Finding]:
+    """Return the findings about the lead observer, in the order of the papers' questions.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    list of Finding
+    """
+    return [
+        *accuracy.level(results),
+        *contrasts.between_conditions(results),
+        *channels.curves(results),
+        *contrasts.between_groups(results),
+        *contrasts.between_observers(results),
+        *agreement.shared_errors(results),
+        *confusions.pattern(results),
+    ]

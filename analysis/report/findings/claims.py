@@ -1,0 +1,53 @@
+"""The kinds of statement that a report can make.
+
+On data without its effect, each may appear in at most one report in twenty. A new kind needs a
+test, and a study without its effect and one with it in ``benchmarks/scenarios.py``.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+MOST_POINTS = 6
+"""Under one finding. The tables have the rest."""
+
+
+class Claim(StrEnum):
+    """A kind of statement about the lead observer."""
+
+    CONDITIONS_DIFFER = "two conditions differ"
+    CONDITIONS_EQUIVALENT = "two conditions are equivalent"
+    OBSERVERS_DIFFER = "a machine differs from people"
+    OBSERVERS_EQUIVALENT = "a machine is equivalent to people"
+    GROUPS_DIFFER = "two groups differ"
+    GROUPS_EQUIVALENT = "two groups are equivalent"
+    RISES = "accuracy rises with channels"
+    STILL_RISING = "it still rises at the most channels"
+    KNEE = "the curve has a knee"
+    BELOW_GOAL = "a count is below 95% of the original"
+    ABOVE_GOAL = "a count is above 95% of the original"
+    SHARED_ERRORS = "observers err on the same words"
+    INFORMATION = "responses carry information"
+    VISEMES = "some words look alike"
+    MATRICES_DIFFER = "two confusion matrices differ"
+
+
+@dataclass
+class Finding:
+    """A sentence that can stand alone, and the numbers behind it.
+
+    Attributes
+    ----------
+    headline : str
+    points : list of str
+    claims : set of Claim
+        The kinds of statement that they make, which is how false ones are counted.
+    """
+
+    headline: str
+    points: list[str] = field(default_factory=list)
+    claims: set[Claim] = field(default_factory=set)
+
+    def add(self, point: str, *claims: Claim) -> None:
+        """Add a sentence under the headline, with the `claims` that it makes."""
+        self.points.append(point)
+        self.claims.update(claims)

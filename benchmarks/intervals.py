@@ -1,0 +1,92 @@
+"""Studies in which to count how often each 95% interval holds the true value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from drawn_trials import BROOKE_2, draw_trials, unbalance
+
+from eigenlips.analysis import score_trials
+from eigenlips.analysis.inference.jackknife import Blocks
+from eigenlips.analysis.measures.consistency import error_consistency
+from eigenlips.analysis.measures.curves import GOAL, curve_tables
+from eigenlips.analysis.measures.items import item_agreement
+from eigenlips.analysis.measures.j_factor import j_factors
+from eigenlips.analysis.trials.scored import ALL, Scores
+from eigenlips.seeds import stream
+
+CHANNELS = np.array([np.inf, 5, 15, 25, 5, 25])
+COUNTS = np.array([5, 15, 25])
+VARIANCE = pd.DataFrame({"channels": COUNTS, "variance": [0.6, 0.82, 0.88]})
+_NO_CONTRASTS = pd.DataFrame({"verdict": pd.Series(dtype=str)})
+
+
+@dataclass(frozen=True)
+class Population:
+    """People and two machines, whose accuracy rises exponentially from 10% to a `ceiling`."""
+
+    ceiling: float = 0.7
+    subjects: int = 10
+    design: str = "different"
+    balanced: bool = True
+
+    def accuracy(self, channels):
+        return self.ceiling - (self.ceiling - 0.1) * np.exp(-channels / 5)
+
+    def intervals(self, seed, number, items=25):
+        """Return one study's value and interval of each statistic, by statistic and observer."""
+        rng = stream(seed, repr(self), number, items)
+        accuracy = dict(zip(BROOKE_2, self.accuracy(CHANNELS).tolist(), strict=True))
+        trials = draw_trials(
+            rng, accuracy, subjects=self.subjects, items=items, design=self.design, machines=2
+        )
+        trials = trials if self.balanced else unbalance(trials, rng)
+        scores = Scores.of(score_trials(trials))
+        blocks, (first, second) = Blocks(scores.trials), scores.machines
+        kappas = error_consistency(scores, blocks).set_index(["condition", "a", "b"]).sort_index()
+        difficulty = item_agreement(scores, blocks).set_index("b")
+        factors = j_factors(scores, blocks).set_index(["condition", "observer"])
+        tables = curve_tables(scores, _NO_CONTRASTS, 0.05, VARIANCE)
+        curves = tables["curves"].set_index("observer")
+        points = tables["accuracy_by_channels"].set_index(["channels", "observer"])
+
+        def ends(row, name):
+            prefix = f"{name}_" if f"{name}_ci_low" in row else ""
+            return row[name], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"]
+
+        found = {}
+        for who, observer in (("people", "human"), ("a machine", first)):
+            one, overall = (kappas.loc[name, "human", observer] for name in ("original", ALL))
+            rows = {
+                "channels for 95%": ends(curves.loc[observer], "channels_95"),
+                "share of the original": ends(points.loc[15, observer], "share_of_original"),
+                "slope on variance": ends(curves.loc[observer], "variance_slope"),
+                "κ with people, one condition": ends(one, "kappa"),
+                "κ with people, all conditions": ends(overall, "kappa"),
+                "same wrong word": ends(overall, "same_mistake"),
+                "r with people": ends(difficulty.loc[observer], "r"),
+                "j, one condition": ends(factors.loc["original", observer], "j"),
+                "j, all conditions": ends(factors.loc[ALL, observer], "j"),
+            }
+            found |= {(statistic, who): row for statistic, row in rows.items()}
+        found["κ between machines", "a machine"] = ends(kappas.loc[ALL, first, second], "kappa")
+        return found
+
+    def truth(self, seed, studies=100):
+        """Return the curve's own values, and the others' means over studies of 300 items."""
+        large = [self.intervals(seed, number, items=300) for number in range(studies)]
+        truth = {key: np.mean([study[key][0] for study in large]) for key in large[0]}
+        scores = self.accuracy(COUNTS)
+        exact = {
+            "channels for 95%": np.interp(GOAL * self.ceiling, scores, COUNTS),
+            "share of the original": self.accuracy(15) / self.ceiling,
+            "slope on variance": np.polyfit(VARIANCE["variance"], scores, 1)[0],
+        }
+        return {key: exact.get(key[0], value) for key, value in truth.items()}
+
+
+POPULATIONS = {
+    "70% right": Population(),
+    "90% right": Population(ceiling=0.9),
+    "rotated, unbalanced": Population(subjects=12, design="rotated", balanced=False),
+}

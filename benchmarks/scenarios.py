@@ -1,0 +1,163 @@
+"""Studies in which each kind of claim is known to be false, or to be true.
+
+Unless a name says otherwise, a study has Brooke & Scott's six conditions, 10 subjects, 25 triples
+a condition and two machines.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from drawn_trials import BROOKE_2, KEYWORDS, Mistakes, draw_trials, guess, unbalance
+
+from eigenlips.analysis import AnalysisSettings, Assumptions, Results, analyze
+from eigenlips.analysis.inference.estimates import ALPHA
+from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.findings.claims import Claim
+from eigenlips.seeds import stream
+
+VISEMES = (("zero", "seven"), ("two", "six", "nine"))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A way to draw studies, with the claims that are false of them and those that are true."""
+
+    draw: Callable[[np.random.Generator], pd.DataFrame]
+    false: tuple[Claim, ...] = ()
+    true: tuple[Claim, ...] = ()
+    margin: float = 0.05
+    alter: Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame] | None = None
+
+    def analyse(self, seed: int, name: str, number: int) -> Results:
+        rng = stream(seed, name, number)
+        trials = self.alter(self.draw(rng), rng) if self.alter else self.draw(rng)
+        settings = AnalysisSettings(margin=self.margin, mixed_model_subjects=0)
+        return analyze(trials, settings, seed=number)
+
+
+def in_findings(results: Results) -> set[Claim]:
+    """Return the claims that the report's findings make."""
+    return {claim for finding in findings(results) for claim in finding.claims}
+
+
+def in_tables(results: Results) -> set[Claim]:
+    """Return the claims that the CSV files make, about any observer."""
+
+    def found(table: str, column: str) -> list:
+        return results.tables[table].get(column, pd.Series()).tolist()
+
+    def significant(table: str) -> bool:
+        return any(p < ALPHA for p in found(table, "p_holm"))
+
+    verdicts = set(zip(found("contrasts", "family"), found("contrasts", "verdict"), strict=True))
+    kappas = zip(found("consistency", "kappa"), found("consistency", "p_holm"), strict=True)
+    shapes, goals = set(found("curves", "shape")), found("accuracy_by_channels", "verdict")
+    made = {
+        Claim.RISES: bool(shapes - {"not shown to rise"}),
+        Claim.STILL_RISING: "still rising" in shapes,
+        Claim.KNEE: not np.isnan(found("curves", "knee")).all(),
+        Claim.BELOW_GOAL: "below 95%" in goals,
+        Claim.ABOVE_GOAL: "above 95%" in goals,
+        Claim.SHARED_ERRORS: any(kappa > 0 and p < ALPHA for kappa, p in kappas),
+        Claim.INFORMATION: significant("information"),
+        Claim.VISEMES: bool(found("visemes", "words")),
+        Claim.MATRICES_DIFFER: significant("matrix_tests"),
+    }
+    for family in ("conditions", "observers", "groups"):
+        both = (family, "different, within the margin") in verdicts
+        made[Claim[f"{family.upper()}_DIFFER"]] = both or (family, "different") in verdicts
+        made[Claim[f"{family.upper()}_EQUIVALENT"]] = both or (family, "equivalent") in verdicts
+    return {claim for claim, is_made in made.items() if is_made}
+
+
+def _study(*accuracy: float, **design: object) -> Callable[[np.random.Generator], pd.DataFrame]:
+    """Take one accuracy for all of `BROOKE_2`, or one for each."""
+    levels = dict(zip(BROOKE_2, np.broadcast_to(accuracy, len(BROOKE_2)).tolist(), strict=True))
+    return partial(draw_trials, accuracy=levels, **{"machines": 2} | design)
+
+
+_FLAT = (
+    *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER, Claim.MATRICES_DIFFER),
+    *(Claim.RISES, Claim.STILL_RISING, Claim.KNEE, Claim.BELOW_GOAL, Claim.VISEMES),
+)
+_EQUIVALENT = (Claim.CONDITIONS_EQUIVALENT, Claim.OBSERVERS_EQUIVALENT, Claim.GROUPS_EQUIVALENT)
+_ALIKE_ITEMS = Assumptions(item=0, word=0, item_by_condition=0)
+_BIASED = Mistakes(difficulty=1, bias=1, own_bias=0.5)
+
+SCENARIOS = {
+    "no effect, four machines, two groups": Scenario(
+        _study(0.68, machines=4, group_gain=0), false=(*_FLAT, Claim.GROUPS_DIFFER)
+    ),
+    "no effect, rotated, unbalanced": Scenario(
+        _study(0.68, design="rotated", subjects=12, group_gain=0),
+        false=(*_FLAT, Claim.GROUPS_DIFFER),
+        alter=unbalance,
+    ),
+    "no effect, 95% right": Scenario(_study(0.95), false=_FLAT),
+    "no effect, one subject": Scenario(_study(0.68, subjects=1), false=_FLAT),
+    "uniform, independent errors": Scenario(
+        _study(0.68, sd=_ALIKE_ITEMS, mistakes=Mistakes(quirk=0)),
+        false=(*_FLAT, Claim.SHARED_ERRORS),
+    ),
+    "hard words and biased answers": Scenario(
+        _study(0.6, mistakes=_BIASED), false=(Claim.VISEMES,)
+    ),
+    "biased guesses of GRID's keywords": Scenario(
+        _study(0.6, mistakes=_BIASED, choices=KEYWORDS),
+        false=(Claim.INFORMATION, Claim.VISEMES),
+        alter=guess,
+    ),
+    "two conditions; every difference is the margin, 15 points": Scenario(
+        partial(
+            draw_trials,
+            accuracy={"a": 0.45, "b": 0.6},
+            subjects=20,
+            machines=2,
+            machine_gain=0.15,
+            group_gain=0.15,
+        ),
+        false=_EQUIVALENT,
+        margin=0.15,
+    ),
+    "every count at 95% of the original": Scenario(
+        _study(0.8, 0.76, 0.76, 0.76, 0.76, 0.76), false=(Claim.BELOW_GOAL, Claim.ABOVE_GOAL)
+    ),
+    "a straight line; training adds 6 points": Scenario(
+        _study(0.85, 0.36, 0.56, 0.76, 0.3, 0.7),
+        false=(Claim.KNEE,),
+        true=(Claim.RISES, Claim.STILL_RISING),
+    ),
+    "35% at 5 channels, then level at 70%; visemes; machines 20 points up": Scenario(
+        _study(
+            *(0.7, 0.35, 0.7, 0.7, 0.35, 0.7),
+            machine_gain=0.2,
+            mistakes=Mistakes(visemes=VISEMES),
+        ),
+        false=(Claim.STILL_RISING,),
+        true=(
+            *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER),
+            *(Claim.RISES, Claim.KNEE, Claim.BELOW_GOAL, Claim.SHARED_ERRORS),
+            *(Claim.INFORMATION, Claim.VISEMES, Claim.MATRICES_DIFFER),
+        ),
+    ),
+    "two conditions; two groups of ten, 20 points apart": Scenario(
+        partial(draw_trials, accuracy={"a": 0.6, "b": 0.6}, subjects=20, group_gain=0.2),
+        true=(Claim.GROUPS_DIFFER,),
+    ),
+    "no effect in 30 subjects and 100 items, with a margin of 15 points": Scenario(
+        partial(
+            draw_trials,
+            accuracy=dict.fromkeys(("original", "pca5-test", "pca25-test"), 0.8),
+            subjects=30,
+            items=100,
+            design="same",
+            machines=1,
+            group_gain=0,
+        ),
+        true=(*_EQUIVALENT, Claim.ABOVE_GOAL),
+        margin=0.15,
+    ),
+}

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from intervals import POPULATIONS
+
+from eigenlips.analysis import score_trials
+from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
+from eigenlips.analysis.inference.quasi_f import Means, Sample
+from eigenlips.analysis.trials.scored import Scores
+
+
+def test_for_a_mean_it_gives_the_quasi_fs_three_variances(draw):
+    trials = Scores.of(score_trials(draw({"c": 0.6}, items=20))).trials
+    sample, blocks = Sample.of(trials), Blocks(trials)
+    right, words = (blocks.sums(sample.subject, sample.item, x) for x in sample[2:])
+    jackknife = Jackknife.of(leave_out(right) / leave_out(words), words)
+    moves = jackknife.by_subject, jackknife.by_item, jackknife.by_both
+    spread = Means(sample).spread([1])
+    assert [np.sum(move**2) for move in moves] == pytest.approx(
+        np.array([spread.subjects, spread.items, spread.residual])
+    )
+
+
+def test_the_intervals_are_as_wide_as_the_estimates_vary():
+    studies = [POPULATIONS["70% right"].intervals(0, number) for number in range(20)]
+    ratios = []
+    for key in studies[0].keys() - {("channels for 95%", who) for who in ("people", "a machine")}:
+        value, low, high = np.transpose([study[key] for study in studies])
+        ratios.append(np.nanmean(high - low) / (2 * 1.96 * value.std(ddof=1)))
+    assert 0.95 < np.median(ratios) < 1.2
+    assert min(ratios) > 0.7 and max(ratios) < 1.6
