@@ -14,7 +14,10 @@ import time
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-WITH_ARGUMENTS = {"commands-large": ["commands.py", "hd", "grid10"]}
+WITH_ARGUMENTS = {
+    "commands-large": ["commands.py", "hd", "grid10"],
+    "hmmlearn": ["hmm.py", "--hmmlearn"],
+}
 PERFORMANCE = [
     "whole_study",
     "commands",
@@ -22,7 +25,7 @@ PERFORMANCE = [
     "importing",
     "coder",
     "rendering",
-    "hmm",
+    "hmmlearn",
     "direct_estimation",
     "tracking",
     "report",
