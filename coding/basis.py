@@ -115,6 +115,8 @@ class Eigenlips:
             Grey levels, neither rounded nor clipped: see `to_grey`.
         """
         codes = np.asarray(codes, np.float64)
+        if codes.ndim != 2:
+            raise InputError(f"codes must have a row for each image, but has shape {codes.shape}.")
         # As one more channel, always at 1, the mean costs no second pass over the images.
         basis = np.vstack([self.first(codes.shape[1]).components, self.mean.ravel()])
         weights = np.column_stack([codes, np.ones(len(codes))])

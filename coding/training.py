@@ -133,6 +133,11 @@ def fit_codings(
     >>> fit_codings(utterances[:10], resolutions=[(16, 12)], channels=5)
     [<Coding: 5 channels at 16x12, ...>]
     """
+    if np.shape(resolutions)[1:] != (2,):
+        raise InputError(f"resolutions must be a list such as [(32, 24)], but is {resolutions!r}.")
+    if not train:
+        raise InputError("A coder needs utterances to be fitted to, but got none.")
+    check_resolutions(resolutions, train[0])
     train, _ = _shuffle(train, [], seed)
     with _fitted(train, resolutions, channels, contrast, scratch) as (codings, _):
         return codings

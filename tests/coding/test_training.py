@@ -56,6 +56,14 @@ def test_unseen_talkers_need_two_talkers_and_test_conditions(utterances):
         CoderSettings(talkers="unseen").check_conditions([Condition(5, "train")])
 
 
+@pytest.mark.parametrize(
+    ("resolutions", "message"), [([], "a list"), ((4, 3), "a list"), ([(16, 12)], "16x12 is finer")]
+)
+def test_resolutions_that_cannot_be_fitted_are_named(utterances, resolutions, message):
+    with pytest.raises(InputError, match=message):
+        fit_codings(utterances, resolutions=resolutions, channels=2)
+
+
 def test_a_studys_training_utterances_give_its_own_coder(demo_study):
     coders = load_coders(demo_study)
     train = [u for u in find_utterances(load_clips(demo_study)) if u.name in coders.train]
