@@ -38,7 +38,7 @@ class CoderSettings(Section):
         conditions : iterable of Condition
         """
         for condition in conditions:
-            if self.talkers == "unseen" and condition.items == "train":
+            if self.talkers == "unseen" and condition.split == "train":
                 raise ValueError(
                     f'with talkers = "unseen" under [coder], no coder sees its own talker, so '
                     f"there can be no {condition.name}; list only -test conditions and originals"

@@ -3,10 +3,11 @@
 import unicodedata
 from collections.abc import Collection
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
+from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -17,6 +18,7 @@ _NUMBERS = [*DIGITS, *_TEENS.split()] + [
     tens if unit == "zero" else f"{tens}-{unit}" for tens in _TENS.split() for unit in DIGITS
 ]
 _SAME_WORD = [("zero", "0", "oh")] + [(_NUMBERS[n], str(n)) for n in range(1, 100)]
+_SLOTS = TypeAdapter(dict[str, tuple[str, ...]])
 
 
 def fold(text: str) -> str:
@@ -64,6 +66,12 @@ class Vocabulary(Section):
 
     words: tuple[str, ...] = Field(default=DIGITS, min_length=2)
     """Any closed set, in any language. Other words in the labels are ignored."""
+    slots: dict[str, tuple[str, ...]] = Field(
+        default_factory=dict, examples=[{"colour": ["blue", "red"], "digit": ["one", "two"]}]
+    )
+    """In place of words: an answer is one word from each of these lists, in this order."""
+    open: bool = False
+    """true has subjects type whatever they saw, without being shown the words."""
     aliases: dict[str, str] = Field(default_factory=dict)
     """Other spellings, such as { "0" = "zéro", "1" = "un" }. English numerals are known already.
     If every word has a numeral from 0 to 9, subjects type their answers; otherwise they click."""
@@ -72,6 +80,16 @@ class Vocabulary(Section):
     )
     """Where a label file has several tiers or speakers, the one that holds the talker's words,
     for a recording's name or a pattern. "*" is every recording."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _slots_give_the_words(cls, settings: Any) -> Any:
+        if not isinstance(settings, dict) or not settings.get("slots"):
+            return settings
+        slots = _SLOTS.validate_python(settings["slots"])
+        slots = {name: cls._single_and_distinct(words) for name, words in slots.items()}
+        words = tuple(dict.fromkeys(word for words in slots.values() for word in words))
+        return settings | {"slots": slots, "words": words}
 
     @field_validator("words")
     @classmethod
@@ -112,6 +130,21 @@ class Vocabulary(Section):
             The vocabulary's word, or the folded text if it is another word.
         """
         return self.spellings.get(fold(text), fold(text))
+
+    def response_set(self, length: int) -> ResponseSet:
+        """Give the words that are allowed at each position of an answer.
+
+        Parameters
+        ----------
+        length : int
+            The number of words in an item, if there are no slots to say.
+
+        Returns
+        -------
+        ResponseSet
+        """
+        choices = tuple(self.slots.values()) or (self.words,) * length
+        return ResponseSet(choices, tuple(self.slots), self.open)
 
     @property
     def keys(self) -> dict[str, str] | None:

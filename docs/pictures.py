@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import eigenlips
-from eigenlips.conditions import Condition
 
 HERE = Path(__file__).parent
 
@@ -19,7 +18,9 @@ renderer = eigenlips.study.load_renderer(study)
 
 figure = Figure(figsize=(8, 2.5), layout="constrained")
 for axes, channels in zip(figure.subplots(4), (None, 25, 15, 5), strict=True):
-    frames = renderer.render(utterance.tokens(), Condition(channels, "train")).frames
+    frames = renderer.render(
+        utterance.tokens(), f"pca{channels}-train" if channels else "original"
+    ).frames
     moments = np.linspace(4, len(frames) - 7, 10).astype(int)
     axes.imshow(np.hstack(frames[moments]), "gray", vmin=0, vmax=255, interpolation="nearest")
     axes.set(xticks=[], yticks=[])

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from eigenlips.coding.codings import Coding
 from eigenlips.coding.images import Size, size_name
-from eigenlips.conditions import Condition
+from eigenlips.conditions import Condition, as_condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.media.timing import NUDGE
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
-from eigenlips.stimuli.settings import parse_condition
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class Renderer:
         -------
         Coding
         """
-        condition = _as_condition(condition)
+        condition = as_condition(condition)
         size = condition.resolution or self.resolution
         found = self.codings.get((None, size)) or self.codings.get((talker, size))
         if found is None:
@@ -138,7 +137,7 @@ class Renderer:
         Rendered
         """
         tokens = _checked_tokens(tokens)
-        condition = _as_condition(condition)
+        condition = as_condition(condition)
         fps = condition.fps or self.fps
         hold = round(self.hold * self.fps) / self.fps
         excerpts = self._excerpts(tokens)
@@ -181,14 +180,6 @@ class Renderer:
                 if as_said == words and clip.usable[utterance.span].all():
                     return [(clip, utterance.span)]
         return [(token.clip, token.span) for token in tokens]
-
-
-def _as_condition(condition: Condition | str) -> Condition:
-    if isinstance(condition, Condition):
-        return condition
-    if isinstance(condition, str):
-        return parse_condition(condition)
-    raise InputError(f'condition must be a name such as "pca15-test", but is {condition!r}.')
 
 
 def _checked_tokens(tokens: Sequence[Token] | Item) -> Sequence[Token]:

@@ -1,31 +1,33 @@
 """The ``[stimuli]`` table of ``study.toml``, and the paper's two designs."""
 
-from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from eigenlips.coding.settings import MOST_CHANNELS, Side
-from eigenlips.conditions import Condition
-from eigenlips.errors import InputError
+from eigenlips.coding.settings import Side
+from eigenlips.conditions import PICTURES, Condition, as_condition
 from eigenlips.settings import Section
+from eigenlips.stimuli.design.factors import MOST_CONDITIONS, Cross, check_condition
 
-_SLOWEST, _FASTEST = 1, 240
-_MOST_CONDITIONS = 200
-
-Rate = Annotated[float, Field(ge=_SLOWEST, le=_FASTEST)]
+Rate = Annotated[float, Field(ge=1, le=240)]
 
 
 class StimulusSettings(Section):
     """The items and the conditions that they are shown in."""
 
+    versions: dict[str, str] = Field(default_factory=dict, examples=[{"masked": "masked-videos"}])
+    """More pictures: a name, and a folder of the same recordings as another program changed
+    them."""
     conditions: tuple[str, ...] = Field(
         default=("original", "pca5-train", "pca15-train", "pca25-train", "pca5-test", "pca25-test"),
-        min_length=1,
     )
     """Each is "original", or "pca" with the channel count and whether the items are among the
     coder's training recordings. A name may end in a resolution and a frame rate of its own, as in
     "pca15-test-16x12" or "original-12.5fps"."""
+    cross: tuple[Cross, ...] = Field(
+        default=(), examples=[[{"picture": "pca", "channels": [5, 15]}]]
+    )
+    """More conditions: one for every combination of the lists in each [[stimuli.cross]] table."""
     extra_resolutions: tuple[tuple[Side, Side], ...] = ()
     """Every condition is also shown at each of these, such as [[24, 18], [16, 12]]."""
     extra_frame_rates: tuple[Rate, ...] = ()
@@ -48,55 +50,56 @@ class StimulusSettings(Section):
     fps: Rate | None = Field(default=None, examples=[25.0])
     """Frames a second. If left out, it is the rate that most recordings have."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _tables_replace_the_default_conditions(cls, settings: Any) -> Any:
+        if isinstance(settings, dict) and settings.get("cross"):
+            return {"conditions": ()} | settings
+        return settings
+
     @field_validator("conditions")
     @classmethod
-    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(parse_condition(name).name for name in names)
+    def _known(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        conditions = [as_condition(name, info.data.get("versions", ())) for name in names]
+        for condition in conditions:
+            check_condition(condition)
+            if conditions.count(condition) > 1:
+                raise ValueError(f"the condition {condition.name} comes twice; remove one")
+        return tuple(condition.name for condition in conditions)
 
     @model_validator(mode="after")
-    def _distinct(self) -> Self:
-        count = len(self.conditions)
+    def _can_be_shown(self) -> Self:
+        count = len(self.conditions) + sum(len(table.conditions) for table in self.cross)
         count *= (1 + len(self.extra_resolutions)) * (1 + len(self.extra_frame_rates))
-        if count > _MOST_CONDITIONS:
-            raise ValueError(f"that makes {count} conditions; keep to {_MOST_CONDITIONS}")
-        names = [condition.name for condition in self.crossed]
-        for name in names:
-            if names.count(name) > 1:
-                raise ValueError(f"the condition {name} comes twice; remove one")
+        if count > MOST_CONDITIONS:
+            raise ValueError(f"that makes {count} conditions; keep to {MOST_CONDITIONS}")
+        if not count:
+            raise ValueError("there are no conditions; name some, or add a [[stimuli.cross]] table")
+        pictures = (*PICTURES, *self.versions)
+        for condition in self.crossed:
+            if condition.picture not in pictures:
+                raise ValueError(
+                    f"there is no picture {condition.picture!r}; choose from "
+                    f"{', '.join(pictures)}, or add it under [stimuli.versions]"
+                )
         return self
 
     @property
     def crossed(self) -> list[Condition]:
-        """Every condition, at its own and the extra resolutions and frame rates."""
+        """Every condition once, at its own and the extra resolutions and frame rates."""
+        named = [as_condition(name, self.versions) for name in self.conditions]
+        combined = [condition for table in self.cross for condition in table.conditions]
         crossed = []
-        for name in self.conditions:
-            base = parse_condition(name)
+        for base in named + combined:
             for resolution in (base.resolution, *self.extra_resolutions):
                 for fps in (base.fps, *self.extra_frame_rates):
-                    crossed.append(replace(base, resolution=resolution, fps=fps))
-        return crossed
+                    crossed.append(base.but(resolution=resolution, fps=fps))
+        return list(dict.fromkeys(crossed))
 
     @property
     def length(self) -> int:
         """The number of words in an item."""
         return 1 if self.items == "words" else self.words_per_item
-
-
-def parse_condition(name: str) -> Condition:
-    """Return the condition that a user's `name` spells, in any letter case, or say why not."""
-    condition = Condition.parse(name.strip().lower().replace("×", "x"))
-    if condition is None:
-        raise InputError(
-            f'{name!r} is not a condition; write one like "original", "pca15-train", '
-            '"pca15-test" or "pca5-test-16x12-12.5fps"'
-        )
-    if (condition.channels or 0) > MOST_CHANNELS:
-        raise InputError(f"{name!r} has too many channels; keep to {MOST_CHANNELS}")
-    if not all(2 <= side <= 1024 for side in condition.resolution or ()):
-        raise InputError(f"{name!r} needs a width and a height from 2 to 1024")
-    if condition.fps is not None and not _SLOWEST <= condition.fps <= _FASTEST:
-        raise InputError(f"{name!r} needs a frame rate from {_SLOWEST} to {_FASTEST}")
-    return condition
 
 
 DESIGNS = {

@@ -16,6 +16,7 @@ from eigenlips.errors import InputError
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.files import read_text
 from eigenlips.recognition.settings import MachineSettings
+from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.vocabulary import Vocabulary
@@ -70,6 +71,11 @@ class Settings(Section):
     def _conditions_suit_the_coder(self) -> Self:
         self.coder.check_conditions(self.stimuli.crossed)
         return self
+
+    @property
+    def response_set(self) -> ResponseSet:
+        """The words that are allowed at each position of an answer."""
+        return self.vocabulary.response_set(self.stimuli.length)
 
 
 def read_settings(path: Path) -> Settings:

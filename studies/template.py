@@ -27,7 +27,8 @@ def _table(section: Section, name: str) -> Iterator[str]:
             tables.append(key)
             continue
         yield from ("", _comment(field.description or ""))
-        if values.get(key) not in (None, {}):  # an empty table stays open to lines added later
+        # An empty table is left out, so that it can be written further down the file.
+        if values.get(key) not in (None, {}) and not (values[key] == [] and field.examples):
             yield f"{key} = {_value(values[key])}"
         else:
             yield f"# {key} = {_value(field.examples[0] if field.examples else {})}"
@@ -50,6 +51,6 @@ def _value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_value, value)) + "]"
     if isinstance(value, dict):
-        pairs = (f"{_value(key)} = {_value(v)}" for key, v in value.items() if v is not None)
+        pairs = (f"{_value(key)} = {_value(v)}" for key, v in value.items() if v not in (None, []))
         return "{" + ", ".join(pairs) + "}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")

@@ -139,15 +139,17 @@ def _inner_counts(design: Iterable[Condition]) -> set[Condition]:
 def _question(a: Condition, b: Condition, design: set[Condition]) -> str | None:
     """Say what a − b asks about, if it is a planned contrast in that order."""
     if a.channels and not b.channels:
-        own_original = replace(a, channels=None, items=None)
+        own_original = a.but(picture="original")
         original = own_original if own_original in design else Condition()
         return "original" if b == original else None
     differing = [f.name for f in fields(Condition) if getattr(a, f.name) != getattr(b, f.name)]
     if len(differing) != 1:
         return None
     [factor] = differing
-    if factor == "items":
-        return "training" if a.items == "train" else None
+    if factor == "split":
+        return "training" if a.split == "train" else None
+    if factor not in ("channels", "resolution", "fps"):
+        return None
     first, second = getattr(a, factor), getattr(b, factor)
     a_has_more = second is None or (first is not None and first > second)
     return factor if a_has_more else None

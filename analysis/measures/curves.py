@@ -40,7 +40,7 @@ def channel_series(conditions: list[str]) -> dict[str, dict[str, Condition]]:
     series: dict[str, dict[str, Condition]] = {}
     for name in conditions:
         if (condition := Condition.parse(name)) and condition.channels:
-            original = replace(condition, channels=None, items=None).name
+            original = condition.but(picture="original").name
             series.setdefault(original, {})[name] = condition
     return series
 
@@ -209,7 +209,7 @@ class _Curve:
         """Test a height within training and within test items, so their difference cannot bend."""
         heights = []
         for split in ("train", "test"):
-            weights = self._weights_at_counts([c for c in self.coded if c.items == split])
+            weights = self._weights_at_counts([c for c in self.coded if c.split == split])
             if weights[above_chord != 0].sum(axis=1).all():
                 heights.append(above_chord @ weights)
         return self.means.estimate(np.mean(heights, axis=0)).p_above_zero if heights else 1.0
@@ -282,7 +282,7 @@ def _splits(members: dict[str, Condition], gains: list[_Gain]) -> dict[str, list
     """Return the names of a series' conditions: as ``both``, or as ``train`` and ``test``."""
     splits: dict[str, list[str]] = {}
     for name, condition in members.items():
-        splits.setdefault(str(condition.items), []).append(name)
+        splits.setdefault(str(condition.split), []).append(name)
     training_matters = any(gain.worse.channels == gain.better.channels for gain in gains)
     return splits if training_matters or len(splits) == 1 else {"both": list(members)}
 
@@ -291,6 +291,6 @@ def _steps(gains: list[_Gain]) -> list[_Step]:
     steps = [
         _Step(worse.channels or 0, better.channels or 0, within_margin)
         for worse, better, within_margin in gains
-        if worse.items == better.items
+        if worse.split == better.split
     ]
     return [step for step in steps if step.more > step.fewer]

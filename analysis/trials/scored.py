@@ -125,4 +125,4 @@ def _condition_order(name: str) -> tuple[object, ...]:
         return (1, _in_natural_order(name))
     finest_first = [-side for side in condition.resolution or ()]
     fastest_first = -(condition.fps or np.inf)
-    return (0, finest_first, fastest_first, condition.items == "test", condition.channels or 0)
+    return (0, finest_first, fastest_first, condition.split == "test", condition.channels or 0)

@@ -120,7 +120,7 @@ def _look(name: str, renderer: Renderer) -> Condition:
     condition = Condition.parse(name) or _ORIGINAL
     return replace(
         condition,
-        items="train" if condition.channels else None,
+        split="train" if condition.channels else None,
         resolution=None if condition.resolution == renderer.resolution else condition.resolution,
         fps=None if condition.fps == renderer.fps else condition.fps,
     )

@@ -80,7 +80,7 @@ def lay_out(settings: StimulusSettings) -> Layout:
     conditions = settings.crossed
     if settings.assignment == "different":
         showings = [Showing(condition, n, None) for n, condition in enumerate(conditions)]
-        return Layout([condition.items for condition in conditions], showings)
+        return Layout([condition.split for condition in conditions], showings)
 
     groups = _group_by_split(conditions)
     layout = Layout([], [])
@@ -100,7 +100,7 @@ def lay_out(settings: StimulusSettings) -> Layout:
 
 def _group_by_split(conditions: list[Condition]) -> dict[Split, list[Condition]]:
     """Group the conditions that can share items. Originals join the side that needs fewer lists."""
-    named = {condition.items for condition in conditions}
+    named = {condition.split for condition in conditions}
     sides: list[Split] = [side for side in ("test", "train") if side in named]
     if not sides:
         return {None: conditions}
@@ -108,7 +108,7 @@ def _group_by_split(conditions: list[Condition]) -> dict[Split, list[Condition]]
     for side_of_originals in sides:
         groups: dict[Split, list[Condition]] = {side: [] for side in sides}
         for condition in conditions:
-            groups[condition.items or side_of_originals].append(condition)
+            groups[condition.split or side_of_originals].append(condition)
         choices.append(groups)
     return min(choices, key=_count_lists)
 

@@ -84,7 +84,7 @@ def _write_comparison(study: Study, path: Path) -> None:
     items = list(chain(practice, *sets))
     unseen = [item for item in items if all(t.utterance in coders.test for t in item.tokens)]
     item = (unseen or items)[0]
-    codings = dict.fromkeys(replace(c, items=None) for c in study.settings.stimuli.crossed)
+    codings = dict.fromkeys(replace(c, split=None) for c in study.settings.stimuli.crossed)
     panels = {}
     for condition in sorted(codings, key=lambda c: c.channels or 0)[:_MOST_PANELS]:
         rendered = renderer.render(item.tokens, condition)

@@ -51,9 +51,9 @@ def test_an_unseen_talker_does_not_move_the_grey_range(utterances):
 def test_unseen_talkers_need_two_talkers_and_test_conditions(utterances):
     with pytest.raises(InputError, match="two or more talkers"):
         share_utterances(utterances[:3], TEST, "unseen")
-    CoderSettings(talkers="unseen").check_conditions([Condition(), Condition(5, "test")])
+    CoderSettings(talkers="unseen").check_conditions([Condition(), Condition.parse("pca5-test")])
     with pytest.raises(ValueError, match="no pca5-train"):
-        CoderSettings(talkers="unseen").check_conditions([Condition(5, "train")])
+        CoderSettings(talkers="unseen").check_conditions([Condition.parse("pca5-train")])
 
 
 @pytest.mark.parametrize(

@@ -29,8 +29,11 @@ def test_an_ambiguous_vocabulary_is_refused(settings):
     ("name", "condition"),
     [
         ("original", Condition()),
-        ("pca15-test", Condition(15, "test")),
-        ("pca5-train-16x12-12.5fps", Condition(5, "train", (16, 12), 12.5)),
+        ("pca15-test", Condition(picture="pca", channels=15, split="test")),
+        (
+            "pca5-train-16x12-12.5fps",
+            Condition.of(picture="pca", channels=5, split="train", resolution=(16, 12), fps=12.5),
+        ),
     ],
 )
 def test_a_condition_and_its_name_give_each_other(name, condition):
@@ -38,4 +41,4 @@ def test_a_condition_and_its_name_give_each_other(name, condition):
 
 
 def test_other_names_are_the_users_own():
-    assert [Condition.parse(name) for name in ["edges", "pca5", "pca0-test"]] == [None] * 3
+    assert [Condition.parse(name) for name in ["edges", "original5", "pca0-test"]] == [None] * 3

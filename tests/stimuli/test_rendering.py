@@ -31,7 +31,7 @@ def test_a_splice_shows_only_the_frames_of_its_words(make_clip):
     rendered = renderer().render(said, Condition())
     assert numbers(rendered) == [18, 18, *range(18, 26), 25, 25, 10, 10, *range(10, 18), 17, 17]
     assert rendered.word_frames == [slice(2, 10), slice(14, 22)]
-    coded = renderer().render(said, Condition(2, "test"))
+    coded = renderer().render(said, Condition.of(picture="pca", channels=2))
     assert (coded.frames.shape, coded.word_frames) == (rendered.frames.shape, rendered.word_frames)
 
 
@@ -49,7 +49,7 @@ def test_a_whole_utterance_keeps_its_margins_but_no_damaged_frame(make_clip):
 
 def test_a_condition_can_be_given_by_name_and_tokens_as_an_item(make_clip):
     said = tokens(make_clip("a", "bin two now"))
-    expected = renderer().render(said, Condition(2, "test", fps=12.5))
+    expected = renderer().render(said, Condition.of(picture="pca", channels=2, fps=12.5))
     found = renderer().render(Item("a", tuple(said)), "PCA2-test-12.5fps")
     assert np.array_equal(found.frames, expected.frames) and found.fps == 12.5
 

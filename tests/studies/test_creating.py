@@ -23,7 +23,7 @@ def test_the_written_file_reads_back_as_the_preset(cli, tmp_path, videos, design
 def test_text_in_any_script_survives_the_file(tmp_path, videos):
     vocabulary = {"words": ["零", 'u"n\\'], "aliases": {"0": "零"}}
     study = init(tmp_path / "s", videos, vocabulary=vocabulary)
-    assert study.settings.vocabulary.model_dump(mode="json") == vocabulary
+    assert study.settings.vocabulary.model_dump(mode="json", exclude_defaults=True) == vocabulary
 
 
 def test_every_setting_is_described_in_the_file(tmp_path, videos):

@@ -82,7 +82,7 @@ def _draw_coded(
 
     rows = results.rows("accuracy", observer=observer)
     for split, face, side in (("train", "white", -1), ("test", colour, 1)):
-        channels = {name: c.channels for name, c in members.items() if c.items == split}
+        channels = {name: c.channels for name, c in members.items() if c.split == split}
         own = rows[rows["condition"].isin(channels)]
         x = own["condition"].map(channels).astype(float) + side * shift
         axes.plot(x, 100 * own["accuracy"], ls="", mfc=face, zorder=layer + 2, **look)

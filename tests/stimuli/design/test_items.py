@@ -157,13 +157,13 @@ def test_a_rotated_design_is_a_latin_square(conditions):
     for item_set, split in enumerate(layout.splits):
         shown = Counter(s.condition for s in layout.showings if s.item_set == item_set)
         assert len(shown) == layout.splits.count(split) and len(set(shown.values())) == 1
-        assert {condition.items for condition in shown} <= {None, split}
+        assert {condition.split for condition in shown} <= {None, split}
 
 
 def test_the_same_items_are_shared_within_each_side():
     layout = lay_out(StimulusSettings(assignment="same"))
     assert sorted(layout.splits) == ["test", "train"]
-    assert all(s.condition.items in (None, layout.splits[s.item_set]) for s in layout.showings)
+    assert all(s.condition.split in (None, layout.splits[s.item_set]) for s in layout.showings)
 
 
 def test_conditions_cross_with_resolutions_and_frame_rates():
