@@ -1,6 +1,6 @@
 """False claims, power and coverage of the statistics, in studies whose truth is known.
 
-    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [mixed] [--scale 1] [--seed 1]
+    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [mixed] [--scale 1] [--seed 7]
 
 At a scale of 1, the parts have 400 studies a scenario, 1,500 a population, 2,000 a design and 400.
 """
@@ -133,7 +133,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. By default, all.")
     parser.add_argument("--scale", type=float, default=1, help="Multiplies the number of studies.")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=7)
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
         parts[name](arguments.seed, arguments.scale)

@@ -1,7 +1,7 @@
 """Intervals for statistics that are not plain means, by leaving out subjects and items.
 
 Leaving out each subject gives Vs, and each item Vi. Both count the trial-by-trial noise, Vr, which
-leaving out both together measures. They are then combined as the quasi-F's are. A bootstrap of
+leaving out both together measures. They add up as the quasi-F's do. A bootstrap of
 subjects and items together would count that noise three times.
 """
 
@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference.estimates import Estimate
-from eigenlips.analysis.inference.quasi_f import Spread
 from eigenlips.analysis.trials.cells import Mask
 from eigenlips.arrays import Floats, Integers
 
@@ -131,17 +130,17 @@ class Jackknife:
         `unseen_variance` is added, for what is too rare to have occurred in the sample.
         """
         n_subjects, n_items = self.counts.any(axis=1).sum(), self.counts.any(axis=0).sum()
-        subjects_vary = self.by_subject.any()
-        spread = Spread(
-            subjects=np.asarray(np.sum(self.by_subject**2)),
-            items=np.asarray(np.sum(self.by_item**2)),
-            residual=np.asarray(np.sum(self.by_both**2)),
-            df_subjects=np.asarray(n_subjects - 1 if subjects_vary else np.inf),
-            df_items=np.asarray(n_items - 1 if n_items > 1 else np.nan),
-        )
-        variance = spread.items + np.maximum(spread.subjects - spread.residual, 0)
-        error = np.sqrt(variance + unseen_variance + 1e-20) if n_items > 1 else np.nan
-        return Estimate(self.value, float(error), float(spread.df(variance)))
+        if n_items < 2:
+            return Estimate(self.value, np.nan, np.nan)
+        vs, vi, vr = (np.sum(moves**2) for moves in (self.by_subject, self.by_item, self.by_both))
+        between_subjects = max(vs - vr, 0)
+        variance = vi + between_subjects
+        # Satterthwaite's df. The subjects' noise counts in so far as they add to the variance.
+        df_subjects, df_items = max(n_subjects - 1, 1), n_items - 1
+        noise = between_subjects * vs / df_subjects + vi**2 / df_items
+        df = max(variance**2 / noise, min(df_subjects, df_items)) if noise > 0 else df_items
+        error = np.sqrt(variance + unseen_variance + 1e-20)
+        return Estimate(self.value, float(error), float(df))
 
 
 def _scale(used: Mask) -> Floats:

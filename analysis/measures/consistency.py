@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.estimates import Interval, corrected, ratio
+from eigenlips.analysis.inference.estimates import Estimate, Interval, corrected, ratio
 from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
 from eigenlips.analysis.inference.quasi_f import proportion_interval
 from eigenlips.analysis.trials.cells import Mask
@@ -18,6 +18,7 @@ MAX_PAIRS = 5000
 """All pairs of up to 100 subjects are used. Of more, each subject is in equally many pairs."""
 
 _NOT_SEEN, _RIGHT, _NO_WORD = 0, 1, 2  # a higher outcome is the code of a wrong word
+_LARGE = 50  # a logarithm beyond which an interval is clipped anyway
 _COLUMNS = [
     *("condition", "a", "b", "kappa", "ci_low", "ci_high", "pairs", "undefined_pairs"),
     *("same_mistake", "same_mistake_ci_low", "same_mistake_ci_high", "shared_mistakes", "p"),
@@ -67,7 +68,7 @@ class _Agreement:
     """Two observers' agreement, in one condition or over several."""
 
     kappa: Jackknife
-    unseen_variance: float
+    step: float  # how far one more shared error would move κ
     least: float  # κ, had they shared no error
     mistakes: Floats  # those that both made, and those made alike, as `leave_out` lays them out
     pairs: int
@@ -77,10 +78,9 @@ class _Agreement:
     def overall(cls, conditions: list[Self]) -> Self:
         """Average κ: pooling the words would count a hard condition as agreement."""
         defined = [condition for condition in conditions if condition.pairs] or conditions
-        unseen_variance = np.mean([condition.unseen_variance for condition in defined])
         return cls(
             Jackknife.mean([condition.kappa for condition in defined]),
-            float(unseen_variance) / len(defined) ** 2,
+            float(np.mean([condition.step for condition in defined])) / len(defined),
             float(np.mean([condition.least for condition in defined])),
             np.sum([condition.mistakes for condition in conditions], axis=0),
             sum(condition.pairs for condition in conditions),
@@ -88,8 +88,7 @@ class _Agreement:
         )
 
     def row(self) -> dict[str, Any]:
-        estimate = self.kappa.estimate(self.unseen_variance)
-        kappa = estimate.interval().clipped(-1, 1)
+        kappa, p = self._interval_and_p()
         return {
             "kappa": kappa.value,
             "ci_low": kappa.low,
@@ -98,8 +97,17 @@ class _Agreement:
             "undefined_pairs": self.undefined_pairs,
             **self._same_mistake().columns("same_mistake"),
             "shared_mistakes": round(self.mistakes[0, 0, 0]),
-            "p": estimate.p,
+            "p": p,
         }
+
+    def _interval_and_p(self) -> tuple[Interval, float]:
+        """Work on the log of the errors shared, plus one: a count varies more the larger it is."""
+        kappa = self.kappa.estimate(self.step**2)
+        by_chance = self.step - self.least
+        shared = by_chance + kappa.value
+        log_ratio = Estimate(np.log(shared / by_chance), kappa.standard_error / shared, kappa.df)
+        _, low, high = by_chance * np.expm1(np.minimum(log_ratio.interval(), _LARGE))
+        return Interval(kappa.value, low, high).clipped(-1, 1), log_ratio.p
 
     def _same_mistake(self) -> Interval:
         shared, alike = self.mistakes
@@ -172,7 +180,7 @@ class _Answers:
         present[:, self.item_blocks] = sampled @ by_block[0]
         return _Agreement(
             Jackknife.of(self._widened(mean_kappa), present),
-            float(one_more.mean() / defined.sum()) ** 2 if defined.any() else np.nan,
+            float(one_more.mean() / defined.sum()) if defined.any() else np.nan,
             float(least.mean()) if defined.any() else np.nan,
             self._widened(kept @ counts[4:]),
             pairs=int(defined.sum()),

@@ -1,5 +1,7 @@
 """Which clips are hard, and for whom."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -82,5 +84,10 @@ def _correlation(pairs: pd.DataFrame, blocks: Blocks) -> Interval:
     r = ratio(xy, np.sqrt(xx.clip(0) * yy.clip(0)))
     z = np.arctanh(np.where(np.abs(r) < 1 - 1e-9, r, np.nan))
     counts = blocks.sums(subject, item, np.ones(len(pairs)))
-    _, low, high = np.tanh(Jackknife.of(z, counts).estimate().interval())
+    estimate = Jackknife.of(z, counts).estimate()
+    # The jackknife holds the conditions' means fixed, though each was estimated from its clips.
+    n_clips = len(pairs.drop_duplicates(_CLIP_CODES))
+    free = 1 - pairs["condition"].nunique() / n_clips
+    error = float(ratio(estimate.standard_error, np.sqrt(free)))
+    _, low, high = np.tanh(replace(estimate, standard_error=error).interval())
     return Interval(float(r[0, 0]), low, high)

@@ -58,4 +58,5 @@ def _log_proportion(right: Floats, total: Floats) -> Floats:
 
 
 def _interval(j: Jackknife, step: float) -> Interval:
-    return j.estimate(unseen_variance=step**2).interval().clipped(0, np.inf)
+    """Allow for half a `step`: while no item holds two errors, j seems not to vary at all."""
+    return j.estimate(unseen_variance=(step / 2) ** 2).interval().clipped(0, np.inf)

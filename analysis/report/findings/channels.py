@@ -105,8 +105,9 @@ def _against_original(curve: Any, points: pd.DataFrame, where: str) -> Finding:
         return finding
 
     finding = Finding(
-        capital(f"{where}the fewest channels tested that scored 95% of the original’s accuracy ")
-        + f"were {reached[0]}, with {_share(points, reached[0])}."
+        capital(f"{where}of the counts tested, {reached[0]} channels was the fewest to score 95% ")
+        + "of the original’s accuracy.",
+        [f"Its score was {_share(points, reached[0])}."],
     )
     finding.add(capital(verdicts.headline), *verdicts.claims)
     if reached[0] > curve.fewest:
@@ -134,7 +135,7 @@ def _verdicts(points: pd.DataFrame) -> Finding:
             clauses.append(f"{side} {goal} with {listed(map(str, counts), 6)} channels")
             claims.add(claim)
     if not clauses:
-        return Finding("no count of channels is shown to lie below or above 95% of the original.")
+        return Finding("no channel count is shown to score below or above 95% of the original.")
     sentence = f"accuracy was significantly {', and '.join(clauses)}."
     if len(rest := points.index[points["verdict"].isin(("undecided", "untestable"))]):
         sentence += f" For {listed(map(str, rest), 6)}, that is not settled."
