@@ -20,11 +20,12 @@ def test_for_a_mean_it_gives_the_quasi_fs_three_variances(draw):
     )
 
 
-def test_the_intervals_are_as_wide_as_the_estimates_vary():
-    studies = [POPULATIONS["70% right"].intervals(0, number) for number in range(20)]
-    ratios = []
-    for key in studies[0].keys() - {("channels for 95%", who) for who in ("people", "a machine")}:
-        value, low, high = np.transpose([study[key] for study in studies])
-        ratios.append(np.nanmean(high - low) / (2 * 1.96 * value.std(ddof=1)))
-    assert 0.95 < np.median(ratios) < 1.2
-    assert min(ratios) > 0.7 and max(ratios) < 1.6
+def test_the_intervals_hold_the_truth_about_nineteen_times_in_twenty():
+    population = POPULATIONS["70% right"]
+    studies = [population.intervals(0, number) for number in range(20)]
+    covered = []
+    for key, truth in population.truth(0, studies=2).items():
+        _, low, high = np.transpose([study[key] for study in studies])
+        covered.append(((low <= truth) & (truth <= high)).mean())
+    assert 0.92 < np.mean(covered) < 0.985
+    assert min(covered) >= 0.75
