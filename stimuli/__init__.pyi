@@ -8,5 +8,6 @@ from .rendering import Rendered as Rendered
 from .rendering import Renderer as Renderer
 from .settings import DESIGNS as DESIGNS
 from .settings import StimulusSettings as StimulusSettings
+from .videos import Stimulus as Stimulus
 from .videos import encode_stimulus as encode_stimulus
 from .videos import read_stimulus as read_stimulus

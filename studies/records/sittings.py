@@ -223,7 +223,7 @@ class _Record:
     def begin(self, trial: Trial) -> NDArray[np.uint8]:
         study = self._person.study
         check_stimuli(study, [trial])
-        frames, _ = read_stimulus(study.stimuli / trial.stim_file)
+        frames: NDArray[np.uint8] = read_stimulus(study.stimuli / trial.stim_file)[0]
         if not trial.practice:
             self._person.log("begin", trial=trial.number)
         return frames
