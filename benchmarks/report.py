@@ -1,64 +1,147 @@
-"""The time of `eigenlips analyze` as subjects grow, and of one contrast against statsmodels."""
+"""The time of the statistics against plain pandas and NumPy, and of `eigenlips analyze` itself.
+
+The peers take a clean, balanced table, and check nothing. That of `analyze` has the accuracies, the
+quasi-F contrasts, the confusion matrices, κ with a bootstrap and the mixed model, but no tests of
+matrices, visemes or curves, and no breakdowns.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import statsmodels.formula.api as smf
-from common import print_table, seconds
+from common import one_core, print_table, race
 from drawn_trials import BROOKE_2, draw_trials
+from mixedlm import families, glmer
+from scipy.special import stdtr
 
-from eigenlips.analysis import contrast
+from eigenlips.analysis import analyze, contrast
+from eigenlips.analysis.inference.planned import condition_pairs
 
 ACCURACY = dict(zip(BROOKE_2, (0.72, 0.45, 0.65, 0.67, 0.44, 0.66), strict=True))
-SIZES = (10, 100, 1000)
+PAIR = "pca15-train", "pca5-train"
 
 
 def study(subjects):
     return draw_trials(np.random.default_rng(subjects), ACCURACY, subjects=subjects, machines=4)
 
 
-def whole_command(subjects):
+def split_words(column):
+    """Return (trials, words), splitting each distinct answer once."""
+    codes, answers = pd.factorize(column)
+    return np.array([answer.split() for answer in answers])[codes]
+
+
+def quasi_f(a, b):
+    """Return p for two (subjects, items) grids of scores, which have different items."""
+    n, m = a.shape
+    by_items = (a.mean(axis=0).var(ddof=1) + b.mean(axis=0).var(ddof=1)) / m
+    difference = a.mean() - b.mean()
+    if n == 1:
+        return 2 * stdtr(2 * m - 2, -abs(difference) / by_items**0.5)
+    by_subjects = (a.mean(axis=1) - b.mean(axis=1)).var(ddof=1) / n
+    residuals = (y - y.mean(axis=0) - y.mean(axis=1)[:, None] + y.mean() for y in (a, b))
+    residual = sum((r**2).sum() for r in residuals) / ((n - 1) * (m - 1) * n * m)
+    variance = max(by_subjects + by_items - residual, by_subjects, by_items, residual)
+    df = variance**2 / (by_subjects**2 / (n - 1) + by_items**2 / (2 * m - 2))
+    return 2 * stdtr(df, -abs(difference) / variance**0.5)
+
+
+def grid(rows, values):
+    """Lay out the `values` of some trials by subject and item."""
+    subject, item = pd.factorize(rows["subject"])[0], pd.factorize(rows["item"])[0]
+    laid_out = np.empty((subject.max() + 1, item.max() + 1, *values.shape[1:]))
+    laid_out[subject, item] = values
+    return laid_out
+
+
+def plain_contrast(trials, a, b):
+    sides = []
+    for condition in (a, b):
+        rows = trials[(trials["observer"] == "human") & (trials["condition"] == condition)]
+        right = split_words(rows["target"]) == split_words(rows["response"])
+        sides.append(grid(rows, right.mean(axis=1)))
+    return quasi_f(*sides)
+
+
+def plain_kappa(a, b, weights):
+    """Return the mean κ of two (subjects, items, words) grids, under each resample of the items."""
+    mean_a, mean_b = (side.mean(axis=2) @ weights for side in (a, b))
+    both = np.einsum("aiw,biw->abi", a, b, optimize=True) @ weights / a.shape[2]
+    by_chance = mean_a[:, None] * mean_b
+    kappas = 2 * (both - by_chance) / (mean_a[:, None] + mean_b - 2 * by_chance + 1e-12)
+    return kappas[np.triu_indices(len(a), 1)].mean(axis=0) if a is b else kappas.mean(axis=(0, 1))
+
+
+def plain_analysis(trials):
+    said, named = split_words(trials["target"]), split_words(trials["response"])
+    right = said == named
+    who = trials["subject"].where(trials["observer"] == "machine", "human")
+    grids, matrices = {}, {}
+    for key, rows in trials.groupby([who, "condition"]).indices.items():
+        grids[key] = grid(trials.iloc[rows], right[rows])
+        cells = np.unique([said[rows].ravel(), named[rows].ravel()], return_inverse=True)[1]
+        matrices[key] = np.bincount(cells[0] * 10 + cells[1], minlength=100)
+    observers = who.unique()
+    p = [
+        quasi_f(grids[observer, a].mean(axis=2), grids[observer, b].mean(axis=2))
+        for observer in observers
+        for a, b, _ in condition_pairs(list(BROOKE_2))
+    ]
+    weights = np.random.default_rng(0).multinomial(25, np.full(25, 1 / 25), 1000).T / 25
+    kappas = [
+        np.quantile(plain_kappa(grids[a, name], grids[b, name], weights), [0.025, 0.975])
+        for a, b in [("human", "human"), *combinations(observers, 2)]
+        for name in BROOKE_2
+    ]
+    people = trials.assign(right=right.sum(axis=1), words=3)[who == "human"]
+    people["cell"] = people["subject"] + people["condition"]
+    formula = "right / words ~ condition + (1 | subject) + (1 | cell) + (1 | item)"
+    return p, kappas, matrices, glmer(formula, people, families.Binomial()).vcov()
+
+
+def one_contrast(subjects):
+    trials = study(subjects)
+    assert np.isclose(*np.log([contrast(trials, *PAIR).p, plain_contrast(trials, *PAIR)]), rtol=0.1)
+    ours, peer = race(lambda: contrast(trials, *PAIR), lambda: plain_contrast(trials, *PAIR))
+    return "contrast", subjects, 1000 * ours, 1000 * peer, peer / ours
+
+
+def all_statistics(subjects):
+    trials = study(subjects)
+    ours, peer = race(lambda: analyze(trials), lambda: plain_analysis(trials), repeats=2)
+    return "analyze", subjects, 1000 * ours, 1000 * peer, peer / ours
+
+
+def whole_command(trials):
     with tempfile.TemporaryDirectory() as folder:
-        table, trials = Path(folder, "input.csv"), study(subjects)
+        table = Path(folder, "input.csv")
         trials.to_csv(table, index=False)
         start, before = time.perf_counter(), os.times().children_user
         command = [sys.executable, "-m", "eigenlips", "analyze", table, "-o", folder]
         subprocess.run(command, check=True, capture_output=True)
         clock, cpu = time.perf_counter() - start, os.times().children_user - before
-        return subjects, len(trials), clock, cpu, Path(folder, "report.html").stat().st_size / 1e6
+    subjects = trials.query("observer == 'human'")["subject"].nunique()
+    return subjects, trials["condition"].nunique(), len(trials), clock, cpu
 
 
-def with_statsmodels(trials, a, b):
-    """Score, and regress on the condition with errors clustered by subject and by item."""
-    rows = trials[(trials["observer"] == "human") & trials["condition"].isin([a, b])]
-    score = [
-        sum(map(str.__eq__, target.split(), response.split())) / 3
-        for target, response in zip(rows["target"], rows["response"], strict=True)
-    ]
-    groups = np.column_stack([pd.factorize(rows[name])[0] for name in ("subject", "item")])
-    model = smf.ols("score ~ condition", rows.assign(score=score))
-    return model.fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True).pvalues
-
-
-def one_contrast(subjects):
-    trials = study(subjects)
-    ours, theirs = (
-        1000 * seconds(lambda test=test: test(trials, "pca15-train", "pca5-train"), cpu=True)
-        for test in (contrast, with_statsmodels)
-    )
-    return subjects, ours, theirs, theirs / ours
+def many_conditions(count):
+    accuracy = {f"c{k}": 0.3 + 0.5 * k / count for k in range(count)}
+    return draw_trials(np.random.default_rng(count), accuracy, items=10, machines=2)
 
 
 if __name__ == "__main__":
+    with one_core():
+        print_table(
+            ["Function", "Subjects", "CPU (ms)", "Peer (ms)", "Times as fast"],
+            [*map(one_contrast, (10, 100, 1000)), *map(all_statistics, (10, 100))],
+        )
+    tables = [*map(study, (10, 100, 1000)), *map(many_conditions, (20, 200))]
     print_table(
-        ["Subjects", "Trials", "analyze (s)", "CPU (s)", "Report (MB)"], map(whole_command, SIZES)
-    )
-    print_table(
-        ["Subjects", "contrast (ms)", "statsmodels (ms)", "Ratio"], map(one_contrast, SIZES)
+        ["Subjects", "Conditions", "Trials", "analyze (s)", "CPU (s)"], map(whole_command, tables)
     )
