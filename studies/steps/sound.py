@@ -1,0 +1,55 @@
+"""A study's speech and noises, for the steps that need sound."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from eigenlips import listings
+from eigenlips.corpus.clips import Utterance
+from eigenlips.errors import InputError
+from eigenlips.stimuli.design.items import Item
+from eigenlips.stimuli.sound.mixing import Mixer
+from eigenlips.stimuli.sound.speech import Speech, gather_speech
+from eigenlips.study.folder import Study
+from eigenlips.study.noise_files import MADE_NOISES, noise_files
+from eigenlips.study.pipeline.stamps import load_stamp
+
+log = logging.getLogger(__name__)
+
+
+def load_speech(study: Study, utterances: Sequence[Utterance]) -> Speech | None:
+    """Return the sound of all the study's utterances, or None if the study is silent."""
+    if all(condition.snr is None for condition in study.settings.stimuli.crossed):
+        return None
+    for name, path in noise_files(study).items():
+        if not path.is_file():
+            raise InputError(
+                f"{study.file} names the noise {name!r}, but there is no file {path}. Put a sound "
+                f"file there, or choose {' or '.join(map(repr, MADE_NOISES))}."
+            )
+    imported = load_stamp(study, "import").recordings
+    sources = {utterance.clip.name: utterance.clip.source for utterance in utterances}
+    # The sound belongs with the clips, so it is of the recordings as they were imported.
+    known = listings.checksums(imported or listings.take(study.recordings, sources.values(), {}))
+    checksums = {
+        name: known.get(source.relative_to(study.recordings).as_posix(), "")
+        for name, source in sources.items()
+    }
+    speech = gather_speech(utterances, study.path("derivatives/sound"), checksums)
+    faults = list(dict.fromkeys(speech.left_out.values()))
+    if faults and not speech.levels:
+        raise InputError(
+            f"{study.file} asks for sound with snr, but no recording has any that can be used. "
+            f"The first: {faults[0]}"
+        )
+    for fault in faults:
+        log.warning("Left out of the stimuli: %s", fault)
+    return speech
+
+
+def make_mixer(study: Study, speech: Speech | None, items: Iterable[Item]) -> Mixer | None:
+    """Return what makes the sound of the study's `items`, or None if it has no `speech`."""
+    if speech is None:
+        return None
+    in_items = {token.utterance for item in items for token in item.tokens}
+    conditions = study.settings.stimuli.crossed
+    return Mixer.of(speech, conditions, in_items, noise_files(study), seed=study.settings.seed)
