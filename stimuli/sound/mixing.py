@@ -159,7 +159,7 @@ class Mixer:
             places = [f"{clip.name}:{span.start}" for clip, span, _ in excerpts]
             rng = stream(self.seed, "noise", condition.name, draw, *places)
             sound += self._masker(condition.noise, sound, parts, rng)
-        sound = np.rint(sound / _STEP) * np.float32(_STEP)
+        sound[:] = np.rint(sound / _STEP) * _STEP
         if np.abs(sound).max() >= 1:
             sources = ", ".join(dict.fromkeys(str(clip.source) for clip, _, _ in excerpts))
             raise InputError(
@@ -236,7 +236,7 @@ def _fairest_stretch(material: Samples, speech: Samples, parts: list[_Part], ram
     def power(intervals: list[slice]) -> NDArray[np.float64]:
         total = sum(energy[starts + i.stop] - energy[starts + i.start] for i in intervals)
         mean = np.asarray(total) / sum(i.stop - i.start for i in intervals)
-        return np.maximum(mean, np.finfo(np.float32).tiny)
+        return np.asarray(np.maximum(mean, np.finfo(np.float32).tiny))
 
     words = [word for part in parts for word in part.words]
     throughout = power([slice(ramp, n_samples - ramp)])

@@ -141,7 +141,8 @@ def gather_speech(
     decode([name for name in audible if entries[name]["rate"] != rate], rate)
     _save_index(folder, {keys[name]: entries[name] for name in by_clip}, stored)
 
-    levels, left_out = {}, {}
+    levels: dict[str, float] = {}
+    left_out: dict[str, str] = {}
     for name in by_clip:
         levels |= entries[name]["levels"]
         left_out |= entries[name]["faults"]

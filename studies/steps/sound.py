@@ -10,15 +10,15 @@ from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.sound.mixing import Mixer
 from eigenlips.stimuli.sound.speech import Speech, gather_speech
 from eigenlips.study.folder import Study
-from eigenlips.study.noise_files import MADE_NOISES, noise_files
 from eigenlips.study.pipeline.stamps import load_stamp
+from eigenlips.study.sound_inputs import MADE_NOISES, has_sound, noise_files
 
 log = logging.getLogger(__name__)
 
 
 def load_speech(study: Study, utterances: Sequence[Utterance]) -> Speech | None:
     """Return the sound of all the study's utterances, or None if the study is silent."""
-    if all(condition.snr is None for condition in study.settings.stimuli.crossed):
+    if not has_sound(study):
         return None
     for name, path in noise_files(study).items():
         if not path.is_file():
