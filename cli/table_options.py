@@ -31,6 +31,9 @@ _OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
     ("--where", "where"): _repeated(
         "COLUMN=VALUE", "Only the rows with this value; with COLUMN!=VALUE, only the others."
     ),
+    ("--factor", "factors"): _repeated(
+        "COLUMN", "This column is a factor, such as snr. The table then needs no condition."
+    ),
     ("--scoring", "scoring"): _one_of(
         *("position", "keywords", "whole", "correct"),
         help="Each word in its place, the words in any order, the whole item, or the column "

@@ -44,11 +44,29 @@ class Settings(Section):
     vocabulary: Vocabulary = Field(default_factory=Vocabulary)
     mouth: MouthSettings = Field(default_factory=MouthSettings)
     coder: CoderSettings = Field(default_factory=CoderSettings)
-    stimuli: StimulusSettings = Field(default_factory=StimulusSettings)
+    stimuli: StimulusSettings = Field(default_factory=StimulusSettings, validate_default=True)
     sitting: SittingSettings = Field(default_factory=SittingSettings)
     machine: MachineSettings = Field(default_factory=MachineSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     corrections: Corrections = Field(default_factory=Corrections)
+
+    @field_validator("stimuli")
+    @classmethod
+    def _slots_give_the_length(
+        cls, stimuli: StimulusSettings, info: ValidationInfo
+    ) -> StimulusSettings:
+        vocabulary = info.data.get("vocabulary")
+        if vocabulary is None or not vocabulary.slots:
+            return stimuli
+        length = len(vocabulary.slots)
+        if stimuli.items == "words" and length > 1:
+            raise ValueError('items = "words" cannot fill several slots; set items = "auto"')
+        if stimuli.words_per_item not in (length, StimulusSettings().words_per_item):
+            raise ValueError(
+                f"words_per_item is {stimuli.words_per_item}, but [vocabulary.slots] has {length} "
+                "slots, and an item has a word from each; remove words_per_item"
+            )
+        return stimuli.model_copy(update={"words_per_item": length})
 
     @field_validator("corrections")
     @classmethod

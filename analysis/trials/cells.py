@@ -1,5 +1,6 @@
 """A trial table's cells as text, and the cells that stand for nothing."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
@@ -84,6 +85,11 @@ def missing_values(texts: Collection[str], words: Collection[str]) -> set[str]:
 def is_numeral(text: str) -> bool:
     """Return whether a text is made of the digits 0 to 9 alone."""
     return text.isascii() and text.isdigit()
+
+
+def in_natural_order(name: str) -> str:
+    """Return a key that puts 2 before 10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name)
 
 
 def _case(word: str) -> tuple[bool, bool]:

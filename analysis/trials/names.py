@@ -7,9 +7,9 @@ import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.cells import categorize, holds, respell
+from eigenlips.analysis.trials.factors import levels, our_spelling
 from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
 from eigenlips.analysis.trials.scored import PANELS
-from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import fold
 
@@ -43,11 +43,15 @@ def settle_names(table: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Check each trial's names, and give each subject, condition and group one spelling."""
     table = table.assign(
         observer=respell(table["observer"], fold),
-        condition=respell(table["condition"], _our_spelling),
+        condition=respell(table["condition"], our_spelling),
     )
-    _check(table)
+    _check(table, options)
     table = _one_spelling(table, "subject", options.spellings("subject"), within="observer")
     table = _one_spelling(table, "condition", options.spellings("condition"))
+    for factor in table.columns.intersection(options.factors).difference(["condition", "group"]):
+        if (values := levels(table[factor])).dtype != float:
+            table = table.assign(**{factor: categorize(values)})
+            table = _one_spelling(table, factor, options.spellings(factor))
     if "group" in table:
         table = _one_spelling(table, "group", options.spellings("group"))
         table = _subjects_of_groups(table, options)
@@ -82,12 +86,9 @@ def with_groups(
     return table.assign(group=categorize(people.map(members)))
 
 
-def _our_spelling(condition: str) -> str:
-    return fold(condition) if Condition.parse(fold(condition)) else condition
-
-
-def _check(table: pd.DataFrame) -> None:
-    for column in ("subject", "condition", "item"):
+def _check(table: pd.DataFrame, options: Options) -> None:
+    has_conditions = not options.factors or holds(table["condition"], bool).any()
+    for column in ("subject", "condition", "item") if has_conditions else ("subject", "item"):
         if (empty := holds(table[column], lambda name: not name)).any():
             raise RowError(f"{describe_row(table, empty)} has no {column}. Fill it in.")
     if (unknown := holds(table["observer"], lambda name: name not in (*PANELS, "machine"))).any():

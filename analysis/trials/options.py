@@ -54,6 +54,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, value in self.chosen.items():
+            if name == "factors":
+                continue
             allowed = CHOICES.get(name.partition(":")[0])
             if allowed is None:
                 raise InputError(f"The column {COLUMN} names {name!r}, which is no option.")
@@ -76,6 +78,11 @@ class Options:
 
     def __getitem__(self, name: str) -> str | None:
         return self.chosen.get(name)
+
+    @property
+    def factors(self) -> list[str]:
+        """The columns that were named as factors."""
+        return self.chosen["factors"].split("|") if "factors" in self.chosen else []
 
     def spellings(self, column: str) -> str | None:
         """Return ``same``, ``distinct``, or None if neither was said of this column."""

@@ -11,6 +11,8 @@ from eigenlips.analysis.trials.answers.doubts import check_responses
 from eigenlips.analysis.trials.answers.spelling import spell_answers, words_of
 from eigenlips.analysis.trials.caveats import strange_words
 from eigenlips.analysis.trials.cells import Mask, categorize, is_numeral, take
+from eigenlips.analysis.trials.chance import with_response_set
+from eigenlips.analysis.trials.factors import OWN, cross_factors, with_our_factors
 from eigenlips.analysis.trials.flags import flag, says
 from eigenlips.analysis.trials.names import settle_items, settle_names, with_groups
 from eigenlips.analysis.trials.options import NOTES, Options, describe_row, question
@@ -137,6 +139,9 @@ def _select_and_score(
     table = only_trials(table, options, vocabulary, notes)
     table = settle_names(table, options)
     table = with_groups(table, settings.groups, notes)
+    table = with_our_factors(table)
+    if options.factors:
+        table = cross_factors(table, options, notes)
 
     excluded = flag(table, "excluded")
     if excluded.any():
@@ -149,18 +154,20 @@ def _select_and_score(
 
     score = _score_marks if options["scoring"] == "correct" else _score_words
     scored = score(take(table, analysed), options, vocabulary)
-    return table, analysed, scored.reset_index(drop=True)
+    return table, analysed, with_response_set(scored, vocabulary).reset_index(drop=True)
 
 
 def _with_trial_columns(trials: pd.DataFrame) -> tuple[pd.DataFrame, Options]:
     """Return the table with its own columns first, as categories of text, and its options."""
+    if OWN in trials:  # the table was scored before, and its factors are crossed anew
+        trials = trials.assign(condition=trials[OWN]).drop(columns=OWN)
     text = {name: categorize(trials[name]) for name in (*TRIAL_COLUMNS, "group") if name in trials}
     options = Options.of(trials)
     has_words = all(name in text and any(text[name].categories) for name in ("target", "response"))
     if "correct" in trials and not has_words and options["scoring"] in (None, "whole"):
         options = Options.of(trials, {"scoring": "correct"})
     scored_by = ["correct"] if options["scoring"] == "correct" else ["target", "response"]
-    required = ("subject", "condition", "item", *scored_by)
+    required = ("subject", "item", *scored_by, *([] if options.factors else ["condition"]))
     if missing := [name for name in required if name not in trials]:
         raise InputError(f"The trial table has no column named {', '.join(missing)}. Add it.")
 

@@ -8,6 +8,9 @@ import pandas as pd
 from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.trials.caveats import without_errors
+from eigenlips.analysis.trials.chance import response_columns
+from eigenlips.analysis.trials.factors import factor_cells
+from eigenlips.conditions import as_condition
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
 from eigenlips.study.destinations import check_destination
@@ -153,7 +156,21 @@ def study_trials(study: Study | StrPath) -> tuple[pd.DataFrame, list[str]]:
         name = conflict.path.relative_to(study.root).as_posix()
         notes.append(f"{name} is a second version of an events file, and was not read.")
     notes += _uneven_lists(people[~people["excluded"]], manifest)
-    return pd.concat(tables).assign(synthetic=manifest["synthetic"].any()), notes
+    return _described(study, pd.concat(tables), manifest), notes
+
+
+def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> pd.DataFrame:
+    """Add what the manifest and the settings say of each trial."""
+    versions = manifest["picture"].unique() if "picture" in manifest else ()
+    names = manifest["condition"].unique()
+    factors = factor_cells({name: as_condition(name, versions) for name in names})
+    talkers = manifest.set_index("stim_file")["talker"]
+    trials = trials.drop(columns=factors.columns, errors="ignore").join(factors, on="condition")
+    return trials.assign(
+        talker=trials["stim_file"].map(talkers),
+        **response_columns(study.settings.response_set),
+        synthetic=manifest["synthetic"].any(),
+    )
 
 
 def _check_same_stimuli(study: Study, people: pd.DataFrame, manifest: pd.DataFrame) -> None:

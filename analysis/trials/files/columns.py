@@ -87,7 +87,10 @@ class NamePattern:
 def required_columns(
     path: Path, renamings: Sequence[Renaming], named: Sequence[str]
 ) -> list[list[str]]:
-    """Return, for each column that a file's header must have, the names that would do."""
+    """Return, for each column that a header must have, the names that would do.
+
+    The columns that are `named` come from elsewhere.
+    """
     supplied = {*named, *(one.ours for one in renamings if one.theirs in (*named, "sheet"))}
     if _BIDS_SUBJECT.match(path.name):
         supplied.add("subject")

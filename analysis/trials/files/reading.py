@@ -9,6 +9,7 @@ import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.cells import MISSING_OR_WORD, NOTHING
+from eigenlips.analysis.trials.factors import factor_cells, short_names
 from eigenlips.analysis.trials.files.cell_options import rows_where, with_buttons, with_flags
 from eigenlips.analysis.trials.files.columns import (
     MAPPABLE,
@@ -38,6 +39,7 @@ def read_trials(
     subject_from_name: bool = False,
     name_pattern: str | None = None,
     where: Pairs | None = None,
+    factors: str | Sequence[str] = (),
     true: Pairs | None = None,
     false: Pairs | None = None,
     buttons: Pairs | None = None,
@@ -68,6 +70,8 @@ def read_trials(
         Takes columns from each file's name, as in ``"{subject}_{session}"``.
     where : pairs, optional
         Keeps the rows with these values. ``"block!=0"`` keeps the others.
+    factors : str or sequence of str
+        The columns that are factors. The table then needs no ``condition``.
     true, false : pairs, optional
         What a flag's text means, as in ``true="excluded=fell asleep"``.
     buttons : pairs, optional
@@ -110,11 +114,13 @@ def read_trials(
         NamePattern(name_pattern or ""),
         notes,
         chooses_sheets="sheet" in narrowed,
+        has_factors=bool(factors),
     )
     table = pd.concat(tables.values())
 
     given: dict[str, str | None] = {"scoring": scoring, "numerals": numerals, "groups": groups}
     given |= {"practice": practice, "repeats": repeats}
+    given["factors"] = "|".join(_factor_columns(table, tables, factors))
     if buttons:
         given["buttons"] = "none" if buttons == "none" else "named"
     for answer, names in (("same", same), ("distinct", distinct)):
@@ -157,6 +163,23 @@ def _select(
     if options["repeats"] is None and len(tables) > 1:
         check_copies(table, origin)
     return table
+
+
+def _factor_columns(
+    table: pd.DataFrame, tables: dict[str, pd.DataFrame], factors: str | Sequence[str]
+) -> list[str]:
+    """Return the factors' columns, which every table must have unless our short names give them."""
+    columns = list(
+        dict.fromkeys(map(column_name, [factors] if isinstance(factors, str) else factors))
+    )
+    ours = factor_cells(short_names(table)) if columns and "condition" in table else ()
+    for name, part in tables.items():
+        if missing := [column for column in columns if column not in part and column not in ours]:
+            raise InputError(
+                f"--factor names {missing[0]!r}, but the columns of {name} are {listed(part, 40)}. "
+                "Use one of those, or add it."
+            )
+    return columns
 
 
 def _spelled_column(table: pd.DataFrame, name: str, option: str) -> str:

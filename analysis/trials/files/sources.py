@@ -31,6 +31,7 @@ def read_sources(
     notes: list[str],
     *,
     chooses_sheets: bool,
+    has_factors: bool,
 ) -> dict[str, pd.DataFrame]:
     """Return each file's, sheet's or data frame's table, under a name for messages.
 
@@ -38,10 +39,11 @@ def read_sources(
     """
     tables: dict[str, pd.DataFrame] = {}
     unused = list(renamings)
+    supplied = [*pattern.columns, *(["condition"] if has_factors else [])]
     for path, frame in _each_once(sources):
         own = [renaming for renaming in renamings if renaming.applies_to(path)]
         if frame is None:
-            parts = _read_file(path, own, pattern, notes, chooses_sheets)
+            parts = _read_file(path, own, supplied, notes, chooses_sheets)
         else:
             parts = {str(path): frame.rename(columns=lambda name: column_name(str(name)))}
             notes += frame.attrs.get(NOTES, ())
@@ -50,7 +52,7 @@ def read_sources(
             used = [renaming for renaming in own if renaming.theirs in (*part.columns, *named)]
             unused = [renaming for renaming in unused if renaming not in used]
             tables[name] = rename_columns(path, part, used, named)
-            _check_columns(path, tables[name])
+            _check_columns(path, tables[name], has_factors)
     if unused:
         files = unused[0].files or listed(tables, 3)
         raise InputError(
@@ -120,13 +122,13 @@ def _each_once(sources: Sequence[TableSource]) -> list[tuple[Path, pd.DataFrame 
 def _read_file(
     path: Path,
     renamings: list[Renaming],
-    pattern: NamePattern,
+    supplied: list[str],
     notes: list[str],
     chooses_sheets: bool,
 ) -> dict[str, pd.DataFrame]:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give a study's folder, or trial tables.")
-    sheets = read_sheets(path, required_columns(path, renamings, pattern.columns))
+    sheets = read_sheets(path, required_columns(path, renamings, supplied))
     found = [sheet for sheet in sheets if not sheet.missing]
     if not found:
         raise explain_missing(path, nearest(sheets))
@@ -157,9 +159,9 @@ def _names_observers(table: pd.DataFrame) -> bool:
     return "observer" in table and table["observer"].isin(["machine", "simulated"]).any()
 
 
-def _check_columns(path: Path, table: pd.DataFrame) -> None:
+def _check_columns(path: Path, table: pd.DataFrame, has_factors: bool) -> None:
     scored_by = () if "correct" in table else ("target", "response")
-    required = ("subject", "condition", "item", *scored_by)
+    required = ("subject", *([] if has_factors else ["condition"]), "item", *scored_by)
     if missing := [name for name in required if name not in table]:
         header = [name for name in table if name != "observer"]
         raise explain_missing(path, Sheet("", header, header, [], missing))
