@@ -7,10 +7,9 @@ from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.images import Reduction, Size, size_name, to_grey
+from eigenlips.coding.images import Reduction, Size, size_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,35 +38,12 @@ class Coding:
     >>> coding = Coding(reduction, fit_eigenlips([reduction(frames)], 15))
     >>> coding
     <Coding: 15 channels at 32x24, grey levels 48 to 208>
-    >>> coding.show(frames, channels=5).shape
-    (40, 24, 32)
     """
 
     reduction: Reduction
     eigenlips: Eigenlips
     file: str = ""
     sha256: str = ""
-
-    def show(self, frames: NDArray[np.uint8], channels: int | None) -> NDArray[np.uint8]:
-        """Reduce a clip's frames, and rebuild them from their first channels.
-
-        Parameters
-        ----------
-        frames : ndarray of uint8, shape (n_frames, clip_height, clip_width)
-            Grey levels of a mouth clip.
-        channels : int or None
-            How many channels to keep. With None, the frames are only reduced.
-
-        Returns
-        -------
-        ndarray of uint8, shape (n_frames, height, width)
-            What a subject is shown.
-        """
-        images = self.reduction(frames)
-        if channels is None:
-            return images
-        eigenlips = self.eigenlips.first(channels)
-        return to_grey(eigenlips.decode(eigenlips.encode(images)))
 
     def __repr__(self) -> str:
         low, high = self.reduction.grey_range

@@ -11,6 +11,11 @@ from eigenlips.errors import InputError
 PICTURES = ("original", "pca", "outline", "points", "estimated", "still", "none")
 """The pictures that any study can show. A study adds its own under ``[stimuli.versions]``."""
 
+DRAWINGS = ("outline", "points", "estimated")
+"""Those that are drawn from the lips' contours, and so have no colour and no face."""
+
+_FINE_WIDTH = 128  # pixels, which lines and whole faces need
+
 SPEECH_SHAPED = "speech-shaped"
 QUIET = math.inf
 """The signal-to-noise ratio of speech with no noise."""
@@ -153,6 +158,32 @@ class Condition:
         own = {factor: getattr(self, factor) for factor in FACTORS if self.takes(factor)}
         return self.of(**(own | factors))
 
+    def size(self, study_size: tuple[int, int]) -> tuple[int, int]:
+        """Return the width and height of the picture.
+
+        Parameters
+        ----------
+        study_size : tuple of int
+            The study's own resolution, which a condition has unless it names another. Drawings
+            and faces have its first multiple that is 128 pixels wide or more.
+
+        Returns
+        -------
+        tuple of int
+
+        Examples
+        --------
+        >>> Condition.parse("outline").size((32, 24))
+        (128, 96)
+        """
+        if self.resolution:
+            return self.resolution
+        if self.picture not in DRAWINGS and self.region == "mouth":
+            return study_size
+        width, height = study_size
+        times = math.ceil(_FINE_WIDTH / width)
+        return width * times, height * times
+
     def takes(self, factor: str) -> bool:
         """Tell whether a factor applies, given the picture and the sound.
 
@@ -169,7 +200,9 @@ class Condition:
             return self.picture == "pca"
         if factor == "split":
             return self.picture in ("pca", "estimated")
-        if factor in ("blur", "resolution", "fps", "region", "colour"):
+        if factor in ("region", "colour"):
+            return self.picture not in ("none", *DRAWINGS)
+        if factor in ("blur", "resolution", "fps"):
             return self.picture != "none"
         if factor == "noise":
             return self.snr not in (None, QUIET)

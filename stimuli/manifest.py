@@ -2,12 +2,13 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from eigenlips.coding.codings import Coding
-from eigenlips.conditions import Condition
+from eigenlips.conditions import Condition, used_factors
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, fingerprint, inside
 from eigenlips.stimuli.design.items import Item
@@ -70,6 +71,28 @@ def describe(
     } | {column: json.dumps(value, ensure_ascii=False) for column, value in lists.items()}
 
 
+def with_factors(table: pd.DataFrame, versions: Iterable[str] = ()) -> pd.DataFrame:
+    """Give a table a column of text for each factor that its conditions' names use.
+
+    ``fps`` stays as it is, since it holds every stimulus's own rate.
+    """
+    versions = list(versions)
+    parsed = {name: Condition.parse(name, versions) for name in table["condition"].unique()}
+    conditions = {name: condition for name, condition in parsed.items() if condition}
+    columns = {}
+    for factor in used_factors(conditions.values()):
+        cells = {name: _text(condition.cell(factor)) for name, condition in conditions.items()}
+        columns[factor] = [cells.get(name, "") for name in table["condition"]]
+    columns.pop("fps", None)
+    return table.assign(**columns)
+
+
+def _text(cell: str | float | bool | None) -> str:
+    if cell is None:
+        return ""
+    return f"{cell:g}" if isinstance(cell, float) else str(cell)
+
+
 def edited_rows(manifest: pd.DataFrame) -> pd.DataFrame:
     """Return the rows that no longer fit their file's name, which is a checksum of the row."""
     names = [
@@ -99,8 +122,8 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     -------
     DataFrame
         A row for each stimulus. ``frames``, ``fps``, ``width`` and ``height`` are numbers, and
-        ``spliced`` and ``synthetic`` are flags. All else is text, ``list`` too. No ``stim_file``
-        leads out of the table's folder.
+        ``spliced`` and ``synthetic`` are flags. All else is text: ``list`` too, and the column
+        for each factor that the conditions use. No ``stim_file`` leads out of the table's folder.
 
     Examples
     --------
@@ -149,4 +172,5 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     for name in table["stim_file"]:
         if name not in plain_files:  # following every path would take most of the time
             inside(path.parent, name, named_in=path)
-    return table.reset_index(drop=True)
+    # The names are part of each row's checksum, and a spreadsheet turns "1-3" into a date.
+    return with_factors(table, set(table.get("picture", ())) - {""}).reset_index(drop=True)

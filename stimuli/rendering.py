@@ -1,57 +1,50 @@
-"""From tokens and a condition to the frames of a stimulus."""
+"""From tokens and a condition to a stimulus: its timeline, its picture and its sound."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips.coding.codings import Coding
 from eigenlips.coding.images import Size, size_name
 from eigenlips.conditions import Condition, as_condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances
-from eigenlips.corpus.media.timing import NUDGE
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
+from eigenlips.stimuli.rests import Rest
+from eigenlips.stimuli.timeline import Excerpt, find_words, place_excerpts
+from eigenlips.stimuli.transforms import transform
+from eigenlips.stimuli.transforms.drawing import LipSource
+from eigenlips.stimuli.transforms.scene import Frames, Scene
+from eigenlips.stimuli.videos import Stimulus
 
 
-@dataclass(frozen=True)
-class Rendered:
-    """A stimulus, with where its words are and what it was made of. In a notebook, it plays.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rendered(Stimulus):
+    """A `Stimulus`, with where its words are and what it was made of. In a notebook, it plays.
 
     Attributes
     ----------
-    frames : ndarray of uint8, shape (n_frames, height, width)
-        Grey levels, exactly as the stimulus's file holds them.
-    fps : float
-        Frames a second.
+    frames, fps, sound, sample_rate
+        As in `Stimulus`, and exactly as the file holds them. With no picture, the frames are blank.
     word_frames : list of slice
         Where each word is in `frames`, without the holds.
     excerpts : list of (Clip, slice)
         The clips' frames that it was made of.
     """
 
-    frames: NDArray[np.uint8]
-    fps: float
+    frames: Frames
     word_frames: list[slice]
     excerpts: list[tuple[Clip, slice]]
 
-    def __repr__(self) -> str:
-        return f"<Rendered: {self._summary()}>"
-
     def _summary(self) -> str:
-        n_frames, height, width = self.frames.shape
         words = "1 word" if len(self.word_frames) == 1 else f"{len(self.word_frames)} words"
-        text = f"{words} in {n_frames} frames of {width}x{height} at {self.fps:.4g} a second"
+        text = f"{words} in {super()._summary()}"
         if any(clip.synthetic for clip, _ in self.excerpts):
             text += ", synthetic talker"
         return text
-
-    def _repr_html_(self) -> str:
-        from eigenlips.corpus.media.notebook import video_html
-
-        return video_html(self.frames, self.fps, f"{self._summary()}.")
 
 
 @dataclass(frozen=True)
@@ -72,6 +65,12 @@ class Renderer:
         Seconds for which each excerpt's first and last frames stand still.
     whole_length : int or None
         This many tokens of one utterance are shown whole. None if all items are excerpts.
+    rests : mapping of str to (Clip, int)
+        Each talker's resting frame.
+    tracked_lips, estimated_lips : callable or None
+        Each gives the contours in a run of a clip's frames.
+    mixer : Mixer or None
+        Makes the sound. None in a silent study.
 
     Examples
     --------
@@ -87,6 +86,10 @@ class Renderer:
     fps: float
     hold: float
     whole_length: int | None = None
+    rests: Mapping[str, Rest] = field(default_factory=dict)
+    tracked_lips: LipSource | None = None
+    estimated_lips: LipSource | None = None
+    mixer: Any = None
 
     def __repr__(self) -> str:
         timing = f"{self.fps:.4g} frames a second, with holds of {self.hold:g} s"
@@ -107,7 +110,7 @@ class Renderer:
         Coding
         """
         condition = as_condition(condition)
-        size = condition.resolution or self.resolution
+        size = condition.size(self.resolution)
         found = self.codings.get((None, size)) or self.codings.get((talker, size))
         if found is None:
             raise InputError(
@@ -116,11 +119,10 @@ class Renderer:
             )
         return found
 
-    def render(self, tokens: Sequence[Token] | Item, condition: Condition | str) -> Rendered:
+    def render(
+        self, tokens: Sequence[Token] | Item, condition: Condition | str, *, draw: int = 0
+    ) -> Rendered:
         """Make the stimulus that shows some words in a condition.
-
-        Each frame of the result is the recorded frame at its own middle instant. A lower rate,
-        or a recording of another rate, therefore changes no duration.
 
         Parameters
         ----------
@@ -131,53 +133,87 @@ class Renderer:
             study's, if a coder has that resolution and that many channels. ``-train`` and
             ``-test`` change no pixel: they say which items a study draws, and here the tokens
             are yours to choose.
+        draw : int
+            Another number gives another stretch of the noise.
 
         Returns
         -------
         Rendered
         """
+        [rendered] = self.render_each(tokens, [condition], draw=draw)
+        return rendered
+
+    def render_each(
+        self,
+        tokens: Sequence[Token] | Item,
+        conditions: Iterable[Condition | str],
+        *,
+        draw: int = 0,
+    ) -> Iterator[Rendered]:
+        """Do as `render` does in several conditions, and draw a picture that they share just once.
+
+        Parameters
+        ----------
+        tokens, draw
+            As for `render`.
+        conditions : iterable of Condition or str
+
+        Yields
+        ------
+        Rendered
+        """
         tokens = _checked_tokens(tokens)
-        condition = as_condition(condition)
-        fps = condition.fps or self.fps
-        hold = round(self.hold * self.fps) / self.fps
-        excerpts = self._excerpts(tokens)
-        shown = []
-        origins = []  # for each excerpt, the time in the stimulus at which its clip would begin
-        clock = 0.0
-        for clip, span in excerpts:
-            length = span.stop - span.start
-            end = clock + 2 * hold + length / clip.fps
-            instants = (np.arange(_first_frame(clock, fps), _first_frame(end, fps)) + 0.5) / fps
-            recorded = np.floor((instants - clock - hold) * clip.fps + NUDGE).astype(int)
-            images = self.coding(clip.talker, condition).show(clip.frames[span], condition.channels)
-            shown.append(images[recorded.clip(0, length - 1)])
-            origins.append(clock + hold - span.start / clip.fps)
-            clock = end
-        frames = np.concatenate(shown)
-        if any(not len(part) for part in shown):
-            raise InputError(
-                f"At {fps:g} frames a second, a word of {tokens[0].utterance} falls between two "
-                "frames. Raise the frame rate, or hold under [stimuli]."
+        spans = self._spans(tokens)
+        hold = self._whole_frames(self.hold)
+        margin = self._whole_frames(self.mixer.margin if self.mixer else 0)
+        pictures: dict[Condition, Frames] = {}
+        for condition in map(as_condition, conditions):
+            fps = condition.fps or self.fps
+            excerpts = place_excerpts(spans, fps, hold, margin)
+            silent = condition.but(snr=None)
+            if silent not in pictures:
+                pictures[silent] = self._picture(excerpts, silent)
+            frames = pictures[silent]
+            yield Rendered(
+                frames=frames,
+                fps=fps,
+                word_frames=find_words(tokens, excerpts, fps),
+                excerpts=spans,
+                **self._sound(excerpts, len(frames) / fps, condition, draw),
             )
 
-        if len(excerpts) == 1:
-            origins *= len(tokens)
-        word_frames = []
-        for token, origin in zip(tokens, origins, strict=True):
-            first = _first_frame(origin + token.span.start / token.clip.fps, fps)
-            stop = _first_frame(origin + token.span.stop / token.clip.fps, fps)
-            first = min(first, len(frames) - 1)
-            word_frames.append(slice(first, max(stop, first + 1)))
-        return Rendered(frames, fps, word_frames, excerpts)
+    def _picture(self, excerpts: Sequence[Excerpt], condition: Condition) -> Frames:
+        parts = []
+        for excerpt in excerpts:
+            frames = transform(Scene(excerpt.clip, excerpt.span, condition, self))
+            parts.append(frames[excerpt.shown])
+        return np.concatenate(parts)
 
-    def _excerpts(self, tokens: Sequence[Token]) -> list[tuple[Clip, slice]]:
+    def _sound(
+        self, excerpts: Sequence[Excerpt], seconds: float, condition: Condition, draw: int
+    ) -> dict[str, Any]:
+        if condition.snr is None:
+            return {}
+        if self.mixer is None:
+            raise InputError(
+                f"{condition.name} has sound, but the study is silent. Give it a "
+                "[[stimuli.cross]] table with an snr."
+            )
+        placed = [(excerpt.clip, excerpt.span, excerpt.start) for excerpt in excerpts]
+        sound = self.mixer.mix(placed, seconds, condition, draw=draw)
+        return {"sound": sound, "sample_rate": self.mixer.rate}
+
+    def _whole_frames(self, seconds: float) -> float:
+        return round(seconds * self.fps) / self.fps
+
+    def _spans(self, tokens: Sequence[Token]) -> list[tuple[Clip, slice]]:
         """Return one whole utterance if the tokens are that, and otherwise each token's frames."""
-        if len(tokens) == self.whole_length and len({token.utterance for token in tokens}) == 1:
+        names = {token.utterance for token in tokens}
+        as_said = all(one.word.start <= other.word.start for one, other in pairwise(tokens))
+        if len(tokens) == self.whole_length and len(names) == 1 and as_said:
             clip = tokens[0].clip
-            words = [token.word for token in tokens]
             for utterance in find_utterances([clip]):
-                as_said = [word for word in utterance.words if word in words]
-                if as_said == words and clip.usable[utterance.span].all():
+                if utterance.name in names and clip.usable[utterance.span].all():
                     return [(clip, utterance.span)]
         return [(token.clip, token.span) for token in tokens]
 
@@ -199,8 +235,3 @@ def _checked_tokens(tokens: Sequence[Token] | Item) -> Sequence[Token]:
                 "Take tokens from Utterance.tokens, which leaves such words out."
             )
     return tokens
-
-
-def _first_frame(seconds: float, fps: float) -> int:
-    """Return the first frame whose middle is at or after `seconds`."""
-    return math.ceil(seconds * fps - 0.5 - NUDGE)

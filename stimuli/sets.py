@@ -1,8 +1,8 @@
 """A whole set of stimuli: each item in its conditions, rendered to files."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,49 +11,38 @@ import pandas as pd
 from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
-from eigenlips.stimuli.design.items import Item, draw_items
-from eigenlips.stimuli.design.layout import lay_out
-from eigenlips.stimuli.design.pool import Pool
-from eigenlips.stimuli.manifest import COLUMNS, describe
+from eigenlips.stimuli.design.items import Item
+from eigenlips.stimuli.design.layout import Showing, lay_out
+from eigenlips.stimuli.manifest import COLUMNS, describe, with_factors
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.stimuli.videos import encode_stimulus
 
-_BATCH = 25  # files a task
+_BATCH = 25  # files a task, unless one item has more
 
-
-@dataclass(frozen=True)
-class _Job:
-    item: Item
-    condition: Condition
-    list_number: int | None
+_Job = tuple[Item, list[Showing]]
+"""An item with all its showings, which share its decoded frames and sound."""
 
 
 def render_set(
-    pool: Pool,
-    test: frozenset[str],
+    item_sets: Sequence[Sequence[Item]],
+    practice_items: Sequence[Item],
     renderer: Renderer,
     settings: StimulusSettings,
     folder: Path,
-    *,
-    seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Draw the items of a design, and write a file for each in each of its conditions.
+    """Write a file for each item in each of its conditions.
 
     Parameters
     ----------
-    pool : Pool
-        What items can be made of.
-    test : frozenset of str
-        The names of the utterances that the coders have not seen.
+    item_sets, practice_items
+        As `draw_items` gives them.
     renderer : Renderer
         Holds the coders.
     settings : StimulusSettings
         The design.
     folder : Path
         Where the files go.
-    seed : int
-        Decides the items.
 
     Returns
     -------
@@ -61,26 +50,30 @@ def render_set(
         A row for each file, in the order of their names.
     """
     _check_channels(renderer, settings.crossed)
-    item_sets, practice_items = draw_items(pool, test, settings, seed=seed)
-    tested = [
-        _Job(item, showing.condition, showing.list_number)
-        for showing in lay_out(settings).showings
-        for item in item_sets[showing.item_set]
-    ]
-    jobs = tested + [_Job(item, Condition(), None) for item in practice_items]
-    batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
+    showings = defaultdict(list)
+    for showing in lay_out(settings).showings:
+        showings[showing.item_set].append(showing)
+    tested = [(item, showings[n]) for n, items in enumerate(item_sets) for item in items]
+    for_practice = Showing(settings.practice_condition, 0, None)
+    jobs = tested + [(item, [for_practice]) for item in practice_items]
+
+    per_batch = max(1, _BATCH // len(showings[0]))
+    batches = [jobs[start : start + per_batch] for start in range(0, len(jobs), per_batch)]
     work = partial(_render, renderer, folder)
     done = parallel.each(work, batches, title="Rendering", threads=True)
     table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
-    manifest, practice = table[: len(tested)], table[len(tested) :]
-    return manifest.sort_values("stim_file"), practice.sort_values("stim_file")
+    table = with_factors(table, settings.versions)
+    n_tested = len(table) - len(practice_items)
+    return table[:n_tested].sort_values("stim_file"), table[n_tested:].sort_values("stim_file")
 
 
 def _check_channels(renderer: Renderer, conditions: Sequence[Condition]) -> None:
     for condition in conditions:
+        if condition.channels is None:
+            continue
         for talker in {talker for talker, _ in renderer.codings}:
             rank = len(renderer.coding(talker or "", condition).eigenlips)
-            if (condition.channels or 0) > rank:
+            if condition.channels > rank:
                 raise InputError(
                     f"{condition.name} needs {condition.channels} channels, but the rank of the "
                     f"training images is {rank}. Ask for fewer channels, raise the resolution, "
@@ -90,12 +83,19 @@ def _check_channels(renderer: Renderer, conditions: Sequence[Condition]) -> None
 
 def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict[str, object]]:
     rows = []
-    for job in jobs:
-        rendered = renderer.render(job.item.tokens, job.condition)
-        content = encode_stimulus(rendered.frames, rendered.fps)
-        coding = renderer.coding(job.item.tokens[0].clip.talker, job.condition)
-        checksum = hashlib.sha256(content).hexdigest()
-        row = describe(job.item, job.condition, job.list_number, coding, rendered, checksum)
-        (folder / str(row["stim_file"])).write_bytes(content)
-        rows.append(row)
+    for item, showings in jobs:
+        lists = defaultdict(list)
+        for showing in showings:
+            lists[showing.condition].append(showing.list_number)
+        for condition, rendered in zip(lists, renderer.render_each(item, lists), strict=True):
+            content = encode_stimulus(
+                rendered.frames, rendered.fps, rendered.sound, rendered.sample_rate
+            )
+            coded_as = condition if condition.channels else Condition()
+            coding = renderer.coding(item.tokens[0].clip.talker, coded_as)
+            checksum = hashlib.sha256(content).hexdigest()
+            for list_number in lists[condition]:
+                row = describe(item, condition, list_number, coding, rendered, checksum)
+                (folder / str(row["stim_file"])).write_bytes(content)
+                rows.append(row)
     return rows

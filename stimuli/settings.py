@@ -97,6 +97,21 @@ class StimulusSettings(Section):
         return list(dict.fromkeys(crossed))
 
     @property
+    def practice_condition(self) -> Condition:
+        """The study's plainest picture, with its clearest sound if it has any."""
+        conditions = self.crossed
+        heard = [condition for condition in conditions if condition.snr is not None]
+        clearest = max(heard, key=lambda condition: condition.snr or 0, default=Condition())
+        seen = [condition for condition in conditions if condition.picture != "none"]
+        return Condition.of(
+            picture="original" if seen else "none",
+            region="face" if all(condition.region == "face" for condition in seen) else "mouth",
+            colour=all(condition.colour for condition in seen),
+            snr=clearest.snr,
+            noise=clearest.noise,
+        )
+
+    @property
     def length(self) -> int:
         """The number of words in an item."""
         return 1 if self.items == "words" else self.words_per_item

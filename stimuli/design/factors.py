@@ -29,6 +29,8 @@ _NEEDS = {
     "omit": 'picture = "pca"',
     "gain": 'picture = "pca"',
     "split": 'picture = "pca" or "estimated"',
+    "region": "a picture that is not drawn from the lips' contours",
+    "colour": "a picture that is not drawn from the lips' contours",
     "noise": "an snr other than inf",
     "offset": "an snr and a picture",
 }

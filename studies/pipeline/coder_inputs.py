@@ -3,6 +3,7 @@
 import math
 from typing import TypedDict
 
+from eigenlips.conditions import DRAWINGS
 from eigenlips.stimuli.design.layout import PAPER_TEST_SHARE, lay_out
 from eigenlips.study.settings import Settings
 
@@ -27,7 +28,8 @@ class CoderInputs(TypedDict):
 def coder_inputs(settings: Settings) -> CoderInputs:
     """Return exactly what `code` takes from the settings."""
     coder, stimuli = settings.coder, settings.stimuli
-    others = {c.resolution for c in stimuli.crossed if c.resolution} - {coder.resolution}
+    mouths = [c for c in stimuli.crossed if c.region == "mouth" and c.picture not in DRAWINGS]
+    others = {condition.size(coder.resolution) for condition in mouths} - {coder.resolution}
     layout = lay_out(stimuli)
     words_needed = 0
     if not coder.test_share and not math.isclose(layout.test_share, PAPER_TEST_SHARE, rel_tol=1e-6):

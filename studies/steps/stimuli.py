@@ -11,9 +11,11 @@ from eigenlips.corpus.media.writing import frame_rate
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, scratch_folder, sha256
 from eigenlips.outputs import keep_edited
+from eigenlips.stimuli.design.items import Item, draw_items
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import name_pattern
 from eigenlips.stimuli.rendering import Renderer
+from eigenlips.stimuli.rests import find_rests
 from eigenlips.stimuli.sets import render_set
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
@@ -51,7 +53,18 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
         fps=float(frame_rate(settings.fps or rates.most_common(1)[0][0])),
         hold=settings.hold,
         whole_length=settings.length if pool.whole else None,
+        rests=find_rests(u for u in pool.utterances if u.name in coders.train),
     )
+
+
+def draw_study_items(
+    study: Study, pool: Pool, coders: Coders
+) -> tuple[list[list[Item]], list[Item]]:
+    """Return the study's sets of items, and its practice items."""
+    try:
+        return draw_items(pool, coders.test, study.settings.stimuli, seed=study.settings.seed)
+    except InputError as error:
+        raise InputError(f"{study.file}: {error}") from None
 
 
 def render_study(study: Study) -> str:
@@ -64,13 +77,12 @@ def render_study(study: Study) -> str:
         raise InputError(
             f"The coders of {study.root} were fitted on other recordings. Run `eigenlips code`."
         )
+    item_sets, practice_items = draw_study_items(study, pool, coders)
     renderer, settings = make_renderer(study, pool, coders), study.settings.stimuli
     seen = bool(study.response_files())
     with scratch_folder(study.stimuli) as staging:
         try:
-            manifest, practice = render_set(
-                pool, coders.test, renderer, settings, staging, seed=study.settings.seed
-            )
+            manifest, practice = render_set(item_sets, practice_items, renderer, settings, staging)
         except InputError as error:
             raise InputError(f"{study.file}: {error}") from None
         files = pd.concat([manifest, practice]).set_index("stim_file")["sha256"].to_dict()

@@ -1,5 +1,3 @@
-import av
-import cv2
 import numpy as np
 import pytest
 
@@ -7,7 +5,7 @@ from eigenlips.coding import Coders, Coding, Reduction, fit_eigenlips
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token, Word, find_utterances
 from eigenlips.errors import InputError
-from eigenlips.stimuli import Item, Renderer, encode_stimulus, read_stimulus
+from eigenlips.stimuli import Item, Renderer
 from eigenlips.vocabulary import DIGITS
 
 
@@ -57,10 +55,10 @@ def test_a_condition_can_be_given_by_name_and_tokens_as_an_item(make_clip):
 @pytest.mark.parametrize(
     ("condition", "message"),
     [
-        ("pca2", 'not a condition; write one like "original"'),
+        ("pca", 'not a condition; write one like "original"'),
         ("pca7-test", "7 channels were asked for, but this coder has 2"),
         ("pca2-test-8x6", "No coder was fitted at 8x6"),
-        (7, "must be a name"),
+        (7, "7 is not a condition"),
     ],
 )
 def test_a_condition_that_cannot_be_rendered_is_named(make_clip, condition, message):
@@ -106,36 +104,3 @@ def test_a_conditions_frame_rate_changes_no_duration(make_clip, fps):
     assert abs(len(rendered.frames) / rendered.fps - 3 * 0.48) <= 0.5 / fps
     for n, span in enumerate(rendered.word_frames):
         assert abs(span.start / fps - (0.48 * n + 0.08)) <= 0.5001 / fps
-
-
-@pytest.mark.parametrize(
-    ("size", "fps"), [((32, 24), 25), ((24, 18), 12.5), ((15, 11), 30000 / 1001), ((140, 120), 50)]
-)
-@pytest.mark.parametrize("count", [1, 9])
-def test_a_lab_file_is_lossless_and_reproducible(tmp_path, size, fps, count):
-    frames = np.random.default_rng(0).integers(0, 256, (count, *size[::-1]), dtype=np.uint8)
-    path = tmp_path / "é.mkv"
-    path.write_bytes(encode_stimulus(frames, fps))
-    assert path.read_bytes() == encode_stimulus(frames, fps)
-    found, found_fps = read_stimulus(path)
-    assert np.array_equal(found, frames) and found_fps == fps
-    with av.open(path) as container:
-        assert np.array_equal(
-            next(container.decode()).to_ndarray(format="rgb24")[..., 1], frames[0]
-        )
-
-
-def test_another_decoder_reads_the_same_greys(tmp_path):
-    frames = np.arange(768).reshape(1, 24, 32).astype(np.uint8)
-    (tmp_path / "a.mkv").write_bytes(encode_stimulus(frames, 25))
-    assert np.array_equal(cv2.VideoCapture(str(tmp_path / "a.mkv")).read()[1][..., 0], frames[0])
-
-
-def test_a_lab_file_that_is_missing_or_cut_short_is_refused(tmp_path):
-    frames = np.random.default_rng(0).integers(0, 256, (20, 24, 32), dtype=np.uint8)
-    with pytest.raises(InputError, match="missing"):
-        read_stimulus(tmp_path / "a.mkv")
-    for content in (b"", b"no video", encode_stimulus(frames, 25)[:9000]):
-        (tmp_path / "a.mkv").write_bytes(content)
-        with pytest.raises(InputError, match="damaged"):
-            read_stimulus(tmp_path / "a.mkv")

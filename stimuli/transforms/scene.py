@@ -1,0 +1,86 @@
+"""What a transform is given: a run of a clip's frames, a condition, and all that was fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.coding.images import Reduction, Size
+from eigenlips.conditions import PICTURES, Condition
+from eigenlips.corpus.clips import Clip
+from eigenlips.errors import InputError
+
+if TYPE_CHECKING:
+    from eigenlips.stimuli.rendering import Renderer
+
+Frames = NDArray[np.uint8]
+"""Grey levels, shape (n_frames, height, width), or RGB, shape (n_frames, height, width, 3)."""
+
+_MOUTH_WIDTH = 0.79  # at rest, in eye distances
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A run of recorded frames that is to be shown in a condition.
+
+    Attributes
+    ----------
+    clip : Clip
+    span : slice
+        The clip's frames.
+    condition : Condition
+    renderer : Renderer
+        Holds the study's coders, and its other sources of pictures.
+    """
+
+    clip: Clip
+    span: slice
+    condition: Condition
+    renderer: Renderer
+
+    @property
+    def size(self) -> Size:
+        """The width and height to draw at."""
+        return self.condition.size(self.renderer.resolution)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the frames to draw: one for each recorded frame."""
+        width, height = self.size
+        grey = (self.span.stop - self.span.start, height, width)
+        return (*grey, 3) if self.condition.colour else grey
+
+    @property
+    def scale(self) -> float:
+        """How many pixels are drawn for each of the clip's, across the mouth's window."""
+        clip_height, clip_width = self.clip.frames.shape[1:]
+        return float(max(self.size[0] / clip_width, self.size[1] / clip_height))
+
+    @property
+    def mouth_width(self) -> float:
+        """That of a usual resting mouth, in the pixels that are drawn."""
+        window = self.scale * self.clip.frames.shape[2]
+        return float(window * _MOUTH_WIDTH / self.clip.mouth.width)
+
+    @property
+    def recorded(self) -> Frames:
+        """The frames as an original shows them, in this size, region and colour."""
+        condition = self.condition
+        if condition.colour or condition.region != "mouth" or condition.picture not in PICTURES:
+            raise InputError(f"{condition.name} cannot be rendered yet.")
+        grey_range = self.renderer.coding(self.clip.talker, Condition()).reduction.grey_range
+        return Reduction(self.size, grey_range)(self.clip.frames[self.span])
+
+    @property
+    def at_rest(self) -> Scene:
+        """The scene of one frame in which the talker is silent, the same for all their items."""
+        clip, frame = self.renderer.rests[self.clip.talker]
+        return replace(self, clip=clip, span=slice(frame, frame + 1))
+
+    @property
+    def background(self) -> int:
+        """The grey level of an empty field that is as bright as the talker's original mouth."""
+        return round(float(replace(self.at_rest, condition=Condition()).recorded.mean()))
