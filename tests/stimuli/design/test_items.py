@@ -177,7 +177,7 @@ def test_conditions_cross_with_resolutions_and_frame_rates():
 
 @pytest.mark.parametrize(
     "conditions",
-    [["pca5"], ["original", "Original"], ["original-0fps"], ["pca5000-test"], ["original-1x1"], []],
+    [["pca"], ["original", "Original"], ["original-0fps"], ["pca5000-test"], ["original-1x1"], []],
 )
 def test_bad_conditions_are_refused(conditions):
     with pytest.raises(ValidationError):
