@@ -37,6 +37,27 @@ def refreshes_per_frame(fps: float, refresh: float) -> float:
     return round(ratio) if abs(round(ratio) / ratio - 1) < _SAME_RATE else ratio
 
 
+def count_down(
+    flip: Flip, refresh: float | None, notice: float, on_due: Callable[[float], object]
+) -> None:
+    """Keep showing `flip` for `notice` seconds, and return just in time for a first frame.
+
+    `on_due` is told at the outset when that frame will appear, so that a sound can start with it.
+    """
+    asked = perf_counter()
+    last = flip()
+    if refresh is None:
+        drawing, due = last - asked, last + notice
+        on_due(due)
+        sleep(max(0, due - min(drawing, _CLOCK_SLACK) - perf_counter()))
+        return
+    last = flip()  # after a pause, a driver may let one flip through without waiting
+    due = last + math.ceil(notice * refresh) / refresh
+    on_due(due)
+    while last < due - 1.5 / refresh:
+        last = flip()
+
+
 def play(
     flips: Sequence[Flip], fps: float, refresh: float | None, on_start: Callable[[], object]
 ) -> Playback:

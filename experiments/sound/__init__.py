@@ -1,0 +1,1 @@
+"""Sound in a sitting: the device, its level, and a check of both."""
