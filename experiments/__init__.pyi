@@ -1,7 +1,12 @@
 from .orders import choose_list as choose_list
 from .orders import count_lists as count_lists
 from .orders import trial_order as trial_order
+from .planning import plan_practice as plan_practice
+from .planning import plan_test as plan_test
+from .procedure import Procedure as Procedure
+from .settings import AdaptiveSettings as AdaptiveSettings
 from .settings import DisplaySettings as DisplaySettings
 from .settings import SittingSettings as SittingSettings
 from .settings import TextSettings as TextSettings
+from .settings import TrainingSettings as TrainingSettings
 from .trials import Trial as Trial

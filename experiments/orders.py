@@ -117,38 +117,35 @@ def trial_order(
     ['pca5-test', 'original', 'pca5-test', 'original']
     """
     rows = list_rows(manifest, list_number).sort_values(["item", "condition", "stim_file"])
-    conditions = rows["condition"].tolist()
-    sources = _sources(rows)
-    limited = settings.max_run > 0 and not settings.blocked and len(set(conditions)) > 1
-    max_run = settings.max_run if limited else len(rows)
     random = stream(seed, "order", subject)
+    order = shuffle_trials(rows["condition"].tolist(), sources_of(rows), settings, random)
+    return rows.iloc[order].reset_index(drop=True)
+
+
+def shuffle_trials(
+    conditions: Sequence[str],
+    sources: Sequence[frozenset[str]],
+    settings: SittingSettings,
+    random: np.random.Generator,
+) -> list[int]:
+    """Return an order of trials that have these conditions, and are cut from these sources."""
+    limited = settings.max_run > 0 and not settings.blocked and len(set(conditions)) > 1
+    max_run = settings.max_run if limited else len(conditions)
     for _ in range(_ATTEMPTS):
         order = _draw(conditions, sources, max_run, settings.blocked, random)
-        if len(order) == len(rows):
-            return rows.iloc[order].reset_index(drop=True)
+        if len(order) == len(conditions):
+            return order
     rule = "keeps a recording from being shown twice in a row"
     fix = "use more items"
     if limited:
         rule += f" and runs of one condition to {max_run}"
         fix += ", or raise [sitting] max_run"
     raise InputError(
-        f"No order of the {len(rows)} stimuli was found that {rule}. In study.toml, {fix}."
+        f"No order of the {len(conditions)} stimuli was found that {rule}. In study.toml, {fix}."
     )
 
 
-def rests(conditions: Sequence[str], settings: SittingSettings) -> set[int]:
-    """Return the numbers of finished trials after which there is a rest."""
-    after = set()
-    last = 0
-    for done in range(1, len(conditions)):
-        new_block = settings.blocked and conditions[done] != conditions[done - 1]
-        if new_block or done - last == settings.rest_every:
-            after.add(done)
-            last = done
-    return after
-
-
-def _sources(rows: pd.DataFrame) -> list[frozenset[str]]:
+def sources_of(rows: pd.DataFrame) -> list[frozenset[str]]:
     """Return, for each row, its item and the utterances that the item is cut from."""
     if "utterances" not in rows:
         return [frozenset([item]) for item in rows["item"]]

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from eigenlips.adaptive import OrderedFactor
 from eigenlips.settings import Section
 
 
@@ -58,10 +59,14 @@ class TextSettings(Section):
     """The first screen, shown again when a sitting is resumed."""
     practice: str = "First, some practice. You will be told the answers.\n\nPress Space to go on."
     """Before the practice trials."""
+    training: str = (
+        "Training, block {done} of {total}. You will be told the answers.\n\nPress Space to go on."
+    )
+    """Before each block of training. {done} and {total} are filled in."""
     start: str = (
         "The practice is over. You will no longer be told the answers.\n\nPress Space to go on."
     )
-    """After the practice trials."""
+    """After the practice and the training."""
     fixation: str = "+"
     """Shown where the clip is about to appear."""
     type_answer: str = "Type what was said, then press Enter.\nBackspace corrects."
@@ -81,14 +86,54 @@ class TextSettings(Section):
     end: str = "That is the end. Thank you!"
     """The last screen."""
 
-    @field_validator("right", "wrong", "rest")
+    @field_validator("right", "wrong", "rest", "training")
     @classmethod
     def _known_blanks(cls, text: str, info: ValidationInfo) -> str:
-        blanks = ("{done}", "{total}") if info.field_name == "rest" else ("{target}", "{response}")
+        is_feedback = info.field_name in ("right", "wrong")
+        blanks = ("{target}", "{response}") if is_feedback else ("{done}", "{total}")
         unknown = set(re.findall(r"\{\w+\}", text)) - set(blanks)
         if unknown:
             raise ValueError(f"{min(unknown)} cannot be filled in; use {' or '.join(blanks)}")
         return text
+
+
+def fill(text: str, **values: object) -> str:
+    """Fill in a text's blanks, such as ``{done}``. Any other brace stays as it is."""
+    return re.sub(r"\{(\w+)\}", lambda blank: str(values.get(blank[1], blank[0])), text)
+
+
+class AdaptiveSettings(Section):
+    """Tracks that follow each subject's threshold, in place of a fixed number of trials at each
+    level. Conditions that differ in the factor alone are the levels of one track."""
+
+    factor: OrderedFactor | None = Field(default=None, examples=["snr"])
+    """Turns the tracks on: "snr", "channels", "blur", "resolution", "fps", "gain" or "offset"."""
+    rule: Literal["up-down"] = "up-down"
+    """An "up-down" track gets harder after a right answer, and easier after a wrong one."""
+    target: float = Field(default=0.5, ge=0.2, le=0.9)
+    """The score at the threshold, usually 0.5 or 0.8. Take 0.8 if some subjects may reach 0.5 at
+    the hardest level, as good lip readers do."""
+    score: Literal["answer", "words"] = "answer"
+    """Whether the whole "answer" must be right, or each of the "words" counts."""
+    trials: int = Field(default=24, ge=2, le=1000)
+    """The trials of each track. Items come again only if there are fewer than this."""
+    start: float | None = Field(default=None, examples=[-4.0])
+    """Each track begins at the level nearest to this. If left out, at its easiest."""
+
+
+class TrainingSettings(Section):
+    """Blocks of trials with feedback, between the practice and the test. They are made of the
+    practice items, so raise [stimuli] practice_items to suit."""
+
+    blocks: int = Field(default=0, ge=0, le=100)
+    """How many. 0 is no training."""
+    trials: int = Field(default=20, ge=1, le=1000)
+    """The trials in each block."""
+    replay: Literal["always", "wrong", "never"] = "always"
+    """When the clip is played again after its feedback: "always", after a "wrong" answer, or
+    "never"."""
+    sessions: tuple[int, ...] = ()
+    """The visits that have training, such as [2, 3]. If empty, all of them."""
 
 
 class SittingSettings(Section):
@@ -115,6 +160,8 @@ class SittingSettings(Section):
     """How long the fixation mark is shown."""
     feedback_seconds: float = Field(default=2.0, ge=0, le=60)
     """How long the feedback in practice, and the last screen, are shown. Space cuts it short."""
+    adaptive: AdaptiveSettings = Field(default_factory=AdaptiveSettings)
+    training: TrainingSettings = Field(default_factory=TrainingSettings)
     display: DisplaySettings = Field(default_factory=DisplaySettings)
     text: TextSettings = Field(default_factory=TextSettings)
 

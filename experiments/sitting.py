@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.experiments.orders import rests
+from eigenlips.experiments.procedure import rests
 from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.prompts import Prompts
 from eigenlips.experiments.psychopy.screen import Screen, Sprite

@@ -11,9 +11,9 @@ class Trial:
     Attributes
     ----------
     number : int
-        Its place in the sitting, from 1. Practice is counted apart.
+        Its place in the sitting, from 1. Practice and training are counted apart from the test.
     practice : bool
-        Whether it is a practice trial, which has feedback and is not analysed.
+        Whether it is a trial of practice or training, which has feedback and is not analysed.
     stim_file : str
         The stimulus's file, from the study's ``stimuli`` folder.
     sha256 : str
@@ -26,6 +26,12 @@ class Trial:
         The words that are said, separated by spaces.
     fps : float
         The stimulus's frames a second.
+    training_block : int
+        Its block of training, from 1. It is 0 in practice and in the test.
+    track : str
+        The adaptive track that it is on, such as ``"pca5-test"``. Empty if it is on none.
+    level : float or None
+        Its value of the track's factor.
     """
 
     number: int
@@ -36,6 +42,9 @@ class Trial:
     item: str
     target: str
     fps: float
+    training_block: int = 0
+    track: str = ""
+    level: float | None = None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 from eigenlips.errors import InputError
 from eigenlips.experiments import SittingSettings, choose_list, count_lists, trial_order
-from eigenlips.experiments.orders import rests
+from eigenlips.experiments.procedure import rests
 
 
 def manifest(assignment, conditions, items):

@@ -1,0 +1,114 @@
+"""The threshold of one adaptive track, whichever rule moved it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from eigenlips.arrays import Floats
+
+# What the psychometric function may be like. Lengths are counted in levels of the track.
+_WIDTHS = np.geomspace(0.3, 2.4, 13)
+_FLOORS = np.array([0.0, 0.02, 0.1, 0.3])  # guessing and lip reading, as shares of the target
+_LAPSES = np.array([0.005, 0.02, 0.05])
+_BEYOND = 3  # levels past each end at which the threshold may lie
+_TRIALS_AT_A_LIMIT = 4
+
+
+@dataclass(frozen=True)
+class TrackThreshold:
+    """Where one track's score crosses its target.
+
+    Attributes
+    ----------
+    threshold : float
+        In the factor's units. NaN if the track ran to a limit.
+    ci_low, ci_high : float
+        The 95% credible interval, as far as the track's levels reach. NaN with the threshold.
+    limit : {"hardest", "easiest"} or None
+        The end of its levels that the track ran to, if it did.
+    """
+
+    threshold: float
+    ci_low: float
+    ci_high: float
+    limit: Literal["hardest", "easiest"] | None
+
+
+def track_threshold(
+    shown: Sequence[float],
+    scores: Sequence[float],
+    *,
+    levels: Sequence[float],
+    target: float = 0.5,
+    n_scored: int = 1,
+) -> TrackThreshold:
+    """Estimate a threshold as its posterior mean, from all of a track's trials.
+
+    The psychometric function is logistic over the levels' places, so that channels which double
+    are as evenly spaced as decibels. Its width, floor and lapses are integrated out.
+
+    Parameters
+    ----------
+    shown : sequence of float, shape (n_trials,)
+        Each trial's level.
+    scores : sequence of float, shape (n_trials,)
+        Each trial's score from 0 to 1: whether the whole answer was right, or the share of words.
+    levels : sequence of float
+        All the track's levels, from the hardest to the easiest.
+    target : float
+        The score that the threshold is the level of.
+    n_scored : int
+        The number of words in a trial if each is scored, or else 1.
+
+    Returns
+    -------
+    TrackThreshold
+
+    Examples
+    --------
+    >>> levels = range(-20, 1, 2)
+    >>> round(track_threshold([-10, -12] * 12, [1, 0] * 12, levels=levels).threshold)
+    -11
+    >>> track_threshold([-20] * 24, [1] * 24, levels=levels).limit
+    'hardest'
+    """
+    places = [list(levels).index(level) for level in shown]
+    n_trials = np.bincount(places, minlength=len(levels))
+    n_right = np.bincount(places, np.asarray(scores, float), minlength=len(levels))
+    every_place = np.arange(len(levels))
+    last = len(levels) - 1
+
+    candidates, log_right, log_wrong = _functions(len(levels), target)
+    log_likelihood = n_scored * (log_right @ n_right + log_wrong @ (n_trials - n_right))
+    posterior = np.exp(log_likelihood - log_likelihood.max()).sum(axis=(1, 2, 3))
+    posterior /= posterior.sum()
+    mean = posterior @ candidates
+
+    stayed = n_trials >= _TRIALS_AT_A_LIMIT
+    if mean < 0 or (stayed[0] and n_right[0] >= target * n_trials[0]):
+        return TrackThreshold(math.nan, math.nan, math.nan, "hardest")
+    if mean > last or (stayed[last] and n_right[last] <= target * n_trials[last]):
+        return TrackThreshold(math.nan, math.nan, math.nan, "easiest")
+    bounds = np.interp([0.025, 0.975], posterior.cumsum(), candidates)
+    low, high = sorted(np.interp(bounds, every_place, levels).tolist())
+    return TrackThreshold(float(np.interp(mean, every_place, levels)), low, high, None)
+
+
+@lru_cache(maxsize=4)
+def _functions(n_levels: int, target: float) -> tuple[Floats, Floats, Floats]:
+    """Return the candidate thresholds, and the log chances of a right and of a wrong answer.
+
+    The chances are by threshold, width, floor, lapse rate and place.
+    """
+    candidates = np.arange(-_BEYOND, n_levels - 1 + _BEYOND, 0.05)
+    threshold, width, floor, lapse, place = np.ix_(
+        candidates, _WIDTHS, _FLOORS * target, _LAPSES, np.arange(n_levels)
+    )
+    odds_at_threshold = (target - floor) / (1 - lapse - target)
+    odds = odds_at_threshold * np.exp((place - threshold) / width)
+    right = floor + (1 - lapse - floor) * odds / (1 + odds)
+    return candidates, np.log(right), np.log1p(-right)

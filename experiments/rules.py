@@ -1,0 +1,45 @@
+"""The rules that move an adaptive track. A level is known by its place, and 0 is the hardest."""
+
+import math
+from collections.abc import Callable
+from typing import Protocol
+
+from eigenlips.experiments.settings import AdaptiveSettings
+
+
+class Rule(Protocol):
+    """Follows one track. It is made from the number of levels, the first place and the settings."""
+
+    def next_place(self) -> int:
+        """Return the place of the level to give next."""
+
+    def update(self, place: int, marks: list[bool]) -> None:
+        """Take in a trial: its level's place, and whether the answer or each word was right."""
+
+
+class UpDown:
+    """The weighted up-down rule (Kaernbach 1991), whose moves cancel out at the target score.
+
+    The longer move is one level. So for 50%, it is one down and one up. For 80%, a right answer
+    moves a quarter of a level, and the nearest level is given. Until a first score below the
+    target, every move is a whole level.
+    """
+
+    def __init__(self, n_levels: int, start: int, settings: AdaptiveSettings) -> None:
+        self._easiest = n_levels - 1
+        self._target = settings.target
+        self._position = float(start)
+        self._has_missed = False
+
+    def next_place(self) -> int:
+        return math.floor(self._position + 0.5)
+
+    def update(self, place: int, marks: list[bool]) -> None:
+        shortfall = self._target - sum(marks) / len(marks)
+        self._has_missed = self._has_missed or shortfall > 0
+        move = shortfall / max(self._target, 1 - self._target) if self._has_missed else -1
+        position = round(self._position + move, 6)  # or four quarters might not make a level
+        self._position = min(max(position, 0), self._easiest)
+
+
+RULES: dict[str, Callable[[int, int, AdaptiveSettings], Rule]] = {"up-down": UpDown}
