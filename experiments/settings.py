@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from eigenlips.adaptive import OrderedFactor
+from eigenlips.experiments.sound.settings import SoundSettings
 from eigenlips.settings import Section
 
 
@@ -163,6 +164,7 @@ class SittingSettings(Section):
     adaptive: AdaptiveSettings = Field(default_factory=AdaptiveSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     display: DisplaySettings = Field(default_factory=DisplaySettings)
+    sound: SoundSettings = Field(default_factory=SoundSettings)
     text: TextSettings = Field(default_factory=TextSettings)
 
     @field_validator("excluded", mode="before")
