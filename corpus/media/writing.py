@@ -21,7 +21,6 @@ from eigenlips.files import StrPath, atomic
 _LIMITED_LUMA = np.rint(16 + np.arange(256) * 219 / 255).astype(np.uint8)
 _BT709, _BT601 = 1, 6  # FFmpeg's numbers for the two sets of colours
 _ONE_KEY_FRAME = 2**30  # frames between key frames
-_OPUS_RATE = 48_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Encoding:
         FFmpeg's names for them.
     video_options, sound_options, container_options : mapping of str to str
         FFmpeg's options for each.
+    sample_rate : int or None
+        The rate that sound is brought to. None keeps its own.
     """
 
     container: str
@@ -42,6 +43,7 @@ class Encoding:
     video_options: Mapping[str, str] = field(default_factory=dict)
     sound_options: Mapping[str, str] = field(default_factory=dict)
     container_options: Mapping[str, str] = field(default_factory=dict)
+    sample_rate: int | None = None
 
 
 LOSSLESS = Encoding("matroska", "ffv1", "flac", video_options={"flags": "+bitexact"})
@@ -57,8 +59,10 @@ MP4 = Encoding(
         "qp": "20",
         "x264-params": "cabac=1:partitions=i4x4:merange=4",
     },
-    sound_options={"b": "128k", "aac_coder": "fast"},
+    # AAC would otherwise swap a noisy band for a noise of its own, and lose the speech in it.
+    sound_options={"b": "192k", "aac_coder": "fast", "aac_pns": "0"},
     container_options={"movflags": "+faststart"},
+    sample_rate=48_000,
 )
 """H.264 and AAC, for browsers, slides and other programs. The sides must be even."""
 
@@ -74,6 +78,7 @@ WEBM = Encoding(
         "flags": "+bitexact",
     },
     sound_options={"b": "96k"},
+    sample_rate=48_000,
 )
 """VP8 and Opus, which a browser plays even if it has no H.264. The sides must be even."""
 
@@ -241,7 +246,7 @@ def _encode_sound(
     if sound.dtype != np.int16 and not (is_float and np.abs(sound).max() <= 1):
         raise ValueError("sound must be int16, or floats from -1 to 1. It would clip.")
     options = {"flags": "+bitexact", **encoding.sound_options}
-    rate = _OPUS_RATE if encoding.sound_codec == "libopus" else sample_rate
+    rate = encoding.sample_rate or sample_rate
     stream = cast(
         av.AudioStream, container.add_stream(encoding.sound_codec, rate, options, layout="mono")
     )

@@ -25,7 +25,8 @@ FPS = 25
 _CAMERA = replace(
     MP4,
     video_options={"crf": "20", "preset": "ultrafast"},
-    sound_options={**MP4.sound_options, "b": "48k"},
+    sound_options={"b": "48k", "aac_coder": "fast"},
+    sample_rate=None,
     container_options={},
 )
 

@@ -11,9 +11,10 @@ from PIL import Image, ImageDraw, ImageFont
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.writing import MP4, enlarge, write_video
 from eigenlips.files import atomic
+from eigenlips.stimuli.videos import Stimulus
 
 Panel = tuple[NDArray[np.uint8], float]
-"""A stimulus's (n_frames, height, width) frames, and its frames a second."""
+"""A stimulus's grey or colour frames, and its frames a second."""
 
 _GIF_FASTEST = 50  # frames a second: browsers slow down any GIF that is faster
 _GIF_COLUMNS, _GIF_GAP, _GIF_CAPTION = 4, 6, 26
@@ -27,15 +28,19 @@ def enlarged_size(size: tuple[int, int], width: int) -> tuple[int, int]:
 
 
 def write_mp4(
-    path: Path,
-    frames: NDArray[np.uint8],
-    fps: float,
-    size: tuple[int, int],
-    *,
-    synthetic: bool = False,
+    path: Path, stimulus: Stimulus, size: tuple[int, int], *, synthetic: bool = False
 ) -> None:
-    """Write `frames`, enlarged to `size`, as H.264 that says so if its talker is `synthetic`."""
-    write_video(path, frames, fps, MP4, size=size, comment=SYNTHETIC if synthetic else "")
+    """Write a stimulus at `size`, as H.264 and AAC, saying so if its talker is `synthetic`."""
+    write_video(
+        path,
+        () if stimulus.frames is None else stimulus.frames,
+        stimulus.fps,
+        MP4,
+        size=size,
+        sound=stimulus.sound,
+        sample_rate=stimulus.sample_rate,
+        comment=SYNTHETIC if synthetic else "",
+    )
 
 
 def write_gif(
@@ -43,6 +48,8 @@ def write_gif(
 ) -> None:
     """Write `panels` side by side, each at `size` above its caption, with a `note` below them."""
     sheet, corners = _captioned_sheet(list(panels), size, note)
+    if any(frames.ndim == 4 for frames, _ in panels.values()):
+        sheet = sheet.convert("RGB")
     rate = min(_GIF_FASTEST, max(fps for _, fps in panels.values()))
     seconds = max(len(frames) / fps for frames, fps in panels.values())
     n_images = max(1, round(rate * seconds))

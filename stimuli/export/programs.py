@@ -80,8 +80,7 @@ def _movie(stim_file: str) -> str:
 
 def _copy(stimuli: Path, folder: Path, size: tuple[int, int], file: tuple[str, bool]) -> None:
     name, synthetic = file
-    frames, fps = read_stimulus(stimuli / name)
-    write_mp4(folder / _movie(name), frames, fps, size, synthetic=synthetic)
+    write_mp4(folder / _movie(name), read_stimulus(stimuli / name), size, synthetic=synthetic)
 
 
 def _trials(manifest: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """`export`: a study's stimuli for other experiment programs, and a GIF for talks."""
 
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +8,6 @@ from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, load_json
 from eigenlips.outputs import deliver
-from eigenlips.stimuli.design.items import draw_items
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
 from eigenlips.stimuli.export.programs import FILES, WIDTH, export_set
 from eigenlips.study.destinations import check_destination
@@ -18,7 +16,7 @@ from eigenlips.study.pipeline.running import Report, locked, log, run_step
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.steps.coders import gather_pool, load_coders
-from eigenlips.study.steps.stimuli import make_renderer
+from eigenlips.study.steps.stimuli import draw_study_items, make_renderer
 
 _PANEL_WIDTH = 192
 _MOST_PANELS = 24
@@ -77,16 +75,17 @@ def export_study(
 
 
 def _write_comparison(study: Study, path: Path) -> None:
-    """Show one item in every coding: one that the coder has not seen, if there is one."""
+    """Show one item in every picture: one that the coder has not seen, if there is one."""
     pool, coders = gather_pool(study), load_coders(study)
     renderer = make_renderer(study, pool, coders)
-    sets, practice = draw_items(pool, coders.test, study.settings.stimuli, seed=study.settings.seed)
+    sets, practice = draw_study_items(study, pool, coders)
     items = list(chain(practice, *sets))
     unseen = [item for item in items if all(t.utterance in coders.test for t in item.tokens)]
     item = (unseen or items)[0]
-    codings = dict.fromkeys(replace(c, split=None) for c in study.settings.stimuli.crossed)
+    pictures = dict.fromkeys(c.but(snr=None, split="test") for c in study.settings.stimuli.crossed)
+    shown = [c for c in pictures if c.picture != "none"] or list(pictures)
     panels = {}
-    for condition in sorted(codings, key=lambda c: c.channels or 0)[:_MOST_PANELS]:
+    for condition in sorted(shown, key=lambda c: c.channels or 0)[:_MOST_PANELS]:
         rendered = renderer.render(item.tokens, condition)
         panels[_caption(condition)] = rendered.frames, rendered.fps
     size = enlarged_size(renderer.resolution, _PANEL_WIDTH)
@@ -94,9 +93,8 @@ def _write_comparison(study: Study, path: Path) -> None:
 
 
 def _caption(condition: Condition) -> str:
-    parts = [f"{condition.channels} channels" if condition.channels else "Original"]
-    if condition.resolution:
-        parts.append("{}x{}".format(*condition.resolution))
-    if condition.fps:
-        parts.append(f"{condition.fps:g}fps")
-    return ", ".join(parts)
+    """Return a picture in words, and the rest of its condition as the name spells it."""
+    plain = Condition.of(picture=condition.picture, channels=condition.channels)
+    rest = condition.name.removeprefix(plain.name).removeprefix("-")
+    picture = f"{condition.channels} channels" if condition.channels else condition.picture
+    return f"{picture.capitalize()}, {rest}" if rest else picture.capitalize()
