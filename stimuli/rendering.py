@@ -1,5 +1,6 @@
 """From tokens and a condition to a stimulus: its timeline, its picture and its sound."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -14,6 +15,7 @@ from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.rests import Rest
+from eigenlips.stimuli.sound.mixing import Mixer
 from eigenlips.stimuli.timeline import Excerpt, find_words, place_excerpts
 from eigenlips.stimuli.transforms import transform
 from eigenlips.stimuli.transforms.drawing import LipSource
@@ -89,7 +91,7 @@ class Renderer:
     rests: Mapping[str, Rest] = field(default_factory=dict)
     tracked_lips: LipSource | None = None
     estimated_lips: LipSource | None = None
-    mixer: Any = None
+    mixer: Mixer | None = None
 
     def __repr__(self) -> str:
         timing = f"{self.fps:.4g} frames a second, with holds of {self.hold:g} s"
@@ -164,8 +166,8 @@ class Renderer:
         """
         tokens = _checked_tokens(tokens)
         spans = self._spans(tokens)
-        hold = self._whole_frames(self.hold)
-        margin = self._whole_frames(self.mixer.margin if self.mixer else 0)
+        hold = round(self.hold * self.fps) / self.fps
+        margin = math.ceil(self.mixer.margin * self.fps) / self.fps if self.mixer else 0
         pictures: dict[Condition, Frames] = {}
         for condition in map(as_condition, conditions):
             fps = condition.fps or self.fps
@@ -202,9 +204,6 @@ class Renderer:
         placed = [(excerpt.clip, excerpt.span, excerpt.start) for excerpt in excerpts]
         sound = self.mixer.mix(placed, seconds, condition, draw=draw)
         return {"sound": sound, "sample_rate": self.mixer.rate}
-
-    def _whole_frames(self, seconds: float) -> float:
-        return round(seconds * self.fps) / self.fps
 
     def _spans(self, tokens: Sequence[Token]) -> list[tuple[Clip, slice]]:
         """Return one whole utterance if the tokens are that, and otherwise each token's frames."""

@@ -1,5 +1,6 @@
 """The noises: one with the talker's spectrum, babble, and a sound file."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,6 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from eigenlips.corpus.media.audio import read_soundtrack
 from eigenlips.errors import InputError
@@ -16,6 +16,7 @@ from eigenlips.stimuli.sound.signals import Samples, rms
 VOICES = 8
 """How many utterances are heard at once in babble."""
 
+_FFT_STEP = 2**13  # lengths that are multiples of this are quick to transform
 _WINDOW = 0.064  # seconds of speech in each spectrum that is averaged
 _JOIN = 0.02  # seconds over which one piece of a loop fades into the next
 _SHORTEST_FILE = 1.0  # seconds
@@ -55,12 +56,12 @@ class ShapedNoise:
 
     def draw(self, n_samples: int, rng: np.random.Generator) -> Samples:
         """See `Noise.draw`."""
-        length = fft.next_fast_len(n_samples, real=True)
+        length = _FFT_STEP * math.ceil(n_samples / _FFT_STEP)
         n_bins = length // 2 + 1
         bands = np.linspace(0, n_bins - 1, len(self.spectrum))
         bins = rng.standard_normal(2 * n_bins, np.float32).view(np.complex64)
         bins *= np.interp(np.arange(n_bins), bands, self.spectrum).astype(np.float32)
-        noise: Samples = fft.irfft(bins, length)[:n_samples]
+        noise: Samples = np.fft.irfft(bins, length)[:n_samples].astype(np.float32, copy=False)
         return noise
 
 
@@ -112,7 +113,7 @@ def speech_shaped(speech: Iterable[Samples], rate: int) -> ShapedNoise:
     power = np.zeros(size // 2 + 1)
     for samples in speech:
         frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, size), size)[:: size // 2]
-        power += np.square(np.abs(fft.rfft(frames * window))).sum(axis=0)
+        power += np.square(np.abs(np.fft.rfft(frames * window))).sum(axis=0)
     return ShapedNoise(np.sqrt(power / power.max()))
 
 

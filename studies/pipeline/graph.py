@@ -9,6 +9,7 @@ from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.records.conflicts import other_tables
 from eigenlips.study.settings import Settings
+from eigenlips.study.sound_inputs import sound_inputs
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ STEPS = {
         "eigenlips.study.steps.stimuli:render_study",
         needs=("import", "code"),
         settings=_tables("seed", "vocabulary", "stimuli"),
-        reads=lambda s: [s.clip_index, s.coder_index],
+        reads=lambda s: [s.clip_index, s.coder_index, *sound_inputs(s)],
         makes=lambda s: [s.stimuli],
     ),
     "simulate": Step(

@@ -115,8 +115,9 @@ def is_frozen(study: Study) -> bool:
     """
     if not study.response_files():
         return False
-    read = load_stamp(study, "stimuli").read
-    places = STEPS["stimuli"].reads(study)
+    places = [study.clip_index, study.coder_index]
+    stamped = load_stamp(study, "stimuli").read
+    read = {name: file for name, file in stamped.items() if study.root / name in places}
     return bool(read) and not listings.difference(study.root, places, read, new=True)
 
 

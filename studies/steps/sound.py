@@ -1,7 +1,8 @@
 """A study's speech and noises, for the steps that need sound."""
 
-import logging
 from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 from eigenlips import listings
 from eigenlips.corpus.clips import Utterance
@@ -12,8 +13,9 @@ from eigenlips.stimuli.sound.speech import Speech, gather_speech
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import load_stamp
 from eigenlips.study.sound_inputs import MADE_NOISES, has_sound, noise_files
+from eigenlips.tables import write_table
 
-log = logging.getLogger(__name__)
+_MOST_TOLD = 10  # recordings that a message names
 
 
 def load_speech(study: Study, utterances: Sequence[Utterance]) -> Speech | None:
@@ -35,21 +37,37 @@ def load_speech(study: Study, utterances: Sequence[Utterance]) -> Speech | None:
         for name, source in sources.items()
     }
     speech = gather_speech(utterances, study.path("derivatives/sound"), checksums)
-    faults = list(dict.fromkeys(speech.left_out.values()))
-    if faults and not speech.levels:
+    if speech.left_out and not speech.levels:
         raise InputError(
-            f"{study.file} asks for sound with snr, but no recording has any that can be used. "
-            f"The first: {faults[0]}"
+            f"{study.file} asks for sound with snr, but no recording has any that can be used."
+            + tell_left_out(speech)
         )
-    for fault in faults:
-        log.warning("Left out of the stimuli: %s", fault)
     return speech
 
 
-def make_mixer(study: Study, speech: Speech | None, items: Iterable[Item]) -> Mixer | None:
-    """Return what makes the sound of the study's `items`, or None if it has no `speech`."""
-    if speech is None:
-        return None
+def make_mixer(study: Study, speech: Speech, items: Iterable[Item]) -> Mixer:
+    """Return what makes the sound of the study's `items`, in noises made of other utterances."""
     in_items = {token.utterance for item in items for token in item.tokens}
     conditions = study.settings.stimuli.crossed
     return Mixer.of(speech, conditions, in_items, noise_files(study), seed=study.settings.seed)
+
+
+def tell_left_out(speech: Speech | None) -> str:
+    """Return lines to add to a message, which name the recordings whose sound cannot be used."""
+    if speech is None or not speech.left_out:
+        return ""
+    faults = list(dict.fromkeys(speech.left_out.values()))
+    lines = [f"Left out for their sound: {len(speech.left_out)} of the utterances."]
+    lines += faults[:_MOST_TOLD]
+    if len(faults) > _MOST_TOLD:
+        lines.append(f"And {len(faults) - _MOST_TOLD} more.")
+    return "\n" + "\n".join(lines)
+
+
+def list_left_out(study: Study, speech: Speech | None) -> None:
+    """Write all the utterances whose sound cannot be used beside the manifest, if there are any."""
+    path = study.stimuli / "left-out.csv"
+    if speech and speech.left_out:
+        write_table(path, pd.DataFrame(speech.left_out.items(), columns=["utterance", "reason"]))
+    else:
+        path.unlink(missing_ok=True)

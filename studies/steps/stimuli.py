@@ -2,6 +2,8 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +23,7 @@ from eigenlips.study.folder import Study, as_study
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
 from eigenlips.study.records.seen import is_as_written, read_unedited
 from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.steps.sound import list_left_out, load_speech, make_mixer, tell_left_out
 from eigenlips.tables import read_rows, write_table
 
 log = logging.getLogger(__name__)
@@ -47,6 +50,10 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
     """`load_renderer`, for a caller that has the pool and the coders already."""
     settings = study.settings.stimuli
     rates = Counter(utterance.clip.fps for utterance in pool.utterances)
+    mixer = None
+    if speech := load_speech(study, pool.utterances):
+        item_sets, practice_items = draw_study_items(study, pool, coders)
+        mixer = make_mixer(study, speech, chain(practice_items, *item_sets))
     return Renderer(
         coders.codings,
         study.settings.coder.resolution,
@@ -54,6 +61,7 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
         hold=settings.hold,
         whole_length=settings.length if pool.whole else None,
         rests=find_rests(u for u in pool.utterances if u.name in coders.train),
+        mixer=mixer,
     )
 
 
@@ -61,10 +69,13 @@ def draw_study_items(
     study: Study, pool: Pool, coders: Coders
 ) -> tuple[list[list[Item]], list[Item]]:
     """Return the study's sets of items, and its practice items."""
+    speech = load_speech(study, pool.utterances)
+    if speech:
+        pool = replace(pool, pieces=pool.pieces | {name: [] for name in speech.left_out})
     try:
         return draw_items(pool, coders.test, study.settings.stimuli, seed=study.settings.seed)
     except InputError as error:
-        raise InputError(f"{study.file}: {error}") from None
+        raise InputError(f"{study.file}: {error}{tell_left_out(speech)}") from None
 
 
 def render_study(study: Study) -> str:
@@ -98,6 +109,9 @@ def render_study(study: Study) -> str:
         if path.name not in files:
             path.unlink()
 
+    speech = renderer.mixer.speech if renderer.mixer else None
+    list_left_out(study, speech)
+
     if seen:
         return f"Subjects have seen these stimuli, so they stay. Restored {n_written} files."
     kind = "whole utterances"
@@ -105,7 +119,7 @@ def render_study(study: Study) -> str:
         kind = "spliced" if settings.length > 1 else "words"
     return (
         f"Rendered {len(manifest)} stimuli ({kind}) in {len(settings.crossed)} conditions, and "
-        f"{len(practice)} for practice, into {study.stimuli.name}/."
+        f"{len(practice)} for practice, into {study.stimuli.name}/.{tell_left_out(speech)}"
     )
 
 
