@@ -16,7 +16,7 @@ from eigenlips.files import PARTIAL
 
 COMMANDS = (
     *("demo", "download", "init", "build", "status"),
-    *("import", "code", "stimuli", "export", "check-display", "run", "merge"),
+    *("import", "code", "stimuli", "export", "check-display", "calibrate", "run", "merge"),
     *("simulate", "recognize", "analyze", "power"),
     *("train", "transcribe", "track", "evaluate"),
 )

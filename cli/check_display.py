@@ -14,7 +14,7 @@ from eigenlips.cli.options import PATH
 )
 @click.option("--windowed", is_flag=True, help="Use a window instead of the whole screen.")
 def command(study: Path | None, fps: float | None, windowed: bool) -> None:
-    """Measure the booth's screen, and count late frames."""
+    """Try the booth's screen, and its sound if the study has any."""
     from eigenlips.study import check_display
 
     click.echo(check_display(study, fps=fps, windowed=windowed))

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.screen import Screen
-from eigenlips.experiments.psychopy.timing import refreshes_per_frame, too_slow
+from eigenlips.experiments.psychopy.timing import count_down, refreshes_per_frame, too_slow
+from eigenlips.experiments.sound.speaker import TOLERANCE, Speaker
 
 _COMMON_RATES = (50, 60, 75, 100, 120, 144, 150, 200, 240)
 _CLIP_SECONDS = 2.5
+_SOUND_CLIPS, _SOUND_FPS = 4, 25.0
 
 
 def try_screen(screen: Screen, rates: Iterable[float], *, clips: int = 4) -> str:
@@ -30,6 +32,29 @@ def try_screen(screen: Screen, rates: Iterable[float], *, clips: int = 4) -> str
         if not too_slow(fps, screen.refresh):
             lines.append(_trial_run(screen, fps, clips))
     return "\n".join(lines)
+
+
+def try_sound(screen: Screen, speaker: Speaker, sound: NDArray[np.float32], rate: int) -> str:
+    """Play `sound` with a few test clips, as a trial would, and report on its timing."""
+    fps = min(_SOUND_FPS, screen.refresh or _SOUND_FPS)
+    frames = screen.load_clip(_moving_bar(round(len(sound) / rate * fps)))
+    runs = []
+    for _ in range(_SOUND_CLIPS):
+        speaker.load(sound, rate)
+        count_down(screen.show, screen.refresh, speaker.lead, speaker.start)
+        runs.append(speaker.finish(play_clip(screen, frames, fps).flips[0]))
+    lags = [1000 * run.lag for run in runs]
+    late = sum(abs(run.lag) > TOLERANCE for run in runs)
+    ears = "both ears" if speaker.settings.ear == "both" else f"the {speaker.settings.ear} ear"
+    report = (
+        f"Sound: {speaker.name}, at {speaker.rate} Hz, to {ears}.\n"
+        f"Trial run with sound: {len(runs)} clips, {late} out of step, "
+        f"{sum(run.dropouts for run in runs)} dropouts. By the driver's clock, the sound began "
+        f"{min(lags):+.1f} to {max(lags):+.1f} ms from the first frame."
+    )
+    if any(run.is_faulty for run in runs):
+        report += " Close other programs, use the full screen, or try another device."
+    return report
 
 
 def suitability(fps: float, refresh: float | None) -> str:

@@ -299,7 +299,7 @@ def list_devices() -> list[str]:
 
 def _import_sounddevice() -> Any:
     try:
-        import sounddevice
+        import sounddevice  # type: ignore[import-untyped,import-not-found,unused-ignore]
     except (ImportError, OSError) as error:
         raise InputError(
             f"Sound cannot be played here ({error}). On Debian or Ubuntu, install libportaudio2. "
