@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips.conditions import QUIET, SPEECH_SHAPED, Condition
-from eigenlips.corpus.clips import Clip, Utterance
+from eigenlips.corpus.clips import Clip, Utterance, Word
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.stimuli.sound import noises
 from eigenlips.stimuli.sound.levels import LOUDEST, NOISE_ALONE, RAMP, noise_level
 from eigenlips.stimuli.sound.signals import FADE, Samples, amplitude, faded, rms
 from eigenlips.stimuli.sound.speech import Speech
+from eigenlips.stimuli.sound.stretches import Part, choose_stretch, remove_likeness
 
 Placed = tuple[Clip, slice, float]
 """An excerpt: a clip, some of its frames, and the second of the stimulus at which they begin."""
@@ -23,17 +23,6 @@ Placed = tuple[Clip, slice, float]
 _STEP = 2.0**-23  # between the values of a 24-bit sample
 _MOST_UTTERANCES = 200  # that a noise is made of
 _FEWEST_FOR_BABBLE, _FEWEST_FOR_SPECTRUM = 4, 20
-_CHOICE = 2.0  # seconds of noise beyond a stimulus's length, in which its stretch is chosen
-_STRETCHES, _SHORTLIST = 1000, 8
-
-
-@dataclass(frozen=True)
-class _Part:
-    """One excerpt's sound, and where it lies among the samples of the stimulus."""
-
-    samples: Samples
-    place: slice
-    words: list[slice]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -169,26 +158,26 @@ class Mixer:
             )
         return sound
 
-    def _part(self, clip: Clip, span: slice, start: float) -> _Part:
+    def _part(self, clip: Clip, span: slice, start: float) -> Part:
         """Cut the sound of some frames. The fades spare the words, if need be by starting early."""
         rate, fade = self.rate, round(FADE * self.rate)
         begins, ends = span.start / clip.fps, span.stop / clip.fps
         words = [
             slice(round(word.start * rate), round(min(word.end, ends) * rate))
             for word in clip.words
-            if word.start < ends and word.end > begins and _within(clip, word.start, word.end, span)
+            if word.start < ends and word.end > begins and _is_within(word, clip, span)
         ]
         first = min(round(begins * rate), words[0].start - fade)
         stop = max(round(ends * rate), words[-1].stop + fade)
         shift = round((start - begins) * rate)
-        return _Part(
+        return Part(
             faded(self.speech.levelled(clip, first, stop), fade),
             slice(first + shift, stop + shift),
             [slice(word.start + shift, word.stop + shift) for word in words],
         )
 
     def _masker(
-        self, name: str, speech: Samples, parts: list[_Part], rng: np.random.Generator
+        self, name: str, speech: Samples, parts: list[Part], rng: np.random.Generator
     ) -> Samples:
         """Return the noise for one stimulus, at its level and with its ramps."""
         if name not in self.noises:
@@ -196,10 +185,9 @@ class Mixer:
                 f"The study has no noise {name!r}. Add it to a [[stimuli.cross]] table."
             )
         ramp = round(RAMP * self.rate)
-        material = self.noises[name].draw(len(speech) + round(_CHOICE * self.rate), rng)
-        noise = _fairest_stretch(material, speech, parts, ramp)
+        noise = choose_stretch(self.noises[name], speech, parts, self.rate, rng)
         for part in parts:
-            _remove_likeness(noise, part, round(FADE * self.rate))
+            remove_likeness(noise, part, self.rate)
         steady = rms(noise[ramp:-ramp])
         if not steady:
             raise InputError(f"The noise {name} is silent for seconds on end. Cut the pauses out.")
@@ -207,8 +195,8 @@ class Mixer:
         return faded(noise, ramp)
 
 
-def _within(clip: Clip, start: float, end: float, span: slice) -> bool:
-    frames = clip.span(start, end)
+def _is_within(word: Word, clip: Clip, span: slice) -> bool:
+    frames = clip.span(word.start, word.end)
     return bool(span.start <= frames.start and frames.stop <= span.stop)
 
 
@@ -221,50 +209,3 @@ def _babble(speech: Speech, spare: list[Utterance]) -> noises.Loop:
         )
     spoken = [speech.spoken(utterance) for utterance in spare]
     return noises.Loop(noises.join_in_a_loop(spoken, speech.rate), noises.VOICES)
-
-
-def _fairest_stretch(material: Samples, speech: Samples, parts: list[_Part], ramp: int) -> Samples:
-    """Choose a stretch that is as loud under the words as it is throughout, and unlike them.
-
-    By chance a second of steady noise is 0.2 dB off its level, and babble is further off.
-    """
-    n_samples = len(speech)
-    starts = np.linspace(0, len(material) - n_samples, _STRETCHES).astype(int)
-    energy = np.zeros(len(material) + 1)
-    np.cumsum(np.square(material), dtype=np.float64, out=energy[1:])
-
-    def power(intervals: list[slice]) -> NDArray[np.float64]:
-        total = sum(energy[starts + i.stop] - energy[starts + i.start] for i in intervals)
-        mean = np.asarray(total) / sum(i.stop - i.start for i in intervals)
-        return np.asarray(np.maximum(mean, np.finfo(np.float32).tiny))
-
-    words = [word for part in parts for word in part.words]
-    throughout = power([slice(ramp, n_samples - ramp)])
-    under_words = np.abs(np.log(power(words) / throughout))
-    first_to_last = np.abs(np.log(power([slice(words[0].start, words[-1].stop)]) / throughout))
-    shortlist = starts[np.argsort(2 * under_words + first_to_last, kind="stable")[:_SHORTLIST]]
-    stretches = [material[start : start + n_samples] for start in shortlist]
-    return min(stretches, key=lambda stretch: abs(_dot(stretch, speech))).copy()
-
-
-def _remove_likeness(noise: Samples, part: _Part, fade: int) -> None:
-    """Take out of the noise what it shares by chance with an excerpt, and with its words.
-
-    That is a thousandth of the noise, but at -10 dB it would move the speech by nearly 1 dB.
-    """
-    origin = part.place.start
-    words, margins = np.zeros_like(part.samples), part.samples.copy()
-    for word in part.words:
-        own = slice(word.start - origin, word.stop - origin)
-        words[own] = part.samples[own]
-    spoken = slice(part.words[0].start - fade - origin, part.words[-1].stop + fade - origin)
-    margins[spoken] -= faded(part.samples[spoken], fade)
-    under = noise[part.place]
-    for shape in (words, margins):
-        if power := _dot(shape, shape):
-            under -= _dot(under, shape) / power * shape
-
-
-def _dot(one: Samples, other: Samples) -> float:
-    """Sum the products in an order that, unlike BLAS's, is the same with any number of threads."""
-    return float(np.sum(one * other))
