@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from eigenlips.cli.options import FOLDER, PATH
+from eigenlips.study.designs import DESIGNS
 
 
 @click.command("init")
@@ -12,10 +13,11 @@ from eigenlips.cli.options import FOLDER, PATH
 @click.option("--recordings", type=PATH, required=True, help="The folder of videos and labels.")
 @click.option(
     "--design",
-    type=click.Choice(["brooke-1", "brooke-2"]),
+    type=click.Choice(list(DESIGNS)),
     default="brooke-2",
     show_default=True,
-    help="Which of Brooke & Scott's experiments to start from.",
+    help="One of Brooke & Scott's experiments; keywords in GRID sentences, silent or in noise; or "
+    "digit triples on adaptive tracks in noise.",
 )
 def command(study: Path, recordings: Path, design: str) -> None:
     """Start a study, with a commented study.toml."""

@@ -6,7 +6,6 @@ from .design.pool import Pool as Pool
 from .manifest import read_manifest as read_manifest
 from .rendering import Rendered as Rendered
 from .rendering import Renderer as Renderer
-from .settings import DESIGNS as DESIGNS
 from .settings import StimulusSettings as StimulusSettings
 from .videos import Stimulus as Stimulus
 from .videos import encode_stimulus as encode_stimulus

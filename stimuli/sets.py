@@ -30,6 +30,8 @@ def render_set(
     renderer: Renderer,
     settings: StimulusSettings,
     folder: Path,
+    *,
+    track: str | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Write a file for each item in each of its conditions.
 
@@ -43,6 +45,8 @@ def render_set(
         The design.
     folder : Path
         Where the files go.
+    track : str, optional
+        The factor that adaptive tracks vary.
 
     Returns
     -------
@@ -51,11 +55,11 @@ def render_set(
     """
     _check_channels(renderer, settings.crossed)
     showings = defaultdict(list)
-    for showing in lay_out(settings).showings:
+    for showing in lay_out(settings, track).showings:
         showings[showing.item_set].append(showing)
     tested = [(item, showings[n]) for n, items in enumerate(item_sets) for item in items]
-    for_practice = Showing(settings.practice_condition, 0, None)
-    jobs = tested + [(item, [for_practice]) for item in practice_items]
+    for_practice = [Showing(condition, 0, None) for condition in settings.practice_conditions]
+    jobs = tested + [(item, for_practice) for item in practice_items]
 
     per_batch = max(1, _BATCH // len(showings[0]))
     batches = [jobs[start : start + per_batch] for start in range(0, len(jobs), per_batch)]
@@ -63,7 +67,7 @@ def render_set(
     done = parallel.each(work, batches, title="Rendering", threads=True)
     table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
     table = with_factors(table, settings.versions)
-    n_tested = len(table) - len(practice_items)
+    n_tested = len(table) - len(practice_items) * len(for_practice)
     return table[:n_tested].sort_values("stim_file"), table[n_tested:].sort_values("stim_file")
 
 

@@ -1,5 +1,6 @@
-"""The ``[stimuli]`` table of ``study.toml``, and the paper's two designs."""
+"""The ``[stimuli]`` table of ``study.toml``."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -10,6 +11,13 @@ from eigenlips.settings import Section
 from eigenlips.stimuli.design.factors import MOST_CONDITIONS, Cross, check_condition
 
 Rate = Annotated[float, Field(ge=1, le=240)]
+
+
+class Earlier(Section):
+    """The conditions that a study had before some were added."""
+
+    conditions: tuple[str, ...] = Field(min_length=1)
+    """Their names, as in the manifest."""
 
 
 class StimulusSettings(Section):
@@ -40,15 +48,30 @@ class StimulusSettings(Section):
     and other subjects see it in the other conditions."""
     items: Literal["auto", "utterances", "spliced", "words"] = "auto"
     """Whole "utterances", words "spliced" from different ones, or single "words". "auto" takes
-    whole utterances if most are just words_per_item words of the vocabulary, or else splices."""
+    whole utterances if most fill the slots, or are just words_per_item words of the vocabulary."""
     words_per_item: int = Field(default=3, ge=1, le=12)
-    """3 for triples. Single "words" ignore it."""
+    """3 for triples. Single "words" ignore it, and so do [vocabulary.slots]."""
     practice_items: int = Field(default=4, ge=0, le=100)
-    """Original items for practice, made of recordings that the conditions leave over."""
+    """Items for practice, made of recordings that the conditions leave over."""
+    practice_in: Literal["original", "conditions"] = "original"
+    """Whether they are shown as the "original", or in the study's own "conditions"."""
     hold: float = Field(default=0.16, ge=0, le=5)
     """Seconds for which the first and the last frame of each excerpt stand still."""
     fps: Rate | None = Field(default=None, examples=[25.0])
     """Frames a second. If left out, it is the rate that most recordings have."""
+    earlier: tuple[Earlier, ...] = Field(default=(), examples=[[{"conditions": ["original"]}]])
+    """Not for you to write. When you add conditions to a study that is built, eigenlips lists the
+    earlier ones at the end of this file, so that they keep their coder and their items."""
+
+    @field_validator("versions")
+    @classmethod
+    def _names_of_their_own(cls, versions: dict[str, str]) -> dict[str, str]:
+        for name in versions:
+            if not re.fullmatch(r"[^\W\d][\w-]*", name):
+                raise ValueError(f"{name!r} must be letters, digits and hyphens, from a letter on")
+            if name in PICTURES or Condition.parse(name, set(versions) - {name}):
+                raise ValueError(f"{name!r} is a condition's name already; choose another")
+        return versions
 
     @model_validator(mode="before")
     @classmethod
@@ -97,30 +120,36 @@ class StimulusSettings(Section):
         return list(dict.fromkeys(crossed))
 
     @property
-    def practice_condition(self) -> Condition:
-        """The study's plainest picture, with its clearest sound if it has any."""
+    def stages(self) -> list["StimulusSettings"]:
+        """The design as it grew, ending with this one. Each keeps the items of the one before."""
+        now = {condition.name for condition in self.crossed}
+        alone = {"cross": (), "extra_resolutions": (), "extra_frame_rates": (), "earlier": ()}
+        stages, before = [], set[str]()
+        for earlier in self.earlier:
+            if before < set(earlier.conditions) < now:
+                stages.append(self.model_copy(update=alone | {"conditions": earlier.conditions}))
+                before = set(earlier.conditions)
+        return [*stages, self]
+
+    @property
+    def practice_conditions(self) -> list[Condition]:
+        """The study's own, or else its plainest picture with its clearest sound."""
         conditions = self.crossed
+        if self.practice_in == "conditions":
+            return conditions
         heard = [condition for condition in conditions if condition.snr is not None]
         clearest = max(heard, key=lambda condition: condition.snr or 0, default=Condition())
         seen = [condition for condition in conditions if condition.picture != "none"]
-        return Condition.of(
+        plainest = Condition.of(
             picture="original" if seen else "none",
             region="face" if all(condition.region == "face" for condition in seen) else "mouth",
             colour=all(condition.colour for condition in seen),
             snr=clearest.snr,
             noise=clearest.noise,
         )
+        return [plainest]
 
     @property
     def length(self) -> int:
         """The number of words in an item."""
         return 1 if self.items == "words" else self.words_per_item
-
-
-DESIGNS = {
-    "brooke-1": StimulusSettings(
-        conditions=("original", "pca15-train", "pca15-test"), items_per_condition=50
-    ),
-    "brooke-2": StimulusSettings(),
-}
-"""Brooke & Scott's two experiments (their section 3.4)."""

@@ -1,14 +1,15 @@
 """Starting a new study."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, write_text
-from eigenlips.stimuli.settings import DESIGNS
+from eigenlips.study.designs import DESIGNS
 from eigenlips.study.folder import Study, check_apart
 from eigenlips.study.records.bids import describe_dataset
-from eigenlips.study.settings import Settings, changed
+from eigenlips.study.settings import Settings, changed, check_settings
 from eigenlips.study.template import settings_text
 
 _OUR_FOLDERS = ("stimuli", "results", "derivatives", "sub-*")
@@ -55,7 +56,10 @@ def init(
 
     # Recordings kept in the study move with it. Others stay where they are.
     where = source.relative_to(root) if source.is_relative_to(root) else source
-    designed = Settings(recordings=where.as_posix(), stimuli=DESIGNS[design])
+    designed = check_settings({"recordings": where.as_posix(), **DESIGNS[design]}, file)
+    stimuli = settings.get("stimuli")
+    if isinstance(stimuli, Mapping) and stimuli.get("cross"):  # as in a file with no `conditions`
+        settings["stimuli"] = {"conditions": (), **stimuli}
     return write_study(root, changed(designed, settings, file))
 
 
@@ -74,7 +78,11 @@ def check_free(root: Path) -> None:
 
 def write_study(root: Path, settings: Settings) -> Study:
     """Write ``study.toml`` and the files that BIDS asks for, and open the study."""
-    write_text(root / "study.toml", settings_text(settings))
+    omit = ["vocabulary.words"] if settings.vocabulary.slots else []
+    silent = all(condition.snr is None for condition in settings.stimuli.crossed)
+    if silent and "sound" not in settings.sitting.model_dump(exclude_defaults=True):
+        omit.append("sitting.sound")
+    write_text(root / "study.toml", settings_text(settings, omit))
     study = Study(root)
     describe_dataset(study)
     return study

@@ -38,7 +38,8 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
         root = Path(folder).resolve()
     if (root / "study.toml").is_file() and root != study.root.resolve():
         earlier = Study(root)
-        if earlier.settings.model_dump() == settings.model_dump():
+        grown = {"stimuli": {"earlier"}}  # which its first build may have noted
+        if earlier.settings.model_dump(exclude=grown) == settings.model_dump(exclude=grown):
             _inherit_labels(study, earlier)
             return earlier
     check_free(root)

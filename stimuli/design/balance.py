@@ -26,7 +26,7 @@ def balance(
     tallies : ndarray, shape (n, n_features)
         Each piece's counts of words. Piece n starts in place n.
     traits : ndarray, shape (n, n_traits)
-        Each piece's talker and side of the split, as numbers.
+        Each piece's talker, side of the split and slot, as numbers.
     groups : ndarray, shape (n,)
         Each place's group. The last group holds the unused pieces.
     demands : ndarray, shape (n, n_traits)
@@ -41,8 +41,13 @@ def balance(
     ndarray, shape (n,)
         The piece for each place.
     """
-    tallies, traits = tallies.copy(), traits.copy()
+    traits = traits.copy()
     order = np.arange(len(tallies))
+    # A piece has few words, however many the vocabulary has, so only those columns are read.
+    most = np.count_nonzero(tallies, axis=1).max()
+    columns = np.argpartition(-tallies, most - 1, axis=1)[:, :most].copy()
+    counts = np.take_along_axis(tallies, columns, axis=1)
+    squares = np.square(counts).sum(axis=1)
     # The cost is quadratic, so a swap's change follows from its gradient and its curvature.
     gradient = coupling[:, groups] @ tallies
     own = np.diag(coupling)
@@ -52,24 +57,28 @@ def balance(
     for _ in range(_MOST_SWEEPS):
         idle_sweeps += 1
         for place in np.flatnonzero(groups < len(coupling) - 1):
-            group = groups[place]
-            gained = tallies - tallies[place]
-            slope = 2 * (gradient[group] - gradient)[groups] + curvature[group, :, None] * gained
-            change = np.einsum("ij,ij->i", gained, slope)
+            group, leaving = groups[place], tallies[order[place]]
+            slope = gradient[group] - gradient
+            climb = np.einsum("ij,ij->i", counts, slope[groups[:, None], columns])
+            climb -= (slope @ leaving)[groups]
+            shared = np.einsum("ij,ij->i", counts, leaving[columns])
+            distance = squares + squares[place] - 2 * shared
+            change = 2 * climb + curvature[group] * distance
             fits_here = takes_any[place] | (traits == demands[place])
             fits_there = takes_any | (demands == traits[place])
             change[~(fits_here & fits_there).all(axis=1)] = np.inf
 
             best = np.flatnonzero(change == change.min())
-            moving = best[gained[best].any(axis=1) & (groups[best] != group)]
+            moving = best[(distance[best] > 0) & (groups[best] != group)]
             if len(moving) and rng.integers(2):
                 best = moving  # few, but they pass a surplus on to a group that can shed it
             other = best[rng.integers(len(best))]
             if change[other] < 0:
                 idle_sweeps = 0
-            gradient += np.outer(coupling[group] - coupling[groups[other]], gained[other])
-            for column in (tallies, traits, order):
-                column[[place, other]] = column[[other, place]]
+            gained = tallies[order[other]] - leaving
+            gradient += np.outer(coupling[group] - coupling[groups[other]], gained)
+            for rows in (columns, counts, squares, traits, order):
+                rows[[place, other]] = rows[[other, place]]
         if idle_sweeps == _IDLE_SWEEPS:
             break
     return order

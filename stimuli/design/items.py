@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from itertools import chain
@@ -14,13 +15,14 @@ from eigenlips.corpus.clips import Token
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
 from eigenlips.stimuli.design.balance import balance
-from eigenlips.stimuli.design.layout import Split, lay_out
-from eigenlips.stimuli.design.pool import Piece, Pool
+from eigenlips.stimuli.design.layout import Layout, Split, lay_out
+from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.settings import StimulusSettings
 
 _ANY = -1  # in place of a talker's or a side's number
 _SIDES = {"train": 0, "test": 1, None: _ANY}
 _LEAST_SHARE = 0.75  # of an even share, below which a word is too rare to call the set balanced
+_MOST_LISTED = 20  # words in a message
 
 log = logging.getLogger(__name__)
 
@@ -53,10 +55,22 @@ class Item:
         return f'<p>{escape(repr(self))}</p><div style="display:flex;flex-wrap:wrap">{videos}</div>'
 
 
+_Sets = dict[str, list[Item]]
+"""By their names in a `Layout`."""
+
+
 def draw_items(
-    pool: Pool, test: Collection[str], settings: StimulusSettings, *, seed: int
+    pool: Pool,
+    test: Collection[str],
+    settings: StimulusSettings,
+    *,
+    seed: int,
+    track: str | None = None,
 ) -> tuple[list[list[Item]], list[Item]]:
     """Draw the sets of items that the conditions show, and practice items from what is left.
+
+    A design that has grown is drawn stage by stage, so that its earlier conditions keep their
+    items as far as the recordings reach.
 
     Parameters
     ----------
@@ -68,6 +82,8 @@ def draw_items(
         The ``[stimuli]`` table.
     seed : int
         The same seed, pool and settings give the same items.
+    track : str, optional
+        The factor that adaptive tracks vary.
 
     Returns
     -------
@@ -87,52 +103,94 @@ def draw_items(
     >>> [len(items) for items in sets], sets[0][0]
     ([4, 4], <Item ...>)
     """
-    splits = lay_out(settings).splits
-    wanted = settings.items_per_condition
-    pieces = [piece for pieces in pool.pieces.values() for piece in pieces]
-    stock = _Stock(pool, pieces, test, settings.length, stream(seed, "items"))
-    talkers = stock.share_out(splits, wanted)
-    if min(map(len, talkers)) < wanted:
-        raise InputError(_too_few(stock, splits, settings))
-    sets = stock.deal(splits, talkers)
-    _check_words(pool, pieces, [item for items in sets for item in items])
-
-    used = {token for items in sets for item in items for token in item.tokens}
-    spare = [piece for piece in pieces if piece[0] not in used]
-    stock = _Stock(pool, spare, test, settings.length, stream(seed, "practice"))
-    [practice] = stock.deal([None], stock.share_out([None], settings.practice_items))
+    sets: _Sets = {}
+    practice: list[Item] = []
+    for stage in settings.stages:
+        layout = lay_out(stage, track)
+        kept = {name: items for name, items in sets.items() if name in layout.sets}
+        sets = _grow(pool, test, stage, layout, kept, practice, seed)
+        if not practice or _tokens([practice]) & _tokens(sets.values()):
+            stock = _Stock(pool, sets.values(), test, stage.length, stream(seed, "practice"))
+            [practice] = stock.deal([None], stock.share_out([None], stage.practice_items))
+    _mention_imbalance(pool, list(chain(*sets.values())))
     if len(practice) < settings.practice_items:
         log.warning("The recordings leave enough over for only %d practice items.", len(practice))
-    return sets, practice
+    return list(sets.values()), practice
+
+
+def _grow(
+    pool: Pool,
+    test: Collection[str],
+    settings: StimulusSettings,
+    layout: Layout,
+    kept: _Sets,
+    practice: list[Item],
+    seed: int,
+) -> _Sets:
+    """Add the sets that a layout lacks, and give up no more of the others than that takes."""
+
+    def add_to(sets: _Sets, reserved: list[Item]) -> _Sets:
+        missing = {name: split for name, split in layout.sets.items() if name not in sets}
+        splits = list(missing.values())
+        taken = [*sets.values(), reserved]
+        stock = _Stock(pool, taken, test, settings.length, stream(seed, "items"))
+        talkers = stock.share_out(splits, settings.items_per_condition) if splits else []
+        if any(len(given) < settings.items_per_condition for given in talkers):
+            raise InputError(_too_few(stock, splits, settings))
+        added = dict(zip(missing, stock.deal(splits, talkers), strict=True))
+        _check_words(pool, list(chain(*added.values())))
+        return {name: (sets | added)[name] for name in layout.sets}
+
+    # A set that can come from either side of the split may hold what a choosier one needs.
+    choosy = {name: items for name, items in kept.items() if layout.sets[name]}
+    if kept:
+        for sets, reserved in ((kept, practice), (kept, []), (choosy, [])):
+            with suppress(InputError):
+                return add_to(sets, reserved)
+    return add_to({}, [])
+
+
+def _tokens(sets: Iterable[list[Item]]) -> set[Token]:
+    return {token for items in sets for item in items for token in item.tokens}
 
 
 class _Stock:
-    """Pieces in a random order, each with its talker and its side of the split."""
+    """The pieces that are not taken, in a random order, each with its talker, side and slot."""
 
     def __init__(
         self,
         pool: Pool,
-        pieces: Sequence[Piece],
+        taken: Iterable[list[Item]],
         test: Collection[str],
         length: int,
         rng: np.random.Generator,
     ) -> None:
         self.pool, self.length, self.rng = pool, length, rng
         self.per_item = 1 if pool.whole else length
+        self.n_slots = 1 if pool.whole else len(pool.slots) or 1
+        """The kinds of piece that an item is spliced from."""
+        used = _tokens(taken)
+        pieces = [piece for piece in chain(*pool.pieces.values()) if piece[0] not in used]
         self.pieces = [pieces[n] for n in rng.permutation(len(pieces))]
+
         talker_numbers: dict[str, int] = {}
+        turns: Counter[tuple[int, int, str]] = Counter()
         traits = []
         for token, *_ in self.pieces:
             talker = talker_numbers.setdefault(token.clip.talker, len(talker_numbers))
             side = _SIDES["test" if token.utterance in test else "train"]
-            traits.append((talker, side))
-        self.traits = np.array(traits, int).reshape(-1, 2)
-        """For each piece: its talker's number, and its side's."""
-        self.counts = np.zeros((len(talker_numbers), 3), int)
-        """For each talker: training pieces, test pieces, and both."""
-        for talker, side in traits:
-            self.counts[talker, side] += 1
-        self.counts[:, -1] = self.counts.sum(axis=1)
+            word, slots = token.word.text, [0]
+            if self.n_slots > 1:  # a word's tokens go in turn to each slot that has it
+                slots = [n for n, words in enumerate(pool.slots) if word in words]
+            traits.append((talker, side, slots[turns[talker, side, word] % len(slots)]))
+            turns[talker, side, word] += 1
+        self.traits = np.array(traits, int).reshape(-1, 3)
+        """For each piece: the numbers of its talker, its side and its slot."""
+        counts = np.zeros((len(talker_numbers), 3, self.n_slots), int)
+        np.add.at(counts, tuple(self.traits.T), 1)
+        counts[:, -1] = counts.sum(axis=1)
+        self.counts = counts.min(axis=2) * self.n_slots
+        """For each talker: training pieces, test pieces, and both, that the slots can use."""
 
     def need(self, splits: Sequence[Split]) -> list[int]:
         """Return the training, test and total pieces in one item from each of `splits`."""
@@ -167,7 +225,7 @@ class _Stock:
         """Fill every item's places with pieces of its talker, and balance the sets' words."""
         # A place is one position of one item. Its group is that position in the item's set.
         places = [
-            (n * self.per_item + position, talker, _SIDES[split])
+            (n * self.per_item + position, talker, _SIDES[split], position % self.n_slots)
             for n, split in enumerate(splits)
             for talker in talkers[n]
             for position in range(self.per_item)
@@ -175,7 +233,7 @@ class _Stock:
         if not places:
             return [[] for _ in splits]
         n_places, n_groups = len(places), len(splits) * self.per_item
-        unused = [(n_groups, _ANY, _ANY)] * (len(self.pieces) - n_places)
+        unused = [(n_groups, _ANY, _ANY, _ANY)] * (len(self.pieces) - n_places)
         table = np.array(places + unused)
         start = self._first_fit(table[:, 1:])
         start = np.array([*start[:n_places], *self._worth_trying(start[n_places:], talkers)])
@@ -195,8 +253,9 @@ class _Stock:
     def _coupling(self, n_groups: int) -> NDArray[np.float64]:
         """Weigh even words in a set most, then in each of its positions, then over all sets."""
         set_of = np.arange(n_groups) // self.per_item
-        same_set = set_of[:, None] == set_of
-        coupling = 8 * same_set + 3 * np.eye(n_groups) + 1
+        slot_of = np.arange(n_groups) % self.n_slots
+        same_set, same_slot = set_of[:, None] == set_of, slot_of[:, None] == slot_of
+        coupling = (8 * same_set + 3 * np.eye(n_groups) + 1) * same_slot
         return np.pad(coupling, (0, 1))  # the unused pieces count for nothing
 
     def _first_fit(self, demands: NDArray[np.int_]) -> NDArray[np.int_]:
@@ -205,8 +264,9 @@ class _Stock:
         for place, demand in enumerate(demands.tolist()):
             waiting[tuple(demand)].append(place)
         start = np.empty(len(demands), int)
-        for piece, (talker, side) in enumerate(self.traits.tolist()):
-            places = waiting[talker, side] or waiting[talker, _ANY] or waiting[_ANY, _ANY]
+        for piece, (talker, side, slot) in enumerate(self.traits.tolist()):
+            places = waiting[talker, side, slot] or waiting[talker, _ANY, slot]
+            places = places or waiting[_ANY, _ANY, _ANY]
             start[places.pop()] = piece
         return start
 
@@ -214,11 +274,12 @@ class _Stock:
         """Yield no more spare pieces of a kind than could be used, however large the corpus."""
         n_items = Counter(chain(*talkers))
         seen: Counter[tuple[object, ...]] = Counter()
+        fewest_words = min(map(len, self.pool.slots or [self.pool.words]))
         for piece in spare.tolist():
-            talker, side = self.traits[piece].tolist()
-            kind = (talker, side, *(token.word.text for token in self.pieces[piece]))
+            traits = self.traits[piece].tolist()
+            kind = (*traits, *(token.word.text for token in self.pieces[piece]))
             seen[kind] += 1
-            twice_even_share = 2 * n_items[talker] * self.per_item // len(self.pool.words)
+            twice_even_share = 2 * n_items[traits[0]] * self.per_item // fewest_words
             if seen[kind] <= twice_even_share + 2:
                 yield piece
 
@@ -244,7 +305,9 @@ def _too_few(stock: _Stock, splits: Sequence[Split], settings: StimulusSettings)
     fixes = ["Add recordings"]
     if possible:
         fixes.append(f"set items_per_condition = {possible} under [stimuli]")
-    if not have_all:
+    if not have_all and stock.pool.slots:
+        fixes.append("list [vocabulary.slots] in the order in which their words are said")
+    elif not have_all:
         fixes.append("make [vocabulary] words and [stimuli] words_per_item match the labels")
     elif have_all >= need_all and (have_train < need_train or have_test < need_test):
         share = _fair_share(need_train, need_test, need_all)
@@ -268,23 +331,50 @@ def _fair_share(train: int, test: int, total: int) -> float:
     return min(max(share, 0.02), 0.98)
 
 
-def _check_words(pool: Pool, pieces: Sequence[Piece], items: Sequence[Item]) -> None:
-    have = Counter(token.word.text for piece in pieces for token in piece)
-    used = Counter(token.word.text for item in items for token in item.tokens)
-    share = used.total() // len(pool.words)
-    least = 0 if pool.whole else int(_LEAST_SHARE * share)
-    rare = [word for word in pool.words if not have[word] or used[word] < least]
-    if rare:
-        counts = ", ".join(f"{word} has {have[word]}" for word in rare)
-        raise InputError(
-            f"There are too few tokens of some words for a balanced design: each needs {share or 1}"
-            f", but {counts}. Add recordings of them, take them out of [vocabulary] words, or "
-            "lower items_per_condition under [stimuli]."
-        )
-    counts_used = [used[word] for word in pool.words]
-    if not pool.whole and max(counts_used) - min(counts_used) > 1:
-        log.warning(
-            "The recordings do not allow an exact balance: each word is used %d to %d times.",
-            min(counts_used),
-            max(counts_used),
-        )
+def _uses(pool: Pool, items: Sequence[Item]) -> list[dict[str, int]]:
+    """Count how often each word is used: in each slot, or with no slots in all."""
+    said = [[token.word.text for token in item.tokens] for item in items]
+    if not pool.slots:
+        used = Counter(chain(*said))
+        return [{word: used[word] for word in pool.words}]
+    counters = [Counter(words[n] for words in said) for n in range(len(pool.slots))]
+    return [{w: used[w] for w in words} for used, words in zip(counters, pool.slots, strict=True)]
+
+
+def _recorded(pool: Pool) -> Counter[str]:
+    return Counter(token.word.text for piece in chain(*pool.pieces.values()) for token in piece)
+
+
+def _check_words(pool: Pool, items: Sequence[Item]) -> None:
+    """Refuse items in which a word falls far below an even share."""
+    have = _recorded(pool)
+    for used in _uses(pool, items):
+        share = sum(used.values()) // len(used)
+        least = 0 if pool.whole else int(_LEAST_SHARE * share)
+        rare = [word for word in used if (share and not have[word]) or used[word] < least]
+        if rare:
+            counts = _some([f"{word} has {have[word]}" for word in rare])
+            raise InputError(
+                f"There are too few tokens of some words for a balanced design: each needs {share}"
+                f", but {counts}. Add recordings of them, take them out of [vocabulary], or "
+                "lower items_per_condition under [stimuli]."
+            )
+
+
+def _mention_imbalance(pool: Pool, items: Sequence[Item]) -> None:
+    have = _recorded(pool)
+    if absent := [word for word in pool.words if not have[word]]:
+        log.warning("No item has these words, which have no usable token: %s.", _some(absent))
+    for used in _uses(pool, items):
+        least, most = min(used.values()), max(used.values())
+        if not pool.whole and most - least > 1:
+            log.warning(
+                "The recordings do not allow an exact balance: each word is used %d to %d times.",
+                least,
+                most,
+            )
+
+
+def _some(texts: Sequence[str]) -> str:
+    more = len(texts) - _MOST_LISTED
+    return ", ".join(texts[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -1,19 +1,22 @@
 """What items can be made of, and its split into the coder's training and test utterances."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.clips import Token, Utterance
+from eigenlips.corpus.clips import Token, Utterance, Word
 from eigenlips.seeds import stream
 from eigenlips.stimuli.settings import StimulusSettings
 
 Piece = tuple[Token, ...]
 """What is cut from a recording in one go: a whole utterance's tokens, or a single token."""
+
+Slots = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,12 +35,15 @@ class Pool:
         The vocabulary.
     whole : bool
         Whether a piece is a whole item. If not, it is one word.
+    slots : tuple of tuple of str
+        The words for each position of an item. Empty if all positions share the vocabulary.
     """
 
     utterances: list[Utterance]
     pieces: dict[str, list[Piece]]
     words: tuple[str, ...]
     whole: bool
+    slots: Slots = ()
 
     def __repr__(self) -> str:
         n_pieces = sum(map(len, self.pieces.values()))
@@ -46,7 +52,11 @@ class Pool:
 
     @classmethod
     def gather(
-        cls, utterances: Sequence[Utterance], words: Sequence[str], settings: StimulusSettings
+        cls,
+        utterances: Sequence[Utterance],
+        words: Sequence[str],
+        settings: StimulusSettings,
+        slots: Iterable[Sequence[str]] = (),
     ) -> Self:
         """Find the pieces of the kind that a design asks for.
 
@@ -58,36 +68,40 @@ class Pool:
             The vocabulary.
         settings : StimulusSettings
             Its ``items`` and ``words_per_item`` decide what a piece is.
+        slots : iterable of sequence of str
+            The words for each position, if positions differ.
 
         Returns
         -------
         Pool
         """
         utterances = sorted(utterances, key=lambda utterance: utterance.name)
-        said = {u.name: sum(word.text in words for word in u.words) for u in utterances}
+        in_order = tuple(tuple(slot) for slot in slots)
+        vocabulary = set(words)
+        answers = {u.name: _answer(u, vocabulary, in_order, settings) for u in utterances}
         whole = settings.items == "utterances"
         if settings.items == "auto":
-            bare = sum(said[u.name] == len(u.words) == settings.length for u in utterances)
-            whole = 2 * bare > sum(count > 0 for count in said.values())
+            of_use = [u for u in utterances if any(word.text in vocabulary for word in u.words)]
+            whole = 2 * sum(map(bool, answers.values())) > len(of_use)
 
         pieces: dict[str, list[Piece]] = {}
         for utterance in utterances:
-            tokens = tuple(utterance.tokens(words))
+            name, clip = utterance.name, utterance.clip
             if whole:
-                fits = len(tokens) == said[utterance.name] == settings.length
-                fits &= settings.items == "utterances" or len(tokens) == len(utterance.words)
-                undamaged = utterance.clip.usable[utterance.span].all()
-                pieces[utterance.name] = [tokens] if fits and undamaged else []
+                tokens = tuple(Token(clip, word, name) for word in answers[name])
+                undamaged = clip.usable[utterance.span].all() and all(t.usable for t in tokens)
+                pieces[name] = [tokens] if tokens and undamaged else []
             else:
-                pieces[utterance.name] = [(token,) for token in tokens]
-        return cls(utterances, pieces, tuple(words), whole)
+                pieces[name] = [(token,) for token in utterance.tokens(vocabulary)]
+        return cls(utterances, pieces, tuple(words), whole, in_order)
 
     @property
     def balanced_words(self) -> int:
-        """How many tokens there are to use, if every word is used as often as the rarest."""
+        """How many tokens there are to use, if every word is used as often as its slot's rarest."""
         pieces = (piece for pieces in self.pieces.values() for piece in pieces)
         counts = Counter(token.word.text for piece in pieces for token in piece)
-        return len(self.words) * min(counts[word] for word in self.words)
+        slots = self.slots or (self.words,)
+        return len(slots) * min(len(words) * min(counts[w] for w in words) for words in slots)
 
     def tally(self, pieces: Sequence[Piece], length: int) -> NDArray[np.float64]:
         """Count each piece's words, as features for balancing.
@@ -103,14 +117,20 @@ class Pool:
         -------
         ndarray, shape (n_pieces, (length + 1) * n_words)
             The count of each word at each position, then at any position with twice the weight.
+            A word in two slots is balanced in each, so with slots that last part is empty.
         """
-        column = {word: n for n, word in enumerate(self.words)}
+        column = self._columns
         counts = np.zeros((len(pieces), length + 1, len(self.words)))
         for row, piece in zip(counts, pieces, strict=True):
             for position, token in enumerate(piece):
                 row[position, column[token.word.text]] += 1
-                row[-1, column[token.word.text]] += 2
+                if not self.slots:
+                    row[-1, column[token.word.text]] += 2
         return counts.reshape(len(pieces), (length + 1) * len(self.words))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {word: n for n, word in enumerate(self.words)}
 
     def choose_test(self, share: float, *, seed: int) -> set[str]:
         """Choose the utterances that a coder is not to see, with the words in proportion.
@@ -140,6 +160,31 @@ class Pool:
             sizes = np.array([len(self.pieces[name]) or 1 for name in names])
             test.update(names[n] for n in _representative(tallies, sizes, share))
         return test
+
+
+def _answer(
+    utterance: Utterance, vocabulary: Collection[str], slots: Slots, settings: StimulusSettings
+) -> list[Word]:
+    """Return the words that a whole utterance asks for, or none if it cannot be an item."""
+    if slots:
+        # If the earliest way to fill the slots is not also the latest, there are two answers.
+        earliest = _fill(slots, utterance.words)
+        latest = _fill(slots[::-1], utterance.words[::-1])[::-1]
+        return earliest if earliest == latest else []
+    said = [word for word in utterance.words if word.text in vocabulary]
+    bare = len(said) == len(utterance.words)
+    return said if len(said) == settings.length and (bare or settings.items != "auto") else []
+
+
+def _fill(slots: Slots, words: Sequence[Word]) -> list[Word]:
+    """Give each slot in turn the next word that it allows. Return none if the words run out."""
+    filled: list[Word] = []
+    for word in words:
+        if word.text in slots[len(filled)]:
+            filled.append(word)
+        if len(filled) == len(slots):
+            return filled
+    return []
 
 
 def _representative(

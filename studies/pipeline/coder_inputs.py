@@ -13,6 +13,7 @@ class CoderInputs(TypedDict):
 
     seed: int
     words: list[str]
+    slots: list[list[str]]
     items: str
     words_per_item: int
     test_share: float
@@ -30,13 +31,15 @@ def coder_inputs(settings: Settings) -> CoderInputs:
     coder, stimuli = settings.coder, settings.stimuli
     mouths = [c for c in stimuli.crossed if c.region == "mouth" and c.picture not in DRAWINGS]
     others = {condition.size(coder.resolution) for condition in mouths} - {coder.resolution}
-    layout = lay_out(stimuli)
+    # The split suits the conditions that came first, and stays when others are added.
+    layout = lay_out(stimuli.stages[0], settings.sitting.adaptive.factor)
     words_needed = 0
     if not coder.test_share and not math.isclose(layout.test_share, PAPER_TEST_SHARE, rel_tol=1e-6):
         words_needed = len(layout.splits) * stimuli.items_per_condition * stimuli.length
     return CoderInputs(
         seed=settings.seed,
         words=list(settings.vocabulary.words),
+        slots=[list(words) for words in settings.vocabulary.slots.values()],
         items=stimuli.items,
         words_per_item=stimuli.length,
         test_share=coder.test_share or layout.test_share,

@@ -33,6 +33,11 @@ def _tables(*names: str) -> Callable[[Settings], dict[str, Any]]:
     return lambda settings: settings.model_dump(mode="json", include=set(names))
 
 
+def _stimuli_settings(settings: Settings) -> dict[str, Any]:
+    tables = _tables("seed", "vocabulary", "stimuli")(settings)
+    return tables | {"the adaptive factor": settings.sitting.adaptive.factor}
+
+
 def _analysis_files(study: Study) -> list[Path]:
     others = (study.import_results, study.coder_results)
     return [
@@ -58,7 +63,7 @@ STEPS = {
     "stimuli": Step(
         "eigenlips.study.steps.stimuli:render_study",
         needs=("import", "code"),
-        settings=_tables("seed", "vocabulary", "stimuli"),
+        settings=_stimuli_settings,
         reads=lambda s: [s.clip_index, s.coder_index, *sound_inputs(s)],
         makes=lambda s: [s.stimuli],
     ),

@@ -15,6 +15,7 @@ from eigenlips.errors import InputError
 from eigenlips.files import PARTIAL, StrPath, scratch_folder
 from eigenlips.outputs import EDITED, keep_edited
 from eigenlips.study.folder import Study, as_study
+from eigenlips.study.pipeline.additions import note_added_conditions
 from eigenlips.study.pipeline.graph import BUILD, SEEN, STEPS, Step
 from eigenlips.study.pipeline.stamps import (
     Known,
@@ -55,6 +56,7 @@ def build(study: Study | StrPath, *, report: Report = log.info) -> None:
     _mention_unused_recordings(study)
     with locked(study):
         _refuse_changes_after_sittings(study, BUILD)
+        note_added_conditions(study)
         known: Known = {}
         for name in BUILD:
             if why_outdated(study, name, known):
@@ -95,6 +97,8 @@ def run_step(
         _mention_unused_recordings(study, absent=name == "import")
     with locked(study):
         _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
+        if "code" in (*STEPS[name].needs, name):
+            note_added_conditions(study)
         for need in STEPS[name].needs:
             if why_outdated(study, need):
                 report(f"{need}: {_run(study, need)}")

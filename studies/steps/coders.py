@@ -32,8 +32,8 @@ def gather_pool(study: Study) -> Pool:
     """Return the study's utterances, and what items can be made of them."""
     clips = load_clips(study)
     check_one_kind(clips, study.recordings)
-    settings = study.settings
-    return Pool.gather(find_utterances(clips), settings.vocabulary.words, settings.stimuli)
+    vocabulary, stimuli = study.settings.vocabulary, study.settings.stimuli
+    return Pool.gather(find_utterances(clips), vocabulary.words, stimuli, vocabulary.slots.values())
 
 
 def code_study(study: Study) -> str:

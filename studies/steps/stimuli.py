@@ -72,8 +72,9 @@ def draw_study_items(
     speech = load_speech(study, pool.utterances)
     if speech:
         pool = replace(pool, pieces=pool.pieces | {name: [] for name in speech.left_out})
+    settings, track = study.settings, study.settings.sitting.adaptive.factor
     try:
-        return draw_items(pool, coders.test, study.settings.stimuli, seed=study.settings.seed)
+        return draw_items(pool, coders.test, settings.stimuli, seed=settings.seed, track=track)
     except InputError as error:
         raise InputError(f"{study.file}: {error}{tell_left_out(speech)}") from None
 
@@ -90,10 +91,13 @@ def render_study(study: Study) -> str:
         )
     item_sets, practice_items = draw_study_items(study, pool, coders)
     renderer, settings = make_renderer(study, pool, coders), study.settings.stimuli
+    track = study.settings.sitting.adaptive.factor
     seen = bool(study.response_files())
     with scratch_folder(study.stimuli) as staging:
         try:
-            manifest, practice = render_set(item_sets, practice_items, renderer, settings, staging)
+            manifest, practice = render_set(
+                item_sets, practice_items, renderer, settings, staging, track=track
+            )
         except InputError as error:
             raise InputError(f"{study.file}: {error}") from None
         files = pd.concat([manifest, practice]).set_index("stim_file")["sha256"].to_dict()

@@ -1,8 +1,8 @@
 import pytest
 
 from eigenlips.settings import Section
-from eigenlips.stimuli.settings import DESIGNS
 from eigenlips.study import Study, init
+from eigenlips.study.designs import DESIGNS
 from eigenlips.study.settings import Settings
 
 
@@ -16,7 +16,7 @@ def videos(tmp_path):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_the_written_file_reads_back_as_the_preset(cli, tmp_path, videos, design):
     cli("init", tmp_path / "s", "--recordings", videos, "--design", design)
-    expected = Settings(recordings=videos.as_posix(), stimuli=DESIGNS[design])
+    expected = Settings(recordings=videos.as_posix(), **DESIGNS[design])
     assert Study(tmp_path / "s").settings.model_dump() == expected.model_dump()
 
 
@@ -28,6 +28,8 @@ def test_text_in_any_script_survives_the_file(tmp_path, videos):
 
 def test_every_setting_is_described_in_the_file(tmp_path, videos):
     text = init(tmp_path / "s", videos).file.read_text(encoding="utf-8")
+    assert "[sitting.sound]" not in text
+    text += init(tmp_path / "heard", videos, design="grid-noise").file.read_text(encoding="utf-8")
     sections = [Settings]
     for section in sections:
         for name, field in section.model_fields.items():

@@ -12,7 +12,7 @@ from eigenlips.analysis.inference.quasi_f import Sample, proportions
 from eigenlips.analysis.sample_size.simulation import draw_study
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.errors import InputError
-from eigenlips.stimuli.settings import DESIGNS
+from eigenlips.stimuli.settings import StimulusSettings
 
 
 def grid(trials, **values):
@@ -149,7 +149,7 @@ def test_error_rates(design, balanced):
 
 
 def test_the_papers_planned_contrasts():
-    pairs = condition_pairs(list(DESIGNS["brooke-2"].conditions))
+    pairs = condition_pairs(list(StimulusSettings().conditions))
     assert {(a, b) for a, b, question in pairs if question != "original"} == {
         *(("pca15-train", "pca5-train"), ("pca25-train", "pca5-train")),
         *(("pca25-train", "pca15-train"), ("pca25-test", "pca5-test")),

@@ -1,6 +1,6 @@
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -9,10 +9,16 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy.stats import chi2_contingency
 
+from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
-from eigenlips.stimuli import DESIGNS, StimulusSettings, lay_out
+from eigenlips.stimuli import Pool, StimulusSettings, draw_items, lay_out
+from eigenlips.study.designs import DESIGNS as STUDIES
 from eigenlips.vocabulary import DIGITS
 
+DESIGNS = {
+    "brooke-1": StimulusSettings(**STUDIES["brooke-1"]["stimuli"]),
+    "brooke-2": StimulusSettings(),
+}
 NAMES = ["original", "original-16x12", *(f"pca{n}-{s}" for n in (5, 9) for s in ("train", "test"))]
 designs = st.lists(st.sampled_from(NAMES), min_size=1, unique=True).map(tuple)
 
@@ -182,3 +188,83 @@ def test_conditions_cross_with_resolutions_and_frame_rates():
 def test_bad_conditions_are_refused(conditions):
     with pytest.raises(ValidationError):
         StimulusSettings(conditions=conditions)
+
+
+def grown(first, *added):
+    return {"conditions": [*first, *added], "earlier": [{"conditions": first}]}
+
+
+@pytest.mark.parametrize("assignment", ["different", "same", "rotated"])
+def test_added_conditions_leave_the_others_their_items(draw, sentences, assignment):
+    clips, first = sentences(40), ["original", "pca5-test"]
+    design = {"items_per_condition": 10, "assignment": assignment, "share": 0.5}
+    before, practice, _ = draw(clips, conditions=first, **design)
+    design |= grown(first, "outline", "pca9-test")
+    after, same_practice, test = draw(clips, **design)
+    assert after[: len(before)] == before and same_practice == practice
+    del design["share"]
+    check_sound(after, practice, test, StimulusSettings(**design))
+
+
+def test_a_set_that_can_come_from_either_side_makes_room(draw, sentences):
+    clips, first = sentences(12), ["original", "pca5-test"]
+    design = {"items_per_condition": 10, "share": 0.5}
+    before, *_ = draw(clips, conditions=first, **design)
+    after, _, test = draw(clips, **design, **grown(first, "pca9-test"))
+    assert after[1] == before[1] and after[0] != before[0]
+    assert {token.utterance for token in tokens_of(*after[1:])} == test
+
+
+SLOTS = [["blue", "red"], ["a", "b", "c", "d", "one"], ["one", "two"]]
+
+
+def draw_in_slots(clips, **chosen):
+    design = StimulusSettings(conditions=["original", "pca5-test"], **chosen)
+    words = list(dict.fromkeys(word for slot in SLOTS for word in slot))
+    pool = Pool.gather(find_utterances(clips), words, design, SLOTS)
+    return pool, draw_items(pool, pool.choose_test(0.5, seed=1), design, seed=1)[0]
+
+
+@pytest.mark.parametrize("items", ["auto", "spliced"])
+def test_items_fill_the_slots_in_order_and_evenly(make_clip, items):
+    said = list(product(*SLOTS)) * 6
+    clips = [make_clip(f"s{n}", "bin {} at {} {} now".format(*s)) for n, s in enumerate(said)]
+    pool, sets = draw_in_slots(clips, items=items, items_per_condition=10)
+    assert pool.whole == (items == "auto")
+    assert len(set(tokens_of(*sets))) == 60
+    for items in sets:
+        for slot, tokens in zip(SLOTS, zip(*(i.tokens for i in items), strict=True), strict=True):
+            assert Counter(t.word.text for t in tokens) == dict.fromkeys(slot, 10 / len(slot))
+
+
+def test_a_sentence_that_fills_the_slots_in_two_ways_or_none_is_no_item(make_clip):
+    said = ["a blue b two", "blue one one", "blue red b two", "blue b one two", "b blue two"]
+    clips = [make_clip(text, text) for text in said]
+    pool = Pool.gather(find_utterances(clips), ["a"], StimulusSettings(items="utterances"), SLOTS)
+    answers = {
+        name: [token.word.text for piece in pieces for token in piece]
+        for name, pieces in pool.pieces.items()
+        if pieces
+    }
+    assert answers == {said[0]: ["blue", "b", "two"], said[1]: ["blue", "one", "one"]}
+
+
+def test_a_vocabulary_may_have_more_words_than_the_items(make_clip, caplog):
+    words = [f"w{n}" for n in range(500)]
+    clips = [make_clip(f"{word}-{n}", word) for word in words[1:] for n in range(2)]
+    design = StimulusSettings(items="words")
+    pool = Pool.gather(find_utterances(clips), words, design)
+    sets, _ = draw_items(pool, pool.choose_test(1 / 3, seed=1), design, seed=1)
+    assert len({token.word.text for token in tokens_of(*sets)}) == 150
+    assert "no usable token: w0" in caplog.text
+
+
+@pytest.mark.parametrize("assignment", ["different", "rotated"])
+def test_all_the_levels_of_a_track_show_the_same_items(assignment):
+    cross = [{"picture": ["none", "original"], "snr": [-6, 0, 6]}, {"picture": "original"}]
+    layout = lay_out(StimulusSettings(cross=cross, assignment=assignment), "snr")
+    levels = Counter((s.list_number, s.item_set) for s in layout.showings)
+    assert len(layout.sets) == 3 and set(levels.values()) == {1, 3}
+    assert len({(s.list_number, s.item_set, s.condition.picture) for s in layout.showings}) == len(
+        levels
+    )
