@@ -1,22 +1,21 @@
 """How well the automatic window is centred, and what that is worth to a recogniser.
 
 The finder's constants were tuned on the even-numbered GRID clips and faces, counting from 0 in
-the order of their names. Offsets are reported on the odd-numbered ones.
+the order of their names. Offsets are reported on the odd-numbered ones. GRID's landmarks are from
+the finder's own network, so they show its steadiness, and only the faces show its accuracy.
 """
 
-import csv
 import tempfile
 from pathlib import Path
 
-import cv2
+import footage
 import numpy as np
 from common import DATA, print_table
 
 from eigenlips import coding, corpus, recognition, seeds
 from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.mouth.faces import detect_faces
-from eigenlips.corpus.mouth.locating import DROP, mouth_window
-from eigenlips.corpus.windows import Window, between
+from eigenlips.corpus.mouth.views import DROP, mouth_window
+from eigenlips.corpus.windows import Window, between, crop_grey
 from eigenlips.vocabulary import DIGITS
 
 SIZE, WIDTH = corpus.MouthSettings().size, corpus.MouthSettings().width
@@ -54,12 +53,11 @@ def grid_rows(clips, landmarks):
 
 def face_row():
     offsets, scales = [], []
-    with (DATA / "faces" / "outer-lips.csv").open() as file:
-        for name, *cells in list(csv.reader(file))[1:][1::2]:
-            points = complex_points(np.array(cells, float).reshape(-1, 2))
-            window = corpus.locate_mouth(corpus.read_video(DATA / "faces" / name)[0][0])
-            offsets.append((window.at(-DROP) - points[2:].mean()) / abs(points[8] - points[2]))
-            scales.append(abs(window.across) / WIDTH / abs(points[1] - points[0]))
+    for path, pupils, outline in footage.faces(tuning=False):
+        (left, right), lips = complex_points(pupils), complex_points(outline)
+        window = corpus.locate_mouth(corpus.read_video(path)[0][0])
+        offsets.append((window.at(-DROP) - lips.mean()) / abs(lips[6] - lips[0]))
+        scales.append(abs(window.across) / WIDTH / abs(right - left))
     return row("Faces", np.array(offsets), np.array(scales))
 
 
@@ -68,21 +66,15 @@ def row(name, offsets, scales):
     return name, len(offsets), *(100 * float(figure) for figure in (*figures, scales.std()))
 
 
-def other_crops(token, points):
-    """The token as cropped from the Haar face box alone, and from the neural model's landmarks."""
+def from_landmarks(token, points):
+    """The token as cropped frame by frame from the mesh's landmarks, with no registration."""
     with open_video(token.clip.source) as video:
-        greys = [cv2.cvtColor(picture.rgb(), cv2.COLOR_RGB2GRAY) for picture in video]
-    face = detect_faces(greys[len(greys) // 2], 160)[0]
-    haar = mouth_window(face.part(Window(0.05 + 1.25j, 1)), WIDTH)
+        frames = list(video)[token.span]
     rest = median(points)
-    eyes = between(rest[20:22].mean(), rest[22:].mean()).across * 1.04
-    shifts = points[:, 20:].mean(axis=1) - rest[20:].mean()
-    neural = [mouth_window(Window(rest[:20].mean() + shift, eyes), WIDTH) for shift in shifts]
-    frames = range(token.span.start, token.span.stop)
-    return (
-        np.array([haar.crop(greys[i], SIZE) for i in frames]),
-        np.array([neural[i].crop(greys[i], SIZE) for i in frames]),
-    )
+    eyes = between(rest[20:22].mean(), rest[22:].mean()).across
+    shifts = points[token.span, 20:].mean(axis=1) - rest[20:].mean()
+    windows = [mouth_window(Window(rest[:20].mean() + shift, eyes), WIDTH) for shift in shifts]
+    return np.array([crop_grey(f, w, SIZE) for f, w in zip(frames, windows, strict=True)])
 
 
 def accuracies(crops, words):
@@ -121,10 +113,8 @@ def main():
         lit_clips = corpus.import_recordings(DATA / "grid/s1", Path(scratch, "lit"), lit).clips
         tokens = digit_tokens(clips)
         words = np.array([token.word.text for token in tokens])
-        haar, neural = zip(*(other_crops(t, landmarks[t.clip.name]) for t in tokens), strict=True)
         crops = {
-            "Haar face box": haar,
-            "MediaPipe landmarks": neural,
+            "Each frame's landmarks": [from_landmarks(t, landmarks[t.clip.name]) for t in tokens],
             "eigenlips": [token.frames for token in tokens],
             "eigenlips, lighting corrected": [token.frames for token in digit_tokens(lit_clips)],
         }

@@ -22,11 +22,17 @@ from eigenlips.cli.options import FOLDER, PATH, parallel_options
     "--landmarks",
     type=PATH,
     metavar="TABLE",
-    help="Outer lips of your own (x0,y0,x1,y1,...) to refine the shape model on.",
+    help="Outer lips of your own (x0,y0,x1,y1,...) towards whose shape the contours are drawn.",
+)
+@click.option(
+    "--face",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Which face is the talker's, counting from 1 on the left, where several talk.",
 )
 @parallel_options
 def command(recordings: Path, output: Path, **options: Any) -> None:
-    """Find the outer lip in every frame, and write NAME.csv for each video or still.
+    """Find the outer and inner lip in every frame, and write NAME.csv for each video or still.
 
     RECORDINGS is a video, a still, a folder of them, or a study.
     """

@@ -5,13 +5,13 @@ from .clips import Utterance as Utterance
 from .clips import Word as Word
 from .clips import find_utterances as find_utterances
 from .contact_sheet import write_contact_sheet as write_contact_sheet
+from .doubts import Doubt as Doubt
 from .grid import download_grid as download_grid
 from .importing import Corpus as Corpus
 from .importing import LeftOut as LeftOut
 from .importing import import_recordings as import_recordings
 from .labels.sidecars import find_word_list as find_word_list
 from .labels.sidecars import find_words as find_words
-from .labels.sidecars import label_files as label_files
 from .labels.textgrids import write_textgrid as write_textgrid
 from .labels.words import read_labels as read_labels
 from .media.audio import NoSoundError as NoSoundError
@@ -22,6 +22,7 @@ from .media.containers import find_recordings as find_recordings
 from .media.video import iter_frames as iter_frames
 from .media.video import read_video as read_video
 from .mouth.locating import locate_mouth as locate_mouth
+from .mouth.recutting import cut_frames as cut_frames
 from .settings import MouthSettings as MouthSettings
 from .synthetic.filming import write_synthetic_talker as write_synthetic_talker
 from .windows import Window as Window

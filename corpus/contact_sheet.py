@@ -11,45 +11,53 @@ import cv2
 import numpy as np
 
 from eigenlips import files
-from eigenlips.corpus.clips import Clip, Token, find_copies
+from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
+from eigenlips.corpus.media.timing import frame_at
+from eigenlips.corpus.mouth.covering import stretches
 from eigenlips.corpus.store import view_file
 from eigenlips.pages import data_uri, write_page
 from eigenlips.tables import as_text
 
 _A_PAGE = 1000  # recordings
 _CROPS = 8
-_LISTED = 5
-
-
-def find_doubts(corpus: Corpus, vocabulary: Collection[str]) -> dict[str, list[str]]:
-    """Return what a person should look at, by the name of each clip that has any such thing."""
-    doubts = {
-        clip.name: [*corpus.facts[clip.name]["doubts"], *_doubts(clip, vocabulary)]
-        for clip in corpus.clips
-    }
-    for name, original in find_copies(corpus.clips).items():
-        doubts[name].append(f"It is a copy of {original}, so its words are not used again.")
-    return {name: texts for name, texts in doubts.items() if texts}
 
 
 def write_contact_sheet(
     corpus: Corpus, store: Path, folder: Path, vocabulary: Collection[str]
 ) -> Path:
-    """Write ``left-out.csv`` and ``contact-sheet.html`` in `folder`, and return the latter."""
+    """Write ``contact-sheet.html``, and ``left-out.csv`` beside it.
+
+    Parameters
+    ----------
+    corpus : Corpus
+        As `import_recordings` returned it.
+    store : Path
+        The folder that it was imported into.
+    folder : Path
+        Where the files go.
+    vocabulary : collection of str
+        The words to show first.
+
+    Returns
+    -------
+    Path
+        The sheet's first page.
+    """
     table = io.StringIO()
     rows = [[as_text(left.name), as_text(left.reason)] for left in corpus.left_out]
     csv.writer(table, lineterminator="\n").writerows([["recording", "reason"], *rows])
     files.write_text(folder / "left-out.csv", table.getvalue())
 
-    doubts = find_doubts(corpus, vocabulary)
+    doubts = {name: list(map(str, raised)) for name, raised in corpus.doubts.items()}
+    held = {clip.name: clip for clip in corpus.held}
     entries: list[tuple[str, Clip | None, list[str]]] = [
-        (left.name, None, [left.reason])
+        (left.name, held.get(left.name), [left.reason])
         for left in corpus.left_out
         if "size" in corpus.facts.get(left.name, {})
     ]
-    entries += [(clip.name, clip, doubts.get(clip.name, [])) for clip in corpus.clips]
-    entries.sort(key=lambda entry: (entry[1] is not None, -len(entry[2])))
+    used = [(clip.name, clip, doubts.get(clip.name, [])) for clip in corpus.clips]
+    entries += sorted(used, key=lambda entry: -len(entry[2]))
     starts = range(0, max(1, len(entries)), _A_PAGE)
     pages = [f"contact-sheet{f'-{n + 1}' if n else ''}.html" for n in range(len(starts))]
     for page, start in zip(pages, starts, strict=True):
@@ -63,7 +71,8 @@ def write_contact_sheet(
                 for name, clip, texts in entries[start : start + _A_PAGE]
             ),
             imported=len(corpus.clips),
-            doubtful=len(doubts),
+            doubtful=sum(clip.name in doubts for clip in corpus.clips),
+            held=len(held),
             left_out=corpus.left_out,
             synthetic=sum(clip.synthetic for clip in corpus.clips),
             pages=pages,
@@ -75,29 +84,8 @@ def write_contact_sheet(
     return folder / pages[0]
 
 
-def _doubts(clip: Clip, vocabulary: Collection[str]) -> list[str]:
-    doubts = []
-    if gaps := _gaps(clip):
-        spans = _some([f"{start:.2f}–{end:.2f} s" for start, end in gaps])
-        doubts.append(f"Damaged, or no mouth in view: {spans}.")
-    known = [word for word in clip.words if word.text in vocabulary]
-    if lost := [word for word in known if not Token(clip, word, clip.name).usable]:
-        words = _some([f"“{word.text}” at {word.start:.2f} s" for word in lost])
-        doubts.append(f"Words not used, since they lack good frames: {words}.")
-    if not known:
-        doubts.append("None of its words is in the vocabulary.")
-    return doubts
-
-
 def _gaps(clip: Clip) -> list[list[float]]:
-    edges = np.flatnonzero(np.diff(clip.usable, prepend=True, append=True))
-    gaps: list[list[float]] = (edges.reshape(-1, 2) / clip.fps).tolist()
-    return gaps
-
-
-def _some(texts: list[str]) -> str:
-    more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
-    return ", ".join(texts[:_LISTED]) + more
+    return [[start / clip.fps, stop / clip.fps] for start, stop in stretches(~clip.usable)]
 
 
 def _card(name: str, facts: dict[str, Any], view: Path, doubts: list[str]) -> dict[str, Any]:
@@ -118,7 +106,7 @@ def _contents(clip: Clip, vocabulary: Collection[str]) -> dict[str, Any]:
     pool = known if len(known) >= _CROPS else clip.words
     spread = pool[:: -(-len(pool) // _CROPS) or 1]
     frames = clip.frames
-    middles = [int((word.start + word.end) / 2 * clip.fps) for word in spread]
+    middles = [frame_at((word.start + word.end) / 2, clip.fps) for word in spread]
     strip = np.hstack(list(np.take(frames, middles or [len(frames) // 2], axis=0, mode="clip")))
     jpeg = cv2.imencode(".jpg", strip, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
     return {

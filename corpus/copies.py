@@ -42,7 +42,7 @@ def mark_copies(clips: Sequence[Clip]) -> list[Clip]:
         one with the shorter name.
     """
     ranked = sorted(clips, key=lambda clip: (-len(clip.words), len(clip.name), clip.name))
-    utterances = find_utterances(ranked)
+    utterances = find_utterances(replace(clip, copy_of=None) for clip in ranked)
     repeats: dict[str, Counter[str]] = defaultdict(Counter)
     for earlier, later in _same_takes(utterances):
         repeats[later.clip.name][earlier.clip.name] += 1

@@ -2,24 +2,26 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eigenlips import files, parallel
+from eigenlips import files, listings, parallel
 from eigenlips.corpus import store as storage
-from eigenlips.corpus.clips import Clip
-from eigenlips.corpus.labels.sidecars import find_words, label_files
+from eigenlips.corpus.clips import Clip, Clips, find_copies
+from eigenlips.corpus.doubts import Doubt, copy_doubt, find_doubts, why_held
+from eigenlips.corpus.labels.listing import Sidecars, find_sidecars
+from eigenlips.corpus.labels.sidecars import explain_no_words, find_words
+from eigenlips.corpus.labels.words import UntimedWordsError
 from eigenlips.corpus.media.containers import clip_name, find_recordings, landmarks_file, open_media
-from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
-_METHOD = 5  # raised whenever the same file and settings would give another clip or other words
+_METHOD = 6  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _FILE_BYTES = 100_000  # of video, which cost as much as finding one talker
 _MOST_THREADS = 16  # FFmpeg's advice for one decoder; each holds a frame
@@ -29,44 +31,80 @@ _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A recording that cannot be used."""
+    """A recording that is not used.
+
+    Attributes
+    ----------
+    name : str
+    source : Path
+    reason : str
+        The cause and the fix.
+    """
 
     name: str
     source: Path
     reason: str
-    """The cause and the fix."""
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """What an import made."""
+    """What an import made.
+
+    Attributes
+    ----------
+    clips : list of Clip
+        Those that may be used.
+    left_out : list of LeftOut
+        Every other recording: it failed, was dropped, or is held back.
+    held : list of Clip
+        The clips that wait for ``[mouth] accept``, to be looked at.
+    doubts : dict of str to list of Doubt
+        By name, for each clip that has any, whether it is held back or not.
+    facts : dict of str to dict
+        By name, for the contact sheet: the frame's size, the way the mouth was found, and so on.
+    """
 
     clips: list[Clip]
     left_out: list[LeftOut]
-    facts: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
-    """By name, for the contact sheet: the frame's size, the way the mouth was found, and doubts."""
+    held: list[Clip] = field(default_factory=list)
+    doubts: dict[str, list[Doubt]] = field(default_factory=dict)
+    facts: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def require_clips(self, hint: str) -> None:
-        """Raise the reasons, if every recording was left out."""
-        if not self.clips:
-            reasons = [left.reason for left in self.left_out]
-            more = [f"... and {len(reasons) - 3} more."] if len(reasons) > 3 else []
-            raise InputError(
-                "\n".join([f"No recording can be used. {hint}".strip(), *reasons[:3], *more])
-            )
+        """Raise an `InputError` with the reasons, if every recording was left out.
+
+        Parameters
+        ----------
+        hint : str
+            A sentence on where to look.
+        """
+        if self.clips:
+            return
+        lines = [f"No recording can be used. {hint}".strip()]
+        lines += [left.reason for left in self.left_out[:3]]
+        if len(self.left_out) > 3:
+            lines.append(f"... and {len(self.left_out) - 3} more.")
+        raise InputError("\n".join(lines))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corpus: {len(self.clips)} clips, {len(self.left_out)} left out "
+            f"({len(self.held)} of them held back)>"
+        )
 
 
 @dataclass(frozen=True)
 class _Job:
     name: str
     source: Path
+    sidecars: Sidecars
     folder: Path
-    """The folder from which messages name files, so that they still hold after it is moved."""
     store: Path
     mouth: MouthSettings
     vocabulary: Vocabulary
     fallback: Path | None
     need_words: bool
+    listing: listings.Listing
     stamps: Mapping[str, str]
     size: int
 
@@ -80,82 +118,161 @@ def import_recordings(
     labels: Path | None = None,
     need_words: bool = True,
 ) -> Corpus:
-    """Crop the mouth, and read the words, of every recording at or under `recordings`.
+    """Crop the mouth, and read the words, of some recordings.
 
-    The folder `store` keeps the results, so that only new and changed files cost any work; what
-    it holds of other recordings is deleted. A recording with no label file beside it takes
-    ``<labels>/<its name>.TextGrid``, and failing that is left out if `need_words`.
+    Parameters
+    ----------
+    recordings : path
+        A recording, or a folder with recordings at any depth.
+    store : path
+        The folder that keeps the results, so that only new and changed files cost any work. What
+        it holds of other recordings is deleted.
+    mouth : MouthSettings
+        How to crop, and which recordings to accept or drop.
+    vocabulary : Vocabulary
+        Spells the labels' words.
+    labels : Path, optional
+        A recording with no label file beside it takes ``<labels>/<its name>.TextGrid``.
+    need_words : bool
+        Whether a recording with no labels is left out.
+
+    Returns
+    -------
+    Corpus
+        A recording whose window missed, whose mouth is covered, or that cuts to another person is
+        not among its clips unless ``mouth.accept`` names it.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=2)
+    >>> import_recordings("talker", "clips", MouthSettings(drop=["triple002"]))
+    <Corpus: 1 clips, 1 left out (0 of them held back)>
     """
     root, store = Path(recordings).absolute(), Path(store).absolute()
-    sources = find_recordings(root)
+    sources, left_out = _name_recordings(root)
+    _check_patterns(mouth, sources, root)
+    records = {name: storage.load_record(store, name) for name in sources}
+    folder = root.parent if root in sources.values() else root
+    sidecars = find_sidecars(sources.values())
+    jobs = []
+    for name, source in sources.items():
+        if is_named(name, mouth.drop):
+            left_out.append(LeftOut(name, source, f"{name} is dropped, by drop under [mouth]."))
+            continue
+        own = mouth.of(name)
+        fallback = labels.absolute() / f"{name}.TextGrid" if labels else None
+        inputs = _inputs(sidecars[source], fallback, own, vocabulary, records[name]["files"])
+        jobs.append(
+            _Job(
+                name,
+                source,
+                sidecars[source],
+                folder,
+                store,
+                own,
+                vocabulary,
+                fallback,
+                need_words,
+                *inputs,
+            )
+        )
+    records |= _run([job for job in jobs if _due(job, records[job.name])])
+    storage.sweep(store, records)
+
+    clips = []
+    for job in jobs:
+        try:
+            clips.append(_clip(job, records[job.name]))
+        except InputError as error:
+            left_out.append(LeftOut(job.name, job.source, str(error)))
+    facts = {job.name: records[job.name]["picture"] for job in jobs}
+    return _reviewed(clips, left_out, facts, mouth, vocabulary.words)
+
+
+def _name_recordings(root: Path) -> tuple[dict[str, Path], list[LeftOut]]:
+    """Return the recordings by name, and those whose name another has taken."""
+    sources: dict[str, Path] = {}
+    left_out = []
+    for source in find_recordings(root):
+        name = clip_name(source, root)
+        if name in sources:
+            reason = f"{source.name} has the name of {sources[name].name}. Rename or remove one."
+            left_out.append(LeftOut(name + source.suffix, source, reason))
+        else:
+            sources[name] = source
     if not sources:
         raise InputError(
             f"{root} holds no recordings. Put videos (.mp4, .mov, .avi, .mts and so on) or "
             "folders of numbered stills in it, or name another folder."
         )
-    jobs: dict[str, _Job] = {}
-    left_out = []
-    for source in sources:
-        name = clip_name(source, root)
-        if name in jobs:
-            reason = (
-                f"{source.name} has the name of {jobs[name].source.name}. Rename or remove one."
-            )
-            left_out.append(LeftOut(name + source.suffix, source, reason))
-        else:
-            jobs[name] = _job(name, source, root, store, mouth, vocabulary, labels, need_words)
-    _check_patterns(mouth, jobs, root)
-    records = {name: storage.load_record(store, name) for name in jobs}
-    records |= _run([job for job in jobs.values() if _due(job, records[job.name])])
-    storage.sweep(store, records)
-
-    clips = []
-    for name, job in jobs.items():
-        try:
-            clips.append(_clip(job, records[name]))
-        except InputError as error:
-            left_out.append(LeftOut(name, job.source, str(error)))
-    return Corpus(clips, left_out, {name: record["picture"] for name, record in records.items()})
+    return sources, left_out
 
 
-def _check_patterns(mouth: MouthSettings, names: Iterable[str], root: Path) -> None:
-    for pattern in mouth.recordings or ():
-        if not any(name == pattern or fnmatchcase(name, pattern) for name in names):
-            logging.getLogger(__name__).warning(
-                '[mouth.recordings."%s"] fits no recording in %s. A name has no suffix, and "/" '
-                "between folders.",
-                pattern,
-                root,
-            )
+def _check_patterns(mouth: MouthSettings, names: Collection[str], root: Path) -> None:
+    for setting in ("recordings", "accept", "drop"):
+        for pattern in getattr(mouth, setting) or ():
+            if pattern not in names and not any(is_named(name, [pattern]) for name in names):
+                logging.getLogger(__name__).warning(
+                    '"%s" in [mouth] %s fits no recording in %s. A name has no suffix, and "/" '
+                    "between folders.",
+                    pattern,
+                    setting,
+                    root,
+                )
 
 
-def _job(
-    name: str,
-    source: Path,
-    root: Path,
-    store: Path,
+def _inputs(
+    sidecars: Sidecars,
+    fallback: Path | None,
     mouth: MouthSettings,
     vocabulary: Vocabulary,
-    labels: Path | None,
-    need_words: bool,
-) -> _Job:
-    mouth = mouth.of(name)
-    fallback = labels.absolute() / f"{name}.TextGrid" if labels else None
-    own = _states(sorted(source.iterdir()) if source.is_dir() else [source])
-    tables = _states([landmarks_file(source, mouth.landmarks)] if mouth.landmarks else [])
-    sidecars = _states([*label_files(source), *([fallback] if fallback else [])])
+    known: listings.Listing,
+) -> tuple[listings.Listing, dict[str, str], int]:
+    """Return the listing of a recording's files, the stamps of what it gives, and its size."""
+    source, beside = sidecars.recording, sidecars.recording.parent
+    own = listings.take(beside, [source], known)
+    tables = [landmarks_file(source, mouth.landmarks)] if mouth.landmarks else []
+    for_picture = own | listings.take(beside, tables, known)
+    for_words = own | listings.take(beside, sidecars.paths, known)
+    aligned = files.sha256(fallback) if fallback and fallback.is_file() else ""
     stamps = {
-        "picture": files.fingerprint(_METHOD, own, tables, mouth.model_dump_json()),
-        "words": files.fingerprint(_METHOD, own, sidecars, vocabulary.model_dump_json()),
+        "picture": files.fingerprint(
+            _METHOD, listings.checksums(for_picture), mouth.model_dump_json(exclude_defaults=True)
+        ),
+        "words": files.fingerprint(
+            _METHOD,
+            listings.checksums(for_words),
+            aligned,
+            vocabulary.model_dump_json(exclude_defaults=True),
+        ),
     }
-    folder = root.parent if source == root else root
-    size = _FILE_BYTES + sum(size for _, size, _ in own)
-    return _Job(name, source, folder, store, mouth, vocabulary, fallback, need_words, stamps, size)
+    return for_picture | for_words, stamps, _FILE_BYTES + sum(size for size, _, _ in own.values())
 
 
-def _states(paths: list[Path]) -> list[tuple[str, int, int]]:
-    stats = ((path.name, path.stat()) for path in paths if path.exists())
-    return [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+def _reviewed(
+    clips: list[Clip],
+    left_out: list[LeftOut],
+    facts: dict[str, dict[str, Any]],
+    mouth: MouthSettings,
+    vocabulary: Collection[str],
+) -> Corpus:
+    """Raise the doubts, and hold back each clip that has a grave one and is not accepted."""
+    from eigenlips.corpus.copies import mark_copies
+
+    doubts = {clip.name: find_doubts(clip, facts[clip.name], vocabulary) for clip in clips}
+    used, held = Clips(), Clips()
+    for clip in clips:
+        grave = any(doubt.holds for doubt in doubts[clip.name])
+        if grave and not is_named(clip.name, mouth.accept):
+            held.append(clip)
+        else:
+            used.append(clip)
+    used = Clips(mark_copies(used))
+    for name, original in find_copies(used).items():
+        doubts[name].append(copy_doubt(original))
+    waiting = [LeftOut(c.name, c.source, why_held(c.name, doubts[c.name])) for c in held]
+    doubts = {name: raised for name, raised in doubts.items() if raised}
+    return Corpus(used, waiting + left_out, held, doubts, facts)
 
 
 def _due(job: _Job, record: storage.Record) -> bool:
@@ -174,7 +291,7 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
     """Do the jobs in batches, the largest first. Spare cores help to decode."""
     if not jobs:
         return {}
-    from eigenlips.corpus.mouth.extraction import one_thread
+    from eigenlips.corpus.windows import one_thread
 
     total, cores = sum(job.size for job in jobs), parallel.cores()
     batches: list[list[_Job]] = []
@@ -192,11 +309,12 @@ def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
 
 
 def _run_batch(jobs: list[_Job], threads: int, alone: bool) -> dict[str, storage.Record]:
-    from eigenlips.corpus.mouth.extraction import one_thread
+    from eigenlips.corpus.windows import one_thread
 
     records = {}
     for job in jobs:
         record = records[job.name] = storage.load_record(job.store, job.name)
+        record["files"] = dict(job.listing)
         if record["words"].get("stamp") != job.stamps["words"]:
             record["words"] = _words(job)
         if record["picture"].get("stamp") != job.stamps["picture"]:
@@ -209,7 +327,12 @@ def _run_batch(jobs: list[_Job], threads: int, alone: bool) -> dict[str, storage
 
 def _words(job: _Job) -> dict[str, Any]:
     with _noting_failure(job, "words") as facts:
-        words = find_words(job.source, job.vocabulary, fallback=job.fallback)
+        try:
+            words = find_words(
+                job.source, job.vocabulary, fallback=job.fallback, sidecars=job.sidecars
+            )
+        except UntimedWordsError as error:
+            facts["untimed"], words = _from_folder(job, str(error)), None
         facts["words"] = None if words is None else [[w.text, w.start, w.end] for w in words]
         if words is None and job.need_words and not job.source.is_dir():
             with open_media(job.source):  # that it is no video at all is the better reason
@@ -233,7 +356,7 @@ def _noting_failure(job: _Job, part: str) -> Iterator[dict[str, Any]]:
     try:
         yield facts
     except InputError as error:
-        facts["reason"] = str(error).replace(f"{job.folder}{os.sep}", "")
+        facts["reason"] = _from_folder(job, str(error))
         if isinstance(error.__cause__, PermissionError | FileNotFoundError):
             facts["stamp"] = ""  # it may be mended with no change to the file
     except Exception as error:
@@ -243,18 +366,19 @@ def _noting_failure(job: _Job, part: str) -> Iterator[dict[str, Any]]:
         facts["stamp"] = ""
 
 
+def _from_folder(job: _Job, message: str) -> str:
+    """Name the files in a message from the recordings' folder, so that it holds after a move."""
+    return message.replace(f"{job.folder}{os.sep}", "")
+
+
 def _clip(job: _Job, record: storage.Record) -> Clip:
     words, picture = record["words"].get("words"), record["picture"]
     shown = job.source.relative_to(job.folder)
     if "reason" in record["words"]:
         raise InputError(record["words"]["reason"])
     if words is None and job.need_words:
-        stem = job.name.rpartition("/")[2]
-        raise InputError(
-            f"{shown} has no labels. Put its word times beside it as {stem}.TextGrid, .txt, .lab, "
-            f".align or .csv (start,end,word). In a study, the list that was read will do, as "
-            f"{stem}.txt."
-        )
+        reason = record["words"].get("untimed") or explain_no_words(job.sidecars, job.vocabulary)
+        raise InputError(_from_folder(job, reason))
     if "reason" in picture:
         raise InputError(picture["reason"])
     talker = job.name.partition("/")[0] if "/" in job.name else ""

@@ -1,10 +1,12 @@
 """The ``[mouth]`` table of ``study.toml``."""
 
-from fnmatch import fnmatchcase
+import glob
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from eigenlips.corpus.media.containers import name_matches
 from eigenlips.settings import Section
 
 _Pixel = Annotated[float, Field(ge=0, le=16384)]
@@ -28,11 +30,15 @@ class Place(Section):
     landmarks: str | None = Field(default=None, pattern=r"^[^/\\]+$", examples=[".landmarks.csv"])
     """The ending of a table of another tool's landmarks beside each video, such as OpenFace's:
     with ".landmarks.csv", take1.mp4 uses take1.landmarks.csv."""
+    face: int | None = Field(default=None, ge=1, examples=[1])
+    """Which face is the talker's, counting from 1 on the image's left. It is needed only where
+    several people in view talk."""
 
     @model_validator(mode="after")
-    def _one_sound_way(self) -> Self:
-        if sum(way is not None for way in (self.window, self.points, self.landmarks)) > 1:
-            raise ValueError("give only one of window, points and landmarks")
+    def _one_valid_way(self) -> Self:
+        ways = (self.window, self.points, self.landmarks, self.face)
+        if sum(way is not None for way in ways) > 1:
+            raise ValueError("give only one of window, points, landmarks and face")
         if self.window and min(self.window[2:]) < 8:
             raise ValueError("window is left, top, width, height; make it 8 pixels or more")
         if self.points:
@@ -56,15 +62,20 @@ class MouthSettings(Place):
     """Give every recording's skin the same brightness, with no slope across the window. Neither
     paper did so. Turn it on if the lamps or the exposure changed between recordings."""
     fields: Literal["auto", "top", "bottom", "none"] = "auto"
-    """Interlacing. "auto" believes the file. If it is wrong, say which field comes first, or
-    "none" for progressive video."""
+    """Interlacing. "auto" goes by the movement, or else by the file. To overrule it, say which
+    field comes first, or "none" for progressive video."""
     still_fps: float = Field(default=25, ge=1, le=1000)
     """The frame rate of folders of numbered stills."""
     recordings: dict[str, Place] | None = Field(
         default=None, examples=[{"anna/*": {"window": (200, 240, 320, 240)}}]
     )
-    """A window, points or landmarks for some recordings only, by name or by a pattern such as
+    """A window, points, landmarks or face for some recordings only, by name or by a pattern such as
     "anna/*". The contact sheet gives you these as tables, to paste at the end of this file."""
+    accept: tuple[str, ...] | None = Field(default=None, examples=[("anna/take1", "ben/*")])
+    """Recordings to use although the import held them back, by name or by pattern. Look at them on
+    the contact sheet first. Frames that are covered, or show someone else, stay unused."""
+    drop: tuple[str, ...] | None = Field(default=None, examples=[("anna/take2",)])
+    """Recordings to leave out, by name or by pattern, even if they are accepted too."""
 
     @field_validator("size")
     @classmethod
@@ -74,9 +85,28 @@ class MouthSettings(Place):
         return size
 
     def of(self, name: str) -> Self:
-        """Return the settings for `name`, by its own entry or else the last pattern that fits."""
-        if not self.recordings:
+        """Return the settings by which one recording is cropped.
+
+        Parameters
+        ----------
+        name : str
+            The recording's. Its own entry under `recordings` counts, or else the last pattern
+            that fits.
+
+        Returns
+        -------
+        MouthSettings
+            With no `recordings`, `accept` or `drop`.
+        """
+        if not (self.recordings or self.accept or self.drop):
             return self
-        matches = [place for key, place in self.recordings.items() if fnmatchcase(name, key)]
-        place = self.recordings.get(name, matches[-1] if matches else None)
-        return self.model_copy(update={**dict(place or {}), "recordings": None})
+        places = self.recordings or {}
+        fitting = [key for key in places if name_matches(name, key)]
+        own = [key for key in fitting if name_matches(key, glob.escape(name))]
+        place = dict(places[(own or fitting)[-1]]) if fitting else {}
+        return self.model_copy(update=place | dict.fromkeys(("recordings", "accept", "drop")))
+
+
+def is_named(name: str, patterns: Iterable[str] | None) -> bool:
+    """Whether a recording's name is among `patterns`, or fits one such as ``anna/*``."""
+    return any(name_matches(name, pattern) for pattern in patterns or ())

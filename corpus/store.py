@@ -9,9 +9,10 @@ of it, and from which files and settings. ``<sum of its name>.jpg`` is one of it
 import filecmp
 import hashlib
 import re
+import shutil
 import uuid
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,7 +29,8 @@ _OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json|jpg)|\.partial-.*")
 _KIND, _VERSION = "import-record", 1
 
 Record = dict[str, dict[str, Any]]
-"""A recording's ``words`` and ``picture`` facts, each with the ``stamp`` of what it came from."""
+"""A recording's ``words`` and ``picture`` facts, each with the ``stamp`` of what it came from,
+and the listing of its ``files``."""
 
 
 def view_file(store: Path, name: str) -> Path:
@@ -38,10 +40,11 @@ def view_file(store: Path, name: str) -> Path:
 
 def load_record(store: Path, name: str) -> Record:
     """Return what is known of the recording `name`, less whatever has since been lost."""
-    record: Record = {"words": {}, "picture": {}}
+    record: Record = {"words": {}, "picture": {}, "files": {}}
     with suppress(OSError, InputError, KeyError, TypeError):
         stored = files.load_json(store / f"{_key(name)}.json", _KIND, _VERSION)
         record["words"] = dict(stored["words"])
+        record["files"] = dict(stored.get("files", {}))
         if stored["bytes"] == _sizes(store, stored["picture"]):
             record["picture"] = dict(stored["picture"])
     return record
@@ -54,21 +57,23 @@ def save_record(store: Path, name: str, record: Record) -> None:
 
 
 def save_frames(
-    store: Path, frames: Iterable[tuple[NDArray[np.uint8], NDArray[np.float64], bool]]
-) -> tuple[str, NDArray[np.bool_]]:
-    """Stream (crop, affine map, usable) to disk. Return the clip's checksum, and `usable`."""
+    store: Path,
+    crops: Iterable[tuple[NDArray[np.uint8], NDArray[np.float64]]],
+    usable: Callable[[], NDArray[np.bool_]],
+) -> str:
+    """Stream (crop, affine map) to disk, then ask which are `usable`. Return the checksum."""
     store.mkdir(parents=True, exist_ok=True)
     partial = store / f".partial-{uuid.uuid4().hex}.npy"  # its name is known only at the end
-    digest, rows = hashlib.sha256(), array("f")
+    digest, maps = hashlib.sha256(), array("f")
     try:
         with partial.open("wb", buffering=1 << 20) as file:
-            for crop, to_source, usable in frames:
-                if not rows:
+            for crop, to_source in crops:
+                if not maps:
                     _write_header(file, (0, *crop.shape))
                 file.write(crop.data)
                 digest.update(crop.data)
-                rows.extend((*to_source.ravel().tolist(), usable))
-            track = np.array(rows, np.float32).reshape(-1, 7)
+                maps.extend(to_source.ravel().tolist())
+            track = np.column_stack([np.array(maps, np.float32).reshape(-1, 6), usable()])
             file.seek(0)
             _write_header(file, (len(track), *crop.shape))  # NumPy pads it to leave room for this
         digest.update(track.data)
@@ -80,7 +85,28 @@ def save_frames(
             partial.replace(frames_path)  # which Windows refuses while the file is mapped
     finally:
         partial.unlink(missing_ok=True)
-    return checksum, track[:, 6] > 0
+    return checksum
+
+
+def is_intact(store: Path, checksum: str) -> bool:
+    """Whether the store holds the clip with this checksum, unaltered."""
+    digest = hashlib.sha256()
+    try:
+        for path in _arrays(store, checksum):
+            digest.update(np.load(path, mmap_mode="r", allow_pickle=False).data)
+    except (FileNotFoundError, EOFError, ValueError):
+        return False
+    return digest.hexdigest().startswith(checksum)
+
+
+def copy_clip(clip: Clip, store: Path) -> None:
+    """Put a clip's arrays into another store."""
+    checksum = clip.store.stem
+    for old, new in zip(
+        _arrays(clip.store.parent, checksum), _arrays(store, checksum), strict=True
+    ):
+        with files.atomic(new) as partial:
+            shutil.copyfile(old, partial)
 
 
 def describe_clip(clip: Clip) -> dict[str, Any]:
@@ -91,6 +117,7 @@ def describe_clip(clip: Clip) -> dict[str, Any]:
         "checksum": clip.store.stem,
         "fps": clip.fps,
         "synthetic": clip.synthetic,
+        "copy_of": clip.copy_of,
         "words": [[word.text, word.start, word.end] for word in clip.words],
     }
 
@@ -110,6 +137,7 @@ def load_clip(store: Path, source: Path, facts: Mapping[str, Any], mouth: MouthS
         words=tuple(Word(*word) for word in facts["words"]),
         synthetic=facts["synthetic"],
         mouth=mouth,
+        copy_of=facts.get("copy_of"),
     )
 
 

@@ -17,4 +17,6 @@ from .observers.holdout import Question as Question
 from .observers.holdout import hold_out as hold_out
 from .observers.holdout import make_fold as make_fold
 from .tracking.clips import track_clips as track_clips
+from .tracking.clips import track_lips as track_lips
+from .tracking.lips import Lips as Lips
 from .tracking.tracker import LipTracker as LipTracker

@@ -355,9 +355,7 @@ class Study:
         -------
         Clips
         """
-        from eigenlips.corpus import Clips
-
-        return Clips(eigenlips.study.load_clips(self._as_now()))
+        return eigenlips.study.load_clips(self._as_now())
 
     def load_coders(self) -> Coders:
         """Read the fitted coders, and the split that they were fitted on.

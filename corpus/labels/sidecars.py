@@ -20,20 +20,6 @@ _ENGLISH = Vocabulary()
 _TRANSCRIPTS = (".json", ".srt", ".vtt", ".tsv", ".csv", ".txt")  # those that say most first
 
 
-def label_files(recording: StrPath) -> list[Path]:
-    """Return the files that may hold the recording's words.
-
-    Parameters
-    ----------
-    recording : path
-
-    Returns
-    -------
-    list of Path
-    """
-    return find_sidecars([Path(recording)])[Path(recording)].paths
-
-
 def find_words(
     recording: StrPath,
     vocabulary: Vocabulary = _ENGLISH,

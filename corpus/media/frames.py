@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 import av
@@ -31,7 +32,7 @@ _TURNS = {  # the signs of a display matrix's upper left 2×2, as in FFmpeg's au
 _TICK = Fraction(1, 1_000_000)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DecodedFrame:
     """One frame, converted no further than its user asks.
 
@@ -60,6 +61,10 @@ class DecodedFrame:
 
     def luma(self) -> Image:
         """Return the (height, width) brightness, with no copy where the decoder holds it so."""
+        return self._luma
+
+    @cached_property
+    def _luma(self) -> Image:
         if self.frame.format.name not in _LUMA_FIRST or self.tone_curve is not None:
             return self._converted("gray")
         plane = self.frame.planes[0]

@@ -1,16 +1,22 @@
-"""One recording's steady mouth crops, made in one pass, with the damaged ones marked."""
+"""One recording's steady mouth crops, made in one pass, and what is wrong with any of them."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arrays import Floats32
 from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.mouth.covering import MouthWatcher, stretches
 from eigenlips.corpus.mouth.trajectories import Trajectory
+from eigenlips.corpus.mouth.views import MouthView, holds_mouth
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import Window
+from eigenlips.corpus.windows import Size, Window, crop_grey
 
 BRIDGE = 0.4
 """Seconds for which the window is carried on while the head cannot be followed."""
@@ -19,41 +25,139 @@ SKIN = 150
 """The grey level of skin when the lighting is corrected."""
 
 _SLACK = 0.002  # of the window's width: movement within this is taken for noise
-_LIKE = 0.45  # the least correlation of a usable crop with the nearest sampled one
-_SMEARED = 0.6  # horizontal edges over vertical ones; a mouth has 1.3 or more
-_FULL_RANGE = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
+_SMEARED = 0.6  # in grain; a mouth has 1.3 or more
+_FADED = 0.25  # of the usual contrast
+_UNCHANGED = 0.35  # the difference of two crops, over the mouth's own contrast
+_AROUND_LIPS = (0.65, 0.5)  # eye distances to each side, and up and down
 
 
-def crop_pictures(
-    pictures: Iterable[DecodedFrame],
-    fps: float,
-    trajectory: Trajectory,
-    sample: Sequence[DecodedFrame],
-    mouth: MouthSettings,
-) -> Iterator[tuple[Image, NDArray[np.float64], bool]]:
-    """Yield each frame's grey crop, its affine map to the frame, and whether it is usable."""
-    seen = [(p, w) for p, w in zip(sample, trajectory.sampled, strict=True) if w]
-    examples = [_crop(picture, window, mouth) for picture, window in seen]
-    known = _KnownMouth(examples)
-    gain = _lighting(examples) if mouth.correct_lighting else None
-    steady = seen[0][1]
-    for picture, window in _bridged(pictures, trajectory, round(BRIDGE * fps)):
-        if window:
-            slack = _SLACK * abs(window.across)
-            steady = Window(
-                _drag(steady.centre, window.centre, slack),
-                _drag(steady.across, window.across, 2 * slack),
-            )
-        crop = _crop(picture, steady, mouth)
-        usable = bool(window) and not picture.damaged and known.is_in(crop)
-        if gain is not None:
-            crop = np.asarray(cv2.multiply(crop, gain, dtype=cv2.CV_8U), np.uint8)
-        yield crop, steady.to_source(mouth.size), usable
+class Crop(NamedTuple):
+    """One frame's mouth.
+
+    Attributes
+    ----------
+    frame : DecodedFrame
+    window : Window
+        Steadied. Where the mouth is not known, it is the last that was.
+    image : ndarray of uint8, shape (height, width)
+    intact : bool
+        False if the frame is already known to be of no use. `Cropper.findings` knows more.
+    """
+
+    frame: DecodedFrame
+    window: Window
+    image: Image
+    intact: bool
 
 
-def _crop(picture: DecodedFrame, window: Window, mouth: MouthSettings) -> Image:
-    crop = window.crop(picture.luma(), mouth.size)
-    return np.asarray(cv2.LUT(crop, _FULL_RANGE), np.uint8) if picture.limited else crop
+@dataclass(frozen=True)
+class Findings:
+    """What is wrong with a recording's crops. Each array has a flag for each frame.
+
+    Attributes
+    ----------
+    missed : bool
+        Whether the window seems never to hold a mouth.
+    damaged : ndarray
+        By the decoder's report, or since the frame has faded or the crop is smeared.
+    lost : ndarray
+        The talker's face is not found.
+    covered : ndarray
+    stranger : ndarray
+        The face is another person's.
+    """
+
+    missed: bool
+    damaged: NDArray[np.bool_]
+    lost: NDArray[np.bool_]
+    covered: NDArray[np.bool_]
+    stranger: NDArray[np.bool_]
+
+    @property
+    def usable(self) -> NDArray[np.bool_]:
+        """The frames with none of these faults."""
+        return ~(self.damaged | self.lost | self.covered | self.stranger)
+
+    def as_facts(self) -> dict[str, object]:
+        """Return them as JSON, with each array as the starts and stops of its stretches."""
+        kinds = ("damaged", "lost", "covered", "stranger")
+        return {"missed": self.missed} | {kind: stretches(getattr(self, kind)) for kind in kinds}
+
+
+class Cropper:
+    """Cuts the crops along a trajectory. Run `crops` to its end, then ask for the `findings`."""
+
+    def __init__(
+        self,
+        trajectory: Trajectory,
+        sample: Sequence[DecodedFrame],
+        mouth: MouthSettings,
+        fps: float,
+    ) -> None:
+        self._trajectory, self._size = trajectory, mouth.size
+        self._bridge = round(BRIDGE * fps)
+        seen = [(f, window) for f, window in zip(sample, trajectory.sampled, strict=True) if window]
+        self._first_window = seen[0][1]
+        examples = [crop_grey(frame, window, mouth.size) for frame, window in seen]
+        self._gain = _lighting(examples) if mouth.correct_lighting else None
+        self._mouth = _around_lips(trajectory.view, mouth.size)
+        reduced = [_reduced(example[self._mouth]) for example in examples]
+        self._watcher = MouthWatcher(trajectory.view, trajectory.mesh, reduced, fps)
+        self._faintest = _FADED * float(np.median([_contrast(frame) for frame in sample]))
+        self._smeared = min(_SMEARED, max(map(_grain, reduced)) / 2)  # a goatee has upright edges
+        usual = np.median([np.std(small) for small in reduced])
+        self._unchanged = _UNCHANGED * float(usual) * math.sqrt(examples[0][self._mouth].size)
+        self._examined: Image | None = None
+        self._damaged: list[bool] = []
+        self._lost: list[bool] = []
+
+    def crops(self, frames: Iterable[DecodedFrame]) -> Iterator[Crop]:
+        """Yield each frame's crop."""
+        steady = self._first_window
+        checked = (
+            replace(frame, damaged=True) if _contrast(frame) < self._faintest else frame
+            for frame in frames
+        )
+        for number, (frame, window) in enumerate(_bridged(checked, self._trajectory, self._bridge)):
+            if window:
+                slack = _SLACK * abs(window.across)
+                steady = Window(
+                    _drag(steady.centre, window.centre, slack),
+                    _drag(steady.across, window.across, 2 * slack),
+                )
+            image = crop_grey(frame, steady, self._size)
+            self._examine(number, frame, steady if window else None, image[self._mouth])
+            if self._gain is not None:
+                image = np.asarray(cv2.multiply(image, self._gain, dtype=cv2.CV_8U), np.uint8)
+            yield Crop(frame, steady, image, bool(window) and not self._damaged[-1])
+
+    def _examine(
+        self, number: int, frame: DecodedFrame, window: Window | None, mouth: Image
+    ) -> None:
+        """Note what is wrong with a frame. A mouth that has hardly changed is judged as before."""
+        self._lost.append(window is None and not frame.damaged)
+        if window is None or frame.damaged:
+            self._damaged.append(frame.damaged)
+            self._examined = None
+        elif self._examined is not None and cv2.norm(mouth, self._examined) < self._unchanged:
+            self._damaged.append(self._damaged[-1])
+            self._watcher.repeat(number)
+        else:
+            reduced = _reduced(mouth)
+            self._damaged.append(_grain(reduced) <= self._smeared)
+            self._watcher.see(number, frame, window, reduced)
+            self._examined = mouth
+
+    @cached_property
+    def findings(self) -> Findings:
+        """What is wrong with the crops, judged once all have been seen."""
+        damaged, lost = np.array(self._damaged, bool), np.array(self._lost, bool)
+        nowhere = np.zeros_like(lost)
+        shots = self._trajectory.shots
+        stranger = shots.strangers(len(lost)) if shots else nowhere
+        missed = not (holds_mouth(self._trajectory.view) and self._watcher.saw_mouth())
+        covered = nowhere if missed else self._watcher.covered(stranger)
+        return Findings(missed, damaged & ~(lost | covered | stranger), lost, covered, stranger)
 
 
 def _drag(held: complex, wanted: complex, slack: float) -> complex:
@@ -63,16 +167,16 @@ def _drag(held: complex, wanted: complex, slack: float) -> complex:
 
 
 def _bridged(
-    pictures: Iterable[DecodedFrame], trajectory: Trajectory, longest: int
+    frames: Iterable[DecodedFrame], trajectory: Trajectory, longest: int
 ) -> Iterator[tuple[DecodedFrame, Window | None]]:
-    """Pair pictures with windows, drawing a line across gaps of up to `longest` frames."""
+    """Pair frames with windows, drawing a line across gaps of up to `longest` frames."""
     before: Window | None = None
     gap: list[DecodedFrame] = []
     lost = False
-    for index, picture in enumerate(pictures):
-        window = None if picture.damaged else trajectory.follow(index, picture.luma())
+    for number, frame in enumerate(frames):
+        window = None if frame.damaged else trajectory.follow(number, frame)
         if window is None:
-            gap.append(picture)
+            gap.append(frame)
             lost = lost or len(gap) > longest
             if lost:
                 yield from ((waiting, None) for waiting in gap)
@@ -82,48 +186,45 @@ def _bridged(
             share = step / (len(gap) + 1)
             ends = zip(before or window, window, strict=True)
             yield waiting, Window(*(a + (b - a) * share for a, b in ends))
-        yield picture, window
+        yield frame, window
         before, gap, lost = window, [], False
     yield from ((waiting, before) for waiting in gap)
 
 
-class _KnownMouth:
-    """Tells the mouth from a hand, a blank or garbage, which no decoder reports."""
-
-    def __init__(self, examples: Sequence[Image]) -> None:
-        # The sample may hold damage too: a smear, a faint example, or one that is like no other.
-        shapes = np.array([shape for e in examples if (shape := _shape(e)) is not None])
-        self._shapes, self._faintest = None, 0.0
-        if len(shapes):
-            contrasts = np.linalg.norm(shapes, axis=1) + 1e-6
-            shapes /= contrasts[:, None]
-            nearest = np.sort(shapes @ shapes.T, axis=1)[:, -2:][:, 0]
-            self._faintest = 0.4 * float(np.median(contrasts))
-            self._shapes = shapes * ((contrasts > self._faintest) & (nearest > _LIKE / 2))[:, None]
-
-    def is_in(self, crop: Image) -> bool:
-        shape = _shape(crop)
-        if shape is None or self._shapes is None:
-            return shape is not None
-        contrast = math.sqrt(shape @ shape)
-        return contrast > self._faintest and float((self._shapes @ shape).max()) > _LIKE * contrast
+def _around_lips(view: MouthView, size: Size) -> tuple[slice, slice]:
+    """Return the rows and columns of a crop that hold the lips and the skin next to them."""
+    reach = complex(*_AROUND_LIPS) * abs(view.lips.across) * size[0]
+    if not holds_mouth(view) or reach.real > 0.4 * size[0] or reach.imag < 4:
+        return slice(None), slice(None)
+    centre = view.lips.centre * size[0] + complex(*size) / 2
+    low, high = centre - reach, centre + reach
+    rows = slice(max(0, round(low.imag)), round(high.imag))
+    return rows, slice(max(0, round(low.real)), round(high.real))
 
 
-def _shape(crop: Image) -> NDArray[np.float32] | None:
-    """Return a crop's coarse pattern, or None if it is blank or smeared downwards.
+def _reduced(mouth: Image) -> Image:
+    """Return a picture at 24×18. Halving averages, and is quick."""
+    return np.asarray(cv2.resize(cv2.resize(mouth, (48, 36)), (24, 18)), np.uint8)
 
-    Lips make horizontal edges, and a decoder that has lost its place draws vertical ones.
+
+def _grain(reduced: Image) -> float:
+    """Return horizontal edges over vertical ones.
+
+    Lips make the first, and a decoder that has lost its place draws the second.
     """
-    small = cv2.resize(cv2.resize(crop, (48, 36)), (24, 18))  # halving averages, and is quick
-    lips = small[3:15, 5:19]
+    lips = reduced[3:15, 5:19]
     down = cv2.norm(lips[1:], lips[:-1], cv2.NORM_L1)
-    if down <= _SMEARED * cv2.norm(lips[:, 1:], lips[:, :-1], cv2.NORM_L1):
-        return None
-    thumb = cv2.resize(small, (8, 6), interpolation=cv2.INTER_AREA)
-    return np.subtract(thumb, cv2.mean(thumb)[0], dtype=np.float32).ravel()
+    return down / (cv2.norm(lips[:, 1:], lips[:, :-1], cv2.NORM_L1) + 1)
 
 
-def _lighting(examples: Sequence[Image]) -> NDArray[np.float32]:
+def _contrast(frame: DecodedFrame) -> float:
+    """Return the range of most of a frame's grey levels. A fade or a lost key frame has little."""
+    pixels = cv2.resize(frame.luma(), (16, 12), interpolation=cv2.INTER_NEAREST)
+    levels = np.sort(pixels, axis=None)
+    return float(levels[-20]) - float(levels[19])
+
+
+def _lighting(examples: Sequence[Image]) -> Floats32:
     """Return each pixel's gain, which brings the skin round the lips to one even level."""
     logs = np.log(np.mean(examples, axis=0) + 1)
     y, x = np.mgrid[-1 : 1 : logs.shape[0] * 1j, -1 : 1 : logs.shape[1] * 1j]

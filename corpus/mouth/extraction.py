@@ -1,27 +1,23 @@
-"""The video work for one recording: its clip, its picture for the contact sheet, and doubts."""
+"""The video work for one recording: its clip, its picture for the contact sheet, and its facts."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 from eigenlips import files, parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.frames import DecodedFrame
-from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.mouth.cropping import crop_pictures
-from eigenlips.corpus.mouth.trajectories import plan_trajectory
+from eigenlips.corpus.media.video import Video, open_video
+from eigenlips.corpus.mouth.cropping import Cropper
+from eigenlips.corpus.mouth.trajectories import Trajectory, plan_trajectory
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
-from eigenlips.corpus.windows import Window, whole
+from eigenlips.corpus.windows import Size, Window, crop_colour, is_inside, size_of, spanning
 from eigenlips.errors import InputError
 
-SAMPLE = 12
-"""The frames from which the talker and the resting mouth are found."""
-
+_SAMPLE = 12  # the frames from which the talker and the resting mouth are found
 _VIEW_SIDE = 400  # pixels
 _CORNERS = (-0.5 - 0.375j, 0.5 - 0.375j, 0.5 + 0.375j, -0.5 + 0.375j)
 
@@ -43,68 +39,58 @@ def extract_clip(
     with open_video(
         source, fields=mouth.fields, still_fps=mouth.still_fps, threads=threads
     ) as video:
-        sample = video.sample(SAMPLE)
-        if not sample:
-            raise InputError(f"{source} has no undamaged frame. Copy it again from the camera.")
+        sample = take_sample(video)
         _save_view(view, sample[len(sample) // 2])
         facts.update(size=video.size, fps=video.fps, synthetic=video.comment == SYNTHETIC)
 
         trajectory = plan_trajectory(video, sample, mouth)
-        shown = trajectory.sampled[len(sample) // 2] or next(filter(None, trajectory.sampled), None)
-        if shown is None:
-            raise InputError(f"{source} has landmarks for too few frames. Track all of it.")
-        corners = [shown.at(corner) for corner in _CORNERS]
-        facts.update(
-            way=trajectory.way, corners=[[round(c.real, 1), round(c.imag, 1)] for c in corners]
-        )
-        if _outside(shown.part(Window(0, 0.4)), video.size):
+        window = _shown_window(trajectory)
+        corners = [window.at(corner) for corner in _CORNERS]
+        facts["way"] = trajectory.way
+        facts["corners"] = [[round(c.real, 1), round(c.imag, 1)] for c in corners]
+        if _runs_off(window, 0.4, video.size):
             raise InputError(
                 f"{source} shows a face whose mouth is out of the frame. Record it again."
             )
-        facts["doubts"] = []
-        if not trajectory.has_lips:
-            facts["doubts"].append("What the window holds does not look like a mouth.")
-        if _outside(shown.part(Window(0, 0.85)), video.size):
-            facts["doubts"].append("The window runs off the frame, whose edge is repeated.")
+        facts["off_frame"] = not trajectory.cropped and _runs_off(window, 0.85, video.size)
 
-        pictures: Iterable[DecodedFrame] = video
+        frames: Iterable[DecodedFrame] = video
         if show_progress:
-            pictures = parallel.progress(video, source.name, round(video.seconds * video.fps))
-        crops = crop_pictures(pictures, video.fps, trajectory, sample, mouth)
-        facts["checksum"], usable = save_frames(view.parent, crops)
-    if not usable.any():
-        del facts["checksum"]
+            frames = parallel.progress(video, source.name, round(video.seconds * video.fps))
+        cropper = Cropper(trajectory, sample, mouth, video.fps)
+        crops = ((crop.image, crop.window.to_source(mouth.size)) for crop in cropper.crops(frames))
+        checksum = save_frames(view.parent, crops, lambda: cropper.findings.usable)
+    if not cropper.findings.usable.any():
         raise InputError(f"{source} has no frame that shows a mouth in the window. Check both.")
+    facts.update(cropper.findings.as_facts(), checksum=checksum)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep OpenCV from sharing out tiny images among cores that are busy already."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(before)
+def take_sample(video: Video) -> list[DecodedFrame]:
+    """Return the frames from which a recording's talker is found. Call it before iterating."""
+    sample = video.sample(_SAMPLE)
+    if not sample:
+        raise InputError(f"{video.path} has no undamaged frame. Copy it again from the camera.")
+    return sample
 
 
-def _outside(window: Window, size: tuple[int, int]) -> bool:
-    points = np.array([window.at(corner) for corner in _CORNERS])
-    return bool(
-        (
-            (points.real < -1)
-            | (points.real > size[0])
-            | (points.imag < -1)
-            | (points.imag > size[1])
-        ).any()
-    )
+def _shown_window(trajectory: Trajectory) -> Window:
+    """Return the window in the frame that the contact sheet shows, or else in another."""
+    sampled = trajectory.sampled
+    return sampled[len(sampled) // 2] or next(window for window in sampled if window)
 
 
-def _save_view(path: Path, picture: DecodedFrame) -> None:
-    image = picture.rgb()
-    height, width = image.shape[:2]
-    if (shrink := max(height, width) / _VIEW_SIDE) > 1:
-        image = whole(image).crop(image, (round(width / shrink) or 1, round(height / shrink) or 1))
+def _runs_off(window: Window, share: float, size: Size) -> bool:
+    """Whether the middle `share` of a window is partly outside the frame."""
+    return not all(is_inside(window.at(share * corner), size) for corner in _CORNERS)
+
+
+def _save_view(path: Path, frame: DecodedFrame) -> None:
+    width, height = size_of(frame)
+    if (shrink := max(width, height) / _VIEW_SIDE) > 1:
+        size = (round(width / shrink) or 1, round(height / shrink) or 1)
+        image = crop_colour(frame, spanning((width, height)), size)
+    else:
+        image = frame.rgb()
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     with files.atomic(path) as partial:
         partial.write_bytes(cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 60))[1].data)

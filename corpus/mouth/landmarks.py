@@ -8,22 +8,29 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.corpus.faces.mesh import LEFT_EYE, RIGHT_EYE
 from eigenlips.corpus.media.video import Video
-from eigenlips.corpus.mouth.lips import MOUTH_WIDTH
-from eigenlips.corpus.windows import Window
+from eigenlips.corpus.mouth.views import MOUTH_WIDTH
+from eigenlips.corpus.windows import Points, Window
 from eigenlips.errors import InputError
-from eigenlips.tables import Row, read_rows
+from eigenlips.tables import parse_number, read_rows
 
-Points = NDArray[np.complex128]
-
-_MESH = ((33, 133), (362, 263), (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91))
-_LAYOUTS = {  # by the number of points: those of the image's left eye, the other eye, and the lips
+_MESH = (LEFT_EYE, RIGHT_EYE, (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91))
+# By the number of points: those of the image's left eye, the other eye, and the lips.
+_LAYOUTS: dict[int, tuple[Sequence[int], ...]] = {
     24: ((20, 21), (22, 23), range(20)),
     68: ((36, 39), (42, 45), range(48, 60)),  # iBUG: OpenFace, dlib, face-alignment
     468: _MESH,  # MediaPipe
     478: _MESH,
 }
-_ALIASES = {"x_0": "x0", "y_0": "y0", "mouth_x": "x0", "mouth_y": "y0", "timestamp": "time"}
+_ALIASES = {
+    "mouth_x": "x0",
+    "mouth_y": "y0",
+    "timestamp": "time",
+    **{f"{axis}_{n}": f"{axis}{n}" for axis in "xy" for n in range(max(_LAYOUTS))},
+    # OpenFace has x_0 in the picture, and X_0 in space.
+    **{f"{axis}_{n}": f"{axis.lower()}{n}_mm" for axis in "XY" for n in range(68)},
+}
 _HEAD_SMOOTHING, _LIPS_SMOOTHING = 0.2, 1.0  # seconds
 _REACH = 0.06  # seconds: a frame further than this from a row has no landmarks
 
@@ -33,9 +40,7 @@ class _Table:
         if not path.is_file():
             raise InputError(f"{path} does not exist. Put the landmarks there, beside the video.")
         self.path = path
-        names, rows = read_rows(path, ("x0", "y0"), aliases=_ALIASES)
-        self.names = [re.sub(r"^([xy])_(\d+)$", r"\1\2", name) for name in names]
-        self.rows: list[Row] = rows
+        self.names, self.rows = read_rows(path, ("x0", "y0"), aliases=_ALIASES)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         if name not in self.names:
@@ -44,12 +49,11 @@ class _Table:
         values = []
         for line, cells in self.rows:
             cell = cells[column]
-            try:
-                values.append(float(cell.replace(",", ".")) if cell not in ("", "NA") else math.nan)
-            except ValueError:
+            values.append(parse_number(cell))
+            if math.isnan(values[-1]) and cell.lower() not in ("", "na", "nan"):
                 raise InputError(
                     f"{self.path}, line {line}: {name} is {cell!r}. Give a number, or nothing."
-                ) from None
+                )
         return np.array(values)
 
     def points(self, numbers: Sequence[int]) -> Points:

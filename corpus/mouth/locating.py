@@ -1,158 +1,148 @@
-"""Finding the talker and the mouth's window, from a few frames of a recording."""
+"""Finding the mouth with no help, from a few frames of a recording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from eigenlips.corpus.faces import registration as head
-from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.mouth import faces
-from eigenlips.corpus.mouth.lips import measure_lips, search_lips
+from eigenlips.corpus.faces.detector import faces_in
+from eigenlips.corpus.faces.drawn import fit_mouth, lip_likeness
+from eigenlips.corpus.faces.mesh import Mesh
+from eigenlips.corpus.faces.talkers import (
+    Talker,
+    WhichFaceError,
+    choose_talker,
+    mean_image,
+    talkers_at_first_look,
+    talkers_on_searching,
+)
+from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.mouth.lower_face import search_lips
+from eigenlips.corpus.mouth.views import (
+    LIKE_LIPS,
+    SURELY_LIPS,
+    MouthView,
+    mouth_window,
+    settle_on_lips,
+)
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import Size, Window, whole
+from eigenlips.corpus.windows import Frame, Size, Window, size_of, spanning
 from eigenlips.errors import InputError
 
-DROP = 0.03j
-"""From the lips' resting centre to the window's, in window widths: room for the jaw."""
-
-_USUAL_LIPS = Window(1.13j, 1)  # in eye distances from between the pupils
-_PORTRAIT, _PORTRAIT_SIZE = Window(0.7j, 2.6), (112, 128)
-_SPEAKING = 0.012  # the lips' change over and above the nose's, as a share of their brightness
-# (where in the recording, the frame's side in pixels, tilt in radians), the cheapest first
-_LOOKS = (
-    (0.5, 64, 0.0),
-    (0.2, 90, 0.0),
-    *((when, side, 0.0) for side in (160, 320) for when in (0.5, 0.8)),
-    *((0.5, 120, tilt) for tilt in (-0.35, 0.35)),
-    *((when, 120, 0.0) for when in (0.05, 0.35, 0.65, 0.95)),
-)
-_QUICK = 2  # looks, after which footage of the lower face alone is considered
+_TINY = 100  # pixels: a frame with no face that is no larger than this was cropped by someone
+_AS_GOOD = 0.08  # in likeness to lips: an earlier guess wins unless a later is better by this
+_CROPPED = 1.75  # eye distances: a frame that is no wider than this is a window already
+_FRAME_WIDTHS = (1.25, 1.9, 2.8)  # in eye distances, at which a mouth with no face is looked for
 
 
-@dataclass(frozen=True)
-class Talker:
-    """A face that can be followed, and where its mouth rests."""
+class FixedWindow(NamedTuple):
+    """The window for footage that shows no whole face.
 
-    head: head.Head
-    faces: list[Window | None]
-    """The span of the pupils in each of the frames that were searched."""
-    lips: complex
-    """In eye distances from between the pupils."""
-    has_lips: bool = True
-    """Whether anything there looks like lips."""
+    Attributes
+    ----------
+    window : Window
+    view : MouthView
+    mesh : Mesh
+        Of the mouth's mean picture.
+    cropped : bool
+        Whether the footage is cropped to the mouth already, and so the window is its whole frame.
+    """
+
+    window: Window
+    view: MouthView
+    mesh: Mesh
+    cropped: bool
 
 
-def mouth_window(lips: Window, width: float) -> Window:
-    """Return the window, `width` eye distances wide, for lips of this centre and eye distance."""
-    return lips.part(Window(DROP * width, width))
-
-
-def find_mouth(
-    greys: Sequence[Image], colours: Sequence[Image], width: float
-) -> Talker | Window | None:
+def find_mouth(sample: Sequence[Frame], mouth: MouthSettings) -> Talker | FixedWindow | None:
     """Return the talker in frames from all through a recording, or else a fixed window."""
-    found: list[tuple[float, Talker]] = []
-    proposed = None
-    for number, (when, side, tilt) in enumerate(_LOOKS):
-        if number == _QUICK and not found and (lips := search_lips(colours)):
-            proposed = _within(mouth_window(lips, width), greys[0])
-            if abs(lips.across) > 0.25 * min(greys[0].shape):  # a face so large is not missed
-                break
-        shown = int(when * len(greys))
-        for rough in faces.detect_faces(greys[shown], side, tilt):
-            known = (talker.faces[shown] for _, talker in found)
-            if any(face and abs(face.relative(rough).centre) < 1 for face in known):
-                continue
-            if talker := _study_face(greys, colours, shown, rough):
-                found.append((_claim(talker, greys), talker))
-        if any(claim >= 1 for claim, _ in found):
-            break
-    if proposed and not any(talker.has_lips for _, talker in found):
-        return proposed
-    return max(found, key=lambda pair: pair[0])[1] if found else None
-
-
-def mark_talker(greys: Sequence[Image], shown: int, face: Window, lips: complex) -> Talker:
-    """Return the talker whose pupils and lips are given in the frame numbered `shown`."""
-    places = _places(greys, shown, face)
-    patch = mean_crop(greys, places, head.RIGID, head.SIZE)
-    return Talker(head.Head(patch), places, face.relative(Window(lips, 1)).centre)
+    if talkers := talkers_at_first_look(sample):
+        return choose_talker(sample, talkers, mouth.face)
+    fixed = _without_face(sample, mouth.width)
+    if fixed and _is_sure(fixed, size_of(sample[0])):
+        return fixed
+    if talkers := talkers_on_searching(sample):
+        return choose_talker(sample, talkers, mouth.face)
+    return fixed
 
 
 def locate_mouth(image: Image, mouth: MouthSettings | None = None) -> Window | None:
-    """Return the mouth's window in one uint8 RGB picture, or None if it shows no mouth.
+    """Find the mouth in one picture.
 
-    ``window.crop(image, (96, 72))`` is framed as a clip is, and ``window.to_source((96, 72))``
-    maps that crop's x and y back to the picture's.
+    Parameters
+    ----------
+    image : ndarray of uint8, shape (height, width, 3)
+        RGB.
+    mouth : MouthSettings, optional
+        Its `width` is the window's. Of several faces, its `face` is taken, or else the largest.
+
+    Returns
+    -------
+    Window or None
+        None if the picture shows no mouth. ``window.crop(image, (96, 72))`` is framed as a clip
+        is, and ``window.to_source((96, 72))`` maps that crop's x and y back to the picture's.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> frames, fps = eigenlips.corpus.read_video("talker/triple001.mp4")
+    >>> locate_mouth(frames[0]).crop(frames[0], (96, 72)).shape
+    (72, 96, 3)
     """
     image = np.ascontiguousarray(image)
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise InputError(
             f"image must be uint8 (height, width, 3) RGB, not {image.dtype} {image.shape}."
         )
-    width = (mouth or MouthSettings()).width
-    grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
-    found = find_mouth([grey], [image], width)
+    mouth = mouth or MouthSettings()
+    if mouth.face is None and (faces := faces_in(image)):
+        largest = max(faces, key=lambda face: abs(face.lips.across))
+        return mouth_window(largest.lips, mouth.width)
+    try:
+        found = find_mouth([image], mouth)
+    except WhichFaceError as error:
+        raise InputError(f"image {error}. Give MouthSettings(face=1), say.") from None
     if isinstance(found, Talker):
-        face = found.faces[0]
-        return face and mouth_window(face.part(Window(found.lips, 1)), width)
-    return found
+        return mouth_window(found.rest, mouth.width)
+    return found.window if found else None
 
 
-def mean_crop(
-    images: Sequence[Image], places: Sequence[Window | None], part: Window, size: Size
-) -> Image:
-    """Return the mean picture of one `part` of the windows that were found."""
-    mean = _crops(images, places, part, size).mean(axis=0, dtype=np.float32)
-    return np.asarray(mean + 0.5, np.uint8)
+def whole_window(size: Size) -> Window:
+    """Return the smallest 4:3 window that holds a frame."""
+    return Window(spanning(size).centre, max(size[0], size[1] * 4 / 3))
 
 
-def _crops(
-    images: Sequence[Image], places: Sequence[Window | None], part: Window, size: Size
-) -> Image:
-    pairs = zip(images, places, strict=True)
-    return np.array([place.part(part).crop(image, size) for image, place in pairs if place])
+def _without_face(sample: Sequence[Frame], width: float) -> FixedWindow | None:
+    """Look for lips by their colour and movement, and then by the mesh, from the frame's middle."""
+    colours = [frame.rgb() if isinstance(frame, DecodedFrame) else frame for frame in sample]
+    mean, size = mean_image(colours), size_of(sample[0])
+    guesses: list[tuple[Window, Mesh]] = []
+    if lips := search_lips(colours):
+        guesses.append((lips, fit_mouth(mean, lips)))
+    for frame_width in _FRAME_WIDTHS:
+        if any(lip_likeness(mesh) >= SURELY_LIPS for _, mesh in guesses):
+            break
+        start = Window(spanning(size).centre, _fitting_width(size) / frame_width)
+        guesses.append(settle_on_lips(mean, start))
+    best = max(lip_likeness(mesh) for _, mesh in guesses)
+    lips, mesh = next(guess for guess in guesses if lip_likeness(guess[1]) > best - _AS_GOOD)
+    if lip_likeness(mesh) < LIKE_LIPS:
+        return None
+    cropped = max(size) <= _TINY or min(size[0], 2 * size[1]) < _CROPPED * abs(lips.across)
+    if cropped:
+        window = whole_window(size)
+    else:
+        window = mouth_window(lips, width)
+        window = Window(window.centre, min(abs(window.across), _fitting_width(size)))
+    return FixedWindow(window, MouthView(window.relative(lips), None), mesh, cropped)
 
 
-def _places(greys: Sequence[Image], shown: int, face: Window) -> list[Window | None]:
-    """Return where the `face` of the frame numbered `shown` is in every frame."""
-    known = head.Head(face.part(head.RIGID).crop(greys[shown], head.SIZE))
-    return [face if i == shown else known.find(g, face, far=True) for i, g in enumerate(greys)]
+def _fitting_width(size: Size) -> float:
+    """Return the width of the largest 4:3 window inside a frame."""
+    return min(size[0], size[1] * 4 / 3)
 
 
-def _study_face(
-    greys: Sequence[Image], colours: Sequence[Image], shown: int, rough: Window
-) -> Talker | None:
-    """Find the pupils and the lips in the face's mean picture, which has no blinks or noise."""
-    places = _places(greys, shown, rough)
-    portrait = mean_crop(colours, places, _PORTRAIT, _PORTRAIT_SIZE)
-    in_portrait = whole(portrait).part(_PORTRAIT.relative(Window(0, 1)))
-    pupils, has_eyes = faces.find_pupils(portrait, in_portrait)
-    lips = measure_lips(portrait, pupils.part(_USUAL_LIPS))
-    centre = pupils.relative(lips.place).centre
-    if not has_eyes and not (lips.likely and lips.width < 1.2 and abs(centre - 1.13j) < 0.3):
-        return None  # two nostrils over a mouth pass for a face with the cascade
-    places = [place and place.part(in_portrait.relative(pupils)) for place in places]
-    patch = mean_crop(greys, places, head.RIGID, head.SIZE)
-    return Talker(head.Head(patch), places, centre, lips.likely)
-
-
-def _claim(talker: Talker, greys: Sequence[Image]) -> float:
-    """Return how like a talker a face is: 1 or more if it is mostly there, and its lips move."""
-    if len(greys) == 1:
-        return 1 if talker.has_lips else 0.5
-    changes = []
-    for middle in (talker.lips, talker.lips - 0.6j):
-        crops = _crops(greys, talker.faces, Window(middle, 0.9), (20, 10)).astype(np.float32) + 1
-        crops /= crops.mean(axis=(1, 2), keepdims=True)
-        changes.append(float(crops.std(axis=0).mean()))
-    presence = sum(face is not None for face in talker.faces) / len(greys)
-    speech = max(changes[0] - changes[1], 0) / _SPEAKING + 0.1
-    return speech * presence**3 * (1 if talker.has_lips else 0.3)
-
-
-def _within(window: Window, image: Image) -> Window:
-    """Shrink a level window to the frame's size, if it is larger."""
-    return Window(window.centre, min(abs(window.across), image.shape[1], image.shape[0] * 4 / 3))
+def _is_sure(fixed: FixedWindow, size: Size) -> bool:
+    """Whether no face need be searched for: these are lips, too large to leave room for one."""
+    large = abs(fixed.window.part(fixed.view.lips).across) > 0.3 * min(size)
+    return large and (max(size) <= _TINY or lip_likeness(fixed.mesh) >= SURELY_LIPS)

@@ -1,79 +1,119 @@
-"""The four ways of knowing where the mouth's window is in each frame."""
+"""The ways of knowing where the mouth's window is in each frame."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from eigenlips.corpus.faces.following import HeadFollower
+from eigenlips.corpus.faces.mesh import Mesh
+from eigenlips.corpus.faces.shots import Shots
+from eigenlips.corpus.faces.talkers import Talker, WhichFaceError, mark_talker
 from eigenlips.corpus.media.containers import landmarks_file
-from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.media.video import Video
 from eigenlips.corpus.mouth.landmarks import read_landmarks
-from eigenlips.corpus.mouth.lips import measure_lips, search_lips
-from eigenlips.corpus.mouth.locating import (
-    DROP,
-    Talker,
-    find_mouth,
-    mark_talker,
-    mean_crop,
-    mouth_window,
-)
+from eigenlips.corpus.mouth.locating import find_mouth
+from eigenlips.corpus.mouth.views import MouthView, find_view, mouth_window, view_of_face
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import Window, between, whole
+from eigenlips.corpus.windows import Window, between
 from eigenlips.errors import InputError
-
-_SEARCHES_A_SECOND = 5  # of the whole frame, while the talker is lost
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """The window's path through one recording."""
+    """The window's path through one recording.
+
+    Attributes
+    ----------
+    way : str
+        How it was found, in words for the contact sheet.
+    follow : callable
+        Gives the window, or None, from a frame's number and the frame. Call it in order.
+    sampled : list of Window or None
+        The window in each sampled frame. There is one at least.
+    view : MouthView
+        Where the mouth is in the window.
+    mesh : Mesh
+        Of a typical picture of the mouth.
+    shots : Shots or None
+        The cuts that `follow` has met, if it follows a face.
+    cropped : bool
+        Whether the footage was cropped to the mouth already, and is taken whole.
+    """
 
     way: str
-    """How it was found, in words for the contact sheet."""
-    follow: Callable[[int, Image], Window | None]
-    """The window in a frame, from its number and its grey levels. Call it in order."""
+    follow: Callable[[int, DecodedFrame], Window | None]
     sampled: list[Window | None]
-    """The window in each sampled frame."""
-    has_lips: bool
-    """Whether what it holds looks like a mouth."""
+    view: MouthView
+    mesh: Mesh
+    shots: Shots | None = None
+    cropped: bool = False
 
 
 def plan_trajectory(
     video: Video, sample: Sequence[DecodedFrame], mouth: MouthSettings
 ) -> Trajectory:
     """Choose the way that the settings ask for. Given points are in the middle of the `sample`."""
-    greys, colours = [p.luma() for p in sample], [p.rgb() for p in sample]
+    middle = len(sample) // 2
     if mouth.window:
         window = _given_window(video, *mouth.window)
-        lips = search_lips([window.crop(colour, (144, 108)) for colour in colours])
-        return _fixed("window given", window, len(sample), has_lips=lips is not None)
+        view, mesh = find_view(sample[middle], window, mouth.width)
+        return Trajectory("window given", lambda *_: window, [window] * len(sample), view, mesh)
     if mouth.landmarks:
-        table = read_landmarks(landmarks_file(video.path, mouth.landmarks), video)
-
-        def look_up(index: int, _: Image | None = None) -> Window | None:
-            place = table[index] if 0 <= index < len(table) else None
-            return place and mouth_window(place, mouth.width)
-
-        sampled = [look_up(round(picture.time * video.fps)) for picture in sample]
-        return Trajectory("landmarks", look_up, sampled, _lips_in(colours, sampled, mouth.width))
+        return _from_landmarks(video, sample, mouth.landmarks, mouth.width)
     if mouth.points:
-        left, right, middle = (complex(*mouth.points[i : i + 2]) for i in (0, 2, 4))
+        left, right, centre = (complex(*mouth.points[i : i + 2]) for i in (0, 2, 4))
         _check_inside(video, "points", max(mouth.points[::2]), max(mouth.points[1::2]))
-        talker = mark_talker(greys, len(sample) // 2, between(left, right), middle)
-        follow, sampled = _follow(talker, mouth.width, video.fps)
-        return Trajectory("points given", follow, sampled, _lips_in(colours, sampled, mouth.width))
-    found = find_mouth(greys, colours, mouth.width)
-    if isinstance(found, Talker):
-        return Trajectory("face found", *_follow(found, mouth.width, video.fps), found.has_lips)
+        talker = mark_talker(sample, middle, between(left, right), centre)
+        view, mesh = find_view(sample[middle], mouth_window(talker.rest, mouth.width), mouth.width)
+        return _following("points given", talker, view, mesh, mouth.width, video.fps)
+    try:
+        found = find_mouth(sample, mouth)
+    except WhichFaceError as error:
+        raise WhichFaceError(
+            f"{video.path} {error}. Say which is the talker, counting from 1 on the left: put "
+            "face = 1, say, under [mouth] in study.toml, or give `eigenlips track` --face 1."
+        ) from None
     if found is None:
         raise InputError(
             f"{video.path} shows neither a face nor a mouth. If there is one, click it on the "
             "contact sheet, or give window or points under [mouth] in study.toml."
         )
-    return _fixed("no whole face: window proposed", found, len(sample), has_lips=True)
+    if isinstance(found, Talker):
+        assert found.mesh is not None
+        view = view_of_face(found.mesh, mouth_window(found.rest, mouth.width))
+        return _following("face found", found, view, found.mesh, mouth.width, video.fps)
+    way = "already cropped to the mouth" if found.cropped else "no whole face: window proposed"
+    window, view, mesh, cropped = found
+    return Trajectory(way, lambda *_: window, [window] * len(sample), view, mesh, cropped=cropped)
 
 
-def _fixed(way: str, window: Window, count: int, *, has_lips: bool) -> Trajectory:
-    return Trajectory(way, lambda *_: window, [window] * count, has_lips)
+def _following(
+    way: str, talker: Talker, view: MouthView, mesh: Mesh, width: float, fps: float
+) -> Trajectory:
+    head = HeadFollower(talker, fps)
+
+    def follow(number: int, frame: DecodedFrame) -> Window | None:
+        lips = head.follow(number, frame)
+        return mouth_window(lips, width) if lips else None
+
+    sampled = [mouth_window(e.part(talker.lips), width) if e else None for e in talker.eyes]
+    return Trajectory(way, follow, sampled, view, mesh, head.shots)
+
+
+def _from_landmarks(
+    video: Video, sample: Sequence[DecodedFrame], ending: str, width: float
+) -> Trajectory:
+    table = read_landmarks(landmarks_file(video.path, ending), video)
+
+    def look_up(number: int, _: DecodedFrame) -> Window | None:
+        lips = table[number] if 0 <= number < len(table) else None
+        return mouth_window(lips, width) if lips else None
+
+    sampled = [look_up(round(frame.time * video.fps), frame) for frame in sample]
+    seen = [(frame, window) for frame, window in zip(sample, sampled, strict=True) if window]
+    if not seen:
+        raise InputError(f"{video.path} has landmarks for too few frames. Track all of it.")
+    return Trajectory("landmarks", look_up, sampled, *find_view(*seen[len(seen) // 2], width))
 
 
 def _given_window(video: Video, left: float, top: float, width: float, height: float) -> Window:
@@ -90,30 +130,3 @@ def _check_inside(video: Video, setting: str, x: float, y: float) -> None:
             f"{video.path} is {width}×{height}, and [mouth] {setting} reaches {x:g}, {y:g}. "
             "Click the mouth on the contact sheet to get the right numbers."
         )
-
-
-def _follow(
-    talker: Talker, width: float, fps: float
-) -> tuple[Callable[[int, Image], Window | None], list[Window | None]]:
-    in_face = mouth_window(Window(talker.lips, 1), width)
-    home = last = next(face for face in talker.faces if face)
-    interval = max(1, round(fps / _SEARCHES_A_SECOND))
-
-    def follow(index: int, grey: Image) -> Window | None:
-        nonlocal last
-        face = talker.head.find(grey, last, far=False)
-        if face is None and index % interval == 0:
-            face = talker.head.find(grey, home, far=True)
-        last = face or last
-        return face and face.part(in_face)
-
-    return follow, [face and face.part(in_face) for face in talker.faces]
-
-
-def _lips_in(colours: Sequence[Image], windows: Sequence[Window | None], width: float) -> bool:
-    if not any(windows):
-        return False
-    around = mean_crop(colours, windows, Window(-DROP, 2 / width), (80, 64))
-    guess = whole(around).part(Window(0, 0.5))
-    lips = measure_lips(around, guess)
-    return lips.likely and abs(guess.relative(lips.place).centre) < 0.25

@@ -1,45 +1,62 @@
 """Lip contours for clips. Clips are grey, so their recordings are decoded again for colour."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips import files, parallel
 from eigenlips.corpus.clips import Clip, Token
-from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.mouth.extraction import one_thread
-from eigenlips.corpus.mouth.locating import DROP
-from eigenlips.corpus.windows import Window, whole
+from eigenlips.corpus.media.frames import DecodedFrame
+from eigenlips.corpus.mouth.covering import stretches
+from eigenlips.corpus.mouth.recutting import source_frames
+from eigenlips.corpus.mouth.views import find_view
+from eigenlips.corpus.windows import one_thread, size_of, window_of
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
-from eigenlips.recognition.tracking.evidence import EYE_DISTANCES, WINDOW, Windows, colour_window
-from eigenlips.recognition.tracking.shapes import POINTS, Contours
-from eigenlips.recognition.tracking.tracker import RUN, LipTracker
+from eigenlips.recognition.tracking.lips import Lips, map_lips, no_lips, put_lips
+from eigenlips.recognition.tracking.shapes import Contours
+from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track_run
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 6  # raise it whenever the tracker's answers change
-
-Frames = NDArray[np.int64]
+_METHOD = 7  # raise it whenever the tracker's answers change
 
 
-def track_clips(
+def track_lips(
     clips: Iterable[Clip],
     store: files.StrPath,
     *,
     tokens: Iterable[Token] | None = None,
     preset: Preset = "best",
-) -> dict[str, Contours]:
-    """Return each clip's (time, 20, 2) outer lip, by its name, in the clip's own pixels.
+) -> dict[str, Lips]:
+    """Find the outer and inner lips of imported clips.
 
-    A frame with no mouth is NaN. With `tokens`, so are all frames but theirs, and the tracker
-    adapts to each utterance alone, so that no test token bears on a training token's contours.
-    Results are kept in the folder `store`.
+    Parameters
+    ----------
+    clips : iterable of Clip
+    store : path
+        A folder that keeps the results, so that nothing is tracked twice.
+    tokens : iterable of Token, optional
+        Track their frames only, and each utterance from its own frames alone, so that no test
+        token bears on a training token's contours. The default is every usable frame.
+    preset : {"best", "lucey"}
+
+    Returns
+    -------
+    dict of str to Lips
+        By the clip's name, with a row for each of its frames, in its own pixels.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> clips = eigenlips.corpus.import_recordings("talker", "clips").clips
+    >>> lips = track_lips(clips, "contours")["triple001"]
+    >>> lips.inner.shape == (len(clips[0].frames), 20, 2)
+    True
     """
     clips, tracker = list(clips), LipTracker(preset)
     spoken: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
@@ -52,58 +69,70 @@ def track_clips(
     work = partial(_stored, tracker=tracker, store=Path(store).absolute())
     with one_thread():
         found = parallel.each(work, jobs, title="Tracking lips", threads=True)
-    return {clip.name: contours for clip, contours in zip(clips, found, strict=True)}
+    return {clip.name: lips for clip, lips in zip(clips, found, strict=True)}
 
 
-def _stored(job: tuple[Clip, list[list[int]] | None], tracker: LipTracker, store: Path) -> Contours:
+def track_clips(
+    clips: Iterable[Clip],
+    store: files.StrPath,
+    *,
+    tokens: Iterable[Token] | None = None,
+    preset: Preset = "best",
+) -> dict[str, Contours]:
+    """Find the outer lips of imported clips, from which eigencontours are made.
+
+    Parameters
+    ----------
+    clips, store, tokens, preset
+        As for `track_lips`.
+
+    Returns
+    -------
+    dict of str to ndarray, shape (n_frames, 20, 2)
+        By the clip's name, in its own pixels. A frame that is not tracked is NaN.
+    """
+    found = track_lips(clips, store, tokens=tokens, preset=preset)
+    return {name: lips.contours for name, lips in found.items()}
+
+
+def _stored(job: tuple[Clip, list[list[int]] | None], tracker: LipTracker, store: Path) -> Lips:
     clip, groups = job
     key = files.fingerprint(_METHOD, clip.store.stem, tracker.preset, groups)
     path = store / f"{key[:32]}.npz"
-    with suppress(FileNotFoundError, InputError, KeyError):
-        return files.load_arrays(path, _KIND, _VERSION)[0]["contours"]
-    contours = np.full((len(clip.usable), POINTS, 2), np.nan, np.float32)
-    to_clip = _view(clip).to_source(WINDOW)
-    for frames, windows in _colour_windows(clip, to_clip, _runs(clip, groups)):
-        contours[frames] = tracker.track(windows).contours @ to_clip[:, :2].T + to_clip[:, 2]
-    files.save_arrays(path, _KIND, _VERSION, {"contours": contours})
-    return contours
+    with suppress(FileNotFoundError, InputError, TypeError):
+        return Lips(**files.load_arrays(path, _KIND, _VERSION)[0])
+    lips = no_lips(len(clip.usable))
+    for numbers, frames in _runs(clip, _spans(clip, groups)):
+        windows = [window_of(to_source, clip.mouth.size) for to_source in clip.to_source[numbers]]
+        middle = len(frames) // 2
+        view, _ = find_view(frames[middle], windows[middle], clip.mouth.width)
+        to_clip = np.array([cv2.invertAffineTransform(m) for m in clip.to_source[numbers]])
+        put_lips(lips, numbers, map_lips(track_run(tracker, frames, windows, view), to_clip))
+    files.save_arrays(path, _KIND, _VERSION, vars(lips))
+    return lips
 
 
-def _runs(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[Frames]:
-    usable = np.flatnonzero(clip.usable)
-    chosen = [usable] if groups is None else [np.intersect1d(usable, group) for group in groups]
-    return [
-        run
-        for frames in chosen
-        if len(frames)
-        for run in np.array_split(frames, math.ceil(len(frames) / RUN))
-    ]
+def _spans(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[list[int]]:
+    """Return the start and stop of each unbroken run of usable frames within a group."""
+    if groups is None:
+        return stretches(clip.usable)
+    numbers = np.arange(len(clip.usable))
+    return [span for group in groups for span in stretches(clip.usable & np.isin(numbers, group))]
 
 
-def _view(clip: Clip) -> Window:
-    """Return, in the clip's pixels, the window that frames the mouth as the tracker expects."""
-    zoom = 1 if clip.mouth.window else EYE_DISTANCES / clip.mouth.width
-    return whole(clip.frames[0]).part(Window(DROP * (zoom - 1), zoom))
-
-
-def _colour_windows(
-    clip: Clip, to_clip: NDArray[np.float64], runs: list[Frames]
-) -> Iterator[tuple[Frames, Windows]]:
-    """Yield each run with its windows, as soon as the decoder has passed its last frame."""
-    if not runs:
-        return
-    to_source = clip.to_source @ np.vstack([to_clip, [0, 0, 1]])
-    wanted = np.bincount(np.concatenate(runs))
-    waiting = sorted(runs, key=lambda run: -run[-1])
-    held = {}
-    with open_video(clip.source, fields=clip.mouth.fields, still_fps=clip.mouth.still_fps) as video:
-        for index, picture in zip(range(len(wanted)), video, strict=False):
-            if wanted[index]:
-                held[index] = colour_window(picture, to_source[index])
-            while waiting and waiting[-1][-1] == index:
-                run = waiting.pop()
-                yield run, np.array([held[frame] for frame in run])
-                wanted[run] -= 1
-                held = {frame: crop for frame, crop in held.items() if wanted[frame]}
-    if waiting:
-        raise InputError(f"{clip.source} has changed since it was imported. Import it again.")
+def _runs(clip: Clip, spans: list[list[int]]) -> Iterator[tuple[slice, list[DecodedFrame]]]:
+    """Yield the spans' frames, a few at a time, as the decoder passes them."""
+    starting = defaultdict(list)
+    held: dict[int, list[DecodedFrame]] = {}  # by the stop of their span
+    for start, stop in spans:
+        starting[start].append(stop)
+    for number, frame in enumerate(
+        source_frames(clip, max((stop for _, stop in spans), default=0))
+    ):
+        held |= {stop: [] for stop in starting.pop(number, [])}
+        for stop, frames in list(held.items()):
+            frames.append(frame)
+            if number + 1 == stop or len(frames) == run_length(size_of(frame)):
+                yield slice(number + 1 - len(frames), number + 1), frames
+                held[stop] = []
+        held.pop(number + 1, None)

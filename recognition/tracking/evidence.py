@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.windows import Window
-from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours
+from eigenlips.arrays import Floats32
+from eigenlips.corpus.media.frames import Image
+from eigenlips.corpus.windows import Points
+from eigenlips.recognition.tracking.shapes import POINTS, RIGHT
 
-WINDOW = (96, 72)
-"""Width and height of the pictures that are tracked. Every length here is in their pixels."""
+SIDE = 96
+"""The width and height of the pictures that are tracked. Every length here is in their pixels."""
 
 EYE_DISTANCES = 1.5
 """The width of the face that they span. A resting mouth fills a little over half of it."""
@@ -38,10 +39,8 @@ PROBES = np.array(
 )
 """A contour's point, the map it reads, two points, and whether it looks across their chord."""
 
-Windows = NDArray[np.uint8]
-"""(time, 72, 96, 3) RGB."""
-Maps = NDArray[np.float32]
-"""(5, time, 72, 96)"""
+Maps = Floats32
+"""(5, time, 96, 96)"""
 
 _Plane = NDArray[Any]  # OpenCV's types do not say that these stay float32
 
@@ -51,46 +50,43 @@ _HALF_TRUSTED = 0.2  # the contrast in redness at which colour and shading count
 _BATCH = 8  # frames, so that the work stays in the processor's cache
 
 
-def colour_window(picture: DecodedFrame, to_source: NDArray[np.float64]) -> Image:
-    """Cut out the window whose pixels the (2, 3) `to_source` maps into the picture."""
-    x, y, origin = map(complex, *to_source)
-    centre = origin + x * (WINDOW[0] - 1) / 2 + y * (WINDOW[1] - 1) / 2
-    return Window(centre, x * WINDOW[0]).crop(picture.rgb(), WINDOW)
-
-
-def find_evidence(windows: Windows) -> Maps:
-    """Return the five maps of each frame. They are 0 on plain skin, and 0.3 at a clear edge."""
-    redness, light = _channels(windows[:: max(1, len(windows) // 4), 10:62, 20:76])
+def find_evidence(pictures: Image) -> Maps:
+    """Return the five maps of each RGB picture. Plain skin gives 0, and a clear edge 0.3."""
+    redness, light = redness_and_light(pictures[:: max(1, len(pictures) // 4), 22:74, 20:76])
     colour = float(np.ptp(np.percentile(_solid(redness)[::2, ::2], [30, 95])))
     shading = float(np.ptp(np.percentile(light[::2, ::2], [10, 90])))
     trust = colour**2 / (colour**2 + _HALF_TRUSTED**2)
-    maps = np.empty((5, *windows.shape[:3]), dtype=np.float32)
-    for first in range(0, len(windows), _BATCH):
-        redness, light = _channels(windows[first : first + _BATCH])
+    maps = np.empty((5, *pictures.shape[:3]), dtype=np.float32)
+    for first in range(0, len(pictures), _BATCH):
+        redness, light = redness_and_light(pictures[first : first + _BATCH])
         found = _maps(redness / (colour + 0.2), light / (shading + 0.1), trust)
         for whole, part in zip(maps, found, strict=True):
-            whole[first : first + _BATCH] = part.reshape(-1, *windows.shape[1:3])
+            whole[first : first + _BATCH] = part.reshape(-1, *pictures.shape[1:3])
     return maps
 
 
-def read_probes(maps: Maps, frames: NDArray[np.int64], contours: Contours) -> NDArray[np.float32]:
-    """Return the evidence at each probe of (frames, candidates, 20, 2) `contours`."""
-    at = np.rint(contours[:, :, PROBES[:, 0]]).astype(int).clip(0, np.subtract(WINDOW, 1))
-    found: NDArray[np.float32] = maps[PROBES[:, 1], frames[:, None, None], at[..., 1], at[..., 0]]
+def read_maps(maps: Maps, places: Points) -> Floats32:
+    """Return the evidence at (time, probes, steps) `places`, each probe from its own map."""
+    found = np.empty(places.shape, np.float32)
+    x = places.real.clip(0, SIDE - 1).astype(np.float32)
+    y = (places.imag.clip(0, SIDE - 1) + SIDE * PROBES[:, 1, None]).astype(np.float32)
+    for time in range(len(places)):
+        stacked = maps[:, time].reshape(-1, SIDE)
+        found[time] = cv2.remap(stacked, x[time], y[time], cv2.INTER_LINEAR)
     return found
 
 
-def measure_confidence(maps: Maps, contours: Contours) -> NDArray[np.float32]:
-    """Return the share of each frame's contour whose evidence stands clear of the clutter."""
-    clutter = np.abs(maps[[UPPER, LOWER], :, 8:64:2, 16:80:2]).mean(axis=(0, 2, 3))
-    found = read_probes(maps, np.arange(len(contours)), contours[:, None])[:, 0]
-    share: NDArray[np.float32] = (found / (3 * clutter[:, None] + 0.12)).clip(0, 1).mean(axis=1)
+def measure_confidence(maps: Maps, contours: Points) -> Floats32:
+    """Return the share of each (time, 20) contour whose evidence stands clear of the clutter."""
+    clutter = np.abs(maps[[UPPER, LOWER], :, 20:76:2, 16:80:2]).mean(axis=(0, 2, 3))
+    found = read_maps(maps, contours[:, PROBES[:, 0], None])[..., 0]
+    share: Floats32 = (found / (3 * clutter[:, None] + 0.12)).clip(0, 1).mean(axis=1)
     return share
 
 
-def _channels(windows: Windows) -> tuple[_Plane, _Plane]:
+def redness_and_light(pictures: Image) -> tuple[_Plane, _Plane]:
     """Return log redness and log brightness, with the frames one under another."""
-    logs = cv2.LUT(windows.reshape(-1, *windows.shape[2:]), _LOG)
+    logs = cv2.LUT(pictures.reshape(-1, *pictures.shape[2:]), _LOG)
     redness, light = cv2.split(cv2.transform(logs, _REDNESS_AND_LIGHT))
     return redness, light
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.corpus.windows import as_xy
+
 POINTS = 20
 """Points on a contour, clockwise. Point 0 is the corner on the image's left, and 10 the other."""
 
@@ -57,7 +59,7 @@ def standard_shapes(landmarks: ArrayLike) -> Contours:
             for lip in map(np.sort, (z[: right + 1], np.append(z[right:], z[0])))
         )
         shapes.append(np.hstack([top, bottom[-2:0:-1]]))
-    return _as_points(np.array(shapes))
+    return as_xy(np.array(shapes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,16 @@ class ShapeModel:
     """An active shape model: a contour is ``mean + b @ modes`` (equation 1), with b ~ N(0, I).
 
     Position, size and tilt are among the modes, so that a fit is one linear problem.
+
+    Attributes
+    ----------
+    mean : ndarray, shape (20, 2)
+    modes : ndarray, shape (n_modes, 20, 2)
+        Principal components, each scaled by its standard deviation.
     """
 
     mean: NDArray[np.float32]
-    """(20, 2)"""
     modes: NDArray[np.float32]
-    """(modes, 20, 2) principal components, each scaled by its standard deviation."""
 
     @classmethod
     def of(cls, shapes: Contours) -> "ShapeModel":
@@ -94,6 +100,18 @@ class ShapeModel:
         modes = self.modes.reshape(len(self.modes), -1)
         return self._principal(mean, (own.T @ own / len(own) + modes.T @ modes) / 2)
 
+    def draw_towards(self, outlines: NDArray[np.complex128]) -> NDArray[np.complex128]:
+        """Return (count, 20) outer lips half way from their own shapes to this standard model's."""
+        shapes = standard_shapes(as_xy(outlines))
+        heights = shapes[..., 1]
+        # The model gives the form. Each outline keeps its own top and bottom.
+        form = (self.mean[:, 1] - self.mean[:, 1].min()) / np.ptp(self.mean[:, 1])
+        usual = heights.min(axis=1, keepdims=True) + form * np.ptp(heights, axis=1, keepdims=True)
+        usual[:, [0, RIGHT]] = 0
+        blend = shapes[..., 0] + 1j * (heights + usual) / 2
+        left, right = outlines[:, [0]], outlines[:, [RIGHT]]
+        return np.asarray(left + (blend + 1) / 2 * (right - left), complex)
+
     @classmethod
     def _principal(cls, mean: NDArray[np.float32], covariance: NDArray[np.float64]) -> "ShapeModel":
         variances, vectors = np.linalg.eigh(covariance)
@@ -105,7 +123,3 @@ class ShapeModel:
 def family_model() -> ShapeModel:
     """Return the model of `lip_family`."""
     return ShapeModel.of(lip_family())
-
-
-def _as_points(z: NDArray[np.complex128]) -> Contours:
-    return np.stack([z.real, z.imag], axis=-1).astype(np.float32)

@@ -9,22 +9,31 @@ from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, atomic
+from eigenlips.recognition.tracking.lips import Lips
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours, standard_shapes
-from eigenlips.tables import read_rows
+from eigenlips.tables import parse_number, read_rows
 
-HEADER = ",".join(["frame", *(f"{axis}{point}" for point in range(POINTS) for axis in "xy")])
+_COORDINATES = [f"{axis}{point}" for point in range(POINTS) for axis in "xy"]
 
+HEADER = ",".join(["frame", *_COORDINATES])
+"""How every table of contours begins."""
+
+_MORE_COLUMNS = [*(f"inner_{name}" for name in _COORDINATES), "width", "height", "opening"]
 _MIN_POINTS = 6
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 
 
-def write_contours(path: StrPath, contours: Contours) -> None:
-    """Write a row for each frame, with empty cells for NaN. Pixel centres are whole numbers in
-    `contours`, and halves in the file."""
-    cells = ",%.2f" * (2 * POINTS)
+def write_contours(path: StrPath, lips: Lips) -> None:
+    """Write a row for each frame, with empty cells for NaN.
+
+    Pixel centres are whole numbers in `lips`, and halves in the file.
+    """
+    outer, inner = (part.reshape(-1, 2 * POINTS) + 0.5 for part in (lips.contours, lips.inner))
+    rows = np.column_stack([outer, inner, lips.width, lips.height, lips.opening])
+    cells = ",%.2f" * rows.shape[1]
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(HEADER + "\n")
-        for frame, row in enumerate(contours.reshape(-1, 2 * POINTS) + 0.5):
+        file.write(",".join([HEADER, *_MORE_COLUMNS]) + "\n")
+        for frame, row in enumerate(rows):
             file.write(f"{frame}{(cells % tuple(row.tolist())).replace('nan', '')}\n")
 
 
@@ -74,10 +83,7 @@ def _outlines(path: StrPath) -> Iterator[tuple[int, NDArray[np.float64]]]:
 
 
 def _number(cell: str, path: StrPath, line: int) -> float:
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        value = math.nan
+    value = parse_number(cell)
     if not math.isfinite(value):
         raise InputError(
             f"{path}, line {line}, has {cell!r} for a coordinate. Give a number of pixels, or "

@@ -1,114 +1,142 @@
-"""The outer lip through a whole recording, in one pass and in the recording's own pixels."""
+"""The lips through a whole recording, in one pass and in the recording's own pixels."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eigenlips import parallel
+from eigenlips.corpus.doubts import MISSED, describe_frames
+from eigenlips.corpus.faces.talkers import WhichFaceError
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.media.video import Video
-from eigenlips.corpus.mouth.cropping import crop_pictures
-from eigenlips.corpus.mouth.extraction import SAMPLE
+from eigenlips.corpus.mouth.covering import stretches
+from eigenlips.corpus.mouth.cropping import Crop, Cropper, Findings
+from eigenlips.corpus.mouth.extraction import take_sample
 from eigenlips.corpus.mouth.trajectories import plan_trajectory
+from eigenlips.corpus.mouth.views import MouthView, mouth_window
 from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.windows import crop_colour
 from eigenlips.errors import InputError
-from eigenlips.recognition.tracking.evidence import EYE_DISTANCES, WINDOW, colour_window
-from eigenlips.recognition.tracking.shapes import POINTS, Contours
-from eigenlips.recognition.tracking.tracker import RUN, LipTracker
+from eigenlips.recognition.tracking.lips import Lips, no_lips, put_lips
+from eigenlips.recognition.tracking.shapes import Contours
+from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track_run
 
-_Seen = tuple[Image, NDArray[np.float64]] | None
-"""A frame's colour window and the affine map from it to the frame, or None if it is unusable."""
+SNAPSHOT = (192, 144)
+"""The width and height of a `Snapshot`."""
+
+_SNAPSHOT_WIDTH = 1.5  # eye distances
+_MOST_SNAPSHOTS = 32  # of a recording, since some may turn out to be covered
 
 
 class Snapshot(NamedTuple):
-    """One tracked frame, to be looked at."""
+    """One tracked frame, to be looked at.
+
+    Attributes
+    ----------
+    confidence : float
+    frame : int
+    picture : ndarray of uint8, shape (144, 192, 3)
+    contours : ndarray, shape (2, 20, 2)
+        The outer and the inner lip, in the picture's pixels.
+    """
 
     confidence: float
     frame: int
-    window: Image
-    contour: Contours
-    """In the window's pixels."""
+    picture: Image
+    contours: Contours
 
 
 class Tracked(NamedTuple):
-    """What was found in a recording."""
+    """What was found in a recording.
 
-    contours: Contours
-    """(time, 20, 2), NaN where there is no mouth."""
-    confidence: NDArray[np.float32]
+    Attributes
+    ----------
+    lips : Lips
+    least_sure : Snapshot or None
+    problems : list of str
+        Why frames have no contour.
+    """
+
+    lips: Lips
     least_sure: Snapshot | None
-    problem: str
-    """Why no frame has a contour, if none has."""
+    problems: list[str]
 
 
 def track_video(
-    video: Video, mouth: MouthSettings, tracker: LipTracker, *, show_progress: bool = False
+    video: Video,
+    mouth: MouthSettings,
+    tracker: LipTracker,
+    *,
+    accepted: bool = False,
+    show_progress: bool = False,
 ) -> Tracked:
-    """Find the mouth as an import does, and track it a run of frames at a time."""
-    mouth = mouth.model_copy(update={"size": WINDOW, "width": EYE_DISTANCES})
-    pictures: Iterable[DecodedFrame] = video
-    if show_progress:
-        pictures = parallel.progress(video, video.path.name, round(video.seconds * video.fps))
-    problem = f"{video.path} shows no lips that can be tracked. Check that they are in view."
+    """Find the mouth as an import does, and track it a run of frames at a time.
+
+    A window that seems to hold no mouth gives no contours, unless the recording is `accepted`.
+    """
     try:
-        seen = _mouths(video, pictures, mouth)
+        sample = take_sample(video)
+        trajectory = plan_trajectory(video, sample, mouth)
+    except WhichFaceError:
+        raise
     except InputError as error:
-        seen, problem = (None for _ in pictures), str(error)
+        return Tracked(no_lips(sum(1 for _ in video)), None, [str(error)])
+    frames: Iterable[DecodedFrame] = video
+    if show_progress:
+        frames = parallel.progress(video, video.path.name, round(video.seconds * video.fps))
+    cropper = Cropper(trajectory, sample, mouth, video.fps)
+    crops = cropper.crops(frames)
 
-    all_contours: list[Contours] = []
-    all_confidence: list[NDArray[np.float32]] = []
-    examples: list[Snapshot] = []
-    while run := list(islice(seen, RUN)):
-        contours, confidence, example = _track_run(run, RUN * len(all_contours), tracker)
-        all_contours.append(contours)
-        all_confidence.append(confidence)
-        examples = sorted(filter(None, [*examples, example]), key=lambda e: e.confidence)[:1]
-    found = np.concatenate(all_contours), np.concatenate(all_confidence)
-    return Tracked(*found, examples[0], "") if examples else Tracked(*found, None, problem)
+    parts: list[tuple[slice, Lips]] = []
+    snapshots: list[Snapshot] = []
+    count = 0
+    while run := list(islice(crops, run_length(video.size))):
+        for start, stop in stretches(np.array([crop.intact for crop in run])):
+            intact = run[start:stop]
+            windows = [crop.window for crop in intact]
+            found = track_run(tracker, [crop.frame for crop in intact], windows, trajectory.view)
+            parts.append((slice(count + start, count + stop), found))
+            snapshots += _snapshots(intact, found, trajectory.view, count + start)
+        snapshots = sorted(snapshots, key=lambda shot: shot.confidence)[:_MOST_SNAPSHOTS]
+        count += len(run)
 
-
-def _mouths(
-    video: Video, pictures: Iterable[DecodedFrame], mouth: MouthSettings
-) -> Iterator[_Seen]:
-    sample = video.sample(SAMPLE)
-    trajectory = plan_trajectory(video, sample, mouth) if sample else None
-    if trajectory is None or not any(trajectory.sampled):
-        raise InputError(f"{video.path} has too few sound frames with a mouth. Check the file.")
-    waiting: deque[DecodedFrame] = deque()  # crops lag behind the decoder while a gap is bridged
-
-    def noted() -> Iterator[DecodedFrame]:
-        for picture in pictures:
-            waiting.append(picture)
-            yield picture
-
-    def in_colour(to_source: NDArray[np.float64], usable: bool) -> _Seen:
-        picture = waiting.popleft()
-        return (colour_window(picture, to_source), to_source) if usable else None
-
-    crops = crop_pictures(noted(), video.fps, trajectory, sample, mouth)
-    return (in_colour(to_source, usable) for _, to_source, usable in crops)
+    lips, findings = no_lips(count), cropper.findings
+    for span, found in parts:
+        put_lips(lips, span, found)
+    unusable = np.flatnonzero(~findings.usable | (findings.missed and not accepted))
+    put_lips(lips, unusable, no_lips(len(unusable)))
+    least_sure = next((shot for shot in snapshots if lips.found[shot.frame]), None)
+    return Tracked(lips, least_sure, _problems(video, findings, accepted, lips))
 
 
-def _track_run(
-    run: list[_Seen], first: int, tracker: LipTracker
-) -> tuple[Contours, NDArray[np.float32], Snapshot | None]:
-    contours = np.full((len(run), POINTS, 2), np.nan, np.float32)
-    confidence = np.zeros(len(run), np.float32)
-    usable = [index for index, seen in enumerate(run) if seen]
-    if not usable:
-        return contours, confidence, None
-    windows, maps = (np.array(part) for part in zip(*filter(None, run), strict=True))
-    found, sure = tracker.track(windows)
-    contours[usable] = found @ maps[:, :, :2].swapaxes(1, 2) + maps[:, None, :, 2]
-    confidence[usable] = sure
-    if np.isnan(found).all():
-        return contours, confidence, None
-    least = np.where(np.isnan(found[:, 0, 0]), np.inf, sure).argmin()
-    example = Snapshot(
-        sure[least], first + usable[least], windows[least].copy(), found[least].copy()
-    )
-    return contours, confidence, example
+def _snapshots(crops: list[Crop], lips: Lips, view: MouthView, first: int) -> list[Snapshot]:
+    """Return the least sure frame of each third of a run."""
+    snapshots = []
+    for third in np.array_split(np.flatnonzero(lips.found), 3):
+        if not len(third):
+            continue
+        number = int(third[lips.confidence[third].argmin()])
+        area = mouth_window(crops[number].window.part(view.lips), _SNAPSHOT_WIDTH)
+        to_source = area.to_source(SNAPSHOT)
+        both = np.array([lips.contours[number], lips.inner[number]]) - to_source[:, 2]
+        contours = (both @ np.linalg.inv(to_source[:, :2]).T).astype(np.float32)
+        picture = crop_colour(crops[number].frame, area, SNAPSHOT)
+        snapshots.append(
+            Snapshot(float(lips.confidence[number]), first + number, picture, contours)
+        )
+    return snapshots
+
+
+def _problems(video: Video, findings: Findings, accepted: bool, lips: Lips) -> list[str]:
+    if findings.missed and not accepted:
+        return [f"{video.path}: {MISSED} Its table is empty. A study's [mouth] can mend that."]
+    problems = [
+        f"{video.path}: {describe_frames(kind, stretches(flags), video.fps)}"
+        for kind, flags in (("covered", findings.covered), ("stranger", findings.stranger))
+        if flags.any()
+    ]
+    if not problems and not lips.found.any():
+        return [f"{video.path} shows no lips that can be tracked. Check that they are in view."]
+    return problems

@@ -24,11 +24,23 @@ def open_recordings(
     vocabulary: Vocabulary | None = None,
     store: Path | None = None,
 ) -> Iterator[Corpus]:
-    """Import a file or a folder into `store`, or into one that lasts as long as the block.
+    """Import some recordings for as long as a ``with`` block lasts.
 
-    A study's folder gives that study's clips, by its own settings, and no other command changes
-    them during the block. It is an error if every recording is left out;
-    otherwise the caller reports those that are.
+    It is an error if every recording is left out. Otherwise the caller reports those that are.
+
+    Parameters
+    ----------
+    path : path
+        A recording or a folder. A study's folder gives that study's clips, by its own settings,
+        and no other command changes them during the block.
+    need_words, mouth, vocabulary
+        As for `eigenlips.corpus.import_recordings`. A study has its own.
+    store : Path, optional
+        A folder that keeps the clips. The default is deleted when the block ends.
+
+    Yields
+    ------
+    Corpus
     """
     path = Path(path)
     if study := study_at(path):

@@ -17,16 +17,18 @@ from eigenlips.corpus.media.containers import (
     numbered_stills,
 )
 from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.mouth.extraction import one_thread
-from eigenlips.corpus.settings import MouthSettings
+from eigenlips.corpus.settings import MouthSettings, is_named
+from eigenlips.corpus.windows import one_thread
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
+from eigenlips.outputs import check_replaceable
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking import tables as lip_tables
 from eigenlips.recognition.tracking.overview import draw_overview
 from eigenlips.recognition.tracking.shapes import family_model
 from eigenlips.recognition.tracking.tracker import LipTracker
 from eigenlips.recognition.tracking.video import Snapshot, track_video
+from eigenlips.study.destinations import check_destination, check_not_labels
 from eigenlips.study.folder import study_at
 
 log = logging.getLogger(__name__)
@@ -38,7 +40,7 @@ _CUT = 8.0  # the mean change in grey level between two pictures that are not on
 
 @dataclass(frozen=True)
 class _Outcome:
-    problem: str
+    problems: list[str]
     frames: int = 0
     tracked: int = 0
     least_sure: Snapshot | None = None
@@ -50,21 +52,50 @@ def track(
     *,
     preset: Preset = "best",
     landmarks: StrPath | None = None,
+    face: int | None = None,
 ) -> str:
-    """Write ``NAME.csv`` in `output` for each video or still, and return a summary.
+    """Find the lips in every frame, and write ``NAME.csv`` for each video or still.
 
-    Each frame's confidence goes to ``confidence/NAME.tsv``, and the least sure frames to
-    ``overview.png``. `landmarks` is a table of outer lips that refines the shape model.
+    Parameters
+    ----------
+    recordings : path
+        A video, a still, a folder of them, or a study, whose ``[mouth]`` settings then apply.
+    output : path
+        The folder for the tables. Each frame's confidence goes to ``confidence/NAME.tsv`` in it,
+        and the least sure frames to ``overview.png``.
+    preset : {"best", "lucey"}
+    landmarks : path, optional
+        A table of outer lips, towards whose shape the contours are drawn.
+    face : int, optional
+        Which face is the talker's, counting from 1 on the left, where several talk.
+
+    Returns
+    -------
+    str
+        A summary.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> print(track("talker", "contours"))
+    Found the lips in ... frames. Tables for 1 of 1 recordings are in ...
     """
     root, output, mouth = Path(recordings).absolute(), Path(output).absolute(), MouthSettings()
     if study := study_at(root):
         root, mouth = study.recordings, study.settings.mouth
-    model = family_model()
+    if face is not None:
+        if face < 1:
+            raise InputError(f"face is {face}. Count the faces from 1, on the left.")
+        mouth = mouth.model_copy(update={"face": face})
+    check_destination(output, study)
+    model, inputs = None, []
     if landmarks is not None:
-        model = model.refined(lip_tables.read_shapes(landmarks))
-    sources = _sources(root, output)
+        model, inputs = family_model().refined(lip_tables.read_shapes(landmarks)), [Path(landmarks)]
+    sources = {n: path for n, path in _sources(root, output).items() if not is_named(n, mouth.drop)}
+    if not sources:
+        raise InputError(f"Every recording in {root} is dropped. Change drop under [mouth].")
     for name, source in sources.items():
-        _check_target(output / f"{name}.csv", source, landmarks)
+        _check_table(output / f"{name}.csv", source, inputs)
 
     alone = len(sources) == 1  # then the progress bar counts frames
     tracker = LipTracker(preset, model)
@@ -74,20 +105,25 @@ def track(
             outcomes = [work(*sources.items())]
         else:
             outcomes = parallel.each(work, sources.items(), title="Tracking lips", threads=True)
-    done = [outcome for outcome in outcomes if outcome.frames]
+    return _report(dict(zip(sources, outcomes, strict=True)), output)
+
+
+def _report(outcomes: dict[str, _Outcome], output: Path) -> str:
+    """Warn of the problems, draw the overview, and return the summary."""
+    problems = [problem for outcome in outcomes.values() for problem in outcome.problems]
+    done = [outcome for outcome in outcomes.values() if outcome.frames]
     if not done:
-        raise InputError(outcomes[0].problem)
-    for outcome in outcomes:
-        if outcome.problem:
-            log.warning("%s", outcome.problem)
-    examples = {n: o.least_sure for n, o in zip(sources, outcomes, strict=True) if o.least_sure}
+        raise InputError(problems[0])
+    for problem in problems:
+        log.warning("%s", problem)
     summary = (
         f"Found the lips in {sum(o.tracked for o in done):,} of {sum(o.frames for o in done):,} "
         f"frames. Tables for {len(done):,} of {len(outcomes):,} recordings are in {output}."
     )
-    if not examples:
+    snapshots = {name: o.least_sure for name, o in outcomes.items() if o.least_sure}
+    if not snapshots:
         return summary
-    draw_overview(output / _OVERVIEW, examples)
+    draw_overview(output / _OVERVIEW, snapshots)
     return f"{summary}\nThe least sure frames, to check by eye: {output / _OVERVIEW}"
 
 
@@ -124,33 +160,30 @@ def _is_one_take(folder: Path) -> bool:
     return bool(np.median(changes) < _CUT)
 
 
-def _check_target(table: Path, source: Path, landmarks: StrPath | None) -> None:
-    if table.parent.resolve() == source.parent.resolve():
-        cause = f"{table} would be taken for the label file of {source.name}"
-    elif not table.exists():
-        return
-    elif landmarks is not None and table.samefile(landmarks):
-        cause = f"{table} holds your landmarks, and would be overwritten"
-    else:
-        with table.open("rb") as file:
-            if file.readline(1000).strip() == lip_tables.HEADER.encode():
-                return
-        cause = f"{table} is not a table of contours, and would be overwritten"
-    raise InputError(f"{cause}. Choose another folder for the output.")
+def _check_table(table: Path, source: Path, inputs: list[Path]) -> None:
+    if table.parent.resolve() == source.parent.resolve():  # a folder of stills too
+        raise InputError(
+            f"{table} would be taken for the labels of {source.name}. Choose another folder for "
+            "the output."
+        )
+    check_not_labels(table)
+    check_replaceable(table, lip_tables.HEADER, "a table of contours", inputs=inputs)
 
 
 def _track_one(
     job: tuple[str, Path], tracker: LipTracker, mouth: MouthSettings, output: Path, alone: bool
 ) -> _Outcome:
     name, source = job
+    accepted = is_named(name, mouth.accept)
     try:
         with open_video(
             source, fields=mouth.fields, still_fps=mouth.still_fps, threads=parallel.cores()
         ) as video:
-            found = track_video(video, mouth.of(name), tracker, show_progress=alone)
+            lips, least_sure, problems = track_video(
+                video, mouth.of(name), tracker, accepted=accepted, show_progress=alone
+            )
     except InputError as error:
-        return _Outcome(str(error))
-    lip_tables.write_confidence(output / "confidence" / f"{name}.tsv", found.confidence)
-    lip_tables.write_contours(output / f"{name}.csv", found.contours)
-    tracked = int(np.isfinite(found.contours[:, 0, 0]).sum())
-    return _Outcome(found.problem, len(found.contours), tracked, found.least_sure)
+        return _Outcome([str(error)])
+    lip_tables.write_confidence(output / "confidence" / f"{name}.tsv", lips.confidence)
+    lip_tables.write_contours(output / f"{name}.csv", lips)
+    return _Outcome(problems, len(lips.found), int(lips.found.sum()), least_sure)

@@ -1,16 +1,17 @@
 """The import step: a study's recordings to mouth clips with their words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from eigenlips import files, listings
-from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.clips import Clip, Clips
 from eigenlips.corpus.importing import Corpus, LeftOut, import_recordings
-from eigenlips.corpus.store import describe_clip, load_clip
+from eigenlips.corpus.settings import is_named
+from eigenlips.corpus.store import copy_clip, describe_clip, is_intact, load_clip
 from eigenlips.errors import InputError
-from eigenlips.study.folder import Study
-from eigenlips.study.pipeline.stamps import load_stamp
+from eigenlips.study.folder import Study, as_study
+from eigenlips.study.pipeline.stamps import is_frozen, load_stamp
 from eigenlips.tables import read_rows
 
 _KIND, _VERSION = "clip-index", 1
@@ -18,15 +19,20 @@ _KIND, _VERSION = "clip-index", 1
 
 def import_study(study: Study) -> str:
     """Find the mouths and the words, and write the contact sheet and the list of those left out."""
-    from eigenlips.corpus.contact_sheet import find_doubts, write_contact_sheet
+    from eigenlips.corpus.contact_sheet import write_contact_sheet
     from eigenlips.study.steps.aligning import align_study
 
+    if is_frozen(study):
+        return _restore_clips(study)
     unaligned = align_study(study)
     settings = study.settings
     corpus = import_recordings(
         study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
     )
-    left_out = [replace(x, reason=unaligned.get(x.name, x.reason)) for x in corpus.left_out]
+    left_out = [
+        left if is_named(left.name, settings.mouth.drop) else _explained(left, unaligned)
+        for left in corpus.left_out
+    ]
     corpus = replace(corpus, left_out=left_out)
     words = settings.vocabulary.words
     sheet = write_contact_sheet(corpus, study.clips, study.import_results, words)
@@ -38,16 +44,50 @@ def import_study(study: Study) -> str:
         for clip in corpus.clips
     ]
     files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries})
+    return _summary(corpus, words, sheet.relative_to(study.root))
 
-    tokens = sum(word.text in words for clip in corpus.clips for word in clip.words)
-    synthetic = " of a synthetic talker" if all(clip.synthetic for clip in corpus.clips) else ""
+
+def _explained(left: LeftOut, unaligned: Mapping[str, str]) -> LeftOut:
+    """Give the aligner's reason, for a recording that has no labels because it failed."""
+    return replace(left, reason=unaligned.get(left.name, left.reason))
+
+
+def _summary(corpus: Corpus, words: Collection[str], sheet: Path) -> str:
+    clips = corpus.clips
+    recordings = "1 recording" if len(clips) == 1 else f"{len(clips)} recordings"
+    if all(clip.synthetic for clip in clips):
+        recordings += " of a synthetic talker"
+    tokens = sum(word.text in words for clip in clips for word in clip.words)
+    doubtful = sum(clip.name in corpus.doubts for clip in clips)
+    left_out = f"{len(corpus.left_out)} left out"
+    if corpus.held:
+        left_out += f" ({len(corpus.held)} of them held back until you accept or drop them)"
     summary = (
-        f"{len(corpus.clips)} recording{'s' * (len(corpus.clips) > 1)}{synthetic} "
-        f"with {tokens} of the vocabulary's words; "
-        f"{len(find_doubts(corpus, words))} doubtful, {len(left_out)} left out. "
-        f"See {sheet.relative_to(study.root)}."
+        f"{recordings} with {tokens} of the vocabulary's words; {doubtful} doubtful, {left_out}. "
+        f"See {sheet}."
     )
-    return f"{summary}\nThe first left out: {left_out[0].reason}" if left_out else summary
+    if corpus.left_out:
+        summary += f"\nThe first left out: {corpus.left_out[0].reason}"
+    return summary
+
+
+def _restore_clips(study: Study) -> str:
+    """Cut again those clips of a frozen study that are lost, and touch no other."""
+    for entry in files.load_json(study.clip_index, _KIND, _VERSION)["clips"]:
+        if is_intact(study.clips, entry["checksum"]):
+            continue
+        source, mouth = _source(study, entry["source"]), study.settings.mouth.of(entry["name"])
+        with files.scratch_folder(study.clips) as scratch:
+            again = import_recordings(source, scratch, mouth, need_words=False)
+            same = [c for c in (*again.clips, *again.held) if c.store.stem == entry["checksum"]]
+            if not same:
+                raise InputError(
+                    f"The clip of {source} is lost, and this eigenlips would cut another than the "
+                    f"one that subjects saw. Restore {study.clips} from a copy, or import with "
+                    "the version that made the study. `eigenlips analyze` does not need the clips."
+                )
+            copy_clip(same[0], study.clips)
+    return load_stamp(study, "import").summary or "The clips are those that subjects saw."
 
 
 def load_corpus(study: Study) -> Corpus:
@@ -87,14 +127,30 @@ def check_sources(study: Study, clips: Iterable[Clip]) -> None:
         )
 
 
-def load_clips(study: Study) -> list[Clip]:
-    """Return the clips of the study's last import."""
+def load_clips(study: Study | files.StrPath) -> Clips:
+    """Return the clips of a study's last import.
+
+    Parameters
+    ----------
+    study : Study or path
+
+    Returns
+    -------
+    Clips
+        A list of `Clip`, without those that are held back or dropped.
+
+    Examples
+    --------
+    >>> load_clips("demo")[0].frames.shape[1:]
+    (72, 96)
+    """
+    study = as_study(study)
     mouth = study.settings.mouth
     try:
-        return [
+        return Clips(
             load_clip(study.clips, _source(study, entry["source"]), entry, mouth.of(entry["name"]))
             for entry in files.load_json(study.clip_index, _KIND, _VERSION)["clips"]
-        ]
+        )
     except InputError:
         raise
     except (FileNotFoundError, EOFError, KeyError, TypeError, ValueError) as error:

@@ -22,7 +22,7 @@ def checksums(folder):
 @pytest.mark.parametrize(
     "name",
     [
-        *("status", "load_coders", "load_renderer", "variance_curve"),
+        *("status", "load_clips", "load_coders", "load_renderer", "variance_curve"),
         *("read_responses", "study_trials", "subject_progress"),
     ],
 )

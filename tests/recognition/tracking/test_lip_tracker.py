@@ -4,9 +4,9 @@ import pytest
 from scipy import ndimage
 
 from eigenlips.errors import InputError
-from eigenlips.recognition import LipTracker
+from eigenlips.recognition import Lips, LipTracker
 from eigenlips.recognition.tracking import tables as lip_tables
-from eigenlips.recognition.tracking.flow import gradient_vector_flow
+from eigenlips.recognition.tracking.chromatic import gradient_vector_flow
 from eigenlips.recognition.tracking.shapes import family_model, lip_family, standard_shapes
 
 SKINS = {  # skin, lips
@@ -43,7 +43,8 @@ def pixels_off(contour, outline):
 def test_contours_follow_an_opening_mouth(preset, tone):
     outlines = [parabolas(28 - k, 8 + k / 2, 10 + 1.5 * k) for k in range(7)]
     windows = np.array([window(o, tone, seed=k) for k, o in enumerate(outlines)])
-    contours, confidence = LipTracker(preset).track(windows)
+    lips = LipTracker(preset).track(windows)
+    contours, confidence = lips.contours, lips.confidence
     assert max(map(pixels_off, contours, outlines)) < 1.3
     assert np.all(np.diff(np.ptp(contours[..., 1], axis=1)) > 0)
     assert confidence.min() > 0.5
@@ -53,7 +54,7 @@ def test_contours_follow_an_opening_mouth(preset, tone):
 def test_grey_pictures_are_tracked_by_intensity(preset):
     outline = parabolas(27, 9, 12)
     grey = cv2.cvtColor(window(outline), cv2.COLOR_RGB2GRAY)
-    contours, _ = LipTracker(preset).track(np.dstack([grey] * 3)[None])
+    contours = LipTracker(preset).track(np.dstack([grey] * 3)[None]).contours
     assert pixels_off(contours[0], outline) < 2
 
 
@@ -71,7 +72,8 @@ def test_frames_with_no_mouth_are_nan_and_spare_the_rest(preset):
     windows = np.array([window(outline, seed=k) for k in range(9)])
     windows[0], windows[5] = 0, 255
     windows[4] = np.random.default_rng(0).normal(SKINS["pale"][0], 4, (72, 96, 3))
-    contours, confidence = LipTracker(preset).track(windows)
+    lips = LipTracker(preset).track(windows)
+    contours, confidence = lips.contours, lips.confidence
     lost = np.isnan(contours).all(axis=(1, 2))
     assert np.flatnonzero(lost).tolist() == [0, 4, 5]
     assert confidence[lost].max() < 0.3
@@ -81,7 +83,7 @@ def test_frames_with_no_mouth_are_nan_and_spare_the_rest(preset):
 def test_wrong_arguments_are_named():
     with pytest.raises(InputError, match="'best' or 'lucey'"):
         LipTracker("fast")
-    with pytest.raises(InputError, match=r"\(time, 72, 96, 3\).*\(2, 72, 96\)"):
+    with pytest.raises(InputError, match=r"\(time, height, width, 3\).*\(2, 72, 96\)"):
         LipTracker().track(np.zeros((2, 72, 96), np.uint8))
 
 
@@ -125,10 +127,10 @@ def test_a_users_landmarks_draw_the_fit_to_their_shape():
 def test_a_written_table_reads_back_as_landmarks(tmp_path):
     contours = lip_family(3) * 100 + 200
     contours[1] = np.nan
-    lip_tables.write_contours(tmp_path / "a.csv", contours)
+    lip_tables.write_contours(tmp_path / "a.csv", Lips(contours, contours / 2, np.ones(3)))
     lines = (tmp_path / "a.csv").read_text().splitlines()
     assert lines[1].startswith("0,100.50,200.50,")
-    assert lines[2] == "1" + "," * 40
+    assert lines[2] == "1" + "," * 83
     shapes = lip_tables.read_shapes(tmp_path / "a.csv")
     np.testing.assert_allclose(shapes, lip_family(3)[[0, 2]], atol=1e-3)
 

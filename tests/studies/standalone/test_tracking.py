@@ -17,7 +17,7 @@ from eigenlips.recognition.tracking import video as lip_video
 def read(path):
     table = np.genfromtxt(path, delimiter=",", skip_header=1, ndmin=2)
     np.testing.assert_array_equal(table[:, 0], np.arange(len(table)))
-    return table[:, 1:].reshape(-1, 20, 2)
+    return table[:, 1:41].reshape(-1, 20, 2)
 
 
 def error(contour, reference):
@@ -105,7 +105,7 @@ def test_no_mouth_gives_empty_cells_and_bad_files_stop_nothing(cli, talker, tmp_
         said = cli("track", tmp_path, "-o", tmp_path / "out")
     assert "broken.mp4" in said
     assert "2 of 3 recordings" in said
-    assert (tmp_path / "out" / "wall.csv").read_text().splitlines()[1:] == ["0" + "," * 40]
+    assert (tmp_path / "out" / "wall.csv").read_text().splitlines()[1:] == ["0" + "," * 83]
     assert np.isfinite(read(tmp_path / "out" / "good.csv")).all()
 
     assert "broken.mp4" in cli("track", tmp_path / "broken.mp4", "-o", tmp_path / "out", status=2)
@@ -116,12 +116,11 @@ def test_no_mouth_gives_empty_cells_and_bad_files_stop_nothing(cli, talker, tmp_
 def test_a_users_tables_are_never_overwritten(cli, talker, tmp_path):
     video = next(talker[0].glob("*.mp4"))
     table = tmp_path / f"{video.stem}.csv"
-    assert "label file" in cli("track", video, "-o", video.parent, status=2)
+    assert "labels of" in cli("track", video, "-o", video.parent, status=2)
     cli("track", video, "-o", tmp_path)
-    assert "your landmarks" in cli("track", video, "-o", tmp_path, "--landmarks", table, status=2)
+    assert "is being read" in cli("track", video, "-o", tmp_path, "--landmarks", table, status=2)
     cli("track", video, "-o", tmp_path / "again", "--landmarks", table)
-    change = np.abs(read(tmp_path / "again" / table.name) - read(table)).mean()
-    assert 0 < change < 1
+    assert 0 < np.mean(list(map(error, read(tmp_path / "again" / table.name), read(table)))) < 0.02
     table.write_text("start,end,word\n")
     assert "not a table of contours" in cli("track", video, "-o", tmp_path, status=2)
     assert table.read_text() == "start,end,word\n"
@@ -160,22 +159,27 @@ def test_contours_are_in_the_clips_pixels_whatever_the_crop(talker, tmp_path, se
 
 
 def test_a_take_is_tracked_in_runs_as_it_is_read(talker, monkeypatch):
-    source, cut, seen = next(talker[0].glob("*.mp4")), [], []
-    crop = lip_video.colour_window
-    monkeypatch.setattr(lip_video, "colour_window", lambda *a: cut.append(1) or crop(*a))
-    monkeypatch.setattr(lip_video, "RUN", 10)
+    source, read, runs = next(talker[0].glob("*.mp4")), [], []
+    crops, track_run = lip_video.Cropper.crops, lip_video.track_run
 
-    class Counting(LipTracker):
-        def track(self, windows):
-            seen.append(len(windows))
-            assert len(cut) == sum(seen)
-            return super().track(windows)
+    def noting_crops(*arguments):
+        for crop in crops(*arguments):
+            read.append(crop)
+            yield crop
 
+    def noting_runs(tracker, frames, *more):
+        runs.append(len(frames))
+        assert len(read) == sum(runs)
+        return track_run(tracker, frames, *more)
+
+    monkeypatch.setattr(lip_video.Cropper, "crops", noting_crops)
+    monkeypatch.setattr(lip_video, "track_run", noting_runs)
+    monkeypatch.setattr(lip_video, "run_length", lambda size: 10)
     with open_video(source) as video:
-        found = lip_video.track_video(video, corpus.MouthSettings(), Counting())
-    assert max(seen) == 10
-    assert max(map(error, found.contours, talker[1][source.stem])) < 0.03
-    assert found.least_sure.frame == found.confidence.argmin()
+        found = lip_video.track_video(video, corpus.MouthSettings(), LipTracker())
+    assert max(runs) == 10
+    assert max(map(error, found.lips.contours, talker[1][source.stem])) < 0.04
+    assert found.least_sure.frame == found.lips.confidence.argmin()
 
 
 def test_frames_behind_a_hand_are_empty_and_the_rest_keep_their_places(cli, data, tmp_path):

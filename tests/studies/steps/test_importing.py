@@ -157,8 +157,8 @@ import os, sys
 from eigenlips import parallel, study
 from eigenlips.study.steps.importing import import_study
 from eigenlips.corpus.mouth import cropping
-crop, calls = cropping._crop, iter(range(120))
-cropping._crop = lambda *a: crop(*a) if next(calls, None) is not None else os._exit(9)
+crop, calls = cropping.crop_grey, iter(range(90))
+cropping.crop_grey = lambda *a: crop(*a) if next(calls, None) is not None else os._exit(9)
 with parallel.workers(1):
     import_study(study.Study(sys.argv[1]))
 """
@@ -266,9 +266,9 @@ def test_the_sheet_shows_a_missed_mouth_and_a_long_gap_first(study, page, monkey
     monkeypatch.setattr(contact_sheet, "_A_PAGE", 4)
     import_study(study)
     page.goto((study.import_results / "contact-sheet.html").as_uri())
-    gap, missed, sound, _ = (a.text_content() for a in page.locator("article").all())
+    missed, gap, sound, _ = (a.text_content() for a in page.locator("article").all())
     assert "z & 'gap'" in gap and "0.20–0.80 s" in gap and "“two” at 0.10 s" in gap
-    assert "triple003" in missed and "does not look like a mouth" in missed
+    assert "triple003" in missed and "does not seem to hold a mouth" in missed
     word = load_clips(study)[0].words[0]
     assert f"{word.text}{word.start:.2f}–{word.end:.2f}" in sound
     assert page.locator(".doubtful").count() == 2 and "synthetic" in page.inner_text(".banner")

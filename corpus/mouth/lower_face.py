@@ -1,5 +1,6 @@
-"""Where lips rest, from two cues: they are redder than the skin, and a dark seam parts them.
+"""Where the lips are in footage of the lower face, which the face detector cannot use.
 
+There are two cues: lips are redder than the skin, and a dark seam parts them.
 Both cues compare a place with what lies above and below it, so the sides of the face and the
 slope of the light count for nothing. Lengths are in eye distances, of which a mouth is about 0.8.
 """
@@ -11,11 +12,9 @@ import cv2
 import numpy as np
 
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.mouth.faces import is_eye
 from eigenlips.corpus.mouth.patches import Map, Patch
 from eigenlips.corpus.windows import Window, whole
 
-MOUTH_WIDTH = 0.79
 _FACE_WIDTH = 1.95  # just above the mouth
 
 _NEAR = Patch(2.0, 1.6, 40)
@@ -24,7 +23,7 @@ _REDNESS = np.array([1, -1.8, 0.8], np.float32)  # of log R, G and B
 _SEARCH_WIDTH = 144  # pixels
 
 
-class LipGuess(NamedTuple):
+class _Guess(NamedTuple):
     """The most lip-like thing in part of a picture."""
 
     place: Window
@@ -35,7 +34,7 @@ class LipGuess(NamedTuple):
     """Whether it has a seam, two like halves, and no colour that lips never have."""
 
 
-def measure_lips(image: Image, guess: Window) -> LipGuess:
+def _measure_lips(image: Image, guess: Window) -> _Guess:
     """Find the lips in an RGB picture, near `guess`, whose width is the eye distance."""
     logs = _NEAR.logs(image, guess)
     redness, darkness = logs @ _REDNESS, -logs[..., 1]
@@ -61,7 +60,7 @@ def measure_lips(image: Image, guess: Window) -> LipGuess:
     lit[np.abs(_NEAR.x - middle) < 0.2] = 1
     halves = (lit[_NEAR.x >= middle], lit[_NEAR.x < middle][::-1])
     width = sum(np.minimum.accumulate(half).sum() for half in halves) / _NEAR.density
-    return LipGuess(
+    return _Guess(
         Window(guess.at(complex(middle, level)), guess.across), float(width), bool(likely)
     )
 
@@ -81,14 +80,12 @@ def search_lips(images: Sequence[Image]) -> Window | None:
     guesses = [_best_spot(still, motion, _SEARCH_WIDTH / 1.3**step) for step in range(8)]
     score, place = max(guesses, key=lambda guess: guess[0])
     for _ in range(4):
-        lips = measure_lips(still, place)
+        lips = _measure_lips(still, place)
         place = Window(lips.place.centre, place.across * min(max(lips.width / 0.76, 0.6), 1.5))
     red, green, blue = np.median(place.crop(still, (16, 12)), axis=(0, 1))
     on_skin = red > 0.95 * max(green, blue)
     found = score > 0 and lips.likely and on_skin and abs(lips.width - 0.76) < 0.05
     if not found or not 0.1 < abs(place.across) / _SEARCH_WIDTH < 1.6:
-        return None
-    if is_eye(np.ascontiguousarray(mean[..., 1], np.uint8), place):
         return None
     return frame.part(whole(still).relative(_scaled_by_cheeks(still, place)))
 

@@ -4,17 +4,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.recognition.tracking.evidence import Windows
+from eigenlips.corpus.media.frames import Image
 from eigenlips.recognition.tracking.shapes import Contours, ShapeModel
 
-_MIDDLE = np.s_[10:62, 12:84]
+_MIDDLE = np.s_[22:74, 12:84]
 _CROSS = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], dtype=np.float32)
 _MIN_COLOUR = 0.01  # the spread of red over green, below which a picture counts as grey
 
 
-def fit_by_flow(windows: Windows, model: ShapeModel) -> Contours:
-    """Fit the standard `model` to each frame's lip-coloured region."""
-    return np.array([_fit(lip_region(window), model) for window in windows], dtype=np.float32)
+def fit_by_flow(pictures: Image, model: ShapeModel) -> Contours:
+    """Fit the standard `model` to the lip-coloured region of each 96×96 RGB picture."""
+    return np.array([_fit(lip_region(image), model) for image in pictures], dtype=np.float32)
 
 
 def lip_region(window: NDArray[np.uint8]) -> NDArray[np.uint8]:

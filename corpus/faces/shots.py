@@ -1,0 +1,102 @@
+"""Noticing that the face which is being followed has become someone else's.
+
+Nothing here knows faces. A recording is split into shots wherever the head's picture changes at a
+stroke or the face is lost, and two shots show one person if the head looks alike anywhere in them.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.arrays import Floats32
+from eigenlips.corpus.faces.registration import Match
+from eigenlips.corpus.media.frames import DecodedFrame
+from eigenlips.corpus.windows import Window, crop_colour
+
+_HEAD, _SIZE = Window(-0.2j, 2.6), (24, 20)  # from the hair to the nose, relative to the eyes
+_STEADY = 0.95  # the correlation of the eyes and nose in two frames, from which there was no cut
+_ALIKE = 0.83  # the correlation of two portraits that is enough
+_AKIN, _SAME_COLOURS = 0.3, 0.09  # a lesser one, which is enough if their colours differ so little
+_EVERY = 1.0  # seconds between the portraits that are kept
+_MOST_PORTRAITS = 24  # of a shot
+_MOST_COMPARED = 40  # shots
+
+
+class _Portrait(NamedTuple):
+    pattern: Floats32  # the fine detail, as a unit vector
+    colours: Floats32  # the log colours of a few large parts
+
+
+@dataclass
+class _Shot:
+    start: int
+    stop: int
+    portraits: list[_Portrait] = field(default_factory=list)
+
+
+class Shots:
+    """The stretches of a recording in which one face was followed without a break."""
+
+    def __init__(self, fps: float) -> None:
+        self._every = max(1, round(_EVERY * fps))
+        self._shots: list[_Shot] = []
+        self._last: tuple[DecodedFrame, Match] | None = None
+
+    def see(self, number: int, frame: DecodedFrame, match: Match) -> None:
+        """Take note of the face in a frame. Call it in order, for the frames that have one."""
+        last, self._last = self._last, (frame, match)
+        if last is None:
+            self._shots.append(_Shot(number, number + 1, [_portrait(frame, match.eyes)]))
+            return
+        shot = self._shots[-1]
+        if shot.stop < number or float(last[1].pattern @ match.pattern) < _STEADY:
+            before, after = _portrait(last[0], last[1].eyes), _portrait(frame, match.eyes)
+            if not _one_person([before], [after]):
+                shot.portraits.append(before)
+                self._shots.append(_Shot(number, number + 1, [after]))
+                return
+        if (number - shot.start) % self._every == 0:
+            shot.portraits.append(_portrait(frame, match.eyes))
+            if len(shot.portraits) > _MOST_PORTRAITS:
+                del shot.portraits[1::2]
+        shot.stop = number + 1
+
+    def strangers(self, n_frames: int) -> NDArray[np.bool_]:
+        """Return which frames show another face than the one that is seen most."""
+        people: list[list[_Shot]] = []
+        for shot in sorted(self._shots, key=lambda shot: shot.start - shot.stop):
+            same, others = [], []
+            for person in people:
+                known = [portrait for s in person[:_MOST_COMPARED] for portrait in s.portraits]
+                if _one_person(known, shot.portraits):
+                    same += person
+                else:
+                    others.append(person)
+            people = [*others, [*same, shot]]
+        people.sort(key=lambda person: sum(shot.stop - shot.start for shot in person))
+        strange = np.zeros(n_frames, bool)
+        for person in people[:-1]:
+            for shot in person:
+                strange[shot.start : shot.stop] = True
+        return strange
+
+
+def _portrait(frame: DecodedFrame, eyes: Window) -> _Portrait:
+    logs = np.log(crop_colour(frame, eyes.part(_HEAD), _SIZE, rough=True).astype(np.float32) + 20)
+    grey = logs.mean(axis=2)
+    detail = (grey - cv2.GaussianBlur(grey, (0, 0), 3)).ravel()
+    colours = cv2.resize(logs, (3, 2), interpolation=cv2.INTER_AREA).ravel()
+    return _Portrait(detail / (np.linalg.norm(detail) + 1e-6), np.asarray(colours, np.float32))
+
+
+def _one_person(some: list[_Portrait], others: list[_Portrait]) -> bool:
+    patterns, colours = (np.array(part) for part in zip(*some, strict=True))
+    for other in others:
+        likeness = patterns @ other.pattern
+        difference = np.abs(colours - other.colours).mean(axis=1)
+        if ((likeness >= _ALIKE) | ((likeness >= _AKIN) & (difference <= _SAME_COLOURS))).any():
+            return True
+    return False

@@ -1,0 +1,205 @@
+"""Finding the talker, and where their lips rest, in a few frames from all through a recording."""
+
+import cmath
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenlips.corpus.faces import detector
+from eigenlips.corpus.faces.mesh import Mesh, cut_portrait, fit_mesh, fit_portrait
+from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
+from eigenlips.corpus.media.frames import Image
+from eigenlips.corpus.windows import Frame, Window, grey_of, is_inside, size_of, whole
+from eigenlips.errors import InputError
+
+_TILTS = (-0.7, 0.7)  # radians
+_USUAL_EYES = Window(-0.115j, 0.24)  # in the detector's square
+_USUAL_MOUTH = Window(1.1j, 1)  # relative to the eyes
+_ODD = 3  # times the usual difference from the median mouth: more may be a hand
+_TALKING = 0.012  # the lips' change over and above the nose's, as a share of their brightness
+
+
+class WhichFaceError(InputError):
+    """Several faces could be the talker, or the face that was named is not there."""
+
+
+@dataclass(frozen=True)
+class Talker:
+    """A face that can be followed, and where its lips rest.
+
+    Attributes
+    ----------
+    template : Template
+    eyes : list of Window or None
+        Where the template closely fits each frame of the sample.
+    lips : Window
+        The resting lips' centre and the eye distance, relative to the eyes.
+    mesh : Mesh or None
+        Of the face at rest. It is None if the user marked a face that the network cannot see.
+    rest : Window
+        The lips, in the mesh's own terms.
+    bystanders : tuple of Window
+        The squares of the other faces.
+    """
+
+    template: Template
+    eyes: list[Window | None]
+    lips: Window
+    mesh: Mesh | None
+    rest: Window
+    bystanders: tuple[Window, ...] = ()
+
+
+def talkers_at_first_look(sample: Sequence[Frame]) -> list[Talker]:
+    """Return the faces that are plain to see in the middle of the `sample`, from left to right."""
+    middle, areas = len(sample) // 2, detector.first_areas(size_of(sample[0]))
+    talkers = _talkers_in(sample, middle, areas)
+    if len(talkers) != 1:
+        return talkers
+    absent = [number for number, eyes in enumerate(talkers[0].eyes) if eyes is None]
+    if len(absent) > len(sample) / 2:  # this may be someone who is cut in, or an odd pose
+        rivals = _talkers_in(sample, absent[len(absent) // 2], areas)
+        if len(rivals) == 1 and rivals[0].eyes.count(None) < len(absent):
+            return rivals
+    return talkers
+
+
+def talkers_on_searching(sample: Sequence[Frame]) -> list[Talker]:
+    """Return the first faces that ever dearer searches find: at other times, tilted, or small."""
+    count, size = len(sample), size_of(sample[0])
+    middle = count // 2
+    others = sorted({count // 6, 5 * count // 6, 0, count - 1} - {middle})
+    searches = [(number, detector.first_areas(size)) for number in others]
+    everything = detector.whole_frame(size)
+    tilted = [everything.part(Window(0, cmath.exp(1j * tilt))) for tilt in _TILTS]
+    searches.append((middle, [*tilted, everything.part(Window(0, 1.6))]))
+    for side in (max(size) / 3, max(size) / 6):
+        if side >= 0.75 * detector.SIDE:
+            searches += [(number, detector.tiles(size, side)) for number in (middle, *others[:1])]
+    for shown, areas in searches:
+        if talkers := _talkers_in(sample, shown, areas):
+            return talkers
+    return []
+
+
+def choose_talker(sample: Sequence[Frame], talkers: Sequence[Talker], wanted: int | None) -> Talker:
+    """Return the one numbered `wanted`, from 1 on the left, or else the only one who talks."""
+    faces = "1 face" if len(talkers) == 1 else f"{len(talkers)} faces"
+    if wanted is not None and wanted > len(talkers):
+        raise WhichFaceError(f"shows {faces}, and face is {wanted}")
+    if len(talkers) == 1:
+        return talkers[0]
+    if wanted is None:
+        talking = [n for n, talker in enumerate(talkers, start=1) if _talks(talker, sample)]
+        if len(talking) != 1:
+            who = f"{len(talking)} of them talk" if talking else "none is seen to talk"
+            raise WhichFaceError(f"shows {faces}, and {who}")
+        wanted = talking[0]
+    chosen = talkers[wanted - 1]
+    others = [talker.mesh.square for talker in talkers if talker is not chosen and talker.mesh]
+    return replace(chosen, bystanders=tuple(others))
+
+
+def mark_talker(sample: Sequence[Frame], shown: int, eyes: Window, centre: complex) -> Talker:
+    """Return the talker whose `eyes` and lips' `centre` are given in the frame numbered `shown`."""
+    greys = [grey_of(frame) for frame in sample]
+    matches = _matches(greys, shown, eyes)
+    mesh = fit_mesh(sample[shown], eyes.part(Window(0.5j, 4.2)))
+    rest = Window(centre, eyes.across)
+    return Talker(
+        _mean_template(greys, matches),
+        _places(matches),
+        eyes.relative(rest),
+        mesh if mesh.is_whole_face(size_of(sample[shown])) else None,
+        rest,
+    )
+
+
+def _talkers_in(sample: Sequence[Frame], shown: int, areas: Sequence[Window]) -> list[Talker]:
+    """Return the faces in some `areas` of the frame numbered `shown`, from left to right."""
+    talkers: list[Talker] = []
+    taken: list[Window] = []
+    for area in areas:
+        for square in detector.detect_faces(sample[shown], area):
+            if any(detector.is_same_face(other, square) for other in taken):
+                continue
+            talker = _talker_at(sample, shown, square)
+            if talker and talker.mesh:
+                if not any(detector.is_same_face(other, talker.mesh.square) for other in taken):
+                    talkers.append(talker)
+                taken.append(talker.mesh.square)
+    return sorted(talkers, key=lambda talker: talker.rest.centre.real)
+
+
+def _talker_at(sample: Sequence[Frame], shown: int, square: Window) -> Talker | None:
+    """Fit the mesh to the mean picture of a detected face, which has no one vowel in it."""
+    guess, size = square.part(_USUAL_EYES), size_of(sample[shown])
+    if not is_inside(guess.at(-0.2j), size):
+        return None
+    greys = [grey_of(frame) for frame in sample]
+    matches = _matches(greys, shown, guess)
+    alike = [number for number, match in enumerate(matches) if match.likeness >= CLOSE]
+    mouths = np.array([matches[n].eyes.part(_USUAL_MOUTH).crop(greys[n], (16, 12)) for n in alike])
+    oddness = np.abs(mouths - np.median(mouths, axis=0)).sum(axis=(1, 2))
+    typical = np.array(alike)[oddness <= _ODD * np.median(oddness)].tolist()
+    around = guess.relative(square)
+    portraits = [cut_portrait(sample[n], matches[n].eyes.part(around)) for n in typical]
+    portrait = mean_image(portraits)
+    mesh = fit_portrait(portrait, square)
+    if not mesh.is_whole_face(size):
+        return None
+    better = mesh.square
+    closer = cut_portrait(portrait, whole(portrait).part(square.relative(better)))
+    if mesh.fits_badly_in(square):
+        mesh = fit_portrait(closer, better)
+    # The network's error on the mirror image is another, so the mean of the two is steadier.
+    mirrored = fit_portrait(np.ascontiguousarray(closer[:, ::-1]), Window(0, 1)).lips
+    other = better.part(Window(-mirrored.centre.conjugate(), mirrored.across.conjugate()))
+    rest = Window((mesh.lips.centre + other.centre) / 2, (mesh.lips.across + other.across) / 2)
+    correction = guess.relative(mesh.eyes)
+    matches = [match._replace(eyes=match.eyes.part(correction)) for match in matches]
+    lips = mesh.eyes.relative(rest)
+    return Talker(_mean_template(greys, matches), _places(matches), lips, mesh, rest)
+
+
+def mean_image(images: Sequence[Image]) -> Image:
+    """Return the mean of some images."""
+    total = np.add.reduce(images, dtype=np.uint16)
+    return np.asarray((total + len(images) // 2) // len(images), np.uint8)
+
+
+def _matches(greys: Sequence[Image], shown: int, eyes: Window) -> list[Match]:
+    """Return where the face with these `eyes` in the frame numbered `shown` is in every frame."""
+    template = Template(rigid_patch(greys[shown], eyes))
+    matches = {shown: template.register(greys[shown], eyes)._replace(eyes=eyes, likeness=1.0)}
+    for onwards in (range(shown + 1, len(greys)), range(shown - 1, -1, -1)):
+        last = eyes
+        for number in onwards:
+            matches[number] = template.find_near(greys[number], last)
+            if matches[number].likeness >= ROUGH:
+                last = matches[number].eyes
+    return [matches[number] for number in range(len(greys))]
+
+
+def _places(matches: Sequence[Match]) -> list[Window | None]:
+    return [match.eyes if match.likeness >= CLOSE else None for match in matches]
+
+
+def _mean_template(greys: Sequence[Image], matches: Sequence[Match]) -> Template:
+    """Return a template that has no blink or noise in it."""
+    pairs = zip(greys, matches, strict=True)
+    patches = [rigid_patch(grey, match.eyes) for grey, match in pairs if match.likeness >= CLOSE]
+    return Template(mean_image(patches))
+
+
+def _talks(talker: Talker, sample: Sequence[Frame]) -> bool:
+    """Whether the lips' picture changes more than the nose's, which a nod changes too."""
+    seen = [(grey_of(f), eyes) for f, eyes in zip(sample, talker.eyes, strict=True) if eyes]
+    changes = []
+    for middle in (talker.lips.centre, talker.lips.centre - 0.6j):
+        crops = [eyes.part(Window(middle, 0.9)).crop(grey, (20, 10)) for grey, eyes in seen]
+        levels = np.array(crops, np.float32) + 1
+        levels /= levels.mean(axis=(1, 2), keepdims=True)
+        changes.append(float(levels.std(axis=0).mean()))
+    return changes[0] - changes[1] > _TALKING

@@ -1,0 +1,174 @@
+"""Noticing the frames in which something hides the mouth.
+
+The mesh's hidden features tell lips from a hand, but it is too slow for every frame. So a frame
+whose thumbnail is much like one that the mesh has seen takes that one's verdict.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from eigenlips.arrays import Floats32
+from eigenlips.corpus.faces.drawn import lip_likeness
+from eigenlips.corpus.faces.mesh import Mesh
+from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.mouth.views import LIKE_LIPS, SURELY_LIPS, MouthView
+from eigenlips.corpus.windows import Window
+
+_THUMBNAIL = (8, 6)
+_FAMILIAR = 0.25  # the distance between two thumbnails, over the usual one's length
+_STARTLING = 0.35  # the distance from which the mesh runs even if it has only just run
+_WARY = 0.17  # ... which is less for a while after lips that were not plain
+_MOVING = 0.09  # the least mean distance from the known thumbnails, of a mouth that talks
+_PAUSE = 0.2  # seconds
+_FEW = 4  # looks, which are taken in any case until one is surely of lips
+_REMEMBERED = 200  # thumbnails
+
+_NOT_LIPS = 0.45  # in likeness to drawn lips, for a mouth in a whole face
+_PLAIN = 0.08  # lips whose likeness to drawn ones is within this of the best are surely in view
+_COVERED, _SUSPECT = 0.61, 0.8  # likenesses to those
+_LESS_OF_A_FACE = 9.0  # the fall in the mesh's presence that makes a suspect frame covered
+_APPROACH = 0.7  # seconds before and after a covered frame in which suspect ones are covered too
+
+
+class _Look(NamedTuple):
+    """What is kept of one mesh."""
+
+    features: Floats32
+    likeness: float
+    presence: float
+    number: int  # of the frame, or -1 for the typical picture
+
+
+class MouthWatcher:
+    """Sees a recording's frames in order, and then says in which the mouth was covered.
+
+    Parameters
+    ----------
+    view : MouthView
+    mesh : Mesh
+        Of a typical picture of the mouth.
+    examples : sequence of ndarray
+        24×18 grey pictures of the mouth, from all through the recording.
+    fps : float
+    """
+
+    def __init__(self, view: MouthView, mesh: Mesh, examples: Sequence[Image], fps: float) -> None:
+        self._view, self._fps = view, fps
+        usual = np.median([_thumbnail(example) for example in examples], axis=0)
+        self._unit = float(np.linalg.norm(usual)) + 1e-6
+        self._thumbnails = usual[None]
+        self._looks = [_look(mesh, -1)]
+        self._verdicts: dict[int, int] = {}  # by frame: the number of the look that speaks for it
+        self._distances: list[float] = []
+        self._put_off: dict[int, Floats32] = {}
+        self._rests_until = self._wary_until = 0.0
+
+    def see(self, number: int, frame: DecodedFrame, window: Window, mouth: Image) -> None:
+        """Take note of a frame, its window, and the 24×18 grey picture of its `mouth`."""
+        thumbnail = _thumbnail(mouth)
+        self._verdicts[number], distance = self._nearest(thumbnail)
+        self._distances.append(distance)
+        familiar = distance <= (_WARY if number < self._wary_until else _FAMILIAR)
+        unsure = len(self._looks) < _FEW and self._best_likeness() < SURELY_LIPS
+        if familiar and not unsure:
+            return
+        self._put_off[number] = thumbnail
+        if number < self._rests_until and distance <= _STARTLING:
+            return
+        look = _look(self._view.fit(frame, window), number)
+        self._looks.append(look)
+        if look.likeness < self._looks[0].likeness - 2 * _PLAIN:
+            self._wary_until = number + _APPROACH * self._fps
+        self._thumbnails = np.vstack([self._thumbnails[1 - _REMEMBERED :], thumbnail])
+        self._rests_until = number + _PAUSE * self._fps
+        while self._put_off:
+            earlier, its_thumbnail = self._put_off.popitem()
+            self._verdicts[earlier], _ = self._nearest(its_thumbnail)
+
+    def repeat(self, number: int) -> None:
+        """Take note of a frame that is all but the same as the one before it."""
+        self._verdicts[number] = self._verdicts[number - 1]
+        self._distances.append(self._distances[-1])
+        if number - 1 in self._put_off:
+            self._put_off[number] = self._put_off[number - 1]
+
+    def saw_mouth(self) -> bool:
+        """Whether lips were ever in view. What is only somewhat like lips must also move."""
+        best = self._best_likeness()
+        if self._view.square is None:
+            return best >= LIKE_LIPS
+        if best < _NOT_LIPS:
+            return False
+        too_short_to_tell = len(self._distances) < self._fps / 2
+        return best >= SURELY_LIPS or too_short_to_tell or fmean(self._distances) > _MOVING
+
+    def covered(self, ignored: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Return which frames are covered, among those that are not `ignored`.
+
+        A broad smile is as unlike the resting lips as a finger's touch is, so a suspect frame
+        counts only near one that is plainly covered.
+        """
+        plainly, suspect = np.zeros((2, len(ignored)), bool)
+        frames = [number for number in self._verdicts if not ignored[number]]
+        if not frames:
+            return plainly
+        verdicts = [self._verdicts[number] for number in frames]
+        features, likeness, presence, numbers = (
+            np.array(part) for part in zip(*self._looks, strict=True)
+        )
+        counts = ~ignored[numbers]
+        counts[0] = 0 in verdicts or not ignored.any()  # the typical picture may be a stranger's
+        if not counts.any():
+            return plainly
+        clear = np.flatnonzero(counts & (likeness >= likeness[counts].max() - _PLAIN))[:_REMEMBERED]
+        own = np.where(counts, (features @ features[clear].T).max(axis=1), 1)[verdicts]
+        less_of_a_face = presence[verdicts] < np.median(presence[clear]) - _LESS_OF_A_FACE
+        suspect[frames] = own < _SUSPECT
+        plainly[frames] = (own < _COVERED) | ((own < _SUSPECT) & less_of_a_face)
+        covered = suspect & _widened(plainly, round(_APPROACH * self._fps))
+        for start, stop in stretches(~covered):
+            if start > 0 and stop < len(covered) and stop - start <= _APPROACH * self._fps:
+                covered[start:stop] = True
+        return covered & ~ignored
+
+    def _best_likeness(self) -> float:
+        return max(look.likeness for look in self._looks)
+
+    def _nearest(self, thumbnail: Floats32) -> tuple[int, float]:
+        """Return the number of the look whose thumbnail is nearest, and the distance."""
+        differences = self._thumbnails - thumbnail
+        squares = np.vecdot(differences, differences)
+        nearest = int(squares.argmin())
+        forgotten = len(self._looks) - len(self._thumbnails)
+        return forgotten + nearest, math.sqrt(squares[nearest]) / self._unit
+
+
+def stretches(flags: NDArray[np.bool_]) -> list[list[int]]:
+    """Return the start and the stop of each run of true `flags`."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    runs: list[list[int]] = edges.reshape(-1, 2).tolist()
+    return runs
+
+
+def _widened(flags: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
+    widened = flags.copy()
+    for start, stop in stretches(flags):
+        widened[max(0, start - reach) : stop + reach] = True
+    return widened
+
+
+def _look(mesh: Mesh, number: int) -> _Look:
+    return _Look(mesh.lip_features, lip_likeness(mesh), mesh.presence, number)
+
+
+def _thumbnail(mouth: Image) -> Floats32:
+    """Return where a picture has horizontal edges, which speech changes less than its shades."""
+    edges = np.sqrt(cv2.absdiff(mouth[1:], mouth[:-1]), dtype=np.float32)
+    small = cv2.resize(edges, _THUMBNAIL, interpolation=cv2.INTER_AREA)
+    return np.asarray(small.ravel() / math.sqrt(cv2.mean(mouth)[0] + 20), np.float32)

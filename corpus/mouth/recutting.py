@@ -1,0 +1,126 @@
+"""Cutting a clip's steadied window from its recording again: in colour, or round the whole face."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.faces.detector import faces_in
+from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.corpus.media.video import Video, open_video
+from eigenlips.corpus.mouth.views import usual_lips
+from eigenlips.corpus.windows import Size, Window, crop_colour, crop_grey, window_of
+from eigenlips.errors import InputError
+
+_FACE = Window(-0.75j, 3.6)  # a square from the hairline to under the chin, relative to the lips
+_FACE_SIZE = (256, 256)
+
+
+def cut_frames(
+    clip: Clip,
+    span: slice = slice(None),
+    *,
+    region: Literal["mouth", "face"] = "mouth",
+    colour: bool = False,
+    size: Size | None = None,
+    version: Path | None = None,
+) -> Image:
+    """Cut some of a clip's frames from its recording again, along the same steadied path.
+
+    Parameters
+    ----------
+    clip : Clip
+    span : slice
+        The frames, as `Clip.span` gives them. The recording is decoded up to their end.
+    region : {"mouth", "face"}
+        The clip's own window, or one that holds the whole face.
+    colour : bool
+    size : tuple of int, optional
+        The width and height. The default is the clip's for the mouth, and 256×256 for the face.
+        The face's square of 3.6 eye distances spans the shorter side.
+    version : Path, optional
+        A copy of the recording that another program changed, to cut from in its place. It must
+        have the same frames, at any size. Nothing is searched for in it.
+
+    Returns
+    -------
+    ndarray of uint8, shape (n_frames, height, width) or (n_frames, height, width, 3)
+        Grey or RGB. The lighting is as it was recorded, whatever ``correct_lighting`` says.
+
+    Examples
+    --------
+    >>> _ = eigenlips.corpus.write_synthetic_talker("talker", n_utterances=1)
+    >>> clip = eigenlips.corpus.import_recordings("talker", "clips").clips[0]
+    >>> cut_frames(clip, slice(5, 13), colour=True).shape
+    (8, 72, 96, 3)
+    """
+    if region not in ("mouth", "face"):
+        raise InputError(f"region must be 'mouth' or 'face', not {region!r}.")
+    size = size or (clip.mouth.size if region == "mouth" else _FACE_SIZE)
+    part = Window(0, 1)
+    if region == "face":
+        part = face_window(clip).part(Window(0, max(1, size[0] / size[1])))
+    resized = _resizing(clip, version) if version else Window(0, 1)
+    crop = crop_colour if colour else crop_grey
+    numbers = range(len(clip.usable))[span]
+    frames = islice(source_frames(clip, numbers.stop, version), numbers.start, None, numbers.step)
+    images = np.empty((len(numbers), size[1], size[0], *([3] if colour else [])), np.uint8)
+    for image, frame, to_source in zip(images, frames, clip.to_source[span], strict=True):
+        image[:] = crop(frame, resized.part(window_of(to_source, clip.mouth.size)).part(part), size)
+    return images
+
+
+def face_window(clip: Clip) -> Window:
+    """Return the square that holds a clip's whole face, relative to the clip's window."""
+    first = int(clip.usable.argmax())
+    window = window_of(clip.to_source[first], clip.mouth.size)
+    frame = next(islice(source_frames(clip, first + 1), first, None))
+    if not clip.mouth.window:
+        face = usual_lips(clip.mouth.width).part(_FACE)
+        if any(_holds(window, mesh.lips) for mesh in faces_in(frame, [window.part(face)])):
+            return face
+    for mesh in faces_in(frame):
+        if _holds(window, mesh.lips):
+            lips = window.relative(mesh.lips)
+            return Window(lips.centre, abs(lips.across)).part(_FACE)
+    raise InputError(f"{clip.source} shows no whole face. Use its mouth, or record the face.")
+
+
+def source_frames(clip: Clip, count: int, version: Path | None = None) -> Iterator[DecodedFrame]:
+    """Decode the first `count` frames of a clip's recording or its `version`, as its import did."""
+    if not count:
+        return
+    with _open(clip, version or clip.source) as video:
+        for number, frame in enumerate(video, start=1):
+            yield frame
+            if number == count:
+                return
+    if version:
+        raise InputError(f"{version} is shorter than {clip.source}. Keep all its frames.")
+    raise InputError(f"{clip.source} has changed since it was imported. Import it again.")
+
+
+def _open(clip: Clip, path: Path) -> AbstractContextManager[Video]:
+    return open_video(path, fields=clip.mouth.fields, still_fps=clip.mouth.still_fps)
+
+
+def _resizing(clip: Clip, version: Path) -> Window:
+    """Return the shift and scale from the recording's pixels to its version's."""
+    with _open(clip, clip.source) as original, _open(clip, version) as changed:
+        scale = changed.size[0] / original.size[0]
+        same_shape = abs(changed.size[1] - scale * original.size[1]) <= 2
+        if not same_shape or abs(changed.fps / clip.fps - 1) > 0.002:
+            raise InputError(
+                f"{version} is {changed.size[0]}×{changed.size[1]} at {changed.fps:.4g} frames a "
+                f"second, and {clip.source} is {original.size[0]}×{original.size[1]} at "
+                f"{clip.fps:.4g}. Save it with the same shape and rate."
+            )
+    return Window((scale - 1) * (0.5 + 0.5j), scale)
+
+
+def _holds(window: Window, lips: Window) -> bool:
+    return abs(window.relative(lips).centre) < 0.5
