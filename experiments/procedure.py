@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from eigenlips.experiments.rules import RULES, Rule
 from eigenlips.experiments.settings import SittingSettings, fill
@@ -89,10 +88,9 @@ class Procedure:
             for key in [key for key in self._waiting if key[0]]:
                 del self._waiting[key]
         if trial.track:
-            target = trial.target.split()
-            marks = [said == given for said, given in zip_longest(target, words[: len(target)])]
+            marks = trial.marks(words)
             if self._settings.adaptive.score == "answer":
-                marks = [list(words) == target]
+                marks = [all(marks)]
             self._rule(trial).update(turn.index(trial), marks)
 
     def announcement(self, trial: Trial, previous: Trial | None) -> tuple[str, str] | None:

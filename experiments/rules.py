@@ -42,4 +42,38 @@ class UpDown:
         self._position = min(max(position, 0), self._easiest)
 
 
-RULES: dict[str, Callable[[int, int, AdaptiveSettings], Rule]] = {"up-down": UpDown}
+class Bayesian:
+    """QUEST+ (Watson 2017), from the questplus library, for a threshold and a slope."""
+
+    def __init__(self, n_levels: int, start: int, settings: AdaptiveSettings) -> None:
+        from questplus import QuestPlus
+
+        self._start = start
+        self._quest = QuestPlus(
+            stim_domain={"intensity": list(range(n_levels))},
+            param_domain={
+                "mean": [quarters / 4 for quarters in range(-4, 4 * n_levels + 1)],
+                "sd": [0.75, 1.25, 2.0],
+                "lower_asymptote": [0.05],
+                "lapse_rate": [0.02],
+            },
+            outcome_domain={"response": ["right", "wrong"]},
+            func="norm_cdf",
+            stim_scale="linear",
+        )
+
+    def next_place(self) -> int:
+        if not self._quest.resp_history:
+            return self._start
+        return int(self._quest.next_stim["intensity"])
+
+    def update(self, place: int, marks: list[bool]) -> None:
+        for right in marks:
+            outcome = {"response": "right" if right else "wrong"}
+            self._quest.update(stim={"intensity": place}, outcome=outcome)
+
+
+RULES: dict[str, Callable[[int, int, AdaptiveSettings], Rule]] = {
+    "up-down": UpDown,
+    "bayesian": Bayesian,
+}

@@ -1,13 +1,41 @@
 """The ``[sitting]`` table of ``study.toml``."""
 
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from eigenlips.adaptive import OrderedFactor
 from eigenlips.experiments.sound.settings import SoundSettings
 from eigenlips.settings import Section
+
+_MOST_OPTIONS = 40
+
+
+def _check_options(options: tuple[str, ...]) -> tuple[str, ...]:
+    if len(options) == 1 or len(options) > _MOST_OPTIONS:
+        raise ValueError(f"give from 2 to {_MOST_OPTIONS} answers to choose from")
+    for option in options:
+        if not option.strip() or options.count(option) > 1:
+            raise ValueError(f"the answer {option!r} is empty or comes twice; reword it")
+    return options
+
+
+def _numbers_are_text(values: object) -> object:
+    return [str(value) for value in values] if isinstance(values, list) else values
+
+
+Options = Annotated[
+    tuple[str, ...], BeforeValidator(_numbers_are_text), AfterValidator(_check_options)
+]
+"""The answers to a question."""
 
 
 class DisplaySettings(Section):
@@ -52,12 +80,11 @@ class TextSettings(Section):
     """An installed font to prefer. Letters that it lacks are taken from other fonts."""
     size: int = Field(default=28, ge=8, le=200)
     """The height of the letters in pixels. A text too long for the screen is set smaller."""
-    instructions: str = (
-        "You will see short, silent clips of a talking mouth.\n"
-        "After each clip, give the words that were said, in order.\n"
-        "If you are not sure, guess.\n\nPress Space to begin."
+    instructions: str | None = Field(
+        default=None, examples=["Say which digits you saw.\n\nPress Space to begin."]
     )
-    """The first screen, shown again when a sitting is resumed."""
+    """The first screen, shown again when a sitting is resumed. If left out, it says in English
+    what is seen and heard, what the words are, and how many."""
     practice: str = "First, some practice. You will be told the answers.\n\nPress Space to go on."
     """Before the practice trials."""
     training: str = (
@@ -74,14 +101,20 @@ class TextSettings(Section):
     """Above a typed answer."""
     click_answer: str = "Click the words that were said, in order."
     """Above the grid of words, for vocabularies that are not digits."""
+    slot_answer: str = "Choose one from each column, by mouse or keyboard."
+    """Above the columns of a vocabulary that has slots."""
     undo: str = "Undo"
-    """The grid's button that takes back a word."""
+    """The button that takes back a word."""
     done: str = "Done"
-    """The grid's button that gives the answer."""
+    """The button that gives the answer."""
+    confidence: str = "How sure are you?"
+    """Above the ratings of confidence."""
     right: str = "Right: {target}"
     """After a right answer in practice. {target} and {response} are filled in."""
     wrong: str = "You answered: {response}\nIt was: {target}"
     """After a wrong answer in practice."""
+    replay: str = "Here it is again."
+    """Under the feedback in training, when the clip is about to be played again."""
     rest: str = "{done} of {total} done. Take a rest.\n\nPress Space to go on."
     """Between blocks. {done} and {total} are filled in."""
     end: str = "That is the end. Thank you!"
@@ -109,8 +142,9 @@ class AdaptiveSettings(Section):
 
     factor: OrderedFactor | None = Field(default=None, examples=["snr"])
     """Turns the tracks on: "snr", "channels", "blur", "resolution", "fps", "gain" or "offset"."""
-    rule: Literal["up-down"] = "up-down"
-    """An "up-down" track gets harder after a right answer, and easier after a wrong one."""
+    rule: Literal["up-down", "bayesian"] = "up-down"
+    """An "up-down" track gets harder after a right answer, and easier after a wrong one.
+    A "bayesian" one (QUEST+) gives the level that is expected to tell the most."""
     target: float = Field(default=0.5, ge=0.2, le=0.9)
     """The score at the threshold, usually 0.5 or 0.8. Take 0.8 if some subjects may reach 0.5 at
     the hardest level, as good lip readers do."""
@@ -137,10 +171,63 @@ class TrainingSettings(Section):
     """The visits that have training, such as [2, 3]. If empty, all of them."""
 
 
+class ConsentSettings(Section):
+    """What a person is told and asked before a first sitting. Declining stores nothing."""
+
+    information: tuple[str, ...] = Field(
+        default=(), examples=[["This study is about lip reading. You may stop at any time."]]
+    )
+    """A text for each screen. If there is none, consent is not asked for."""
+    go_on: str = "Press Space to go on."
+    """Under each of those texts."""
+    question: str = "Do you agree to take part?"
+    """After the last of them."""
+    agree: str = Field(default="I agree", min_length=1)
+    """The answer that begins the sitting."""
+    decline: str = Field(default="I do not agree", min_length=1)
+    """The answer that ends it."""
+    declined: str = "Thank you. Nothing has been stored."
+    """The last screen of someone who declines."""
+
+    @field_validator("information", mode="before")
+    @classmethod
+    def _one_text_is_a_screen(cls, texts: object) -> object:
+        return [texts] if isinstance(texts, str) else texts
+
+    @model_validator(mode="after")
+    def _two_answers(self) -> Self:
+        _check_options((self.agree, self.decline))
+        return self
+
+
+class Question(Section):
+    """One of the lab's own questions."""
+
+    name: str
+    """Its column in participants.tsv, such as "age"."""
+    text: str
+    """What the subject is asked."""
+    choices: Options = ()
+    """The answers to choose from. If there are none, the answer is typed."""
+    number: bool = False
+    """true takes only a number as a typed answer."""
+    optional: bool = False
+    """true lets the subject go on without answering."""
+
+    @field_validator("name")
+    @classmethod
+    def _suits_bids(cls, name: str) -> str:
+        if not re.fullmatch("[a-z][a-z0-9_]*", name):
+            raise ValueError(f"{name!r} cannot name a column; use a to z, digits and _, as in age")
+        if name in ("participant_id", "consent"):
+            raise ValueError(f"eigenlips writes the column {name} itself; choose another name")
+        return name
+
+
 class SittingSettings(Section):
     """What a subject sees and does. A subject who has begun keeps the settings of that time."""
 
-    excluded: tuple[str, ...] = ()
+    excluded: Annotated[tuple[str, ...], BeforeValidator(_numbers_are_text)] = ()
     """Ids to leave out of the analysis, such as ["03", "pilot"]. Their files are kept, and in a
     rotated design the next subjects take their places."""
     blocked: bool = False
@@ -153,21 +240,40 @@ class SittingSettings(Section):
     practice: bool = True
     """Whether to begin with the practice items, with feedback."""
     forced_choice: bool = True
-    """true takes an answer only when it has as many words as the clip. false also takes a
-    shorter or empty one."""
+    """true takes an answer only when it has as many words as the clip, or in an open set any word.
+    false also takes a shorter or empty one."""
+    confidence: Options = Field(default=(), examples=[["A guess", "Fairly sure", "Certain"]])
+    """Ratings to choose from after each answer, from the least sure. They are stored as 1, 2 and
+    so on."""
+    questions: tuple[Question, ...] = Field(
+        default=(),
+        examples=[
+            [
+                {"name": "age", "text": "How old are you?", "number": True},
+                {"name": "hearing", "text": "Your hearing is", "choices": ["typical", "reduced"]},
+            ]
+        ],
+    )
+    """Asked before a person's first sitting, for participants.tsv. Each has a name and a text,
+    and may have choices, number = true or optional = true."""
     pause_seconds: float = Field(default=0.3, ge=0, le=60)
     """The blank screen before each trial."""
     fixation_seconds: float = Field(default=0.5, ge=0, le=60)
     """How long the fixation mark is shown."""
     feedback_seconds: float = Field(default=2.0, ge=0, le=60)
     """How long the feedback in practice, and the last screen, are shown. Space cuts it short."""
+    consent: ConsentSettings = Field(default_factory=ConsentSettings)
     adaptive: AdaptiveSettings = Field(default_factory=AdaptiveSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     display: DisplaySettings = Field(default_factory=DisplaySettings)
     sound: SoundSettings = Field(default_factory=SoundSettings)
     text: TextSettings = Field(default_factory=TextSettings)
 
-    @field_validator("excluded", mode="before")
+    @field_validator("questions")
     @classmethod
-    def _numbers_are_ids(cls, ids: object) -> object:
-        return [str(id_) for id_ in ids] if isinstance(ids, list) else ids
+    def _named_once(cls, questions: tuple[Question, ...]) -> tuple[Question, ...]:
+        names = [question.name for question in questions]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two questions are named {name}; rename one")
+        return questions

@@ -1,96 +1,170 @@
-"""The course of a sitting: instructions, practice, trials and rests."""
+"""A sitting in the window: it shows what a `Procedure` gives, and hands on the answers."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from time import perf_counter
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from eigenlips.experiments.procedure import rests
+from eigenlips.experiments.answers.pages import (
+    Page,
+    answer_page,
+    confidence_page,
+    question_page,
+    spell_out,
+)
+from eigenlips.experiments.procedure import Procedure
 from eigenlips.experiments.psychopy.playback import play_clip
 from eigenlips.experiments.psychopy.prompts import Prompts
 from eigenlips.experiments.psychopy.screen import Screen, Sprite
-from eigenlips.experiments.settings import SittingSettings
+from eigenlips.experiments.psychopy.timing import count_down
+from eigenlips.experiments.settings import Question, SittingSettings, fill
+from eigenlips.experiments.sound.speaker import Speaker
 from eigenlips.experiments.trials import Answer, Playback, Stopped, Trial, Trigger
+from eigenlips.stimuli.videos import Stimulus
 from eigenlips.vocabulary import Vocabulary
 
 
+class Record(Protocol):
+    """Where a sitting's stimuli come from, and where its answers go."""
+
+    def begin(self, trial: Trial) -> Stimulus:
+        """Return the stimulus of a trial that is about to be shown."""
+
+    def hold(self, trial: Trial, playback: Playback, answer: Answer) -> None:
+        """Keep an answer safe while its confidence is rated."""
+
+    def save(self, trial: Trial, playback: Playback, answer: Answer) -> None:
+        """Take a trial's outcome, before anything else happens."""
+
+
 class Sitting:
-    """One subject at an open `screen`."""
+    """One person at an open `screen`. Every method raises `Stopped` on Escape."""
 
     def __init__(
         self,
         screen: Screen,
+        speaker: Speaker | None,
         settings: SittingSettings,
         vocabulary: Vocabulary,
         trigger: Trigger | None = None,
     ) -> None:
         self._screen = screen
+        self._speaker = speaker
         self._settings = settings
+        self._vocabulary = vocabulary
         self._prompts = Prompts(screen, settings, vocabulary)
         self._trigger: Trigger = trigger or (lambda event, trial: None)
 
-    def run(
-        self,
-        to_do: Sequence[Trial],
-        order: Sequence[Trial],
-        begin: Callable[[Trial], NDArray[np.uint8]],
-        save: Callable[[Trial, Playback, Answer], None],
-    ) -> None:
-        """Run the trials `to_do`, practice first, and raise `Stopped` on Escape.
+    def ask_consent(self) -> bool:
+        """Show the information, and return whether the person agrees to take part."""
+        consent = self._settings.consent
+        for text in consent.information:
+            self._message("information", f"{text}\n\n{consent.go_on}")
+        choices = (consent.agree, consent.decline)
+        question = Question(name="agreement", text=consent.question, choices=choices)
+        if self._ask("consent", question_page(question, self._settings.text)) == consent.agree:
+            return True
+        self._farewell(consent.declined)
+        return False
 
-        `order` is the whole test, done or not. `begin` returns a trial's frames, and `save` is
-        given its outcome before anything else happens.
-        """
+    def ask_questions(self, questions: Sequence[Question]) -> dict[str, str]:
+        """Return the answer to each question by its name. One that was skipped is empty."""
         text = self._settings.text
-        rest_after = rests([trial.condition for trial in order], self._settings)
-        self._message("instructions", text.instructions)
-        previous: Trial | None = None
-        for trial in to_do:
-            if previous is None:
-                if trial.practice:
-                    self._message("instructions", text.practice)
-            elif previous.practice:
-                if not trial.practice:
-                    self._message("instructions", text.start)
-            elif previous.number in rest_after:
-                self._message("rest", _fill(text.rest, done=previous.number, total=len(order)))
-            playback = self._present(trial, begin)
-            answer = self._prompts.ask(len(trial.target.split()), since=playback.flips[-1])
-            try:
-                self._trigger("response", trial)
-            finally:
-                save(trial, playback, answer)
-            if trial.practice:
-                self._feedback(trial, answer)
-            previous = trial
-        with suppress(Stopped):
-            self._message("end", text.end, seconds=self._settings.feedback_seconds)
+        return {q.name: self._ask("question", question_page(q, text)) for q in questions}
 
-    def _present(self, trial: Trial, begin: Callable[[Trial], NDArray[np.uint8]]) -> Playback:
-        """Show a trial's blank, fixation mark and clip. The clip loads during the blank."""
+    def run(self, procedure: Procedure, record: Record) -> None:
+        """Give the instructions, and then every trial that is left."""
+        self._message("instructions", self._settings.text.instructions or "")
+        previous = None
+        for trial in procedure:
+            if announcement := procedure.announcement(trial, previous):
+                self._message(*announcement)
+            procedure.record(trial, self._give(trial, record))
+            previous = trial
+        self._farewell(self._settings.text.end)
+
+    def _give(self, trial: Trial, record: Record) -> tuple[str, ...]:
+        """Run one trial, and return the words of its answer."""
+        page = answer_page(self._vocabulary, len(trial.target.split()), self._settings)
+        self._prompts.prepare(page)
         blank_shown = self._screen.show()
-        frames = self._screen.load_clip(begin(trial))
+        stimulus = record.begin(trial)
+        playback = self._present(stimulus, blank_shown, lambda event: self._trigger(event, trial))
+        answer = self._prompts.ask(page, since=playback.flips[-1])
+        if self._vocabulary.open:
+            answer = replace(answer, words=tuple(map(self._vocabulary.spell, answer.words)))
+        try:
+            if self._settings.confidence:
+                record.hold(trial, playback, answer)
+            self._trigger("response", trial)
+            if self._settings.confidence:
+                answer = replace(answer, confidence=self._rate(trial))
+        finally:
+            record.save(trial, playback, answer)
+        if trial.practice:
+            self._feedback(trial, answer, stimulus)
+        return answer.words
+
+    def _present(
+        self, stimulus: Stimulus, blank_shown: float, mark: Callable[[str], object]
+    ) -> Playback:
+        """Load a stimulus during the blank, then show the fixation mark and play it."""
+        assert stimulus.frames is not None  # sound alone has a blank picture
+        frames = self._screen.load_clip(stimulus.frames)
+        speaker = None
+        if self._speaker and stimulus.sound is not None:
+            speaker = self._speaker
+            speaker.load(stimulus.sound, stimulus.sample_rate)
         fixation = self._prompts.text(self._settings.text.fixation, zoom=1.5)
         self._hold(until=blank_shown + self._settings.pause_seconds)
+
         fixation_shown = self._screen.show(fixation)
-        self._trigger("fixation", trial)
-        self._hold(fixation, until=fixation_shown + self._settings.fixation_seconds)
-        playback = play_clip(self._screen, frames, trial.fps, lambda: self._trigger("onset", trial))
-        self._trigger("offset", trial)
+        mark("fixation")
+        lead = speaker.lead if speaker else 0
+        self._hold(fixation, until=fixation_shown + self._settings.fixation_seconds - lead)
+        if speaker:
+            flip = partial(self._screen.show, fixation)
+            count_down(flip, self._screen.refresh, lead, speaker.start)
+        playback = play_clip(self._screen, frames, stimulus.fps, partial(mark, "onset"))
+        if speaker:
+            playback = replace(playback, sound=speaker.finish(playback.flips[0]))
+        mark("offset")
         return playback
 
-    def _feedback(self, trial: Trial, answer: Answer) -> None:
-        target = tuple(trial.target.split())
-        text = self._settings.text
-        message = _fill(
-            text.right if answer.words == target else text.wrong,
-            target=self._prompts.spell(target),
-            response=self._prompts.spell(answer.words),
+    def _rate(self, trial: Trial) -> int:
+        self._trigger("confidence", trial)
+        [rating] = self._prompts.ask(confidence_page(self._settings)).words
+        return self._settings.confidence.index(rating) + 1
+
+    def _feedback(self, trial: Trial, answer: Answer, stimulus: Stimulus) -> None:
+        """Tell the right answer, and in training play the stimulus again."""
+        text, target = self._settings.text, tuple(trial.target.split())
+        right = answer.words == target
+        message = fill(
+            text.right if right else text.wrong,
+            target=spell_out(target, self._vocabulary),
+            response=spell_out(answer.words, self._vocabulary),
         )
+        replay = self._settings.training.replay if trial.training_block else "never"
+        again = replay == "always" or (replay == "wrong" and not right)
+        if again:
+            message += f"\n\n{text.replay}"
         self._message("feedback", message, trial, self._settings.feedback_seconds)
+        if again:
+            self._trigger("replay", trial)
+            self._present(stimulus, self._screen.show(), mark=lambda event: None)
+
+    def _ask(self, event: str, page: Page) -> str:
+        self._screen.inputs.forget()
+        self._trigger(event, None)
+        return " ".join(self._prompts.ask(page).words)
+
+    def _farewell(self, text: str) -> None:
+        with suppress(Stopped):
+            self._message("end", text, seconds=self._settings.feedback_seconds)
 
     def _hold(self, *sprites: Sprite, until: float) -> None:
         while perf_counter() < until:
@@ -108,9 +182,3 @@ class Sitting:
             press = self._prompts.wait(sprite, until=until)
             if press and press.name == "space":
                 return
-
-
-def _fill(text: str, **values: object) -> str:
-    for name, value in values.items():
-        text = text.replace(f"{{{name}}}", str(value))
-    return text

@@ -1,7 +1,12 @@
 """What a sitting is given for each trial, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eigenlips.experiments.sound.speaker import Heard
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,22 @@ class Trial:
     track: str = ""
     level: float | None = None
 
+    def marks(self, words: Sequence[str]) -> list[bool]:
+        """Score an answer, position by position.
+
+        Parameters
+        ----------
+        words : sequence of str
+            The answer, in the vocabulary's spelling.
+
+        Returns
+        -------
+        list of bool
+            Whether each word of the target was given.
+        """
+        target = self.target.split()
+        return [said == given for said, given in zip_longest(target, words[: len(target)])]
+
 
 @dataclass(frozen=True)
 class Playback:
@@ -59,11 +80,19 @@ class Playback:
         How many flips missed their refresh.
     dropped : int
         How many of those were a whole frame late, or more.
+    sound : Heard or None
+        What became of its sound, if it had any.
     """
 
     flips: tuple[float, ...]
     late: int
     dropped: int
+    sound: "Heard | None" = None
+
+    @property
+    def is_faulty(self) -> bool:
+        """Whether a frame was late, or the sound was out of step or dropped out."""
+        return self.late > 0 or (self.sound is not None and self.sound.is_faulty)
 
 
 @dataclass(frozen=True)
@@ -78,16 +107,20 @@ class Answer:
         Seconds from the end of the clip to the first word.
     response_time : float
         Seconds from the end of the clip to Enter.
+    confidence : int or None
+        The rating, from 1 for the least sure, if one was given.
     """
 
     words: tuple[str, ...]
     first_key_time: float
     response_time: float
+    confidence: int | None = None
 
 
 Trigger = Callable[[str, Trial | None], object]
-"""Called as soon as something has happened: with "fixation", "onset", "offset", "response" or
-"feedback" and the trial, and with "instructions", "rest" or "end" and None."""
+"""Called as soon as something has happened: with "fixation", "onset", "offset", "response",
+"confidence", "feedback" or "replay" and the trial, and with "information", "consent", "question",
+"instructions", "rest" or "end" and None."""
 
 
 class Stopped(Exception):

@@ -10,6 +10,7 @@ from .records.loudness import calibrate as calibrate
 from .records.merging import merge_studies as merge_studies
 from .records.responses import read_responses as read_responses
 from .records.responses import subject_progress as subject_progress
+from .records.sittings import run_pilot as run_pilot
 from .records.sittings import run_sitting as run_sitting
 from .standalone.evaluation import evaluate as evaluate
 from .standalone.examples import load_examples as load_examples

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import eigenlips.study
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
+from eigenlips.study.records.events import holds_responses
 from eigenlips.study.settings import read_settings
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from eigenlips.analysis import Results
     from eigenlips.coding.codings import Coders
     from eigenlips.corpus import Clips
-    from eigenlips.experiments.trials import Trigger
     from eigenlips.stimuli import Renderer
     from eigenlips.study.pipeline.progress import Status
 
@@ -239,27 +239,37 @@ class Study:
         """
         return eigenlips.study.check_display(self._as_now(), **options)
 
-    def run_sitting(
-        self, subject: str, *, windowed: bool = False, trigger: Trigger | None = None
-    ) -> str:
+    def run_sitting(self, subject: str, **options: Any) -> str:
         """Run one subject's sitting, or the rest of it.
 
         Parameters
         ----------
         subject : str
             The id, such as ``"01"``.
-        windowed : bool
-            Whether to use a window instead of the whole screen.
-        trigger : callable, optional
-            Called with the name of each event, such as ``"onset"``, and its trial.
+        **options
+            Those of `run_sitting`: ``session``, ``windowed`` and ``trigger``.
 
         Returns
         -------
         str
             How far the subject came.
         """
-        study = self._as_now()
-        return eigenlips.study.run_sitting(study, subject, windowed=windowed, trigger=trigger)
+        return eigenlips.study.run_sitting(self._as_now(), subject, **options)
+
+    def run_pilot(self, **options: Any) -> str:
+        """Run a whole sitting that stores nothing, and so leaves the study free to change.
+
+        Parameters
+        ----------
+        **options
+            Those of `run_pilot`, such as ``windowed``.
+
+        Returns
+        -------
+        str
+            The share of words right in each condition or track.
+        """
+        return eigenlips.study.run_pilot(self._as_now(), **options)
 
     def merge(self, booth: Study | StrPath, *, rename: Mapping[str, str] | None = None) -> str:
         """Add the subjects and trials that only a copy of this study has.
@@ -435,14 +445,24 @@ class Study:
         """
         return inside(self.root, relative, named_in=self.root)
 
-    def response_files(self) -> list[Path]:
-        """Find the events file of every subject who has begun.
+    def events_files(self) -> list[Path]:
+        """Find the events file of every sitting that has begun.
 
         Returns
         -------
         list of Path
         """
-        return sorted(self.root.glob("sub-*/beh/sub-*_events.tsv"))
+        folders = ("sub-*/beh", "sub-*/ses-*/beh")
+        return sorted(path for f in folders for path in self.root.glob(f"{f}/sub-*_events.tsv"))
+
+    def response_files(self) -> list[Path]:
+        """Find the events files that hold a test response. Any one freezes the stimuli.
+
+        Returns
+        -------
+        list of Path
+        """
+        return [path for path in self.events_files() if holds_responses(path)]
 
     def _read_settings(self) -> None:
         content = self.file.read_bytes()

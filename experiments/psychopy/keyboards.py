@@ -26,6 +26,7 @@ _X11_KEYPAD = (
 _WINDOWS_KEYPAD = (0x2D, 0x23, 0x28, 0x22, 0x25, 0x0C, 0x27, 0x24, 0x26, 0x21)  # virtual keys
 _VK_NUMPAD0 = 0x60
 _WINDOWS_KEY_MESSAGES = (0x100, 0x101, 0x104, 0x105)  # WM_KEYDOWN, WM_KEYUP and their WM_SYS forms
+_IACE_DEFAULT = 0x10  # gives a window its own input method back
 _EXTENDED_KEY = 1 << 24  # in a key message, set for the arrows and their kin, and not the keypad
 
 
@@ -39,6 +40,10 @@ def key_names() -> dict[int, str]:
         key.SPACE: "space",
         key.BACKSPACE: "backspace",
         key.ESCAPE: "escape",
+        key.LEFT: "left",
+        key.RIGHT: "right",
+        key.UP: "up",
+        key.DOWN: "down",
     }
     for digit, unlocked in enumerate(_X11_KEYPAD):
         for symbol in (f"_{digit}", f"NUM_{digit}", f"NUM_{unlocked}"):
@@ -49,7 +54,7 @@ def key_names() -> dict[int, str]:
 def standardise_keys(window: Any) -> None:
     """Make the top row and the keypad give digits in a pyglet `window`, once for each press."""
     if sys.platform == "win32":
-        _turn_off_input_method(window)
+        allow_input_method(window, allowed=False)
         _lock_windows_keypad(window)
     elif sys.platform == "darwin":
         _read_mac_top_row_by_place()
@@ -58,14 +63,17 @@ def standardise_keys(window: Any) -> None:
         _tell_x11_repeats_from_presses(window)
 
 
-def _turn_off_input_method(window: Any) -> None:
-    """Keep a Chinese, Japanese or Korean input method from taking this window's keys.
+def allow_input_method(window: Any, *, allowed: bool) -> None:
+    """Let a Chinese, Japanese or Korean input method take this window's keys, or keep it off.
 
-    While one is on, Windows sends VK_PROCESSKEY in place of Space and the digits.
+    While one is on, Windows sends VK_PROCESSKEY in place of Space and the digits. Other systems
+    pass the keys on either way.
     """
-    imm32 = ctypes.cdll.LoadLibrary("imm32")
-    for handle in (window._hwnd, window._view_hwnd):
-        imm32.ImmAssociateContext(ctypes.c_void_p(handle), None)
+    if sys.platform == "win32":
+        imm32 = ctypes.cdll.LoadLibrary("imm32")
+        flags = _IACE_DEFAULT if allowed else 0
+        for handle in (window._hwnd, window._view_hwnd):
+            imm32.ImmAssociateContextEx(ctypes.c_void_p(handle), None, flags)
 
 
 def _lock_windows_keypad(window: Any) -> None:
@@ -97,11 +105,14 @@ def _read_x11_top_row_by_place(window: Any) -> None:
     """
     from pyglet.libs.x11 import xlib
 
-    def text_and_symbol(event: Any) -> tuple[None, int]:
+    as_typed = window._event_text_symbol
+
+    def text_and_symbol(event: Any) -> tuple[str | None, int]:
+        text, _ = as_typed(event)
         code = event.xkey.keycode
         if code in _X11_TOP_ROW:
-            return None, ord(_X11_TOP_ROW[code])
-        return None, xlib.XKeycodeToKeysym(event.xkey.display, code, 0)
+            return text, ord(_X11_TOP_ROW[code])
+        return text, xlib.XKeycodeToKeysym(event.xkey.display, code, 0)
 
     window._event_text_symbol = text_and_symbol
 

@@ -30,14 +30,32 @@ class Lettering:
 
     def __init__(self, texts: Iterable[str], preferred: str | None = None) -> None:
         self._paths = [_named(preferred), _BUNDLED] if preferred else [_BUNDLED]
-        missing = {letter for text in texts for letter in text if _is_visible(letter)}
+        self._known: set[str] = set()
+        self._lacking: set[str] = set()
+        self._find_fonts("".join(texts))
+        if self._lacking:
+            raise InputError(
+                f"No font on this computer has the letters {''.join(sorted(self._lacking))[:20]!r}"
+                ", which study.toml uses. Install one that has them, such as a Noto font."
+            )
+
+    def _find_fonts(self, text: str) -> None:
+        """Add fonts for new letters, each time the one that has the most of them."""
+        missing = {letter for letter in set(text) - self._known if _is_visible(letter)}
+        self._known.update(text)
         for path in self._paths:
-            missing -= _letters(FT2Font(path), missing)
-        if missing:
-            self._paths += _covering(missing)
+            missing -= _letters(FT2Font(path), missing) if missing else set()
+        has = {path: _letters(font, missing) for path, font in _installed()} if missing else {}
+        while any(letters & missing for letters in has.values()):
+            counts = {path: len(letters & missing) for path, letters in has.items()}
+            self._paths.append(max(counts, key=counts.__getitem__))
+            missing -= has[self._paths[-1]]
+        self._lacking |= missing
 
     def render(self, text: str, size: int, within: tuple[int, int]) -> NDArray[np.uint8]:
         """Return the ink (0 to 255) of centred lines, wrapped and shrunk to fit `within`."""
+        self._find_fonts(text)  # a subject may type any letter
+        text = "".join("\N{REPLACEMENT CHARACTER}" if c in self._lacking else c for c in text)
         font = font_manager.get_font(self._paths)
         max_width, max_height = within
         for step in range(50):
@@ -119,19 +137,3 @@ def _named(family: str) -> str:
         f"The font {family!r} is not installed on this computer. Install it, or change "
         "[sitting.text] font in study.toml."
     )
-
-
-def _covering(missing: set[str]) -> list[str]:
-    """Choose fonts for the `missing` letters, each time the one that has the most of them."""
-    has = {path: _letters(font, missing) for path, font in _installed()}
-    paths = []
-    while missing:
-        counts = {path: len(letters & missing) for path, letters in has.items()}
-        if not any(counts.values()):
-            raise InputError(
-                f"No font on this computer has the letters {''.join(sorted(missing))[:20]!r}, "
-                "which study.toml uses. Install one that has them, such as a Noto font."
-            )
-        paths.append(max(counts, key=counts.__getitem__))
-        missing = missing - has[paths[-1]]
-    return paths

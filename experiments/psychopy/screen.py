@@ -1,4 +1,4 @@
-"""The PsychoPy window, and grey images drawn in it pixel for pixel."""
+"""The PsychoPy window, and images drawn in it pixel for pixel."""
 
 import math
 import os
@@ -22,7 +22,7 @@ from eigenlips.experiments.psychopy.inputs import Inputs
 from eigenlips.experiments.psychopy.timing import measure_refresh
 from eigenlips.experiments.settings import DisplaySettings
 
-_ASPECT = 3 / 4  # of the mouth's window, whatever the resolution that it was coded at
+_ASPECT = 3 / 4  # of every picture's window, whatever the resolution that it was made at
 _WINDOWED = 0.8  # of the screen
 
 
@@ -86,8 +86,8 @@ class Screen:
         centre: tuple[float, float] = (0, 0),
         size: tuple[int, int] | None = None,
     ) -> Sprite:
-        """Load a grey `image`, to be drawn `centre` pixels right of and above the middle."""
-        rows, columns = image.shape
+        """Load a grey or RGB `image`, to be drawn `centre` pixels right of and above the middle."""
+        rows, columns = image.shape[:2]
         width, height = size or (columns, rows)
         left = (self.width - width) / 2 + centre[0]
         bottom = (self.height - height) / 2 + centre[1]
@@ -151,17 +151,18 @@ class Screen:
 
 
 def _texture(image: NDArray[np.uint8]) -> Any:
-    """Put a grey image on the graphics card, bottom row first, until the result is let go."""
+    """Put an image on the graphics card, bottom row first, until the result is let go."""
     import pyglet
     from pyglet import gl
 
-    rows, columns = image.shape
+    rows, columns = image.shape[:2]
     name = gl.GLuint()
     gl.glGenTextures(1, name)
     gl.glBindTexture(gl.GL_TEXTURE_2D, name)
     gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST)
     gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
-    pixels = (gl.GL_LUMINANCE, gl.GL_UNSIGNED_BYTE, image[::-1].tobytes())
+    channels = gl.GL_RGB if image.ndim == 3 else gl.GL_LUMINANCE
+    pixels = (channels, gl.GL_UNSIGNED_BYTE, image[::-1].tobytes())
     gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, columns, rows, 0, *pixels)
     return pyglet.image.Texture(columns, rows, gl.GL_TEXTURE_2D, name.value)
 

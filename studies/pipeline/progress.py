@@ -12,8 +12,8 @@ from eigenlips.study.pipeline.stamps import (
     why_outdated,
 )
 from eigenlips.study.records.conflicts import find_conflicts
-from eigenlips.study.records.responses import subject_progress
-from eigenlips.study.records.subjects import Subject
+from eigenlips.study.records.responses import visit_progress
+from eigenlips.study.records.subjects import Subject, how_to_free
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,7 +25,9 @@ class Status:
     steps : dict of str to str
         For each step, ``done``, ``not done``, or ``out of date`` with the reason.
     subjects : list of (str, int, int)
-        Each subject, with the trials done and the trials in all.
+        Each subject, with the trials done and the trials in all at the first visit.
+    later_visits : list of (str, int, int, int)
+        The same for each later visit, with its session after the id.
     excluded : list of str
         Those of them who are left out of the analysis.
     notes : list of str
@@ -36,6 +38,7 @@ class Status:
 
     steps: dict[str, str]
     subjects: list[tuple[str, int, int]]
+    later_visits: list[tuple[str, int, int, int]]
     excluded: list[str]
     notes: list[str]
     next: str
@@ -43,14 +46,16 @@ class Status:
     def __repr__(self) -> str:
         lines = [f"{name:<10} {state}" for name, state in self.steps.items()]
         lines.append("")
-        for subject, done, total in self.subjects:
-            line = f"subject {subject}: {done} of {total} trials"
+        visits = [(subject, 1, done, total) for subject, done, total in self.subjects]
+        for subject, session, done, total in sorted(visits + self.later_visits):
+            who = subject if session == 1 else f"{subject}, session {session}"
+            line = f"subject {who}: {done} of {total} trials"
             if done == total:
                 line += ", finished"
             if subject in self.excluded:
                 line += " (excluded)"
             lines.append(line)
-        if not self.subjects:
+        if not self.subjects and not self.later_visits:
             lines.append("No subject has begun.")
         return "\n".join([*lines, "", *self.notes, f"Next: {self.next}"])
 
@@ -85,32 +90,39 @@ def status(study: Study | StrPath) -> Status:
             steps[name] = "done"
         else:
             steps[name] = reason if reason == "not done" else f"out of date: {reason}"
-    subjects = subject_progress(study)
-    excluded = [subject for subject, _, _ in subjects if Subject(study, subject).excluded]
-    unfinished = [id_ for id_, done, total in subjects if done < total and id_ not in excluded]
+    visits = visit_progress(study)
+    subjects = [(v.id, done, total) for v, done, total in visits if v.session == 1]
+    later = [(v.id, v.session, done, total) for v, done, total in visits if v.session > 1]
+    excluded = sorted({visit.id for visit, _, _ in visits if visit.excluded})
+    unfinished = [visit for visit, done, total in visits if done < total and not visit.excluded]
     conflicts = find_conflicts(study)
     notes = [*_notes(study), *map(str, conflicts)]
+    next_step = _next(study, steps, unfinished)
     if any(conflict.n_unknown and not conflict.subject.excluded for conflict in conflicts):
-        return Status(steps, subjects, excluded, notes, "keep one of the two events files.")
-    return Status(steps, subjects, excluded, notes, _next(study, steps, unfinished))
+        next_step = "keep one of the two events files."
+    return Status(steps, subjects, later, excluded, notes, next_step)
 
 
 def _notes(study: Study) -> list[str]:
     notes = []
     if not study.recordings.exists():
         notes.append(f"The recordings are not at {study.recordings}. Sittings do not need them.")
-    if study.response_files():
-        notes.append("A subject has begun, so the stimuli can no longer change.")
+    if forbidden_changes(study):
+        notes.append(how_to_free(study))
+    elif study.response_files():
+        notes.append("A subject has answered, so the stimuli can no longer change.")
     if change := passed_over(study):
         notes.append(change)
     return notes
 
 
-def _next(study: Study, steps: dict[str, str], unfinished: list[str]) -> str:
+def _next(study: Study, steps: dict[str, str], unfinished: list[Subject]) -> str:
     if forbidden_changes(study):
         return "put the changed settings back in study.toml, or make a new study."
     if unfinished and steps["stimuli"] == "done":
-        return f"`eigenlips run STUDY --subject {unfinished[0]}` resumes that sitting."
+        visit = unfinished[0]
+        session = f" --session {visit.session}" if visit.session > 1 else ""
+        return f"`eigenlips run STUDY --subject {visit.id}{session}` resumes that sitting."
     if any(steps[name] != "done" for name in BUILD):
         return "`eigenlips build STUDY`."
     return f"run a subject with `eigenlips run STUDY --subject ID`, or read {study.report}"

@@ -29,6 +29,7 @@ from eigenlips.study.pipeline.stamps import (
     save_stamp,
     why_outdated,
 )
+from eigenlips.study.records.subjects import how_to_free, refuse_during_a_sitting
 
 log = logging.getLogger(__name__)
 
@@ -152,7 +153,7 @@ def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:
         raise InputError(
             f"{study.file} has changed since subjects saw the stimuli: "
             f"{'; '.join(changed)}. Put that back, or make a new study for the new "
-            "settings. Nothing was changed."
+            f"settings. Nothing was changed. {how_to_free(study)}"
         )
 
 
@@ -193,6 +194,8 @@ def _keep_edited_results(study: Study, step: Step, stamp: Stamp) -> None:
 
 def _run(study: Study, name: str, **options: object) -> str:
     step, old = STEPS[name], load_stamp(study, name)
+    if name in SEEN and not study.response_files():
+        refuse_during_a_sitting(study)
     if name == "import":
         _refuse_other_recordings(study, old)
     if name in ("import", "code") and old.finished:  # the others keep edited files themselves

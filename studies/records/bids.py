@@ -11,17 +11,17 @@ from eigenlips.study.records.events import COLUMNS
 from eigenlips.study.records.subjects import SIDECAR, Plan, Subject
 
 _README = """\
-A lip-reading study, made with eigenlips. Subjects watch silent clips of a talking mouth, some
-of them rebuilt from a few principal components, and give the words that were said.
+A study of visual speech, made with eigenlips. Subjects are given short clips of speech, in which
+the picture or the sound is degraded, and give the words that were said.
 
 study.toml    the design and every setting
 stimuli/      the clips, listed in manifest.csv
-sub-*/beh/    each subject's trials, with a sidecar that describes the columns and the sitting
+sub-*/        each subject's trials, with a sidecar that describes the columns and the sitting
 results/      tables, figures and the report
 derivatives/  what can be made again from the recordings
 """
-_NOT_BIDS = ("/study.toml", "/labels", "/results", "*_log.jsonl", "*.kept")
-_IN_SECONDS = ("onset", "duration", "response_time", "first_key_time")
+_NOT_BIDS = ("/study.toml", "/labels", "/results", "/calibration", "*_log.jsonl", "*.kept")
+_IN_SECONDS = ("onset", "duration", "response_time", "first_key_time", "sound_lag")
 
 
 def describe_dataset(study: Study) -> None:
@@ -55,12 +55,12 @@ def write_sidecar(subject: Subject, plan: Plan, booth: Mapping[str, Any]) -> Non
     }
     content = {
         "TaskName": "digits",
-        "TaskDescription": "Watch a silent clip of a talking mouth, and give the words said.",
+        "TaskDescription": "Give the words that were said in a short clip of speech.",
         "Instructions": plan.settings.text.instructions,
         "StimulusPresentation": presentation,
         **{
-            name: {"Description": text} | ({"Units": "s"} if name in _IN_SECONDS else {})
-            for name, text in COLUMNS.items()
+            name: {"Description": COLUMNS[name]} | ({"Units": "s"} if name in _IN_SECONDS else {})
+            for name in plan.columns
         },
         "booth": booth,
         "eigenlips": plan.model_dump(mode="json"),

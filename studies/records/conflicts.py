@@ -52,7 +52,7 @@ class Conflict:
 
 def other_tables(study: Study, folders: str = "sub-*") -> list[Path]:
     """Return the tables in subjects' folders that are not the events files themselves."""
-    own = set(study.response_files())
+    own = set(study.events_files())
     found = []
     for path in sorted(study.root.glob(f"{folders}/**/*")):
         is_table = any(suffix in path.name.lower() for suffix in _TABLES)  # or x.tsv-conflict
@@ -65,7 +65,7 @@ def find_conflicts(study: Study, folders: str = "sub-*") -> list[Conflict]:
     """Return every other version of an events file, in the subjects' folders that match."""
     conflicts = []
     for path in other_tables(study, folders):
-        subject = Subject(study, path.relative_to(study.root).parts[0].removeprefix("sub-"))
+        subject = Subject.at(study, path)
         if not path.is_file() or not _holds_trials(path):
             continue
         theirs = _answers(path)

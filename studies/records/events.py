@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,21 +21,28 @@ COLUMNS = {
     "onset": "When the clip's first frame appeared, from the subject's first start",
     "duration": "From the clip's first frame to the blank after its last",
     "trial": "The place in the subject's order, from 1",
-    "condition": "The coding that the item was shown in",
+    "condition": "How the item was presented",
+    "track": "The adaptive track that the trial is on",
+    "level": "The value of the track's factor",
     "item": "The utterance",
     "stim_file": "The clip, in the stimuli folder",
     "target": "The words that were said",
     "response": "The words that the subject gave",
+    "confidence": "The subject's rating, from 1 for the least sure",
     "response_time": "From the end of the clip to the answer's confirmation",
     "first_key_time": "From the end of the clip to the answer's first key or click",
     "repeated": "1 if the trial had been interrupted, and was shown again",
-    "timing_fault": "1 if any frame was late",
+    "timing_fault": "1 if any frame was late, or the sound was out of step or dropped out",
     "late_frames": "Frames that missed their refresh, counting the blank after the last",
     "dropped_frames": "Late frames that were a whole frame late, or more",
+    "sound_lag": "From the first frame to the sound's first sample, by the sound driver's clock",
+    "sound_dropouts": "How often the sound device ran out of samples",
     "flip_times": "When each frame appeared, in milliseconds from the first, separated by spaces",
     "checksum": "Tells a whole line from a torn or edited one",
 }
+"""Every column that an events file may have. `Plan.columns` says which a sitting's has."""
 MISSING = "n/a"
+_OUR_HEADER = re.compile(rb"onset\tduration\ttrial\t[a-z_\t]+\tchecksum\n")
 
 Event = dict[str, str]
 
@@ -57,13 +64,25 @@ def make_event(
         "response_time": f"{answer.response_time:.4f}",
         "first_key_time": f"{answer.first_key_time:.4f}",
         "repeated": int(repeated),
-        "timing_fault": int(playback.late > 0),
+        "timing_fault": int(playback.is_faulty),
         "late_frames": playback.late,
         "dropped_frames": playback.dropped,
         "flip_times": " ".join(f"{(flip - first) * 1000:.1f}" for flip in playback.flips[:-1]),
     }
+    if trial.track:
+        values |= {"track": trial.track, "level": f"{trial.level:g}"}
+    if answer.confidence:
+        values["confidence"] = answer.confidence
+    if playback.sound:
+        values["sound_lag"] = f"{playback.sound.lag:.4f}"
+        values["sound_dropouts"] = playback.sound.dropouts
     event = {name: str(value) for name, value in values.items()}
     return event | {"checksum": checksum(event)}
+
+
+def words_of(event: Mapping[str, str]) -> list[str]:
+    """Return the words of a line's answer."""
+    return [] if event["response"] == MISSING else event["response"].split()
 
 
 def checksum(event: Mapping[str, str]) -> str:
@@ -71,8 +90,16 @@ def checksum(event: Mapping[str, str]) -> str:
     numbers = [
         parse_number(event.get(name, "")) for name in ("response_time", "repeated", "timing_fault")
     ]
+    if event.get("confidence", "") not in ("", MISSING):
+        numbers.append(parse_number(event["confidence"]))
     content = f"{event['stim_file']} {event['response']} {numbers}"
     return f"c{zlib.crc32(content.encode()):08x}"  # the letter keeps it from being read as a number
+
+
+def holds_responses(path: Path) -> bool:
+    """Whether an events file has anything under its header, however torn."""
+    with path.open("rb") as file:
+        return len(file.read(100_000).strip(b"\0\t\r\n ").splitlines()) > 1
 
 
 def read_events(path: Path) -> dict[int, Event]:
@@ -86,7 +113,7 @@ def read_events(path: Path) -> dict[int, Event]:
     mended = content.replace(b"\0", b"")  # a power cut can leave zeros
     if not re.fullmatch(rb"\tc[0-9a-f]{8}", mended[-10:]):
         mended = mended[: mended.rfind(b"\n") + 1]
-    if mended == content or not content.startswith(_line(COLUMNS).encode()):
+    if mended == content or not _OUR_HEADER.match(content):
         return _whole_lines(path, path)
     # The tear may be inside a letter or a quotation, so the table is read without it.
     with tempfile.TemporaryDirectory() as folder:
@@ -94,20 +121,21 @@ def read_events(path: Path) -> dict[int, Event]:
         return _whole_lines(Path(folder, path.name), path)
 
 
-def tidy_events(path: Path, events: Iterable[Event]) -> None:
+def tidy_events(path: Path, columns: Sequence[str], events: Iterable[Event]) -> None:
     """Make the file ready to be added to. If it was torn or saved anew, a copy of it is kept."""
-    text = _line(COLUMNS) + "".join(map(_event_line, events))
+    text = table_line(columns) + "".join(_event_line(columns, event) for event in events)
     if path.exists():
         if path.read_bytes() == text.encode():
             return
-        copy_synced(path, Path(f"{path}.{sha256(path)[:8]}.kept"))
+        if holds_responses(path):
+            copy_synced(path, Path(f"{path}.{sha256(path)[:8]}.kept"))
     write_text(path, text, sync=True)
     sync_folder(path.parent)
 
 
-def append_event(path: Path, event: Event) -> None:
+def append_event(path: Path, columns: Sequence[str], event: Event) -> None:
     """Add a trial, and wait until the disk has it."""
-    append_synced(path, _event_line(event))
+    append_synced(path, _event_line(columns, event))
 
 
 def append_synced(path: Path, text: str) -> None:
@@ -154,11 +182,12 @@ def _whole_lines(source: Path, path: Path) -> dict[int, Event]:
     return events
 
 
-def _event_line(event: Event) -> str:
-    return _line(event.get(name) or MISSING for name in COLUMNS)
+def _event_line(columns: Sequence[str], event: Event) -> str:
+    return table_line(event.get(name) or MISSING for name in columns)
 
 
-def _line(cells: Iterable[str]) -> str:
+def table_line(cells: Iterable[str]) -> str:
+    """Return one line of a BIDS table."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerow(map(as_text, cells))
     return text.getvalue()

@@ -21,6 +21,7 @@ from eigenlips.study.records.events import (
     sync_folder,
     tidy_events,
 )
+from eigenlips.study.records.participants import read_participants, write_participants
 from eigenlips.study.records.subjects import Subject, check_id, id_key, lookalike, subjects
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def merge_studies(
     Returns
     -------
     str
-        A line for each of the booth's subjects.
+        A line for each of the booth's sittings.
     """
     study, booth = as_study(study), as_study(booth)
     new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
@@ -55,33 +56,64 @@ def merge_studies(
         raise InputError(f"{booth.root} has no subject {unknown} to rename. Check the id.")
     with steps.locked(study), ExitStack() as holds:
         here = {_sitting(subject): subject for subject in subjects(study)}
-        merges: dict[str, Callable[[], str]] = {}
-        for theirs in incoming:
-            twin = here.get(_sitting(theirs))
-            ours = twin or Subject(study, new_ids.get(id_key(theirs.id)) or check_id(theirs.id))
-            if id_key(ours.id) in merges or (not twin and lookalike(study, ours.id)):
-                raise InputError(
-                    f"{theirs.folder} is another sitting than that of subject {ours.id} in "
-                    f"{study.root}. If they are two people, give this one a free id with "
-                    f"`--rename {theirs.id}=NEW`. Nothing was merged."
-                )
-            holds.enter_context(ours.reserved())
+        twins = {theirs: here.get(_sitting(theirs)) for theirs in incoming}
+        ids = _match_people(study, twins, new_ids)
+        for id_ in ids.values():
+            holds.enter_context(Subject(study, id_).reserved())
+        merges: list[Callable[[], str]] = []
+        for theirs, twin in twins.items():
+            ours = Subject(study, ids[theirs.id], theirs.session)
             _check_same_stimuli(theirs, study)
-            merges[id_key(ours.id)] = (
-                partial(_extend, ours, theirs, _further_trials(ours, theirs))
-                if twin
-                else partial(_add, ours, theirs)
-            )
+            if twin:
+                merges.append(partial(_extend, twin, theirs, _further_trials(twin, theirs)))
+            elif ours in here.values():
+                raise InputError(
+                    f"Subject {ours} was begun apart in {study.root} and in {booth.root}. Move "
+                    f"the folder of the sitting that you do not want, {ours.events_file.parent} or "
+                    f"{theirs.events_file.parent}, out of its study. Nothing was merged."
+                )
+            else:
+                merges.append(partial(_add, ours, theirs))
             if theirs.excluded and not ours.excluded:
                 _log.warning(
                     "%s excludes subject %s, and %s does not.", booth.file, theirs.id, study.file
                 )
-        return "\n".join(merge() for merge in merges.values()) or f"{booth.root} has no subjects."
+        _merge_participants(study, booth, ids)
+        return "\n".join(merge() for merge in merges) or f"{booth.root} has no subjects."
+
+
+def _match_people(
+    study: Study, twins: Mapping[Subject, Subject | None], new_ids: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the id here of each of the booth's people. One sitting in common makes one person."""
+    ids = {theirs.id: twin.id for theirs, twin in twins.items() if twin}
+    for theirs in twins:
+        if theirs.id not in ids:
+            id_ = new_ids.get(id_key(theirs.id)) or check_id(theirs.id)
+            if lookalike(study, id_) or id_key(id_) in map(id_key, ids.values()):
+                raise InputError(
+                    f"{theirs.folder} is another sitting than that of subject {id_} in "
+                    f"{study.root}. If they are two people, give this one a free id with "
+                    f"`--rename {theirs.id}=NEW`. Nothing was merged."
+                )
+            ids[theirs.id] = id_
+    return ids
+
+
+def _merge_participants(study: Study, booth: Study, ids: Mapping[str, str]) -> None:
+    """Take a new person's answers from the booth. Of anyone else's, fill only empty cells."""
+    ours, theirs = read_participants(study), read_participants(booth)
+    answers = {}
+    for their_id, id_ in ids.items():
+        kept = ours.get(id_key(id_), {}) if lookalike(study, id_) else {}
+        cells = theirs.get(id_key(their_id), {})
+        answers[id_] = {name: cell for name, cell in cells.items() if cell and not kept.get(name)}
+    write_participants(study, answers)
 
 
 def _sitting(subject: Subject) -> str:
     plan = subject.plan()
-    return plan.sitting_id if plan else f"{subject.id} {sha256(subject.events_file)}"
+    return plan.sitting_id if plan else f"{subject} {sha256(subject.events_file)}"
 
 
 def _check_same_stimuli(theirs: Subject, study: Study) -> None:
@@ -90,7 +122,7 @@ def _check_same_stimuli(theirs: Subject, study: Study) -> None:
         seen = {(trial.stim_file, trial.sha256) for trial in plan.trials}
     else:
         seen = _stimuli(theirs.study)
-    if not seen <= _stimuli(study):
+    if theirs.has_answered and not seen <= _stimuli(study):
         raise InputError(
             f"{theirs.folder} was run on other stimuli than those of {study.root}, so they are two "
             "studies. Analyse them apart. Nothing was merged."
@@ -104,10 +136,10 @@ def _stimuli(study: Study) -> set[tuple[str, str]]:
 
 def _further_trials(ours: Subject, theirs: Subject) -> list[Event]:
     """Return the trials that only their copy of a sitting has."""
-    plan = ours.plan()
-    if plan is None:
+    our_plan, their_plan = ours.plan(), theirs.plan()
+    if our_plan is None or their_plan is None:
         return []
-    mine, other = ours.done(plan), theirs.done(plan)
+    mine, other = ours.done(our_plan), theirs.done(their_plan)
     for trial in sorted(mine.keys() & other.keys()):
         if checksum(mine[trial]) != checksum(other[trial]):
             raise InputError(
@@ -119,35 +151,48 @@ def _further_trials(ours: Subject, theirs: Subject) -> list[Event]:
 
 
 def _add(ours: Subject, theirs: Subject) -> str:
-    with scratch_folder(ours.study.root) as stage:
-        folder = stage / "subject"
-        _copy_missing(theirs, folder, ours.id)
-        folder.rename(ours.folder)
-    sync_folder(ours.study.root)
-    return f"subject {theirs.id}: added" + ("" if ours.id == theirs.id else f" as {ours.id}")
+    target = _own_folder(ours)
+    if target.exists():  # it holds a later visit, or other data
+        _copy_missing(theirs, target, ours.id)
+    else:
+        with scratch_folder(ours.study.root) as stage:
+            _copy_missing(theirs, stage / "sitting", ours.id)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            (stage / "sitting").rename(target)
+    sync_folder(target.parent)
+    return f"subject {theirs}: added" + ("" if ours.id == theirs.id else f" as {ours.id}")
 
 
 def _extend(ours: Subject, theirs: Subject, events: list[Event]) -> str:
-    _copy_missing(theirs, ours.folder, ours.id)
+    _copy_missing(theirs, _own_folder(ours), ours.id)
     if theirs.log_file.exists():
         known = set(ours.log_file.read_bytes().splitlines())
         for line in theirs.log_file.read_bytes().splitlines():
             if line not in known:
                 append_synced(ours.log_file, "\n" + line.decode(errors="replace"))
+    if events and not ours.has_answered:  # so only their plan is final
+        copy_synced(theirs.sidecar, ours.sidecar)
     if not events or not (plan := ours.plan()):
-        return f"subject {ours.id}: nothing new"
-    tidy_events(ours.events_file, ours.done(plan).values())
+        return f"subject {ours}: nothing new"
+    tidy_events(ours.events_file, plan.columns, ours.done(plan).values())
     for event in events:
-        append_event(ours.events_file, event)
-    return f"subject {ours.id}: {len(events)} more trials"
+        append_event(ours.events_file, plan.columns, event)
+    return f"subject {ours}: {len(events)} more trials"
+
+
+def _own_folder(subject: Subject) -> Path:
+    """Return the folder that is merged with a sitting. The first takes the person's other data."""
+    return subject.folder if subject.session == 1 else subject.events_file.parent
 
 
 def _copy_missing(theirs: Subject, folder: Path, new_id: str) -> None:
-    for path in sorted(theirs.folder.rglob("*")):
-        if is_clutter(path.name):
+    own = _own_folder(theirs)
+    others = {_own_folder(visit) for visit in theirs.visits() if visit.session > theirs.session}
+    for path in sorted(own.rglob("*")):
+        if is_clutter(path.name) or others.intersection(path.parents):
             continue
-        relative = path.relative_to(theirs.folder)
-        source = inside(theirs.folder, str(relative), named_in=theirs.folder)
+        relative = path.relative_to(own)
+        source = inside(own, str(relative), named_in=own)
         renamed = relative.with_name(path.name.replace(f"sub-{theirs.id}_", f"sub-{new_id}_", 1))
         target = inside(folder, str(renamed), named_in=folder)
         if source.is_file() and not target.exists():

@@ -49,7 +49,7 @@ def _unlike_a_sitting(study: Study, table: Path, rows: pd.DataFrame) -> str | No
     """Compare with the subjects' plans, which tell of lost rows even in a copy with no stamps."""
     rates = dict(zip(rows["stim_file"], rows["fps"], strict=True))
     for subject in subjects(study):
-        plan = None if subject.excluded else subject.plan()
+        plan = subject.plan() if subject.has_answered and not subject.excluded else None
         if plan is None:
             continue
         trials = plan.trials if table == study.manifest else plan.practice
@@ -57,10 +57,11 @@ def _unlike_a_sitting(study: Study, table: Path, rows: pd.DataFrame) -> str | No
             continue  # no practice, or a subject of another study, whom the analysis refuses
         for trial in trials:
             if rates.get(trial.stim_file) != trial.fps:
-                return f"{trial.stim_file} is not listed as it was for subject {subject.id}"
+                return f"{trial.stim_file} is not listed as it was for subject {subject}"
         if table == study.manifest:
             lists = {int(number or plan.list_number) for number in rows["list"]}
-            if any(len(list_rows(rows, number)) != len(trials) for number in lists):
+            sizes = {len(list_rows(rows, number)) for number in lists}
+            if not plan.settings.adaptive.factor and sizes != {len(trials)}:
                 return f"it no longer gives every subject {len(trials)} trials"
     return None
 

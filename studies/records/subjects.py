@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
@@ -16,15 +18,24 @@ from eigenlips.experiments.trials import Trial
 from eigenlips.files import load_json
 from eigenlips.settings import Section
 from eigenlips.study.folder import Study
-from eigenlips.study.records.events import Event, append_synced, read_events
+from eigenlips.study.records.events import (
+    COLUMNS,
+    Event,
+    append_synced,
+    holds_responses,
+    read_events,
+)
+from eigenlips.tables import parse_number
 from eigenlips.vocabulary import Vocabulary
 
-SIDECAR = ("sitting", 1)
-"""The sidecar's kind and format version."""
+SIDECAR = ("sitting", 2)
+"""The sidecar's kind and format version. Version 1 lacks some fields, which have defaults."""
+_MOST_SESSIONS = 999
+_LOCKS = "derivatives/locks"
 
 
 class Plan(Section):
-    """All that decides a sitting. It is fixed when the subject begins, in the sidecar."""
+    """All that decides a sitting. It is in the sidecar, and is final from the first test answer."""
 
     sitting_id: str
     """Random: it tells a copy of this sitting from another person's under the same id."""
@@ -35,7 +46,44 @@ class Plan(Section):
     settings: SittingSettings
     vocabulary: Vocabulary
     practice: tuple[Trial, ...]
+    """The practice, and then any training."""
     trials: tuple[Trial, ...] = Field(min_length=1)
+    """The test. A trial on an adaptive track is here once for each level."""
+    has_sound: bool = False
+
+    @property
+    def n_trials(self) -> int:
+        """The length of the test."""
+        return self.trials[-1].number
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns of the events file, which has none that this sitting would leave empty."""
+        unused = []
+        if not any(trial.track for trial in self.trials):
+            unused += ["track", "level"]
+        if not self.settings.confidence:
+            unused += ["confidence"]
+        if not self.has_sound:
+            unused += ["sound_lag", "sound_dropouts"]
+        return [name for name in COLUMNS if name not in unused]
+
+    def trial_of(self, event: Event) -> Trial:
+        """Return the test trial that a line is of, or raise KeyError.
+
+        Its file tells, unless a track has run out of items and shows that file again.
+        """
+        showings = self._showings[event["stim_file"]]
+        if len(showings) == 1:
+            return showings[0]
+        return {float(t.number): t for t in showings}[parse_number(event.get("trial", ""))]
+
+    @cached_property
+    def _showings(self) -> dict[str, list[Trial]]:
+        showings: dict[str, list[Trial]] = {}
+        for trial in self.trials:
+            showings.setdefault(trial.stim_file, []).append(trial)
+        return showings
 
 
 def id_key(subject: str) -> str:
@@ -54,16 +102,50 @@ def check_id(subject: str) -> str:
     return label
 
 
+def check_session(session: int) -> int:
+    """Return the number of a visit, and refuse anything else."""
+    if not isinstance(session, Integral) or not 1 <= session <= _MOST_SESSIONS:
+        raise InputError(
+            f"The session is {session!r}. Number a person's visits from 1 to {_MOST_SESSIONS}."
+        )
+    return int(session)
+
+
 @dataclass(frozen=True)
 class Subject:
-    """One person's folder in a study. It need not exist yet."""
+    """One person at one visit, and the files of that sitting. They need not exist yet.
+
+    The first visit is in ``sub-01/beh``, so that it never has to move. The second is in
+    ``sub-01/ses-2/beh``.
+    """
 
     study: Study
     id: str
+    session: int = 1
+
+    @classmethod
+    def at(cls, study: Study, path: Path) -> Self:
+        """Return the person and the visit that a path in a subject's folder belongs to."""
+        person, below, *_ = *path.relative_to(study.root).parts, ""
+        later = re.fullmatch("ses-([0-9]{1,3})", below)
+        return cls(study, person.removeprefix("sub-"), int(later[1]) if later else 1)
+
+    def __str__(self) -> str:
+        return self.id if self.session == 1 else f"{self.id} (session {self.session})"
 
     @property
     def folder(self) -> Path:
+        """The person's, for all visits."""
         return self.study.path(f"sub-{self.id}")
+
+    @property
+    def has_answered(self) -> bool:
+        """Whether a test response is stored."""
+        return self.events_file.exists() and holds_responses(self.events_file)
+
+    def visits(self) -> list["Subject"]:
+        """Return each sitting that this person has begun."""
+        return [subject for subject in subjects(self.study) if subject.id == self.id]
 
     @property
     def events_file(self) -> Path:
@@ -95,10 +177,12 @@ class Subject:
 
     def done(self, plan: Plan) -> dict[int, Event]:
         """Return the lines of the events file by trial number, checked against the plan."""
-        planned = {trial.stim_file: trial for trial in plan.trials}
         done: dict[int, Event] = {}
         for line, event in read_events(self.events_file).items():
-            trial = planned.get(event["stim_file"])
+            try:
+                trial = plan.trial_of(event)
+            except KeyError:
+                trial = None
             if trial is None or trial.number in done:
                 fault = "a second time" if trial else "though it is not in this subject's order"
                 raise InputError(
@@ -109,6 +193,15 @@ class Subject:
             facts = {"condition": trial.condition, "item": trial.item}
             done[trial.number] = event | facts | {"trial": str(trial.number)}
         return dict(sorted(done.items()))
+
+    def practised(self, plan: Plan) -> list[tuple[Trial, Mapping[str, Any]]]:
+        """Return the trials of practice and training that were answered, with their log entries."""
+        planned = {(trial.number, trial.stim_file): trial for trial in plan.practice}
+        answered = {}
+        for entry in self.logged("practice"):
+            if trial := planned.get((entry.get("trial", 0), entry.get("stim_file", ""))):
+                answered[trial.number] = trial, entry
+        return [answered[number] for number in sorted(answered)]
 
     def log(self, what: str, **facts: object) -> None:
         """Add an entry to the log. It begins a new line, whatever became of the one before."""
@@ -127,20 +220,28 @@ class Subject:
         """Keep other commands from this subject. A kill ends the hold too."""
         from filelock import FileLock, Timeout
 
+        path = self.study.path(f"{_LOCKS}/sub-{id_key(self.id)}.lock")
         try:
-            hold = FileLock(
-                self.study.path(f"derivatives/locks/sub-{id_key(self.id)}.lock")
-            ).acquire(blocking=False)
+            hold = FileLock(path).acquire(blocking=False)
         except Timeout:
             raise InputError(
                 f"Subject {self.id} of {self.study.root} is in a sitting now. Stop that one "
                 "with Escape first, or use another id."
             ) from None
         with hold:
-            yield
+            try:
+                yield
+            finally:
+                if not self.folder.exists():  # someone who declines leaves not even an id
+                    with suppress(OSError):
+                        path.unlink()
 
     def _file(self, ending: str) -> Path:
-        return self.study.path(f"sub-{self.id}/beh/sub-{self.id}_task-digits_{ending}")
+        entities = [f"sub-{self.id}"]
+        if self.session > 1:
+            entities.append(f"ses-{self.session}")
+        name = "_".join([*entities, "task-digits", ending])
+        return self.study.path("/".join([*entities, "beh", name]))
 
 
 def lookalike(study: Study, subject: str) -> str | None:
@@ -150,15 +251,40 @@ def lookalike(study: Study, subject: str) -> str | None:
 
 
 def subjects(study: Study) -> list[Subject]:
-    """Return everyone who has begun, in the order of their ids."""
-    found = []
-    for folder in sorted(study.root.glob("sub-*/beh")):
-        subject = Subject(study, folder.parent.name.removeprefix("sub-"))
-        if subject.events_file.exists() or subject.sidecar.exists():
-            found.append(subject)
-    for path in set(study.response_files()) - {subject.events_file for subject in found}:
+    """Return every sitting that has begun, in the order of the ids and then of the visits."""
+    folders = [*study.root.glob("sub-*/beh"), *study.root.glob("sub-*/ses-*/beh")]
+    possible = {Subject.at(study, folder) for folder in folders}
+    found = [each for each in possible if each.events_file.exists() or each.sidecar.exists()]
+    for path in set(study.events_files()) - {subject.events_file for subject in found}:
         raise InputError(
-            f"{path} is not named as its folder is: sub-ID/beh/sub-ID_task-digits_events.tsv. "
+            f"{path} is not named as its folder is: sub-ID/beh/sub-ID_task-digits_events.tsv, or "
+            "from the second visit on, sub-ID/ses-2/beh/sub-ID_ses-2_task-digits_events.tsv. "
             "Rename it, or move it out of the study."
         )
-    return found
+    return sorted(found, key=lambda subject: (subject.id, subject.session))
+
+
+def refuse_during_a_sitting(study: Study) -> None:
+    """Keep a build from changing the stimuli under someone who is about to answer them."""
+    from filelock import FileLock, Timeout
+
+    for path in study.path(_LOCKS).glob("sub-*.lock"):
+        try:
+            with FileLock(path).acquire(blocking=False):
+                pass
+        except Timeout:
+            raise InputError(
+                f"A subject of {study.root} is in a sitting now, so its stimuli cannot change. "
+                "Stop the sitting with Escape first. Nothing was changed."
+            ) from None
+
+
+def how_to_free(study: Study) -> str:
+    """Say whose responses keep a study's stimuli from changing, and what would free it."""
+    folders = sorted({path.relative_to(study.root).parts[0] for path in study.response_files()})
+    named = ", ".join(folders[:5]) + (f" and {len(folders) - 5} more" if folders[5:] else "")
+    return (
+        f"The test responses in {named} keep the stimuli as they are, excluded or not. If those "
+        f"were only try-outs, move {'those folders' if folders[1:] else 'that folder'} out of the "
+        "study to free it, and try things with `eigenlips run --pilot`."
+    )

@@ -64,27 +64,49 @@ def events():
 
 @pytest.fixture
 def sit(monkeypatch):
-    """sit(study, "01", trials=5): `run_sitting` without a window, stopped in the next trial."""
+    """sit(study, "01", trials=5): `run_sitting` without a window, stopped in the next trial.
+
+    `answer` is the words, or a function of the trial. `person` answers questions by their names.
+    """
     booth = {"system": "none", "versions": {"psychopy": "none"}}
 
-    def run(study, subject, trials=None, *, answer=None, refresh=60, before=lambda trial: None):
-        def run_trials(to_do, order, begin, save):
+    def run(
+        study,
+        subject,
+        trials=None,
+        *,
+        answer=lambda trial: trial.target.split(),
+        refresh=60,
+        before=lambda trial: None,
+        person=(),
+        pilot=False,
+        session=1,
+    ):
+        def run_trials(procedure, record):
             left = trials
-            for trial in to_do:
+            for trial in procedure:
                 before(trial)
-                frames = begin(trial)
+                frames = record.begin(trial).frames
                 if left == 0:
                     raise Stopped
                 now = time.perf_counter()
                 flips = tuple(now + frame / 1e5 for frame in range(len(frames) + 1))
-                words = trial.target.split() if answer is None else answer
-                save(trial, Playback(flips, 0, 0), Answer(tuple(words), 0.5, 1.25))
+                words = tuple(answer(trial) if callable(answer) else answer)
+                record.save(trial, Playback(flips, 0, 0), Answer(words, 0.5, 1.25))
+                procedure.record(trial, words)
                 left = left and left - (not trial.practice)
 
+        sitting = SimpleNamespace(
+            run=run_trials,
+            ask_consent=lambda: person["consent"],
+            ask_questions=lambda questions: {q.name: person[q.name] for q in questions},
+        )
         screen = SimpleNamespace(refresh=refresh, describe=lambda: booth)
         monkeypatch.setattr(sittings, "open_screen", lambda *_, **__: nullcontext(screen))
-        monkeypatch.setattr(sittings, "Sitting", lambda *_: SimpleNamespace(run=run_trials))
-        return sittings.run_sitting(study, subject)
+        monkeypatch.setattr(sittings, "open_sound", lambda *_: nullcontext())
+        monkeypatch.setattr(sittings, "Sitting", lambda *_: sitting)
+        command = sittings.run_pilot if pilot else sittings.run_sitting
+        return command(study, subject, session=session)
 
     return run
 

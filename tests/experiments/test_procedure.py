@@ -82,7 +82,16 @@ def test_an_up_down_track_holds_the_score_at_its_target(target):
     assert np.mean(right) == pytest.approx(target, abs=0.015)
 
 
-@pytest.mark.parametrize("rule", ["up-down"])
+def test_a_bayesian_track_closes_in_on_the_threshold():
+    settings = adaptive(rule="bayesian", trials=12)
+    procedure = sit(
+        stimuli(in_noise(none="pq")), settings, lambda t: RIGHT if t.level > -15 else WRONG
+    )
+    shown = [trial.level for trial, _ in procedure.answered]
+    assert shown[0] == 0 and set(shown[-6:]) <= {-18, -16, -14, -12}
+
+
+@pytest.mark.parametrize("rule", ["up-down", "bayesian"])
 def test_replaying_the_answers_gives_the_very_next_trial(rule):
     manifest, settings = stimuli(in_noise(none="pq", original="rs")), adaptive(rule=rule, trials=4)
     random = np.random.default_rng(1)

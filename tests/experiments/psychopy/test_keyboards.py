@@ -95,15 +95,15 @@ def test_the_keypad_on_windows_gives_digits_and_the_arrow_keys_do_not(windows):
     unlocked = ["INSERT", "END", "DOWN", "NEXT", "LEFT", "CLEAR", "RIGHT", "HOME", "UP", "PRIOR"]
     assert windows.press(*unlocked) == "0123456789"
     assert windows.press(*(f"NUMPAD{digit}" for digit in range(10))) == "0123456789"
-    assert windows.press(*unlocked, flags=EXTENDED) == ""
+    assert windows.press(*unlocked, flags=EXTENDED) == "downleftrightup"
     assert windows.press("RETURN", flags=EXTENDED) == "enter"  # the keypad's
 
 
 def test_the_window_on_windows_has_no_input_method(windows):
-    calls = [call.args for call in windows.imm32.ImmAssociateContext.call_args_list]
-    assert [(handle.value, context) for handle, context in calls] == [
-        (windows._hwnd, None),
-        (windows._view_hwnd, None),
+    calls = [call.args for call in windows.imm32.ImmAssociateContextEx.call_args_list]
+    assert [(handle.value, context, flags) for handle, context, flags in calls] == [
+        (windows._hwnd, None, 0),
+        (windows._view_hwnd, None, 0),
     ]
 
 

@@ -201,7 +201,7 @@ def test_words_that_are_not_digits_are_clicked(booth, design, events):
     booth.until("offset")
     zero, five, last, nowhere = (128, 206), (512, 269), (512, 331), (5, 5)
     undo, done = (230, 437), (410, 437)
-    booth.keys("1", "2", "Return")
+    booth.keys("x", "Return")
     for x, y in (zero, done, undo, nowhere, last, five, zero, done):
         booth.x("xdotool", "mousemove", x, y, "click", "1")
     booth.until("onset")
