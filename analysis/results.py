@@ -14,6 +14,7 @@ from eigenlips.analysis.measures.accuracy import accuracy_by, accuracy_by_condit
 from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions
 from eigenlips.analysis.measures.consistency import error_consistency
 from eigenlips.analysis.measures.curves import curve_tables
+from eigenlips.analysis.measures.features import choose_features, feature_information
 from eigenlips.analysis.measures.information import information
 from eigenlips.analysis.measures.items import item_accuracy, item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
@@ -202,10 +203,16 @@ def analyze(
         if scores.words["target"].nunique() <= MAX_VOCABULARY:
             confusions = Confusions(scores, vocabulary)
             tables |= _confusion_tables(confusions, scores, contrasts, seed)
+            if features := choose_features(settings.features, confusions, vocabulary):
+                lead = scores.observers[0]
+                tables["features"] = feature_information(confusions, features, blocks, lead)
+                tables["feature_classes"] = pd.DataFrame(features).reset_index(names="word")
         else:
             notes.append(
                 f"Confusions are not computed for more than {MAX_VOCABULARY} different words."
             )
+    if settings.features and confusions is None:
+        notes.append("Features are not analysed, since there are no confusion matrices.")
     models = _mixed_models(scores, settings, seed, notes)
     tables |= _model_tables(models, contrasts)
 

@@ -1,5 +1,7 @@
 """The ``[analysis]`` table of ``study.toml``."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from eigenlips.settings import Section
@@ -16,6 +18,18 @@ class AnalysisSettings(Section):
     pairs that differ in one thing, and each coded condition against the original."""
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Groups of subjects to compare, such as { deaf = ["01", "02"], hearing = ["03", "04"] }."""
+    group_by: str | None = Field(default=None, examples=["hearing"])
+    """In place of groups: the column of participants.tsv that has each subject's group."""
+    scoring: Literal["position", "keywords", "whole"] | None = Field(
+        default=None, examples=["whole"]
+    )
+    """Each word in its place, the words in any order, or the whole answer. If it is left out:
+    position, or keywords for an open set."""
+    features: dict[str, dict[str, tuple[str, ...]]] = Field(
+        default_factory=dict, examples=[{"lips": {"shut": ["ba", "ma"], "open": ["da", "ga"]}}]
+    )
+    """For each feature, the words of each of its classes. The information transmitted is given
+    for each. If empty, consonants in IPA or SAMPA get place, manner and voicing."""
     drop_timing_faults: bool = False
     """Whether to leave out the trials whose clip did not play on time. They are counted in the
     report either way."""

@@ -18,6 +18,7 @@ from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.findings.claims import Claim
 from eigenlips.seeds import stream
 
+CONSONANTS = (tuple(f"a{consonant}a" for consonant in "ptkfθsʃbdɡvðzʒmn"),)
 VISEMES = (("zero", "seven"), ("two", "six", "nine"))
 
 
@@ -63,6 +64,7 @@ def in_tables(results: Results) -> set[Claim]:
         Claim.ABOVE_GOAL: "above 95%" in goals,
         Claim.SHARED_ERRORS: any(kappa > 0 and p < ALPHA for kappa, p in kappas),
         Claim.INFORMATION: significant("information"),
+        Claim.FEATURES: "features" in results.tables and significant("features"),
         Claim.VISEMES: bool(found("visemes", "words")),
         Claim.MATRICES_DIFFER: significant("matrix_tests"),
     }
@@ -110,6 +112,10 @@ SCENARIOS = {
         false=(Claim.INFORMATION, Claim.VISEMES),
         alter=guess,
     ),
+    "biased guesses of 16 consonants": Scenario(
+        _study(0.6, mistakes=_BIASED, choices=CONSONANTS), false=(Claim.FEATURES,), alter=guess
+    ),
+    "16 consonants, 30% right": Scenario(_study(0.3, choices=CONSONANTS), true=(Claim.FEATURES,)),
     "two conditions; every difference is the margin, 15 points": Scenario(
         partial(
             draw_trials,

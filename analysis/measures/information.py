@@ -37,7 +37,7 @@ def information(confusions: Confusions, lead: str) -> pd.DataFrame:
         p = np.nan
         if condition == confusions.overall(observer):  # which comes first
             word_sets = _word_sets(words, len(confusions.targets))
-            p = _better_than_guessing(words)
+            p = better_than_guessing(words)
         block = np.unique(words.item, return_inverse=True)[1] % _MOST_BLOCKS
         by_block = confusions.counts(words, block)
         total = by_block.sum(axis=0)
@@ -76,7 +76,7 @@ def _transmitted(matrices: Floats, word_sets: Integers) -> Floats:
     return np.maximum(ratio(nats.round(9), matrices.sum(axis=(-2, -1)) * np.log(2)), 0)
 
 
-def _better_than_guessing(words: SpokenWords) -> float:
+def better_than_guessing(words: SpokenWords) -> float:
     """Test the words right against the same answers, dealt at random to each position's words."""
     position, row, column = words.position, words.row, words.column
     answers = np.zeros((position.max() + 1, max(row.max(), column.max()) + 1))

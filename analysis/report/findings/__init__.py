@@ -4,7 +4,14 @@ A number is a measurement, and comes with its interval. A statement in words is 
 made only when a corrected test bears it out.
 """
 
-from eigenlips.analysis.report.findings import accuracy, agreement, channels, confusions, contrasts
+from eigenlips.analysis.report.findings import (
+    accuracy,
+    agreement,
+    channels,
+    confusions,
+    contrasts,
+    features,
+)
 from eigenlips.analysis.report.findings.claims import Finding
 from eigenlips.analysis.results import Results
 
@@ -28,4 +35,5 @@ def findings(results: Results) -> list[Finding]:
         *contrasts.between_observers(results),
         *agreement.shared_errors(results),
         *confusions.pattern(results),
+        *features.transmitted(results),
     ]

@@ -27,6 +27,7 @@ class Claim(StrEnum):
     ABOVE_GOAL = "a count is above 95% of the original"
     SHARED_ERRORS = "observers err on the same words"
     INFORMATION = "responses carry information"
+    FEATURES = "responses carry a feature"
     VISEMES = "some words look alike"
     MATRICES_DIFFER = "two confusion matrices differ"
 
