@@ -12,7 +12,7 @@ PROPORTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command("analyze")
-@click.argument("sources", metavar="STUDY|TRIALS...", nargs=-1, required=True, type=PATH)
+@click.argument("sources", metavar="[STUDY] [TRIALS]...", nargs=-1, required=True, type=PATH)
 @click.option(
     "-o",
     "--output",
@@ -28,12 +28,18 @@ PROPORTION = click.FloatRange(0, 1, min_open=True, max_open=True)
     metavar="A B",
     help="Compare these two conditions, in place of the usual pairs. May be repeated.",
 )
+@click.option(
+    "--features",
+    type=PATH,
+    help="A table with the column word, and a column for each feature, such as place.",
+)
 @table_options
 def command(
     sources: tuple[Path, ...],
     output: Path | None,
     margin: float | None,
     contrasts: tuple[tuple[str, str], ...],
+    features: Path | None,
     reading: dict[str, Any],
 ) -> None:
     """Write statistics, figures and a report.
@@ -41,24 +47,31 @@ def command(
     Give a study, or trial tables (CSV, TSV or .xlsx) with the columns subject, condition, item,
     and either target and response, or correct. An ordinary table needs no option. One that can be
     read in two ways stops the command, which then names the options that settle it.
+
+    After a study, tables add trials of its stimuli. They need subject, stim_file and response.
     """
     from eigenlips import study
     from eigenlips.analysis.settings import AnalysisSettings
+    from eigenlips.study.standalone.trial_tables import read_features
 
     first = sources[0]
-    if len(sources) == 1 and (first.is_dir() or first.name == "study.toml"):
-        if reading or margin or contrasts:
+    if first.is_dir() or first.name == "study.toml":
+        tables = sources[1:]
+        if margin or contrasts or features or "vocabulary" in reading or (reading and not tables):
             raise click.UsageError(
-                "A study takes no option but -o. Edit [analysis] in its study.toml, or analyse "
-                "its results/trials.csv as a table."
+                "A study takes no option but -o, and those that say how further tables are read. "
+                "Edit [analysis] in its study.toml, or analyse its results/trials.csv as a table."
             )
         opened = study.Study(first)
-        if output is None:
-            output, summary = opened.results, study.run_step(opened, "analyze", report=click.echo)
+        if output is None and not tables:
+            summary = study.run_step(opened, "analyze", report=click.echo)
         else:
-            summary = study.analyze_study(opened, output=output)
+            summary = study.analyze_study(opened, *tables, output=output, **reading)
+        output = output or opened.results
     else:
         output = output or Path(f"{first.stem}-results")
         settings = AnalysisSettings(contrasts=contrasts, margin=margin or AnalysisSettings().margin)
+        if features:
+            settings = settings.model_copy(update={"features": read_features(features)})
         summary = study.analyze_tables(sources, output, settings=settings, **reading)
     click.echo(f"{summary}\nReport: {output / 'report.html'}")

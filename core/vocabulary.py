@@ -1,11 +1,12 @@
 """The closed set of words that a study uses, and the ways in which people spell them."""
 
+import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import Field, TypeAdapter, field_validator, model_validator
+from pydantic import Field, model_serializer, model_validator
 
 from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
@@ -18,7 +19,8 @@ _NUMBERS = [*DIGITS, *_TEENS.split()] + [
     tens if unit == "zero" else f"{tens}-{unit}" for tens in _TENS.split() for unit in DIGITS
 ]
 _SAME_WORD = [("zero", "0", "oh")] + [(_NUMBERS[n], str(n)) for n in range(1, 100)]
-_SLOTS = TypeAdapter(dict[str, tuple[str, ...]])
+_INNER_CAPITAL = re.compile(r"[a-z]\W*[A-Z]")
+_LONGEST_SYLLABLE = 3  # letters: Sa and sa are two words, but Blue and blue are a slip
 
 
 def fold(text: str) -> str:
@@ -64,7 +66,7 @@ def number_spellings(words: Collection[str]) -> dict[str, str]:
 class Vocabulary(Section):
     """The words that are identified."""
 
-    words: tuple[str, ...] = Field(default=DIGITS, min_length=2)
+    words: tuple[str, ...] = Field(default=DIGITS, min_length=2, examples=[["ba", "da", "ga"]])
     """Any closed set, in any language. Other words in the labels are ignored."""
     slots: dict[str, tuple[str, ...]] = Field(
         default_factory=dict, examples=[{"colour": ["blue", "red"], "digit": ["one", "two"]}]
@@ -72,6 +74,9 @@ class Vocabulary(Section):
     """In place of words: an answer is one word from each of these lists, in this order."""
     open: bool = False
     """true has subjects type whatever they saw, without being shown the words."""
+    as_written: bool | None = Field(default=None, examples=[True])
+    """true tells words apart by letter case and by marks such as ʰ, as SAMPA and IPA do. If it is
+    left out, it is true for words such as aSa or apʰa."""
     aliases: dict[str, str] = Field(default_factory=dict)
     """Other spellings, such as { "0" = "zéro", "1" = "un" }. English numerals are known already.
     If every word has a numeral from 0 to 9, subjects type their answers; otherwise they click."""
@@ -84,37 +89,84 @@ class Vocabulary(Section):
     @model_validator(mode="before")
     @classmethod
     def _slots_give_the_words(cls, settings: Any) -> Any:
-        if not isinstance(settings, dict) or not settings.get("slots"):
+        slots = settings.get("slots") if isinstance(settings, dict) else None
+        if not slots or not isinstance(slots, dict):
             return settings
-        slots = _SLOTS.validate_python(settings["slots"])
-        slots = {name: cls._single_and_distinct(words) for name, words in slots.items()}
-        words = tuple(dict.fromkeys(word for words in slots.values() for word in words))
-        return settings | {"slots": slots, "words": words}
-
-    @field_validator("words")
-    @classmethod
-    def _single_and_distinct(cls, words: tuple[str, ...]) -> tuple[str, ...]:
-        folded = tuple(fold(word) for word in words)
-        for word in folded:
-            if len(word.split()) != 1:
-                raise ValueError(f"{word!r} must be one word; join its parts with a hyphen")
-            if folded.count(word) > 1:
-                raise ValueError(f"{word!r} is listed twice; remove one")
-        return folded
+        for name, words in slots.items():
+            if not isinstance(words, list | tuple) or not all(isinstance(w, str) for w in words):
+                raise ValueError(
+                    f'the slot {name} must be a list of words in quotes, such as ["1", "2"]; '
+                    "any other setting belongs above [vocabulary.slots]"
+                )
+            if len(words) < 2:
+                raise ValueError(
+                    f"the slot {name} needs two words or more to choose from; add some, or leave "
+                    "out the slot, and its word is shown but not asked for"
+                )
+        in_slots = tuple(dict.fromkeys(word for words in slots.values() for word in words))
+        given = settings.get("words", DIGITS)
+        if given not in (DIGITS, list(DIGITS), in_slots, list(in_slots)):
+            raise ValueError("words and slots both list the words; remove the line words = [...]")
+        return settings | {"words": in_slots}
 
     @model_validator(mode="after")
-    def _aliases_name_words(self) -> Self:
+    def _one_spelling_each(self) -> Self:
+        slots = {name: self._distinct(name, words) for name, words in self.slots.items()}
+        in_slots = tuple(dict.fromkeys(word for words in slots.values() for word in words))
+        words = in_slots or self._distinct("words", self.words)
+        vars(self).update(slots=slots, words=words)  # it is frozen
         for alias, word in self.aliases.items():
-            if fold(word) not in self.words:
-                fix = "swap the two sides" if fold(alias) in self.words else "add it"
+            if self.key(word) not in self.words:
+                fix = "swap the two sides" if self.key(alias) in self.words else "add it"
                 raise ValueError(f"the alias {alias!r} stands for {word!r}, not in words; {fix}")
         return self
 
+    @model_serializer(mode="wrap")
+    def _words_or_slots(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        settings = dump(self)
+        if self.slots:
+            settings.pop("words", None)
+        return settings
+
+    def _distinct(self, name: str, words: tuple[str, ...]) -> tuple[str, ...]:
+        keys = tuple(map(self.key, words))
+        for word in keys:
+            if len(word.split()) != 1:
+                raise ValueError(f"{word!r} must be one word; join its parts with a hyphen")
+            if keys.count(word) > 1:
+                raise ValueError(f"{word!r} is listed twice in {name}; remove one")
+        return keys
+
+    @cached_property
+    def is_as_written(self) -> bool:
+        """Whether letter case and modifier letters tell the words apart."""
+        if self.as_written is not None:
+            return self.as_written
+        return _is_phonetic(self.words, self.aliases)
+
     @cached_property
     def spellings(self) -> dict[str, str]:
-        """Every folded spelling, with the word that it stands for."""
-        given = {fold(alias): fold(word) for alias, word in self.aliases.items()}
+        """The `key` of every spelling, with the word that it stands for."""
+        given = {self.key(alias): self.key(word) for alias, word in self.aliases.items()}
         return number_spellings(self.words) | given | {word: word for word in self.words}
+
+    def key(self, text: str) -> str:
+        """Drop the differences that do not tell this vocabulary's words apart.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> Vocabulary().key("Three"), Vocabulary(words=("aSa", "asa")).key("aSa")
+        ('three', 'aSa')
+        """
+        return unicodedata.normalize("NFC", text).strip() if self.is_as_written else fold(text)
 
     def spell(self, text: str) -> str:
         """Give a word the vocabulary's spelling.
@@ -122,14 +174,14 @@ class Vocabulary(Section):
         Parameters
         ----------
         text : str
-            One word, in any letter case.
+            One word, in any of its spellings.
 
         Returns
         -------
         str
-            The vocabulary's word, or the folded text if it is another word.
+            The vocabulary's word, or the `key` of the text if it is another word.
         """
-        return self.spellings.get(fold(text), fold(text))
+        return self.spellings.get(self.key(text), self.key(text))
 
     def response_set(self, length: int) -> ResponseSet:
         """Give the words that are allowed at each position of an answer.
@@ -151,3 +203,20 @@ class Vocabulary(Section):
         """The word for each of the keys 0 to 9, or None if some word has no such key."""
         keys = {key: self.spellings[key] for key in "0123456789" if key in self.spellings}
         return keys if set(keys.values()) == set(self.words) else None
+
+
+def _is_phonetic(words: Collection[str], aliases: Mapping[str, str]) -> bool:
+    """Whether folding would change a word's sound, or make two words one."""
+    meanings: dict[str, str] = {}
+    for spelling, word in ({word: word for word in words} | dict(aliases)).items():
+        is_marked = _INNER_CAPITAL.search(spelling) or any(map(_is_raised, spelling))
+        if is_marked and spelling in words:
+            return True
+        collides = meanings.setdefault(fold(spelling), word) != word
+        if collides and (is_marked or len(spelling) <= _LONGEST_SYLLABLE):
+            return True
+    return False
+
+
+def _is_raised(letter: str) -> bool:
+    return unicodedata.category(letter) == "Lm" and fold(letter) != letter

@@ -19,7 +19,8 @@ from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
 from eigenlips.stimuli.settings import StimulusSettings
-from eigenlips.vocabulary import Vocabulary
+from eigenlips.tables import read_rows
+from eigenlips.vocabulary import Vocabulary, fold
 
 
 class Corrections(Section):
@@ -30,6 +31,8 @@ class Corrections(Section):
     """What was really said in an item, by its name in the item column of stimuli/manifest.csv."""
     dropped: tuple[str, ...] = ()
     """Items to leave out of the analysis for every observer, such as ["take9"]."""
+    answers: dict[str, str] = Field(default_factory=dict, examples=[{"blew": "blue"}])
+    """Typed words that are to count as a word of the vocabulary: homophones and misspellings."""
 
 
 class Settings(Section):
@@ -83,7 +86,14 @@ class Settings(Section):
                     f"put spaces between the words, or list {item!r} under dropped"
                 )
             targets[item] = " ".join(words)
-        return corrections.model_copy(update={"targets": targets})
+        answers = {}
+        for typed, word in corrections.answers.items():
+            if vocabulary.spell(word) not in vocabulary.words:
+                raise ValueError(f"answers has {word!r}, which is not in the vocabulary")
+            if vocabulary.spell(typed) in vocabulary.words or len(typed.split()) != 1:
+                raise ValueError(f"answers has {typed!r}; give one word that the vocabulary lacks")
+            answers[vocabulary.key(typed)] = vocabulary.spell(word)
+        return corrections.model_copy(update={"targets": targets, "answers": answers})
 
     @model_validator(mode="after")
     def _conditions_suit_the_coder(self) -> Self:
@@ -105,7 +115,26 @@ def read_settings(path: Path) -> Settings:
             f"{path} is not valid TOML: {error}. Text needs straight quotes round it, and a "
             "Windows path needs 'single' ones."
         ) from error
-    return check_settings(content, path)
+    settings = check_settings(content, path)
+    if settings.vocabulary.is_as_written and _was_made_with_folded_words(settings, path.parent):
+        content["vocabulary"]["words"] = list(map(fold, settings.vocabulary.words))
+        return check_settings(content, path)
+    return settings
+
+
+def _was_made_with_folded_words(settings: Settings, root: Path) -> bool:
+    """Whether the stimuli are of version 0.1, which read aSa as asa, or subjects have seen such."""
+    words = settings.vocabulary.words
+    changed = {word for word in words if fold(word) != word}
+    if settings.vocabulary.as_written or len(set(map(fold, words))) < len(words):
+        return False
+    try:
+        names, rows = read_rows(root / "stimuli" / "manifest.csv", ["target"])
+    except (OSError, InputError):
+        return False
+    said = {word for _, cells in rows for word in cells[names.index("target")].split()}
+    is_settled = "picture" not in names or any(root.glob("sub-*"))
+    return is_settled and said.isdisjoint(changed) and not said.isdisjoint(map(fold, changed))
 
 
 def check_settings(content: dict[str, Any], path: Path) -> Settings:

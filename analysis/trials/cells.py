@@ -27,6 +27,11 @@ def categorize(column: pd.Series) -> pd.Categorical:
     return _categories(codes, texts)
 
 
+def text_of(column: pd.Series) -> pd.Series:
+    """Return `categorize`'s result as a series, numbered from 0."""
+    return pd.Series(categorize(column))
+
+
 def respell(column: pd.Series, spell: Callable[[str], str]) -> pd.Categorical:
     """Apply `spell` once to each category of a column."""
     texts = column.array.categories.tolist()

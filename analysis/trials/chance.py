@@ -10,7 +10,7 @@ from eigenlips.analysis.trials.options import RowError, describe_row
 from eigenlips.analysis.trials.scoring import pair_words
 from eigenlips.arrays import Floats
 from eigenlips.response_sets import ResponseSet
-from eigenlips.tables import parse_number
+from eigenlips.tables import column_name, parse_number
 from eigenlips.vocabulary import Vocabulary
 
 _CLOSED = 0.9  # of the words answered: a closed set that is typed still has slips
@@ -29,7 +29,7 @@ def response_columns(answers: ResponseSet) -> dict[str, str]:
         sizes = sizes[:1]
     columns = {"n_choices": "inf" if answers.open else " ".join(sizes)}
     if answers.slots:
-        columns["slots"] = " ".join(answers.slots)
+        columns["slots"] = " ".join(map(column_name, answers.slots))
     return columns
 
 

@@ -15,7 +15,7 @@ from eigenlips.vocabulary import fold
 
 _LEADING_ZEROS = re.compile(r"(?<![0-9.,])0+(?=[0-9])")
 _DECIMAL = re.compile(r"-?[0-9]+[.,][0-9]+")
-_STIMULUS_FILE = re.compile(r"\b([0-9a-f]{16})\.(?:mp4|mkv)\b")
+STIMULUS_FILE = re.compile(r"\b([0-9a-f]{16})\.(?:mp4|mkv)\b")
 
 
 def name_key(name: str) -> str:
@@ -152,7 +152,7 @@ def _subjects_of_groups(table: pd.DataFrame, options: Options) -> pd.DataFrame:
 
 def _items_of_files(table: pd.DataFrame) -> pd.DataFrame:
     """Where an item is one of our files, use the name that other rows give that file's item."""
-    files = holds(table["item"], _STIMULUS_FILE.search)
+    files = holds(table["item"], STIMULUS_FILE.search)
     if not files.any():
         return table
     named = table.loc[~files, ["stim_file", "item"]].drop_duplicates()
@@ -161,5 +161,5 @@ def _items_of_files(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stimulus(text: str) -> str:
-    match = _STIMULUS_FILE.search(text)
+    match = STIMULUS_FILE.search(text)
     return match[1] if match else text

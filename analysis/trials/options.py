@@ -13,8 +13,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from eigenlips.analysis.report.wording import listed
+from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import Mask
 from eigenlips.errors import InputError
+from eigenlips.tables import column_name
+from eigenlips.vocabulary import Vocabulary
 
 COLUMN = "eigenlips_options"
 NOTES = "eigenlips_notes"
@@ -94,6 +98,25 @@ class Options:
             return table
         text = " ".join(f"{name}={value}" for name, value in sorted(self.chosen.items()))
         return table.assign(**{COLUMN: text})
+
+
+def implied_options(settings: AnalysisSettings, vocabulary: Vocabulary) -> dict[str, str]:
+    """Return the options that the settings and the vocabulary stand for."""
+    options: dict[str, str] = {}
+    if settings.scoring or vocabulary.open:
+        options["scoring"] = settings.scoring or "keywords"
+    if vocabulary.is_as_written:
+        options["spellings:target"] = "distinct"
+    return options
+
+
+def existing_column(table: pd.DataFrame, name: str, option: str) -> str:
+    """Return the column that an option names."""
+    if column_name(name) not in table:
+        raise InputError(
+            f"{option} names {name!r}, but the columns are {listed(table.columns, 40)}. Use one."
+        )
+    return column_name(name)
 
 
 def split_pairs(given: Pairs | None, option: str) -> list[tuple[str, str]]:

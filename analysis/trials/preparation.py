@@ -15,7 +15,14 @@ from eigenlips.analysis.trials.chance import with_response_set
 from eigenlips.analysis.trials.factors import OWN, cross_factors, with_our_factors
 from eigenlips.analysis.trials.flags import flag, says
 from eigenlips.analysis.trials.names import settle_items, settle_names, with_groups
-from eigenlips.analysis.trials.options import NOTES, Options, describe_row, question
+from eigenlips.analysis.trials.options import (
+    NOTES,
+    Options,
+    describe_row,
+    existing_column,
+    implied_options,
+    question,
+)
 from eigenlips.analysis.trials.scored import Scores, scoring_of
 from eigenlips.analysis.trials.scoring import count_words
 from eigenlips.analysis.trials.selection import note_repeats, only_trials
@@ -135,7 +142,9 @@ def _select_and_score(
     """Return every trial, which of them count, and those with their scores."""
     vocabulary = vocabulary or _DIGITS
     notes += trials.attrs.get(NOTES, ())
-    table, options = _with_trial_columns(trials)
+    if settings.group_by:
+        trials = trials.assign(group=trials[existing_column(trials, settings.group_by, "group_by")])
+    table, options = _with_trial_columns(trials, implied_options(settings, vocabulary))
     table = only_trials(table, options, vocabulary, notes)
     table = settle_names(table, options)
     table = with_groups(table, settings.groups, notes)
@@ -157,15 +166,17 @@ def _select_and_score(
     return table, analysed, with_response_set(scored, vocabulary).reset_index(drop=True)
 
 
-def _with_trial_columns(trials: pd.DataFrame) -> tuple[pd.DataFrame, Options]:
+def _with_trial_columns(
+    trials: pd.DataFrame, implied: dict[str, str]
+) -> tuple[pd.DataFrame, Options]:
     """Return the table with its own columns first, as categories of text, and its options."""
     if OWN in trials:  # the table was scored before, and its factors are crossed anew
         trials = trials.assign(condition=trials[OWN]).drop(columns=OWN)
     text = {name: categorize(trials[name]) for name in (*TRIAL_COLUMNS, "group") if name in trials}
-    options = Options.of(trials)
+    options = Options(implied | Options.of(trials).chosen)
     has_words = all(name in text and any(text[name].categories) for name in ("target", "response"))
     if "correct" in trials and not has_words and options["scoring"] in (None, "whole"):
-        options = Options.of(trials, {"scoring": "correct"})
+        options = Options(options.chosen | {"scoring": "correct"})
     scored_by = ["correct"] if options["scoring"] == "correct" else ["target", "response"]
     required = ("subject", "item", *scored_by, *([] if options.factors else ["condition"]))
     if missing := [name for name in required if name not in trials]:

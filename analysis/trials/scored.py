@@ -48,6 +48,9 @@ class Scores:
         """Take a table that `score_trials` has scored."""
         columns = {name: pd.Categorical(table[name]) for name in TRIAL_COLUMNS}
         scoring = scoring_of(Options.of(table))
+        answers = (*columns["target"].categories, *columns["response"].categories)
+        if scoring == "keywords" and not any(" " in text for text in answers):
+            scoring = "position"  # which is the same for single words, and gives confusions
         nobody = pd.Categorical.from_codes(np.zeros(len(table), int), [""])
         columns |= {
             "observer": _observers(columns["observer"], columns["subject"]),

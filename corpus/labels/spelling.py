@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from eigenlips.vocabulary import Vocabulary, fold
+from eigenlips.vocabulary import Vocabulary
 
 SILENCES = frozenset(
     ("", "sil", "sp", "silence", "pau", "#", "h#", "_", "<sil>", "<eps>", "<p:>", "<s>", "</s>")
@@ -26,7 +26,7 @@ def split_words(text: str, vocabulary: Vocabulary, *, is_prose: bool = False) ->
     """
     if vocabulary.spell(text) in vocabulary.words:
         return (vocabulary.spell(text),)
-    text = fold(text)
+    text = vocabulary.key(text)
     if _QUESTION_MARKS.fullmatch(text):
         return (UNWANTED,)
     if re.fullmatch(r"\d{3,}", _bare(text)):
@@ -38,7 +38,7 @@ def split_words(text: str, vocabulary: Vocabulary, *, is_prose: bool = False) ->
             words.append(UNWANTED)
         else:
             words += _spelt(part, vocabulary, is_prose)
-    return tuple(word for word in words if word in vocabulary.words or word not in SILENCES)
+    return tuple(word for word in words if word in vocabulary.words or word.lower() not in SILENCES)
 
 
 def count_known(words: tuple[str, ...], vocabulary: Vocabulary) -> int:

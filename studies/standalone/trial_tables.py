@@ -17,7 +17,8 @@ from eigenlips.files import StrPath, read_text
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.results import summarise
-from eigenlips.vocabulary import Vocabulary
+from eigenlips.tables import read_table
+from eigenlips.vocabulary import Vocabulary, fold
 
 
 def analyze_tables(
@@ -82,3 +83,14 @@ def read_vocabulary(given: str) -> Vocabulary:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"--vocabulary cannot be used: {cause}.") from None
+
+
+def read_features(path: StrPath) -> dict[str, dict[str, tuple[str, ...]]]:
+    """Read ``--features``: a row for each word, with its class in a column for each feature."""
+    table = read_table(path, ["word"], aliases=dict.fromkeys(("target", "consonant"), "word"))
+    if len(table.columns) < 2:
+        raise InputError(f"{path} has no feature. Add a column for each, beside word.")
+    return {
+        feature: {kind: tuple(words) for kind, words in table["word"].groupby(kinds) if kind}
+        for feature, kinds in table.drop(columns="word").map(fold).items()
+    }

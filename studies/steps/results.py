@@ -1,15 +1,21 @@
 """The `analyze` step: every observer's trials of a study, and their statistics."""
 
 import logging
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from eigenlips.analysis import Background, Results, analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import counted, label, listed
+from eigenlips.analysis.trials.answers.logs import as_typed
+from eigenlips.analysis.trials.answers.words import GAP, Speller
 from eigenlips.analysis.trials.caveats import without_errors
+from eigenlips.analysis.trials.cells import respell, text_of
 from eigenlips.analysis.trials.chance import response_columns
 from eigenlips.analysis.trials.factors import factor_cells
+from eigenlips.analysis.trials.options import NOTES, Options, implied_options
 from eigenlips.conditions import as_condition
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
@@ -24,6 +30,7 @@ from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.records.subjects import id_key
 from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
+from eigenlips.study.steps.outside_trials import ADDED, read_outside_trials
 from eigenlips.tables import read_table
 
 log = logging.getLogger(__name__)
@@ -35,15 +42,22 @@ _STAND_INS = {
 """The steps that make trials, with their observer, and whose the trials are in a sentence."""
 
 
-def analyze_study(study: Study | StrPath, *, output: StrPath | None = None) -> str:
+def analyze_study(
+    study: Study | StrPath, *tables: StrPath, output: StrPath | None = None, **options: Any
+) -> str:
     """Write the tables, figures and report of a study.
 
     Parameters
     ----------
     study : Study or path
         The study, or its folder.
+    *tables : path
+        More trials of its stimuli, for this analysis alone. Each row needs a ``subject``, a
+        ``response``, and the ``stim_file`` or else the ``condition`` and ``item``.
     output : path, optional
         A folder to write, in place of the study's ``results``.
+    **options
+        Those of `eigenlips.analysis.read_trials`, for the tables.
 
     Returns
     -------
@@ -53,10 +67,10 @@ def analyze_study(study: Study | StrPath, *, output: StrPath | None = None) -> s
     study = as_study(study)
     with locked(study):
         if output is None or Path(output).resolve() == study.results.resolve():
-            return write_study_results(study)
+            return write_study_results(study, load_results(study, *tables, **options))
         check_destination(output, study)
-        results = load_results(study)
-        write_results(results, output)
+        results = load_results(study, *tables, **options)
+        write_results(results, output, inputs=list(map(Path, tables)))
         return summarise(results)
 
 
@@ -72,17 +86,28 @@ def update_results(study: Study) -> Results:
 def write_study_results(study: Study, results: Results | None = None) -> str:
     """Replace the study's own results. A caller that has the `results` may give them."""
     results = results or load_results(study)
+    if ADDED not in results.tables["trials"] and _has_added_trials(study.results / "trials.csv"):
+        log.warning(
+            "The last results had trials from further tables, and these have none. To add them "
+            "again, run `eigenlips analyze STUDY TABLE`."
+        )
     write_results(results, study.results, overwrite=True)
     return summarise(results)
 
 
-def load_results(study: Study | StrPath) -> Results:
+def _has_added_trials(table: Path) -> bool:
+    return table.is_file() and ADDED.encode() in table.read_bytes().partition(b"\n")[0]
+
+
+def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Results:
     """Analyse a study's trials as they stand, and write nothing.
 
     Parameters
     ----------
     study : Study or path
         The study, or its folder.
+    *tables, **options
+        As for `analyze_study`.
 
     Returns
     -------
@@ -90,13 +115,14 @@ def load_results(study: Study | StrPath) -> Results:
         Every table of the report.
     """
     study = as_study(study)
-    trials, notes = study_trials(study)
+    trials, notes = study_trials(study, *tables, **options)
     manifest = read_unedited(study, study.manifest)
     has_coders = is_current(study, "stimuli")
     if not has_coders:
         notes.append("The coders are missing or out of date, so their variance is not shown.")
+    own = trials[trials[ADDED].isna()] if ADDED in trials else trials
     background = Background(
-        methods=describe_methods(study, manifest, trials),
+        methods=describe_methods(study, manifest, own),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
         variance=variance_curve(study) if has_coders else None,
@@ -120,13 +146,17 @@ def load_results(study: Study | StrPath) -> Results:
     )
 
 
-def study_trials(study: Study | StrPath) -> tuple[pd.DataFrame, list[str]]:
+def study_trials(
+    study: Study | StrPath, *outside: StrPath, **options: Any
+) -> tuple[pd.DataFrame, list[str]]:
     """Gather the trials of a study's people, simulated observers and machines.
 
     Parameters
     ----------
     study : Study or path
         The study, or its folder.
+    *outside, **options
+        Further tables and their options, as for `analyze_study`.
 
     Returns
     -------
@@ -145,6 +175,13 @@ def study_trials(study: Study | StrPath) -> tuple[pd.DataFrame, list[str]]:
             tables.append(correct(table, study.settings.corrections))
         if note:
             notes.append(note)
+    if outside:
+        tables.append(read_outside_trials(study, outside, tables, options))
+        names = listed(Path(table).name for table in outside)
+        notes += [
+            f"Trials from {names} are added to the study’s own.",
+            *tables[-1].attrs.pop(NOTES, ()),
+        ]
     if not (tables := [table for table in tables if len(table)]):
         raise InputError(
             f"{study.root} has no trials to analyse. "
@@ -156,7 +193,8 @@ def study_trials(study: Study | StrPath) -> tuple[pd.DataFrame, list[str]]:
         name = conflict.path.relative_to(study.root).as_posix()
         notes.append(f"{name} is a second version of an events file, and was not read.")
     notes += _uneven_lists(people[~people["excluded"]], manifest)
-    return _described(study, pd.concat(tables), manifest), notes
+    trials = _described(study, pd.concat(tables), manifest)
+    return _with_typed_words(study, trials, notes), notes
 
 
 def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> pd.DataFrame:
@@ -166,11 +204,33 @@ def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> pd
     factors = factor_cells({name: as_condition(name, versions) for name in names})
     talkers = manifest.set_index("stim_file")["talker"]
     trials = trials.drop(columns=factors.columns, errors="ignore").join(factors, on="condition")
+    implied = implied_options(study.settings.analysis, study.settings.vocabulary)
+    trials = Options(implied | Options.of(trials).chosen).record(trials)
     return trials.assign(
         talker=trials["stim_file"].map(talkers),
         **response_columns(study.settings.response_set),
         synthetic=manifest["synthetic"].any(),
     )
+
+
+def _with_typed_words(study: Study, trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Spell the answers as the vocabulary and ``[corrections]`` do, and name the other words."""
+    vocabulary, answers = study.settings.vocabulary, study.settings.corrections.answers
+    if not vocabulary.open and not answers:
+        return trials
+    speller = Speller(vocabulary.spellings | answers, as_written=vocabulary.is_as_written)
+    responses = respell(text_of(trials["response"]), lambda cell: speller.spell(as_typed(cell)))
+    if answers:
+        pairs = listed((f"“{typed}” as “{word}”" for typed, word in answers.items()), len(answers))
+        notes.append(f"These answers are counted as words of the vocabulary: {pairs}.")
+    words = Counter(word for response in responses for word in response.split())
+    known = {*vocabulary.words, GAP}
+    if others := [f"“{word:.20}” ({n})" for word, n in words.most_common() if word not in known]:
+        notes.append(
+            f"These typed words are not in the vocabulary, and are wrong: {listed(others, 20)}. "
+            "To count a homophone or a misspelling, add it to answers under [corrections]."
+        )
+    return trials.assign(response=responses.astype(str))
 
 
 def _check_same_stimuli(study: Study, people: pd.DataFrame, manifest: pd.DataFrame) -> None:

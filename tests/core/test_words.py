@@ -18,7 +18,7 @@ def test_answers_are_typed_only_where_every_word_has_a_key():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"words": ["a", "A"]}, {"words": ["a b", "c"]}, {"aliases": {"x": "eleven"}}]
+    "settings", [{"words": ["blue", "Blue"]}, {"words": ["a b", "c"]}, {"aliases": {"x": "eleven"}}]
 )
 def test_an_ambiguous_vocabulary_is_refused(settings):
     with pytest.raises(ValidationError):
@@ -42,3 +42,42 @@ def test_a_condition_and_its_name_give_each_other(name, condition):
 
 def test_other_names_are_the_users_own():
     assert [Condition.parse(name) for name in ["edges", "original5", "pca0-test"]] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    "words", [("aSa", "asa"), ("aSa", "aba"), ("apʰa", "apa"), ("Sa", "sa"), ("A:tSA:", "a?a")]
+)
+def test_phonetic_words_stay_as_they_are_written(words):
+    vocabulary = Vocabulary(words=words)
+    assert vocabulary.words == words == tuple(map(vocabulary.spell, words))
+    assert Vocabulary(**vocabulary.model_dump()) == vocabulary
+
+
+def test_sampa_may_be_typed_for_ipa():
+    vocabulary = Vocabulary(words=("aʃa", "asa"), aliases={"aSa": "aʃa"})
+    assert [vocabulary.spell(text) for text in ("aSa", "asa")] == ["aʃa", "asa"]
+    assert Vocabulary(words=("Sa", "ta"), as_written=True).words == ("Sa", "ta")
+    assert Vocabulary(words=("iPhone", "Moon"), as_written=False).words == ("iphone", "moon")
+
+
+def test_slots_give_the_words():
+    slots = {"colour": ["Blue", "red"], "again": ["blue", "one"]}
+    vocabulary = Vocabulary(words=DIGITS, slots=slots)
+    assert vocabulary.words == ("blue", "red", "one")
+    assert vocabulary.response_set(3).choices == (("blue", "red"), ("blue", "one"))
+    assert Vocabulary(**vocabulary.model_dump(mode="json")) == vocabulary
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"slots": {"colour": ["blue"]}}, "colour needs two words"),
+        ({"slots": {"digit": [1, 2]}}, "digit must be a list of words in quotes"),
+        ({"slots": {"colour": "blue red"}}, "colour must be a list"),
+        ({"slots": {"colour": ["blue", "Blue"]}}, "listed twice"),
+        ({"slots": {"colour": ["blue", "red"]}, "words": ["ba", "da"]}, "remove the line words"),
+    ],
+)
+def test_a_mistake_in_the_slots_is_named(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        Vocabulary(**settings)

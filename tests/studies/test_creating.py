@@ -73,7 +73,7 @@ def test_init_names_what_is_wrong_with_the_recordings(cli, tmp_path, videos):
         ("# aliases = {}", 'aliases = {one = "un"}', "swap the two sides"),
         ('talkers = "pooled"', 'talkers = "unseen"', "pca5-train"),
         ("format_version = 1", "format_version = 2", "Upgrade"),
-        ('"zero", "one"', '"one", "one"', "vocabulary.words: 'one' is listed twice"),
+        ('"zero", "one"', '"one", "one"', "'one' is listed twice in words"),
     ],
 )
 def test_a_mistake_in_the_settings_is_named_with_its_fix(cli, tmp_path, videos, old, new, message):

@@ -10,9 +10,15 @@ from eigenlips.analysis.trials.cells import Mask, categorize, holds, is_numeral,
 from eigenlips.analysis.trials.files.columns import FLAGS
 from eigenlips.analysis.trials.flags import is_empty, truth
 from eigenlips.analysis.trials.names import ask_about_spellings, name_key
-from eigenlips.analysis.trials.options import Options, Pairs, RowError, describe_row, split_pairs
+from eigenlips.analysis.trials.options import (
+    Options,
+    Pairs,
+    RowError,
+    describe_row,
+    existing_column,
+    split_pairs,
+)
 from eigenlips.errors import InputError
-from eigenlips.tables import column_name
 from eigenlips.vocabulary import fold
 
 
@@ -27,7 +33,7 @@ def rows_where(
     wanted: dict[str, Mask] = {}
     kept = np.ones(len(table), bool)
     for name, value in split_pairs(where, "--where"):
-        column = _existing(table, name.removesuffix("!"), "--where")
+        column = existing_column(table, name.removesuffix("!"), "--where")
         absent = lacking.get(column, np.zeros(len(table), bool))
         matching = _matching(table, column, value, options) & ~absent
         if name.endswith("!"):
@@ -46,7 +52,7 @@ def with_flags(table: pd.DataFrame, true: Pairs | None, false: Pairs | None) -> 
     meanings: dict[str, dict[str, str]] = {}
     for answer, pairs in (("true", true), ("false", false)):
         for name, text in split_pairs(pairs, f"--{answer}"):
-            if (column := _existing(table, name, f"--{answer}")) not in FLAGS:
+            if (column := existing_column(table, name, f"--{answer}")) not in FLAGS:
                 raise InputError(f"--{answer} is for the columns {listed(FLAGS)}, not {column}.")
             meanings.setdefault(column, {})[fold(text)] = answer
     for column, answers in meanings.items():
@@ -66,7 +72,7 @@ def with_buttons(table: pd.DataFrame, buttons: Pairs) -> pd.DataFrame:
     """Put each button's word in place of its number or name in the responses."""
     pairs = split_pairs(buttons.split(",") if isinstance(buttons, str) else buttons, "--buttons")
     words = {name_key(button): word for button, word in pairs}
-    responses = pd.Series(categorize(table[_existing(table, "response", "--buttons")]))
+    responses = pd.Series(categorize(table[existing_column(table, "response", "--buttons")]))
     unlisted = holds(responses, lambda text: is_numeral(text) and name_key(text) not in words)
     if "target" in table:
         unlisted &= ~holds(pd.Series(categorize(table["target"])), is_empty)
@@ -74,14 +80,6 @@ def with_buttons(table: pd.DataFrame, buttons: Pairs) -> pd.DataFrame:
         raise RowError(f"{describe_row(table, unlisted)} has a button that --buttons lacks.")
     named = respell(responses, lambda text: words.get(name_key(text), text))
     return table.assign(response=named.astype(str))
-
-
-def _existing(table: pd.DataFrame, name: str, option: str) -> str:
-    if column_name(name) not in table:
-        raise InputError(
-            f"{option} names {name!r}, but the columns are {listed(table.columns, 40)}. Use one."
-        )
-    return column_name(name)
 
 
 def _matching(table: pd.DataFrame, column: str, value: str, options: Options) -> Mask:

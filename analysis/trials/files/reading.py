@@ -22,7 +22,14 @@ from eigenlips.analysis.trials.files.sources import (
     check_scored_alike,
     read_sources,
 )
-from eigenlips.analysis.trials.options import NOTES, Options, Pairs, split_pairs, typed
+from eigenlips.analysis.trials.options import (
+    NOTES,
+    Options,
+    Pairs,
+    existing_column,
+    split_pairs,
+    typed,
+)
 from eigenlips.analysis.trials.scoring import Scoring
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
@@ -50,6 +57,7 @@ def read_trials(
     groups: Literal["between", "within"] | None = None,
     practice: Literal["drop", "keep"] | None = None,
     repeats: Literal["keep"] | None = None,
+    optional: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read trial tables as one, with the options of ``eigenlips analyze``.
 
@@ -88,6 +96,8 @@ def read_trials(
         What to do with rows that look like practice.
     repeats : {"keep"}, optional
         That every row is a trial, even where a file looks like a copy or a clip has two rows.
+    optional : sequence of str
+        Columns that the tables may lack, since the caller will add them.
 
     Returns
     -------
@@ -114,7 +124,7 @@ def read_trials(
         NamePattern(name_pattern or ""),
         notes,
         chooses_sheets="sheet" in narrowed,
-        has_factors=bool(factors),
+        optional=[*optional, "condition"] if factors else optional,
     )
     table = pd.concat(tables.values())
 
@@ -125,10 +135,11 @@ def read_trials(
         given["buttons"] = "none" if buttons == "none" else "named"
     for answer, names in (("same", same), ("distinct", distinct)):
         for name in [names] if isinstance(names, str) else names:
-            given[f"spellings:{_spelled_column(table, name, answer)}"] = answer
+            column = existing_column(table, name, f"--{answer}")
+            given[f"spellings:{'target' if column == 'response' else column}"] = answer
     options = Options.of(table, {name: value for name, value in given.items() if value})
 
-    if options["scoring"] != "correct":
+    if options["scoring"] != "correct" and "target" not in optional:
         check_scored_alike(tables)
     table = _select(table, tables, where, options, notes)
     table = with_flags(table, true, false)
@@ -180,13 +191,6 @@ def _factor_columns(
                 "Use one of those, or add it."
             )
     return columns
-
-
-def _spelled_column(table: pd.DataFrame, name: str, option: str) -> str:
-    column = column_name(name)
-    if column not in table:
-        raise InputError(f"--{option} names {name!r}, but the columns are {listed(table, 40)}.")
-    return "target" if column == "response" else column
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

@@ -31,7 +31,7 @@ def read_sources(
     notes: list[str],
     *,
     chooses_sheets: bool,
-    has_factors: bool,
+    optional: Sequence[str],
 ) -> dict[str, pd.DataFrame]:
     """Return each file's, sheet's or data frame's table, under a name for messages.
 
@@ -39,7 +39,7 @@ def read_sources(
     """
     tables: dict[str, pd.DataFrame] = {}
     unused = list(renamings)
-    supplied = [*pattern.columns, *(["condition"] if has_factors else [])]
+    supplied = [*pattern.columns, *optional]
     for path, frame in _each_once(sources):
         own = [renaming for renaming in renamings if renaming.applies_to(path)]
         if frame is None:
@@ -52,7 +52,7 @@ def read_sources(
             used = [renaming for renaming in own if renaming.theirs in (*part.columns, *named)]
             unused = [renaming for renaming in unused if renaming not in used]
             tables[name] = rename_columns(path, part, used, named)
-            _check_columns(path, tables[name], has_factors)
+            _check_columns(path, tables[name], optional)
     if unused:
         files = unused[0].files or listed(tables, 3)
         raise InputError(
@@ -159,9 +159,9 @@ def _names_observers(table: pd.DataFrame) -> bool:
     return "observer" in table and table["observer"].isin(["machine", "simulated"]).any()
 
 
-def _check_columns(path: Path, table: pd.DataFrame, has_factors: bool) -> None:
+def _check_columns(path: Path, table: pd.DataFrame, optional: Sequence[str]) -> None:
     scored_by = () if "correct" in table else ("target", "response")
-    required = ("subject", *([] if has_factors else ["condition"]), "item", *scored_by)
-    if missing := [name for name in required if name not in table]:
+    required = ("subject", "condition", "item", *scored_by)
+    if missing := [name for name in required if name not in (*table, *optional)]:
         header = [name for name in table if name != "observer"]
         raise explain_missing(path, Sheet("", header, header, [], missing))
