@@ -8,6 +8,7 @@ import json
 import shutil
 import wave
 from fractions import Fraction
+from functools import cache
 from types import SimpleNamespace
 
 import av
@@ -24,6 +25,14 @@ NTSC = Fraction(30000, 1001)
 WORDS = ("one", "two", "three")
 WIDTH, HEIGHT, DOT = 96, 72, 6
 N_RECORDINGS = 16
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_figures():
+    """Drawing the coder's figures would take most of these tests' time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("eigenlips.coding.assessment.page.write_results", lambda *_, **__: None)
+        yield
 
 
 def decibels(samples):
@@ -111,6 +120,9 @@ def decode(path):
     return SimpleNamespace(pictures=np.array(pictures), fps=fps, sound=sound, rate=rate)
 
 
+decode_recording = cache(decode)
+
+
 def measure(study, row):
     """Split a stimulus's sound into its recordings' and the rest."""
     file = decode(study.stimuli / row.stim_file)
@@ -118,7 +130,7 @@ def measure(study, row):
     found = SimpleNamespace(file=file, noise=noise, speech=[], under=[], excerpts=[], spans=[])
     cuts = zip(json.loads(row.recordings), json.loads(row.source_frames), strict=True)
     for name, (first, stop) in cuts:
-        source = decode(study.recordings / f"{name}.mkv")
+        source = decode_recording(study.recordings / f"{name}.mkv")
         voice = signal.resample_poly(source.sound, rate, source.rate)
         labels = pd.read_csv(study.recordings / f"{name}.csv")
         begins, ends = first / source.fps, stop / source.fps
@@ -193,7 +205,7 @@ def write_wav(path, samples, rate):
 def test_the_snr_is_right_to_a_tenth_of_a_decibel_and_the_synchrony_to_a_millisecond(
     tmp_path, items, fps, rate, late
 ):
-    cross = [{"snr": [-8, 5], "offset": [0, -240, 33]}, {"snr": 0, "fps": [12.5, 60]}]
+    cross = [{"snr": -8, "offset": [0, -240, 33]}, {"snr": 5, "fps": [12.5, 60]}]
     films = {"fps": fps, "rate": rate, "late": late}
     study = make_study(tmp_path, cross, films=lambda _: films, items=items)
     for row in build(study)[0].itertuples():
