@@ -163,7 +163,7 @@ class Eigenlips:
 
     def _summary(self) -> str:
         shape = self.mean.shape
-        size = size_name(shape[::-1]) if len(shape) == 2 else f"{self.mean.size} pixels"
+        size = size_name(shape[1::-1]) if len(shape) > 1 else f"{self.mean.size} pixels"
         return (
             f"{len(self)} channels of {size}, which hold {self.explained[-1]:.0%} of the variance "
             f"of {self.n_images:,} images"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ from eigenlips.coding.images import Reduction, Size, size_name
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from eigenlips.coding.views import View
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Coders:
         The names of the utterances that the coders saw.
     test : frozenset of str
         The names of those that they did not.
+    recut : dict of (str or None, View) to Coding
+        The coders of colour and of faces, by talker and view, if conditions need any.
 
     Examples
     --------
@@ -82,6 +86,7 @@ class Coders:
     codings: dict[tuple[str | None, Size], Coding]
     train: frozenset[str]
     test: frozenset[str]
+    recut: dict[tuple[str | None, View], Coding] = field(default_factory=dict)
 
     def variance_curve(self) -> pd.DataFrame:
         """Return the share of the training images' variance that each count of channels holds.

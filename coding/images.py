@@ -213,13 +213,25 @@ class Reduction:
         -------
         ndarray of uint8, shape (..., size[1], size[0])
         """
+        return stretch_contrast(block_average(self.window(frames), self.size), self.grey_range)
+
+    def window(self, frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Return the middle of frames that has the shape of `size`.
+
+        Parameters
+        ----------
+        frames : ndarray of uint8, shape (..., height, width)
+
+        Returns
+        -------
+        ndarray of uint8
+        """
         height, width = frames.shape[-2:]
         new_width, new_height = self.size
         scale = min(width / new_width, height / new_height)
         left = round((width - scale * new_width) / 2)
         top = round((height - scale * new_height) / 2)
-        window = frames[..., top : height - top, left : width - left]
-        return stretch_contrast(block_average(window, self.size), self.grey_range)
+        return frames[..., top : height - top, left : width - left]
 
 
 def fit_grey_range(batches: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:

@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips import parallel
 from eigenlips.coding.assessment import paper
 from eigenlips.coding.codings import Coding
 from eigenlips.coding.fitting import fit_eigenlips
@@ -21,6 +23,7 @@ from eigenlips.coding.images import (
     fit_grey_range,
     size_name,
 )
+from eigenlips.coding.views import Footage, View
 from eigenlips.corpus.clips import Utterance
 from eigenlips.errors import InputError
 from eigenlips.seeds import stream
@@ -143,6 +146,46 @@ def fit_codings(
         return codings
 
 
+def fit_recut_coding(
+    train: Sequence[Utterance],
+    view: View,
+    footage: Footage,
+    *,
+    grey_range: tuple[int, int],
+    channels: int,
+    scratch: Path | None = None,
+) -> Coding:
+    """Fit a coder to a view in colour, or of the whole face.
+
+    A colour coder takes the red, green and blue of every pixel as one vector, so that each
+    channel is still one number a frame.
+
+    Parameters
+    ----------
+    train : sequence of Utterance
+    view : View
+    footage : Footage
+        Gives the view's images.
+    grey_range : tuple of int
+        That of the grey mouth's coder.
+    channels, scratch
+        As for `fit_codings`.
+
+    Returns
+    -------
+    Coding
+    """
+    clips = dict.fromkeys(utterance.clip for utterance in train)
+    cut = partial(footage.images, span=slice(0), view=view, grey_range=grey_range)
+    parallel.each(cut, clips, title=f"Cutting {view.name}", threads=True)  # into the store
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        for utterance in train:
+            clip, span = utterance.clip, utterance.span
+            file.write(footage.images(clip, span, view, grey_range)[clip.usable[span]].tobytes())
+        eigenlips = fit_eigenlips([_map_images(file, view.shape)], channels, at_most=True)
+    return Coding(Reduction(view.size, grey_range), eigenlips)
+
+
 def fit_and_assess(
     data: CoderData,
     *,
@@ -238,13 +281,12 @@ def _reduced(
             for file, reduction in zip(files, reductions, strict=True):
                 file.write(reduction(frames).tobytes())
         yield [
-            _map_images(file, reduction.size)
+            _map_images(file, reduction.size[::-1])
             for file, reduction in zip(files, reductions, strict=True)
         ]
 
 
-def _map_images(file: IO[bytes], size: Size) -> NDArray[np.uint8]:
-    width, height = size
+def _map_images(file: IO[bytes], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     if file.tell() == 0:  # an empty file cannot be mapped
-        return np.empty((0, height, width), np.uint8)
-    return np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, height, width)
+        return np.empty((0, *shape), np.uint8)
+    return np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, *shape)

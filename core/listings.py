@@ -12,7 +12,8 @@ from pathlib import Path
 from eigenlips.files import is_clutter, sha256
 
 Listing = dict[str, tuple[int, int, str]]
-"""Each file's size, time of change and checksum, by its path from a root folder."""
+"""Each file's size, time of change and checksum, by its path from a root folder, or by its full
+path if it lies elsewhere."""
 
 
 def take(root: Path, places: Iterable[Path], known: Listing) -> Listing:
@@ -63,7 +64,7 @@ def _remembered_checksum(path: Path, size: int, time: int) -> str:
 
 def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
     for place in places:
-        name = place.relative_to(root).as_posix()
+        name = (place.relative_to(root) if place.is_relative_to(root) else place).as_posix()
         if place.is_dir():
             yield from _walk(str(place), "" if place == root else f"{name}/", set())
         elif place.is_file() and not is_clutter(place.name):

@@ -10,7 +10,8 @@ import numpy as np
 
 from eigenlips.coding.codings import Coding
 from eigenlips.coding.images import Size, size_name
-from eigenlips.conditions import Condition, as_condition
+from eigenlips.coding.views import Footage, View
+from eigenlips.conditions import PICTURES, Condition, as_condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
@@ -69,6 +70,10 @@ class Renderer:
         This many tokens of one utterance are shown whole. None if all items are excerpts.
     rests : mapping of str to (Clip, int)
         Each talker's resting frame.
+    recut_codings : mapping of (str or None, View) to Coding
+        The coders of colour and of faces.
+    footage : Footage
+        Gives the clips in each view.
     tracked_lips, estimated_lips : callable or None
         Each gives the contours in a run of a clip's frames.
     mixer : Mixer or None
@@ -89,6 +94,8 @@ class Renderer:
     hold: float
     whole_length: int | None = None
     rests: Mapping[str, Rest] = field(default_factory=dict)
+    recut_codings: Mapping[tuple[str | None, View], Coding] = field(default_factory=dict)
+    footage: Footage = field(default_factory=Footage)
     tracked_lips: LipSource | None = None
     estimated_lips: LipSource | None = None
     mixer: Mixer | None = None
@@ -96,6 +103,22 @@ class Renderer:
     def __repr__(self) -> str:
         timing = f"{self.fps:.4g} frames a second, with holds of {self.hold:g} s"
         return f"<Renderer: {size_name(self.resolution)} at {timing}>"
+
+    def view(self, condition: Condition) -> View:
+        """Return what a condition's picture is made from.
+
+        Parameters
+        ----------
+        condition : Condition
+
+        Returns
+        -------
+        View
+        """
+        version = condition.picture if condition.picture in self.footage.versions else None
+        if not version and condition.picture not in PICTURES:
+            raise InputError(f"No condition of this study has the picture {condition.picture!r}.")
+        return View(condition.size(self.resolution), condition.region, condition.colour, version)
 
     def coding(self, talker: str, condition: Condition | str) -> Coding:
         """Return the coding of a talker's items in a condition.
@@ -105,18 +128,21 @@ class Renderer:
         talker : str
             A clip's ``talker``. It makes no difference if the talkers are pooled.
         condition : Condition or str
-            Only its resolution counts.
+            Only its resolution, region and colour count.
 
         Returns
         -------
         Coding
         """
-        condition = as_condition(condition)
-        size = condition.size(self.resolution)
-        found = self.codings.get((None, size)) or self.codings.get((talker, size))
+        condition = as_condition(condition, self.footage.versions)
+        view = self.view(condition)._replace(version=None)
+        if view.is_recut:
+            found = self.recut_codings.get((None, view)) or self.recut_codings.get((talker, view))
+        else:
+            found = self.codings.get((None, view.size)) or self.codings.get((talker, view.size))
         if found is None:
             raise InputError(
-                f"No coder was fitted at {size_name(size)} for the talker {talker!r}. "
+                f"No coder was fitted at {view.name} for the talker {talker!r}. "
                 f"Add {condition.name} to [stimuli] conditions, and run `eigenlips code`."
             )
         return found
@@ -169,7 +195,8 @@ class Renderer:
         hold = round(self.hold * self.fps) / self.fps
         margin = math.ceil(self.mixer.margin * self.fps) / self.fps if self.mixer else 0
         pictures: dict[Condition, Frames] = {}
-        for condition in map(as_condition, conditions):
+        for given in conditions:
+            condition = as_condition(given, self.footage.versions)
             fps = condition.fps or self.fps
             excerpts = place_excerpts(spans, fps, hold, margin)
             silent = condition.but(snr=None)

@@ -1,6 +1,7 @@
 """A whole set of stimuli: each item in its conditions, rendered to files."""
 
 import hashlib
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -10,18 +11,22 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.conditions import Condition
+from eigenlips.corpus.clips import Token
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.layout import Showing, lay_out
 from eigenlips.stimuli.manifest import COLUMNS, describe, with_factors
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.settings import StimulusSettings
+from eigenlips.stimuli.transforms.scene import Scene
 from eigenlips.stimuli.videos import encode_stimulus
 
 _BATCH = 25  # files a task, unless one item has more
 
 _Job = tuple[Item, list[Showing]]
 """An item with all its showings, which share its decoded frames and sound."""
+
+log = logging.getLogger(__name__)
 
 
 def render_set(
@@ -54,6 +59,7 @@ def render_set(
         A row for each file, in the order of their names.
     """
     _check_channels(renderer, settings.crossed)
+    _mention_idle_blurs(renderer, settings.crossed, item_sets[0][0].tokens[0])
     showings = defaultdict(list)
     for showing in lay_out(settings, track).showings:
         showings[showing.item_set].append(showing)
@@ -83,6 +89,18 @@ def _check_channels(renderer: Renderer, conditions: Sequence[Condition]) -> None
                     f"training images is {rank}. Ask for fewer channels, raise the resolution, "
                     "or add recordings."
                 )
+
+
+def _mention_idle_blurs(renderer: Renderer, conditions: Sequence[Condition], token: Token) -> None:
+    for condition in dict.fromkeys(each.but(snr=None) for each in conditions if each.blur):
+        finest = Scene(token.clip, token.span, condition, renderer).mouth_width / 2
+        if condition.blur and condition.blur > finest:
+            log.warning(
+                "The pixels of %s hold only %.1f cycles a mouth's width, so they limit it more "
+                "than its blur does. Give it a finer resolution.",
+                condition.name,
+                finest,
+            )
 
 
 def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict[str, object]]:

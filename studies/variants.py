@@ -81,6 +81,8 @@ def sweep(study: Study, values: Mapping[str, Iterable[Any]], *, simulate: int) -
 
 def _settings(study: Study, changes: Mapping[str, Any]) -> Settings:
     moved = {"recordings": study.recordings.as_posix(), **_NO_SUBJECTS}
+    folders = study.settings.stimuli.versions.items()
+    moved["stimuli"] = {"versions": {name: (study.root / at).as_posix() for name, at in folders}}
     if "recordings" in changes:
         raise InputError("A variant has its study's recordings. For others, use Study.create.")
     return changed(changed(study.settings, moved, study.file), changes, study.file)

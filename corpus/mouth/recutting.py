@@ -76,6 +76,8 @@ def cut_frames(
 
 def face_window(clip: Clip) -> Window:
     """Return the square that holds a clip's whole face, relative to the clip's window."""
+    if clip.synthetic:  # it is drawn from the nose down, where a face would be
+        return usual_lips(clip.mouth.width).part(_FACE)
     first = int(clip.usable.argmax())
     window = window_of(clip.to_source[first], clip.mouth.size)
     frame = next(islice(source_frames(clip, first + 1), first, None))

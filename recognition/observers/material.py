@@ -6,9 +6,10 @@ from functools import partial
 
 from eigenlips.arrays import Floats32
 from eigenlips.coding.settings import CoderSettings
-from eigenlips.coding.training import fit_codings
+from eigenlips.coding.training import CoderData, fit_codings, fit_recut_coding
 from eigenlips.conditions import Condition
 from eigenlips.recognition.lipreader.takes import Take
+from eigenlips.recognition.lucey.outlines import EstimatedLips
 from eigenlips.recognition.observers.holdout import Fold, Question
 from eigenlips.recognition.observers.training_items import RenderedItems, TrainingItem, render_piece
 from eigenlips.stimuli.design.pool import Pool
@@ -74,7 +75,22 @@ class TrainingMaterial:
             contrast=self.coder_settings.contrast,
             seed=seed,
         )
-        return replace(self.renderer, codings={(None, c.reduction.size): c for c in codings})
+        refit = partial(
+            fit_recut_coding,
+            others,
+            footage=self.renderer.footage,
+            grey_range=codings[0].reduction.grey_range,
+        )
+        recut = {view: len(c.eigenlips) for (_, view), c in self.renderer.recut_codings.items()}
+        lips = self.renderer.estimated_lips
+        if isinstance(lips, EstimatedLips):
+            lips = EstimatedLips.fit([CoderData(None, others, [])], lips.tracked)
+        return replace(
+            self.renderer,
+            codings={(None, coding.reduction.size): coding for coding in codings},
+            recut_codings={(None, view): refit(view, channels=n) for view, n in recut.items()},
+            estimated_lips=lips,
+        )
 
     def render(
         self,

@@ -66,6 +66,7 @@ def draw_items(
     *,
     seed: int,
     track: str | None = None,
+    warn: bool = True,
 ) -> tuple[list[list[Item]], list[Item]]:
     """Draw the sets of items that the conditions show, and practice items from what is left.
 
@@ -84,6 +85,8 @@ def draw_items(
         The same seed, pool and settings give the same items.
     track : str, optional
         The factor that adaptive tracks vary.
+    warn : bool
+        Whether to log where the recordings fall short.
 
     Returns
     -------
@@ -112,8 +115,9 @@ def draw_items(
         if not practice or _tokens([practice]) & _tokens(sets.values()):
             stock = _Stock(pool, sets.values(), test, stage.length, stream(seed, "practice"))
             [practice] = stock.deal([None], stock.share_out([None], stage.practice_items))
-    _mention_imbalance(pool, list(chain(*sets.values())))
-    if len(practice) < settings.practice_items:
+    if warn:
+        _mention_imbalance(pool, list(chain(*sets.values())))
+    if warn and len(practice) < settings.practice_items:
         log.warning("The recordings leave enough over for only %d practice items.", len(practice))
     return list(sets.values()), practice
 

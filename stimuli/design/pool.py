@@ -100,8 +100,8 @@ class Pool:
         """How many tokens there are to use, if every word is used as often as its slot's rarest."""
         pieces = (piece for pieces in self.pieces.values() for piece in pieces)
         counts = Counter(token.word.text for piece in pieces for token in piece)
-        slots = self.slots or (self.words,)
-        return len(slots) * min(len(words) * min(counts[w] for w in words) for words in slots)
+        in_slots = [[counts[w] for w in slot if counts[w]] for slot in self.slots or [self.words]]
+        return len(in_slots) * min(len(each) * min(each, default=0) for each in in_slots)
 
     def tally(self, pieces: Sequence[Piece], length: int) -> NDArray[np.float64]:
         """Count each piece's words, as features for balancing.

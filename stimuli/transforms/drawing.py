@@ -58,4 +58,5 @@ def draw_strokes(strokes: Floats, thickness: float, scene: Scene) -> Frames:
         frame[:] = cv2.resize(canvas, scene.size, interpolation=cv2.INTER_AREA) / 255
     background = scene.background
     ink = 255 if background < _DARKEST_FOR_BLACK_INK else 0
+    cover -= cover.mean(axis=(1, 2), keepdims=True)  # so that more ink makes no brighter frame
     return to_grey(background + cover * (ink - background))

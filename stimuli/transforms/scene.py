@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.coding.images import Reduction, Size
-from eigenlips.conditions import PICTURES, Condition
+from eigenlips.coding.images import Size
+from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Clip
-from eigenlips.errors import InputError
 
 if TYPE_CHECKING:
     from eigenlips.stimuli.rendering import Renderer
@@ -20,6 +19,7 @@ Frames = NDArray[np.uint8]
 """Grey levels, shape (n_frames, height, width), or RGB, shape (n_frames, height, width, 3)."""
 
 _MOUTH_WIDTH = 0.79  # at rest, in eye distances
+_FACE_WIDTH = 3.6  # of the square that `cut_frames` fits into a picture
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ class Scene:
     @property
     def shape(self) -> tuple[int, ...]:
         """That of the frames to draw: one for each recorded frame."""
-        width, height = self.size
-        grey = (self.span.stop - self.span.start, height, width)
-        return (*grey, 3) if self.condition.colour else grey
+        return (self.span.stop - self.span.start, *self.renderer.view(self.condition).shape)
 
     @property
     def scale(self) -> float:
@@ -62,17 +60,17 @@ class Scene:
     @property
     def mouth_width(self) -> float:
         """That of a usual resting mouth, in the pixels that are drawn."""
+        if self.condition.region == "face":
+            return min(self.size) * _MOUTH_WIDTH / _FACE_WIDTH
         window = self.scale * self.clip.frames.shape[2]
         return float(window * _MOUTH_WIDTH / self.clip.mouth.width)
 
     @property
     def recorded(self) -> Frames:
         """The frames as an original shows them, in this size, region and colour."""
-        condition = self.condition
-        if condition.colour or condition.region != "mouth" or condition.picture not in PICTURES:
-            raise InputError(f"{condition.name} cannot be rendered yet.")
-        grey_range = self.renderer.coding(self.clip.talker, Condition()).reduction.grey_range
-        return Reduction(self.size, grey_range)(self.clip.frames[self.span])
+        renderer, view = self.renderer, self.renderer.view(self.condition)
+        grey_range = renderer.coding(self.clip.talker, Condition()).reduction.grey_range
+        return renderer.footage.images(self.clip, self.span, view, grey_range)
 
     @property
     def at_rest(self) -> Scene:

@@ -94,4 +94,4 @@ def _try_drawing(study: Study, settings: Settings) -> None:
 
     pool, test = gather_pool(study), load_coders(study).test
     track = settings.sitting.adaptive.factor
-    draw_items(pool, test, settings.stimuli, seed=settings.seed, track=track)
+    draw_items(pool, test, settings.stimuli, seed=settings.seed, track=track, warn=False)

@@ -1,7 +1,7 @@
 """The settings that the coders depend on. Light, since `status` reads them."""
 
 import math
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from eigenlips.conditions import DRAWINGS
 from eigenlips.stimuli.design.layout import PAPER_TEST_SHARE, lay_out
@@ -21,6 +21,8 @@ class CoderInputs(TypedDict):
     """By the design, if they moved the test share from the paper's. Otherwise 0."""
     resolutions: list[tuple[int, int]]
     """The study's own comes first."""
+    recut: list[tuple[tuple[int, int], Literal["mouth", "face"], bool]]
+    """The size, region and colour of each coder that is not of the grey mouth."""
     channels: int
     contrast: str
     talkers: str
@@ -31,6 +33,7 @@ def coder_inputs(settings: Settings) -> CoderInputs:
     coder, stimuli = settings.coder, settings.stimuli
     mouths = [c for c in stimuli.crossed if c.region == "mouth" and c.picture not in DRAWINGS]
     others = {condition.size(coder.resolution) for condition in mouths} - {coder.resolution}
+    coded = [c for c in stimuli.crossed if c.channels and (c.colour or c.region != "mouth")]
     # The split suits the conditions that came first, and stays when others are added.
     layout = lay_out(stimuli.stages[0], settings.sitting.adaptive.factor)
     words_needed = 0
@@ -45,6 +48,7 @@ def coder_inputs(settings: Settings) -> CoderInputs:
         test_share=coder.test_share or layout.test_share,
         words_needed=words_needed,
         resolutions=[coder.resolution, *sorted(others)],
+        recut=sorted({(c.size(coder.resolution), c.region, c.colour) for c in coded}),
         channels=max(coder.channels, *(c.channels or 0 for c in stimuli.crossed)),
         contrast=coder.contrast,
         talkers=coder.talkers,

@@ -27,6 +27,7 @@ from eigenlips.study.pipeline.stamps import (
     load_stamp,
     passed_over,
     save_stamp,
+    version_folders,
     why_outdated,
 )
 from eigenlips.study.records.subjects import how_to_free, refuse_during_a_sitting
@@ -204,6 +205,8 @@ def _run(study: Study, name: str, **options: object) -> str:
     _clear_partial_files(step.makes(study))
     sources = [study.recordings] if name == "import" else []
     recordings = listings.take(study.recordings, sources, old.recordings)
+    if name == "stimuli":
+        recordings = listings.take(study.root, version_folders(study).values(), old.recordings)
     read = listings.take(study.root, step.reads(study), old.read)
 
     summary: str = pkgutil.resolve_name(step.work)(study, **options)

@@ -128,6 +128,22 @@ def changed_recordings(study: Study, stamp: Stamp) -> str | None:
     return listings.difference(study.recordings, [study.recordings], stamp.recordings, new=True)
 
 
+def version_folders(study: Study) -> dict[str, Path]:
+    """Return the folder of each of ``[stimuli.versions]`` that a condition shows."""
+    stimuli = study.settings.stimuli
+    shown = {condition.picture for condition in stimuli.crossed}
+    folders = {name: folder for name, folder in stimuli.versions.items() if name in shown}
+    return {name: (study.root / folder).resolve() for name, folder in folders.items()}
+
+
+def _changed_versions(study: Study, stamp: Stamp) -> str | None:
+    """Do as `changed_recordings` does, for the versions that other programs made of them."""
+    folders = version_folders(study).values()
+    if not all(folder.exists() for folder in folders):
+        return None
+    return listings.difference(study.root, folders, stamp.recordings, new=True)
+
+
 def passed_over(study: Study) -> str | None:
     """Tell of a change in the recordings or their labels that comes too late for the stimuli."""
     if not is_frozen(study) or not (stamp := load_stamp(study, "import")).finished:
@@ -165,6 +181,8 @@ def _compare(study: Study, name: str, known: Known) -> str | None:
     if frozen:
         return None
     if name == "import" and (change := changed_recordings(study, stamp)):
+        return change
+    if name == "stimuli" and (change := _changed_versions(study, stamp)):
         return change
     if _rests_on_stimuli_alone(study, name):
         read = {n: file for n, file in stamp.read.items() if study.root / n == study.manifest}

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from eigenlips import parallel
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.codings import Coders, Coding
-from eigenlips.coding.images import Reduction, size_name
+from eigenlips.coding.images import Reduction
+from eigenlips.coding.views import Footage, View
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside, load_json, save_json, sha256
@@ -17,7 +18,7 @@ from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.design.split import choose_test_utterances
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
-from eigenlips.study.steps.importing import check_one_kind, load_clips
+from eigenlips.study.steps.importing import check_one_kind, check_sources, load_clips
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 
 _KIND, _VERSION = "coder-index", 1
 _CHANNELS_REPORTED = 15
+
+VIEWS = "derivatives/views"
+"""Where a study keeps the clips that were cut again: in colour, of the face, or of a version."""
 
 
 def gather_pool(study: Study) -> Pool:
@@ -53,6 +57,8 @@ def code_study(study: Study) -> str:
     except InputError as error:
         raise InputError(f"{study.file}: {error}") from None
 
+    if inputs["recut"]:
+        check_sources(study, [utterance.clip for utterance in pool.utterances])
     study.coder_index.unlink(missing_ok=True)
     if study.coders.exists():
         shutil.rmtree(study.coders)
@@ -73,7 +79,7 @@ def code_study(study: Study) -> str:
 
 def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
     """Make one talker's coders, or the pooled ones, and return their entries in the index."""
-    from eigenlips.coding.training import fit_and_assess
+    from eigenlips.coding.training import fit_and_assess, fit_recut_coding
 
     inputs = coder_inputs(study.settings)
     folder = "" if data.talker is None else f"talker-{data.talker}/"
@@ -87,9 +93,20 @@ def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
         scratch=study.coders,
         results=inside(study.coder_results, folder, named_in=study.clip_index),
     )
+    by_view = {View(coding.reduction.size): coding for coding in codings}
+    for size, region, colour in inputs["recut"]:
+        view = View(size, region, colour)
+        by_view[view] = fit_recut_coding(
+            data.train,
+            view,
+            Footage(study.path(VIEWS)),
+            grey_range=codings[0].reduction.grey_range,
+            channels=inputs["channels"],
+            scratch=study.coders,
+        )
     entries = []
-    for coding in codings:
-        name = f"{folder}{size_name(coding.reduction.size)}.npz"
+    for view, coding in by_view.items():
+        name = f"{folder}{view.name}.npz"
         path = inside(study.coders, name, named_in=study.clip_index)
         coding.eigenlips.save(path)
         entries.append(
@@ -99,6 +116,7 @@ def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
                 "file": name,
                 "sha256": sha256(path),
             }
+            | ({"region": view.region} if view.is_recut else {})
         )
     return entries
 
@@ -127,20 +145,25 @@ def load_coders(study: Study | StrPath) -> Coders:
     if not study.coder_index.is_file():
         raise InputError(f"{study.root} has no coders yet. {fix}")
     index = load_json(study.coder_index, _KIND, _VERSION)
-    codings = {}
+    codings, recut = {}, {}
     try:
         for entry in index["coders"]:
             path = inside(study.coders, entry["file"], named_in=study.coder_index)
             if not path.is_file() or sha256(path) != entry["sha256"]:
                 raise InputError(f"The coder {path} is missing or has changed. {fix}")
             eigenlips = Eigenlips.load(path)
-            height, width = eigenlips.mean.shape
+            height, width, *colours = eigenlips.mean.shape
             low, high = entry["grey_range"]
             reduction = Reduction((width, height), (int(low), int(high)))
             name = path.relative_to(study.root).as_posix()
             coding = Coding(reduction, eigenlips, name, entry["sha256"])
-            codings[entry["talker"], reduction.size] = coding
-        return Coders(codings, frozenset(index["train"]), frozenset(index["test"]))
+            if "region" in entry:
+                recut[entry["talker"], View(reduction.size, entry["region"], bool(colours))] = (
+                    coding
+                )
+            else:
+                codings[entry["talker"], reduction.size] = coding
+        return Coders(codings, frozenset(index["train"]), frozenset(index["test"]), recut)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:

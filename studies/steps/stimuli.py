@@ -9,6 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from eigenlips.coding.codings import Coders
+from eigenlips.coding.views import Footage
+from eigenlips.conditions import DRAWINGS
+from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.corpus.media.writing import frame_rate
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, scratch_folder, sha256
@@ -20,9 +23,12 @@ from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.rests import find_rests
 from eigenlips.stimuli.sets import render_set
 from eigenlips.study.folder import Study, as_study
+from eigenlips.study.pipeline.stamps import version_folders
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
 from eigenlips.study.records.seen import is_as_written, read_unedited
-from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.records.subjects import how_to_free
+from eigenlips.study.steps.coders import VIEWS, gather_pool, load_coders
+from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.sound import list_left_out, load_speech, make_mixer, tell_left_out
 from eigenlips.tables import read_rows, write_table
 
@@ -54,7 +60,7 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
     if speech := load_speech(study, pool.utterances):
         item_sets, practice_items = draw_study_items(study, pool, coders)
         mixer = make_mixer(study, speech, chain(practice_items, *item_sets))
-    return Renderer(
+    renderer = Renderer(
         coders.codings,
         study.settings.coder.resolution,
         fps=float(frame_rate(settings.fps or rates.most_common(1)[0][0])),
@@ -62,11 +68,47 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
         whole_length=settings.length if pool.whole else None,
         rests=find_rests(u for u in pool.utterances if u.name in coders.train),
         mixer=mixer,
+        recut_codings=coders.recut,
+        footage=_load_footage(study),
     )
+    drawn = any(condition.picture in DRAWINGS for condition in settings.crossed)
+    if drawn or any(renderer.view(condition).is_recut for condition in settings.crossed):
+        check_sources(study, [utterance.clip for utterance in pool.utterances])
+    return _with_lips(renderer, study, pool, coders) if drawn else renderer
+
+
+def _load_footage(study: Study) -> Footage:
+    """Return what gives the study's clips in colour, with the face, or in another version."""
+    versions = {}
+    for name, folder in version_folders(study).items():
+        if not folder.is_dir():
+            raise InputError(
+                f"{study.file}: there is no folder {folder}, which [stimuli.versions] gives for "
+                f"{name!r}. Give a full path, or one from the study's folder."
+            )
+        if folder.is_relative_to(study.recordings):
+            raise InputError(
+                f"{study.file}: the version {name!r} lies among the recordings, so its videos "
+                f"would count as further takes. Move {folder} out of {study.recordings}."
+            )
+        versions[name] = {clip_name(file, folder): file for file in find_recordings(folder)}
+    return Footage(study.path(VIEWS), versions)
+
+
+def _with_lips(renderer: Renderer, study: Study, pool: Pool, coders: Coders) -> Renderer:
+    """Give a renderer the sources of lips that the study's drawings need."""
+    from eigenlips.coding.training import share_utterances
+    from eigenlips.recognition.lucey.outlines import EstimatedLips, TrackedLips
+
+    tracked, estimated = TrackedLips(study.contours), None
+    if any(condition.picture == "estimated" for condition in study.settings.stimuli.crossed):
+        shares = share_utterances(pool.utterances, coders.test, study.settings.coder.talkers)
+        estimated = EstimatedLips.fit(shares, tracked)
+    return replace(renderer, tracked_lips=tracked, estimated_lips=estimated)
 
 
 def draw_study_items(
-    study: Study, pool: Pool, coders: Coders
+    study: Study, pool: Pool, coders: Coders, *, warn: bool = False
 ) -> tuple[list[list[Item]], list[Item]]:
     """Return the study's sets of items, and its practice items."""
     speech = load_speech(study, pool.utterances)
@@ -74,7 +116,9 @@ def draw_study_items(
         pool = replace(pool, pieces=pool.pieces | {name: [] for name in speech.left_out})
     settings, track = study.settings, study.settings.sitting.adaptive.factor
     try:
-        return draw_items(pool, coders.test, settings.stimuli, seed=settings.seed, track=track)
+        return draw_items(
+            pool, coders.test, settings.stimuli, seed=settings.seed, track=track, warn=warn
+        )
     except InputError as error:
         raise InputError(f"{study.file}: {error}{tell_left_out(speech)}") from None
 
@@ -89,7 +133,7 @@ def render_study(study: Study) -> str:
         raise InputError(
             f"The coders of {study.root} were fitted on other recordings. Run `eigenlips code`."
         )
-    item_sets, practice_items = draw_study_items(study, pool, coders)
+    item_sets, practice_items = draw_study_items(study, pool, coders, warn=True)
     renderer, settings = make_renderer(study, pool, coders), study.settings.stimuli
     track = study.settings.sitting.adaptive.factor
     seen = bool(study.response_files())
@@ -142,7 +186,8 @@ def _check_unchanged(study: Study, names: set[str]) -> None:
         raise InputError(
             f"Subjects have seen the stimuli of {study.root}, and the present settings and "
             "recordings would give other ones, so nothing was changed. Undo the change, or make "
-            "a new study with `eigenlips init`. `eigenlips analyze` works meanwhile."
+            "a new study with `eigenlips init`. `eigenlips analyze` works meanwhile. "
+            f"{how_to_free(study)}"
         )
 
 
