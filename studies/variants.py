@@ -18,11 +18,13 @@ from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, check_apart
 from eigenlips.study.pipeline.running import locked, run_step
 from eigenlips.study.settings import Settings, changed
+from eigenlips.study.sound_inputs import noise_files
 from eigenlips.study.steps.results import load_results
 
 _INHERITED = (
     *("labels", "derivatives/clips", "results/import", "derivatives/contours"),
     *("derivatives/coders", "results/coder", "stimuli", "derivatives/machine"),
+    *("derivatives/sound", "derivatives/views"),
 )
 _INHERITED_STAMPS = ("import", "code", "stimuli", "recognize")
 _NO_SUBJECTS: dict[str, Any] = {"sitting": {"excluded": ()}, "analysis": {"groups": {}}}
@@ -49,6 +51,8 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
     with locked(study):
         for place in _INHERITED:
             _copy_folder(study, variant, place)
+        for path in noise_files(variant).values():
+            _copy_file(study, variant, path.relative_to(variant.root).as_posix())
         for step in _INHERITED_STAMPS:  # last, since a stamp vouches for the files
             _copy_file(study, variant, f"derivatives/steps/{step}.json")
     return variant
