@@ -38,6 +38,22 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower()
 
 
+def is_phonetic(word: str) -> bool:
+    """Tell whether `fold` would change a word's sound.
+
+    Parameters
+    ----------
+    word : str
+
+    Returns
+    -------
+    bool
+        True if it has a capital inside it, as ``aSa`` has, or a raised letter, as ``apʰa`` has.
+    """
+    raised = (letter for letter in word if unicodedata.category(letter) == "Lm")
+    return bool(_INNER_CAPITAL.search(word)) or any(fold(letter) != letter for letter in raised)
+
+
 def number_spellings(words: Collection[str]) -> dict[str, str]:
     """Give the numerals and English names of those words that are numbers under 100.
 
@@ -142,7 +158,7 @@ class Vocabulary(Section):
         """Whether letter case and modifier letters tell the words apart."""
         if self.as_written is not None:
             return self.as_written
-        return _is_phonetic(self.words, self.aliases)
+        return _needs_exact_spelling(self.words, self.aliases)
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -205,18 +221,11 @@ class Vocabulary(Section):
         return keys if set(keys.values()) == set(self.words) else None
 
 
-def _is_phonetic(words: Collection[str], aliases: Mapping[str, str]) -> bool:
+def _needs_exact_spelling(words: Collection[str], aliases: Mapping[str, str]) -> bool:
     """Whether folding would change a word's sound, or make two words one."""
     meanings: dict[str, str] = {}
     for spelling, word in ({word: word for word in words} | dict(aliases)).items():
-        is_marked = _INNER_CAPITAL.search(spelling) or any(map(_is_raised, spelling))
-        if is_marked and spelling in words:
-            return True
         collides = meanings.setdefault(fold(spelling), word) != word
-        if collides and (is_marked or len(spelling) <= _LONGEST_SYLLABLE):
+        if collides and (is_phonetic(spelling) or len(spelling) <= _LONGEST_SYLLABLE):
             return True
-    return False
-
-
-def _is_raised(letter: str) -> bool:
-    return unicodedata.category(letter) == "Lm" and fold(letter) != letter
+    return any(map(is_phonetic, words))

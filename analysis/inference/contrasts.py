@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
-from eigenlips.analysis.trials.preparation import score_trials
-from eigenlips.analysis.trials.scored import PANELS, Scores
+from eigenlips.analysis.trials.preparation import scores_of
+from eigenlips.analysis.trials.scored import PANELS
 from eigenlips.arrays import Integers
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
@@ -110,7 +110,7 @@ def contrast(
     >>> contrast(trials, "simulated", "best", condition="original").generalises_to
     'subjects and items'
     """
-    scored = Scores.of(score_trials(trials, vocabulary, settings)).trials
+    scored = scores_of(trials, vocabulary, settings).trials
     for column, name in (("observer", observer), ("condition", condition)):
         if name is not None:
             scored = scored[_rows(scored, column, name)]

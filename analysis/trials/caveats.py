@@ -49,6 +49,20 @@ def _unshared_items(scores: Scores) -> list[str]:
     ]
 
 
+def repeats(scores: Scores) -> list[str]:
+    """Say how many trials present a clip to a subject again. None is ever dropped."""
+    count = scores.trials.duplicated(["subject_code", "condition", "item_code"]).sum()
+    if not count:
+        return []
+    note = (
+        f"Trials that repeat a subject, item and condition ({count:,}) are kept as further "
+        "presentations. They do not count as further subjects or items."
+    )
+    if copies := scores.table.astype(str).duplicated().sum():
+        note += f" Duplicated rows ({copies:,}), equal in every column, are among them."
+    return [note]
+
+
 def strange_words(scores: Scores, vocabulary: Vocabulary) -> list[str]:
     """Point out what may be a slip of the keyboard, or a spreadsheet's date or error."""
     said, heard = scores.words["target"], scores.words["response"]

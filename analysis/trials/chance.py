@@ -3,10 +3,8 @@
 import math
 
 import numpy as np
-import pandas as pd
 
-from eigenlips.analysis.trials.cells import categorize, holds, present, respell
-from eigenlips.analysis.trials.options import RowError, describe_row
+from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import pair_words
 from eigenlips.arrays import Floats
 from eigenlips.response_sets import ResponseSet
@@ -16,60 +14,51 @@ from eigenlips.vocabulary import Vocabulary
 _CLOSED = 0.9  # of the words answered: a closed set that is typed still has slips
 
 
-def response_columns(answers: ResponseSet) -> dict[str, str]:
-    """Return the cells of ``n_choices`` and, if there are slots, of ``slots``.
-
-    Examples
-    --------
-    >>> response_columns(ResponseSet((("blue", "red"), ("a", "b", "c")), ("colour", "letter")))
-    {'n_choices': '2 3', 'slots': 'colour letter'}
-    """
-    sizes = [str(len(words)) for words in answers.choices]
-    if len(set(sizes)) == 1:
-        sizes = sizes[:1]
-    columns = {"n_choices": "inf" if answers.open else " ".join(sizes)}
-    if answers.slots:
-        columns["slots"] = " ".join(map(column_name, answers.slots))
-    return columns
-
-
-def with_response_set(table: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+def add_response_set(rows: Rows, vocabulary: Vocabulary) -> None:
     """Fill in ``n_choices`` from the other rows, or else from the vocabulary or the words."""
-    if "n_choices" in table:
-        cells = pd.Series(categorize(table["n_choices"]), table.index)
-        if (bad := holds(cells, lambda text: not all(n >= 1 for n in _sizes(text)))).any():
-            raise RowError(
-                f"{describe_row(table, bad)} has {cells[bad].iloc[0]!r} for n_choices. Write how "
-                "many answers there were to choose from, or inf for an open set."
-            )
-        if len(given := [text for text in present(cells) if text]) > 0:
-            return table.assign(n_choices=respell(cells, lambda text: text or given[0]))
-    if present(table["target"]) == [""]:
-        return table
-    return table.assign(**response_columns(_response_set(table, vocabulary)))
+    cells = rows["n_choices"]
+    if (bad := cells.holds(lambda text: not all(n >= 1 for n in _sizes(text)))).any():
+        raise rows.error(
+            bad,
+            f"has {cells.first(bad)!r} for n_choices. Write how many answers there were to choose "
+            "from, or inf for an open set.",
+        )
+    if cells.texts != [""]:
+        rows["n_choices"] = cells.map(lambda text: text or cells.texts[-1])
+    elif rows["target"].texts != [""]:
+        set_response_set(rows, _response_set(rows, vocabulary))
 
 
-def word_chances(table: pd.DataFrame, n_positions: int) -> Floats:
+def set_response_set(rows: Rows, answers: ResponseSet) -> None:
+    """Write ``n_choices``, as in ``4 25 10``, and the names of any ``slots`` in every row."""
+    sizes = [str(len(words)) for words in answers.choices]
+    counts = sizes[0] if len(set(sizes)) == 1 else " ".join(sizes)
+    rows.fill("n_choices", "inf" if answers.open else counts)
+    if answers.slots:
+        rows.fill("slots", " ".join(map(column_name, answers.slots)))
+
+
+def word_chances(rows: Rows, n_positions: int) -> Floats:
     """Return the chance of guessing each word, shape (n_trials, n_positions). 0 if not known."""
-    if "n_choices" not in table:
-        return np.zeros((len(table), n_positions))
-    cells = categorize(table["n_choices"])
-    sizes = [np.resize(_sizes(text) or math.inf, n_positions) for text in cells.categories]
-    return np.asarray(1 / np.array(sizes)[cells.codes])
+    cells = rows["n_choices"]
+    sizes = [np.resize(_sizes(text) or math.inf, n_positions) for text in cells.texts]
+    return np.asarray((1 / np.array(sizes))[cells.codes])
 
 
 def _sizes(text: str) -> list[float]:
     return [parse_number(size) for size in text.split()]
 
 
-def _response_set(table: pd.DataFrame, vocabulary: Vocabulary) -> ResponseSet:
+def _response_set(rows: Rows, vocabulary: Vocabulary) -> ResponseSet:
     """Return the vocabulary's set if the targets are from it, and otherwise the targets' own."""
-    said, heard, words = pair_words(table, "position")
-    by_position = [tuple(words[n] for n in np.unique(column) if n) for column in said.T]
-    everywhere = tuple({word for choices in by_position for word in choices})
-    answers = vocabulary.response_set(len(by_position))
-    if len(answers) == len(by_position) and set(everywhere) <= set(vocabulary.words):
+    targets = [target.split() for target in rows["target"].texts]
+    length = max(map(len, targets))
+    by_position = [tuple({words[n] for words in targets if n < len(words)}) for n in range(length)]
+    everywhere = tuple({word for words in by_position for word in words})
+    answers = vocabulary.response_set(length)
+    if len(answers) == length and set(everywhere) <= set(vocabulary.words):
         return answers
+    said, heard, _ = pair_words(rows, "position")
     is_open = bool(heard.any() and np.isin(heard[heard > 0], said).mean() < _CLOSED)
     if sum(map(len, by_position)) == len(everywhere):  # no word is at two positions
         return ResponseSet(tuple(by_position), open=is_open)

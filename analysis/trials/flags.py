@@ -1,10 +1,12 @@
 """Columns that say yes or no."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.trials.cells import MISSING_OR_WORD, NOTHING, Mask, categorize, holds
-from eigenlips.analysis.trials.options import describe_row, question
+from eigenlips.analysis.trials.cells import Cells, Mask, is_empty
+from eigenlips.analysis.trials.rows import Rows
 from eigenlips.tables import parse_number
 from eigenlips.vocabulary import fold
 
@@ -12,53 +14,70 @@ from eigenlips.vocabulary import fold
 _TRUE = "true t yes y x ja oui si sí sim wahr vrai verdadero verdadeiro vero waar sant sann sand"
 _FALSE = "false f no n nein non nee nej não falsch faux falso onwaar falskt usann falsk"
 _WORDS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_WORDS_OF_COLUMN = {
+_OWN_WORDS = {
     "correct": {"correct": True, "right": True, "incorrect": False, "wrong": False},
     "excluded": {"excluded": True, "exclude": True, "included": False, "include": False},
-    "practice": {"practice": True},
+    "practice": {"practice": True, "test": False, "main": False},
 }
-_EMPTY = {fold(text) for text in NOTHING | MISSING_OR_WORD}
+_OTHER_NAMES = re.compile(
+    r"(is_?)?((?P<excluded>excluded?)|(?P<practice>practi[cs]e)|(?P<included>included?))"
+    r"([_ .]?(trial|block|subject|participant|flag))?",
+    re.IGNORECASE,
+)
+
+
+def flag_of(column: str) -> str:
+    """Return the flag that a column is, as ``isPractice`` is ``practice``, or else its name."""
+    match = _OTHER_NAMES.fullmatch(str(column))
+    return next(flag for flag, text in match.groupdict().items() if text) if match else column
 
 
 def truth(text: str, column: str) -> bool | None:
     """Return what a cell of a column of flags says, or None if it is neither yes nor no."""
     if (number := parse_number(text)) in (0, 1):
         return number == 1
-    return _WORDS.get(fold(text), _WORDS_OF_COLUMN.get(column, {}).get(fold(text)))
+    return _WORDS.get(fold(text), _OWN_WORDS.get(flag_of(column), {}).get(fold(text)))
 
 
-def is_empty(text: str) -> bool:
-    """Return whether a flag says nothing."""
-    return text.lower() in _EMPTY
+def is_unclear(text: str, column: str) -> bool:
+    """Return whether a flag's cell is not yes, no or empty."""
+    return truth(text, column) is None and not is_empty(text)
 
 
-def says(table: pd.DataFrame, column: str, answer: bool) -> Mask:
+def says(table: pd.DataFrame | Rows, column: str, answer: bool) -> Mask:
     """Return which rows have this answer in a column of flags. An absent column says nothing."""
     if column not in table:
         return np.zeros(len(table), bool)
-    if table[column].dtype == bool:
-        return np.asarray(table[column].to_numpy() == answer)
-    cells = pd.Series(categorize(table[column]))
-    return holds(cells, lambda text: truth(text, column) is answer)
+    cells = table[column] if isinstance(table, Rows) else Cells.of(table[column])
+    return cells.holds(lambda text: truth(text, column) is answer)
 
 
-def flag(table: pd.DataFrame, column: str) -> Mask:
-    """Return which rows are flagged, and stop at a cell that is not yes, no or empty."""
-    if column not in table or table[column].dtype == bool:
-        return says(table, column, True)
-    cells = pd.Series(categorize(table[column]))
-    unclear = holds(cells, lambda text: truth(text, column) is None and not is_empty(text))
-    if unclear.any():
-        first, *others = cells[unclear].unique()
-        readings = [
-            ("true", f"{column}={first}", f"It means that {column} is true."),
-            ("false", f"{column}={first}", f"It means that {column} is false."),
-        ]
-        if others:
-            more = ", ".join(map(repr, others[:5]))
-            readings.append(("true", f"{column}=*", f"Any other text is true too: {more}."))
-        raise question(
-            f"{describe_row(table, unclear)} has {first!r} for {column}, which is not yes or no.",
-            readings,
+def flagged(rows: Rows, flag: str, answer: bool = True) -> Mask:
+    """Return the rows with this answer in any column of a flag. Stop at a cell that is unclear."""
+    found = np.zeros(len(rows), bool)
+    for column in rows.table.columns:
+        if flag_of(column) == flag:
+            _ask_if_unclear(rows, column)
+            found |= says(rows, column, answer)
+    return found
+
+
+def excluded(rows: Rows) -> Mask:
+    """Return the rows that are flagged as excluded, or as not included."""
+    return flagged(rows, "excluded") | flagged(rows, "included", False)
+
+
+def _ask_if_unclear(rows: Rows, column: str) -> None:
+    unclear = rows[column].holds(lambda text: is_unclear(text, column))
+    if not unclear.any():
+        return
+    first = rows[column].first(unclear)
+    readings = [
+        (answer, f"{column}={first}", f"It means that {column} is {answer}.")
+        for answer in ("true", "false")
+    ]
+    if others := [repr(text) for text in rows[column][unclear].texts if text != first][:5]:
+        readings.append(
+            ("true", f"{column}=*", f"Any other text is true too: {', '.join(others)}.")
         )
-    return holds(cells, lambda text: truth(text, column))
+    raise rows.error(unclear, f"has {first!r} for {column}, which is not yes or no.", *readings)

@@ -6,160 +6,145 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
-from eigenlips.analysis.trials.cells import categorize, holds, respell
-from eigenlips.analysis.trials.factors import levels, our_spelling
-from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
-from eigenlips.analysis.trials.scored import PANELS
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.cells import Cells, combinations, first_rows
+from eigenlips.analysis.trials.rows import Rows
+from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import fold
 
+PANELS = ("human", "simulated")
+"""The observers that are samples of subjects. Every other observer is one machine."""
+
+_PLAIN = re.compile(r"[a-z]*([1-9][0-9]*)?")
 _LEADING_ZEROS = re.compile(r"(?<![0-9.,])0+(?=[0-9])")
 _DECIMAL = re.compile(r"-?[0-9]+[.,][0-9]+")
-STIMULUS_FILE = re.compile(r"\b([0-9a-f]{16})\.(?:mp4|mkv)\b")
+_STIMULUS_FILE = re.compile(r"\b([0-9a-f]{16})\.(?:mp4|mkv)\b")
 
 
 def name_key(name: str) -> str:
     """Drop what a spreadsheet or a typist may change: letter case, spaces and a number's form."""
+    if _PLAIN.fullmatch(name):
+        return name
     key = " ".join(fold(name).removeprefix("'").replace("−", "-").split())
     if _DECIMAL.fullmatch(key):
         key = key.replace(",", ".").rstrip("0").removesuffix(".")
     return _LEADING_ZEROS.sub("", key)
 
 
-def ask_about_spellings(table: pd.DataFrame, column: str, first: int, second: int) -> InputError:
-    """Return the question of whether two rows' names in a column are one."""
-    names = " and ".join(repr(str(table[column].iloc[row])) for row in (first, second))
-    return question(
-        f"{describe_row(table, first)} and {describe_row(table, second)} have {names} for "
-        f"{column}, which differ only in how they are written.",
-        [
+def stimulus_in(text: str) -> str:
+    """Return the checksum in the name of one of our stimulus files or its export, or else ""."""
+    match = _STIMULUS_FILE.search(text)
+    return match[1] if match else ""
+
+
+def one_spelling(rows: Rows, column: str, within: str = "", unasked: str = "") -> Cells:
+    """Join the names that share a `name_key` and a value of `within`, or ask whether to.
+
+    `unasked` is the answer if the user has given none.
+    """
+    names, answer = rows[column], rows.options.get(f"spellings:{column}", unasked)
+    if answer == "distinct" or len((keys := names.map(name_key)).texts) == len(names.texts):
+        return names
+    groups = combinations(keys, rows[within]) if within else keys.codes
+    first = first_rows(groups)[groups]
+    if (differing := names.codes[first] != names.codes).any() and not answer:
+        earlier = np.arange(len(rows)) == first[differing.argmax()]
+        raise rows.error(
+            earlier,
+            f"and {rows.describe(differing)} have {names.first(earlier)!r} and "
+            f"{names.first(differing)!r} for {column}, which differ only in how they are written.",
             ("same", column, f"They are one {column}."),
             ("distinct", column, "They are two."),
-        ],
-    )
+        )
+    return names[first]
 
 
-def settle_names(table: pd.DataFrame, options: Options) -> pd.DataFrame:
+def settle_names(rows: Rows, settings: AnalysisSettings) -> None:
     """Check each trial's names, and give each subject, condition and group one spelling."""
-    table = table.assign(
-        observer=respell(table["observer"], fold),
-        condition=respell(table["condition"], our_spelling),
-    )
-    _check(table, options)
-    table = _one_spelling(table, "subject", options.spellings("subject"), within="observer")
-    table = _one_spelling(table, "condition", options.spellings("condition"))
-    for factor in table.columns.intersection(options.factors).difference(["condition", "group"]):
-        if (values := levels(table[factor])).dtype != float:
-            table = table.assign(**{factor: categorize(values)})
-            table = _one_spelling(table, factor, options.spellings(factor))
-    if "group" in table:
-        table = _one_spelling(table, "group", options.spellings("group"))
-        table = _subjects_of_groups(table, options)
-    return table
+    rows["observer"] = rows["observer"].map(lambda name: fold(name) or "human")
+    rows["condition"] = rows["condition"].map(_our_spelling)
+    _check(rows)
+    rows["subject"] = one_spelling(rows, "subject", within="observer")
+    rows["condition"] = one_spelling(rows, "condition")
+    if settings.group_by:
+        rows["group"] = rows[rows.column(settings.group_by, "[analysis] group_by")]
+    if settings.groups:
+        rows["group"] = _listed_groups(rows, settings.groups)
+    elif "group" in rows:
+        rows["group"] = one_spelling(rows, "group")
+        _tell_groups_subjects_apart(rows)
 
 
-def settle_items(table: pd.DataFrame, options: Options) -> pd.DataFrame:
+def settle_items(rows: Rows) -> None:
     """Give each item one name. The targets must have been spelled out."""
-    if "stim_file" in table:
-        table = _items_of_files(table)
-    spellings = options.spellings("item")
-    if options["scoring"] != "correct":  # the same words under nearly the same name
-        spellings = spellings or "same"
-    return _one_spelling(table, "item", spellings, within="target")
+    if "stim_file" in rows and (is_file := rows["item"].holds(stimulus_in)).any():
+        files, names = rows["stim_file"].each(stimulus_in), rows["item"].each(str)
+        items = {
+            file: name for file, name in zip(files[~is_file], names[~is_file], strict=True) if file
+        }
+        rows["item"] = rows["item"].map(lambda item: items.get(stimulus_in(item), item))
+    has_words = rows.options.get("scoring") != "correct"
+    rows["item"] = one_spelling(rows, "item", within="target", unasked="same" if has_words else "")
 
 
-def with_groups(
-    table: pd.DataFrame, groups: dict[str, tuple[str, ...]], notes: list[str]
-) -> pd.DataFrame:
-    """Put the people whom the settings list into their groups."""
-    if not groups:
-        return table
+def _our_spelling(name: str) -> str:
+    """Return ``pca5-test`` for ``PCA5-Test``, and any name that may be the user's as it is."""
+    folded = fold(name)
+    if folded == name or Condition.parse(name) or not re.search("[0-9]|^original$", folded):
+        return name
+    return folded if Condition.parse(folded) else name
+
+
+def _check(rows: Rows) -> None:
+    for column in ("subject", "condition", "item"):
+        is_unused = (
+            column == "condition" and "factors" in rows.options and rows[column].texts == [""]
+        )
+        if "" in rows[column].texts and not is_unused:
+            raise rows.error(rows[column].among(""), f"has no {column}. Fill it in.")
+    observers = rows["observer"]
+    if (unknown := ~observers.among(*PANELS, "machine")).any():
+        raise rows.error(
+            unknown,
+            f"has the observer {observers.first(unknown)!r}. Use human, simulated or machine, and "
+            "give a machine's name as its subject.",
+        )
+    if (misnamed := observers.among("machine") & rows["subject"].among(*PANELS)).any():
+        raise rows.error(
+            misnamed, "has a machine named as people or simulated observers are. Rename it."
+        )
+
+
+def _listed_groups(rows: Rows, groups: dict[str, tuple[str, ...]]) -> Cells:
     members: dict[str, str] = {}
     for group, subjects in groups.items():
         for subject in subjects:
             if members.setdefault(subject, group) != group:
                 raise InputError(f"[analysis] groups has {subject!r} in two groups. Choose one.")
-    people = table["subject"].astype(str).where(table["observer"] == "human")
-    known = set(people.unique())
-    if absent := [subject for subject in members if subject not in known]:
-        notes.append(f"The groups list {listed(absent)}, of whom there are no trials.")
-    return table.assign(group=categorize(people.map(members)))
+    people = rows["observer"].among("human")
+    if absent := sorted(members.keys() - rows["subject"][people].texts):
+        rows.notes.append(f"The groups list {listed(absent)}, of whom there are no trials.")
+    return Cells.of(pd.Series(rows["subject"].each(members.get)).where(people))
 
 
-def _check(table: pd.DataFrame, options: Options) -> None:
-    has_conditions = not options.factors or holds(table["condition"], bool).any()
-    for column in ("subject", "condition", "item") if has_conditions else ("subject", "item"):
-        if (empty := holds(table[column], lambda name: not name)).any():
-            raise RowError(f"{describe_row(table, empty)} has no {column}. Fill it in.")
-    if (unknown := holds(table["observer"], lambda name: name not in (*PANELS, "machine"))).any():
-        raise RowError(
-            f"{describe_row(table, unknown)} has the observer "
-            f"{table['observer'][unknown].iloc[0]!r}. Use human, simulated or machine, and give a "
-            "machine's name as its subject."
+def _tell_groups_subjects_apart(rows: Rows) -> None:
+    """Rename the subjects if one id is in two groups, or ask whether to."""
+    answer, grouped = rows.options.get("groups"), rows["group"].holds(bool)
+    if answer == "within" or not grouped.any():
+        return
+    members = rows.take(grouped)
+    people, groups = combinations(members["observer"], members["subject"]), members["group"]
+    elsewhere = groups.codes[first_rows(people)[people]] != groups.codes
+    if not elsewhere.any():
+        return
+    if answer is None:
+        both = listed(map(repr, groups[people == people[elsewhere.argmax()]].texts))
+        raise members.error(
+            elsewhere,
+            f"has a subject who is in the groups {both}.",
+            ("groups", "between", "Each group numbers its own people, so these are different."),
+            ("groups", "within", "The same people took part in each group."),
         )
-    machines = holds(table["observer"], lambda name: name == "machine")
-    if (misnamed := machines & holds(table["subject"], lambda name: name in PANELS)).any():
-        raise RowError(
-            f"{describe_row(table, misnamed)} has a machine named as people or simulated "
-            "observers are. Rename it."
-        )
-
-
-def _one_spelling(
-    table: pd.DataFrame, column: str, spellings: str | None, within: str | None = None
-) -> pd.DataFrame:
-    """Join the names that share a `name_key` and a value of `within`, or ask whether to."""
-    names = table[column].array.categories.tolist()
-    if spellings == "distinct" or len(set(map(name_key, names))) == len(names):
-        return table
-    rows = pd.DataFrame(
-        {
-            "name": table[column].to_numpy(dtype=object),
-            "key": respell(table[column], name_key),
-            "scope": table[within].array if within else 0,
-        }
-    )
-    first = rows.groupby(["scope", "key"])["name"].transform("first")
-    differing = np.flatnonzero(first != rows["name"])
-    if len(differing) and spellings is None:
-        row = int(differing[0])
-        raise ask_about_spellings(table, column, int(np.argmax(rows["name"] == first[row])), row)
-    return table.assign(**{column: categorize(first)})
-
-
-def _subjects_of_groups(table: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """Tell apart the subjects who have the same id in two groups, or ask whether to."""
-    grouped = holds(table["group"], bool)
-    person = ["observer", "subject"]
-    members = table[grouped].drop_duplicates([*person, "group"])
-    again = members.duplicated(person).to_numpy()
-    if not again.any() or options["groups"] == "within":
-        return table
-    if options["groups"] is None:
-        subject = members["subject"][again].iloc[0]
-        groups = listed(map(repr, members["group"][members["subject"] == subject]))
-        raise question(
-            f"{describe_row(members, again)} has a subject who is in the groups {groups}.",
-            [
-                ("groups", "between", "Each group numbers its own people, so these are different."),
-                ("groups", "within", "The same people took part in each group."),
-            ],
-        )
-    subjects = table["subject"].astype(str)
-    renamed = (table["group"].astype(str) + "-" + subjects).to_numpy()
-    return table.assign(subject=categorize(subjects.mask(grouped, renamed)))
-
-
-def _items_of_files(table: pd.DataFrame) -> pd.DataFrame:
-    """Where an item is one of our files, use the name that other rows give that file's item."""
-    files = holds(table["item"], STIMULUS_FILE.search)
-    if not files.any():
-        return table
-    named = table.loc[~files, ["stim_file", "item"]].drop_duplicates()
-    items = {_stimulus(str(file)): item for file, item in named.to_numpy()}
-    return table.assign(item=respell(table["item"], lambda item: items.get(_stimulus(item), item)))
-
-
-def _stimulus(text: str) -> str:
-    match = STIMULUS_FILE.search(text)
-    return match[1] if match else text
+    prefixes = rows["group"].each(lambda group: group and f"{group}-")
+    rows["subject"] = Cells.of(pd.Series(prefixes + rows["subject"].each(str)))

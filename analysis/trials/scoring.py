@@ -5,31 +5,27 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from eigenlips.analysis.trials.answers.words import GAP
-from eigenlips.analysis.trials.cells import combination_codes
+from eigenlips.analysis.trials.cells import combinations, first_rows
+from eigenlips.analysis.trials.flags import says
+from eigenlips.analysis.trials.rows import Rows
+from eigenlips.arrays import Integers
 
 Scoring = Literal["position", "keywords", "whole", "correct"]
 """Each word in its place; the words in any order; the item as one; or the table's own marks."""
 
-Counts = NDArray[np.int64]
 
-
-def count_words(table: pd.DataFrame, scoring: Scoring) -> tuple[Counts, Counts]:
-    """Score trials whose targets and responses have been spelled out.
-
-    Returns
-    -------
-    right, words : ndarray, shape (n_trials,)
-        How many words are right, of how many. A whole item counts as one word.
-    """
-    said, heard, _ = pair_words(table, scoring)
+def count_words(rows: Rows, scoring: Scoring) -> tuple[Integers, Integers]:
+    """Return how many words of each trial are right, of how many. A whole item is one word."""
+    if scoring == "correct":
+        return says(rows, "correct", True).astype(np.int64), np.ones(len(rows), np.int64)
+    said, heard, _ = pair_words(rows, scoring)
     return ((said == heard) & (said > 0)).sum(axis=1), (said > 0).sum(axis=1)
 
 
-def pair_words(table: pd.DataFrame, scoring: Scoring) -> tuple[Counts, Counts, list[str]]:
-    """Set each word of each target beside the word that was given for it.
+def pair_words(rows: Rows, scoring: Scoring) -> tuple[Integers, Integers, list[str]]:
+    """Set each word of each spelled-out target beside the word that was given for it.
 
     Returns
     -------
@@ -37,13 +33,13 @@ def pair_words(table: pd.DataFrame, scoring: Scoring) -> tuple[Counts, Counts, l
         Places in `words`, where 0 is no word. With keywords, a word that was missed has none.
     words : list of str
     """
-    targets, responses = table["target"].array, table["response"].array
-    said = [_split(text, scoring) for text in targets.categories.tolist()]
-    heard = [_split(text, scoring) for text in responses.categories.tolist()]
-    rows = responses.codes
+    targets, responses = rows["target"], rows["response"]
+    said = [_split(text, scoring) for text in targets.texts]
+    heard = [_split(text, scoring) for text in responses.texts]
+    answers = responses.codes
     if scoring == "keywords":
-        pairs = combination_codes(table, ["target", "response"])
-        _, firsts, rows = np.unique(pairs, return_index=True, return_inverse=True)
+        answers = combinations(targets, responses)
+        firsts = first_rows(answers)
         heard = [_found(said[targets.codes[row]], heard[responses.codes[row]]) for row in firsts]
 
     width = max(map(len, said))
@@ -52,7 +48,7 @@ def pair_words(table: pd.DataFrame, scoring: Scoring) -> tuple[Counts, Counts, l
         cells += (words + [""] * width)[:width]
     codes, names = pd.factorize(np.array(cells, dtype=object))
     codes = codes[1:].reshape(-1, width)
-    return codes[targets.codes], codes[len(said) :][rows], names.tolist()
+    return codes[targets.codes], codes[len(said) :][answers], names.tolist()
 
 
 def _split(text: str, scoring: Scoring) -> list[str]:

@@ -6,17 +6,18 @@ import pandas as pd
 from eigenlips.analysis.report.wording import counted, listed, who
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import Mask
-from eigenlips.analysis.trials.flags import flag, says
+from eigenlips.analysis.trials.flags import excluded, says
+from eigenlips.analysis.trials.rows import Rows
 
 _NEARLY_ALL = 0.9  # of the usual number of trials: tables often lack a few of a whole sitting
 
 
-def count_subjects(trials: pd.DataFrame, analysed: Mask, unanswered: Mask) -> pd.DataFrame:
+def count_subjects(trials: Rows, analysed: Mask, unanswered: Mask) -> pd.DataFrame:
     """Return ``subjects.csv``: a row for each person and simulated observer.
 
     Parameters
     ----------
-    trials : DataFrame
+    trials : Rows
         Every trial, whether or not it is analysed.
     analysed, unanswered : ndarray of bool, shape (n_trials,)
         Which are analysed, and which of those have no response.
@@ -24,15 +25,15 @@ def count_subjects(trials: pd.DataFrame, analysed: Mask, unanswered: Mask) -> pd
     faults = says(trials, "timing_fault", True)
     rows = pd.DataFrame(
         {
-            "observer": trials["observer"].to_numpy(dtype=str),
-            "subject": trials["subject"].to_numpy(dtype=str),
+            "observer": trials["observer"].each(str),
+            "subject": trials["subject"].each(str),
             "trials": 1,
             "analysed": analysed,
             "unanswered": unanswered,
             "timing_faults": faults,
             "repeated": says(trials, "repeated", True),
             "edited": says(trials, "edited", True),
-            "excluded": flag(trials, "excluded"),
+            "excluded": excluded(trials),
             "timed": faults | says(trials, "timing_fault", False),
             "finished": says(trials, "finished", True),
             "unfinished": says(trials, "finished", False),
@@ -52,8 +53,8 @@ def count_subjects(trials: pd.DataFrame, analysed: Mask, unanswered: Mask) -> pd
 def describe_subjects(subjects: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
     """Say who is excluded or unfinished, and which of the others' trials are unusual."""
     notes = []
-    if len(excluded := subjects.query("excluded")):
-        notes.append(f"Excluded from every result: {listed('subject ' + excluded['subject'])}.")
+    if len(left_out := subjects.query("excluded")):
+        notes.append(f"Excluded from every result: {listed('subject ' + left_out['subject'])}.")
     included = subjects.query("not excluded")
     if len(short := included.query("not finished")):
         names = [f"subject {row.subject} ({row.trials} trials)" for row in short.itertuples()]

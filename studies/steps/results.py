@@ -12,11 +12,10 @@ from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.trials.answers.logs import as_typed
 from eigenlips.analysis.trials.answers.words import GAP, Speller
 from eigenlips.analysis.trials.caveats import without_errors
-from eigenlips.analysis.trials.cells import respell, text_of
-from eigenlips.analysis.trials.chance import response_columns
-from eigenlips.analysis.trials.factors import factor_cells
-from eigenlips.analysis.trials.options import NOTES, Options, implied_options
-from eigenlips.conditions import as_condition
+from eigenlips.analysis.trials.chance import set_response_set
+from eigenlips.analysis.trials.factors import our_factors
+from eigenlips.analysis.trials.options import implied_options
+from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
 from eigenlips.study.destinations import check_destination
@@ -193,44 +192,41 @@ def study_trials(
         name = conflict.path.relative_to(study.root).as_posix()
         notes.append(f"{name} is a second version of an events file, and was not read.")
     notes += _uneven_lists(people[~people["excluded"]], manifest)
-    trials = _described(study, pd.concat(tables), manifest)
-    return _with_typed_words(study, trials, notes), notes
+    rows = _described(study, pd.concat(tables), manifest)
+    if study.settings.vocabulary.open or study.settings.corrections.answers:
+        notes += _spell_typed_words(study, rows)
+    return rows.frame(categories=False), notes
 
 
-def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> pd.DataFrame:
+def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> Rows:
     """Add what the manifest and the settings say of each trial."""
-    versions = manifest["picture"].unique() if "picture" in manifest else ()
-    names = manifest["condition"].unique()
-    factors = factor_cells({name: as_condition(name, versions) for name in names})
-    talkers = manifest.set_index("stim_file")["talker"]
-    trials = trials.drop(columns=factors.columns, errors="ignore").join(factors, on="condition")
-    implied = implied_options(study.settings.analysis, study.settings.vocabulary)
-    trials = Options(implied | Options.of(trials).chosen).record(trials)
-    return trials.assign(
-        talker=trials["stim_file"].map(talkers),
-        **response_columns(study.settings.response_set),
-        synthetic=manifest["synthetic"].any(),
-    )
+    settings, stimuli = study.settings, manifest.set_index("stim_file")
+    facts = {name: trials["stim_file"].map(stimuli[name]) for name in ("talker", "picture")}
+    rows = Rows(trials.assign(**facts, synthetic=manifest["synthetic"].any()))
+    rows.options = implied_options(settings.analysis, settings.vocabulary) | rows.options
+    for factor, cells in our_factors(rows).items():
+        rows[factor] = cells
+    set_response_set(rows, settings.response_set)
+    return rows
 
 
-def _with_typed_words(study: Study, trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Spell the answers as the vocabulary and ``[corrections]`` do, and name the other words."""
+def _spell_typed_words(study: Study, rows: Rows) -> list[str]:
+    """Spell the answers as the vocabulary and ``[corrections]`` do, and say what was typed."""
     vocabulary, answers = study.settings.vocabulary, study.settings.corrections.answers
-    if not vocabulary.open and not answers:
-        return trials
     speller = Speller(vocabulary.spellings | answers, as_written=vocabulary.is_as_written)
-    responses = respell(text_of(trials["response"]), lambda cell: speller.spell(as_typed(cell)))
+    rows["response"] = rows["response"].map(lambda cell: speller.spell(as_typed(cell)))
+    notes = []
     if answers:
         pairs = listed((f"“{typed}” as “{word}”" for typed, word in answers.items()), len(answers))
         notes.append(f"These answers are counted as words of the vocabulary: {pairs}.")
-    words = Counter(word for response in responses for word in response.split())
+    words = Counter(" ".join(rows["response"].each(str)).split())
     known = {*vocabulary.words, GAP}
     if others := [f"“{word:.20}” ({n})" for word, n in words.most_common() if word not in known]:
         notes.append(
             f"These typed words are not in the vocabulary, and are wrong: {listed(others, 20)}. "
             "To count a homophone or a misspelling, add it to answers under [corrections]."
         )
-    return trials.assign(response=responses.astype(str))
+    return notes
 
 
 def _check_same_stimuli(study: Study, people: pd.DataFrame, manifest: pd.DataFrame) -> None:

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 
 from eigenlips.tables import parse_number
 
@@ -40,6 +41,8 @@ def as_typed(cell: str) -> str:
     >>> as_typed('{"Q0": "3", "Q1": "", "Q2": "7"}'), as_typed("3.17E+02")
     ('3 ? 7', '317')
     """
+    if not cell.isascii():  # digits of any script
+        cell = "".join(str(unicodedata.decimal(letter, letter)) for letter in cell)
     if cell.lower().startswith(_PADS):
         return _TYPED.get(cell.lower(), cell).strip()
     if _FORMATTED.fullmatch(cell) and (number := parse_number(cell)).is_integer():

@@ -3,116 +3,113 @@
 import re
 from collections.abc import Collection
 
-import numpy as np
-import pandas as pd
-
 from eigenlips.analysis.trials.answers.logs import as_typed
-from eigenlips.analysis.trials.answers.numerals import check_numerals, pad_responses, pad_targets
+from eigenlips.analysis.trials.answers.numerals import (
+    check_numerals,
+    padded_responses,
+    padded_targets,
+)
 from eigenlips.analysis.trials.answers.words import GAP, Speller, bare, tokens
-from eigenlips.analysis.trials.cells import holds, missing_values, present, respell
-from eigenlips.analysis.trials.flags import is_empty
-from eigenlips.analysis.trials.options import Options, RowError, describe_row, question
-from eigenlips.errors import InputError
-from eigenlips.vocabulary import DIGITS, Vocabulary, fold, number_spellings
+from eigenlips.analysis.trials.cells import Cells, is_empty, is_numeral, missing_values
+from eigenlips.analysis.trials.rows import Rows
+from eigenlips.vocabulary import DIGITS, Vocabulary, fold, is_phonetic, number_spellings
 
 MAX_WORDS = 50  # in one target
 
 _NUMERALS = [str(number) for number in range(100)]
 _LETTER_BY_DIGIT = re.compile(r"[^\W0-9_][0-9]|[0-9][^\W0-9_]")
-_INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
 
 
-def spell_answers(table: pd.DataFrame, options: Options, vocabulary: Vocabulary) -> pd.DataFrame:
-    """Return the table with its targets and responses as words, or ask how to read them.
+def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
+    """Turn the targets and responses into words, or ask how to read them.
 
     The targets are read first. Their words, and the vocabulary's, then say how a response is cut.
     """
-    numerals = options["numerals"]
-    as_written = options.spellings("target") == "distinct"
+    numerals, case = rows.options.get("numerals"), rows.options.get("spellings:target")
+    whole, as_written = numerals == "whole", case == "distinct"
     spellings = vocabulary.spellings
-    if numerals == "whole" and vocabulary.words == DIGITS:
+    if whole and vocabulary.words == DIGITS:
         spellings = number_spellings(_NUMERALS)
 
-    table = table.assign(target=respell(table["target"], as_typed))
-    check_numerals(table, options, vocabulary)
-    if options.spellings("target") is None:
-        _check_spellings(table, spellings)
-    if numerals == "padded":
-        table = table.assign(target=pad_targets(table))
-    speller = Speller(spellings, numerals == "whole", as_written, joined_words=numerals == "digits")
-    spelled = table.assign(target=respell(table["target"], speller.spell))
-    _check_targets(table, spelled["target"])
-    if numerals == "padded":
-        spelled = spelled.assign(response=pad_responses(spelled))
+    rows["target"] = rows["target"].map(as_typed)
+    check_numerals(rows, vocabulary)
+    if case is None:
+        _check_spellings(rows, spellings)
+    targets = padded_targets(rows) if numerals == "padded" else rows["target"]
+    speller = Speller(spellings, whole, as_written, joined_words=numerals == "digits")
+    rows["target"] = targets.map(speller.spell)
+    _check_targets(rows)
 
-    said = words_of(spelled["target"])
+    said = words_of(rows["target"])
     spellings = spellings | number_spellings(said) | {word: word for word in said}
-    several = holds(spelled["target"], lambda target: " " in target).any()
-    joined = bool(several) and not any(map(_LETTER_BY_DIGIT.search, said))
-    letters = {word for word in said if word not in DIGITS}
-    speller = Speller(
-        spellings,
-        numerals == "whole",
-        as_written,
-        joined_words=joined,
-        joined_letters=joined and {len(word) for word in letters} == {1},
+    several = any(" " in target for target in rows["target"].texts)
+    joined = several and not any(map(_LETTER_BY_DIGIT.search, said))
+    are_letters = {len(word) for word in said if word not in DIGITS} == {1}
+    speller = Speller(spellings, whole, as_written, joined, joined and are_letters)
+    cells = padded_responses(rows, rows["response"]) if numerals == "padded" else rows["response"]
+    missing = missing_values(cells.texts, spellings).difference(spellings)
+    missing.update(cell for cell in filter(is_empty, cells.texts) if fold(cell) not in spellings)
+    rows["response"] = cells.map(
+        lambda cell: "" if cell in missing else speller.spell(as_typed(cell))
     )
-    cells = present(table["response"])
-    missing = missing_values(cells, spellings).difference(spellings)
-    missing.update(cell for cell in filter(is_empty, cells) if fold(cell) not in spellings)
-    responses = respell(
-        spelled["response"], lambda cell: "" if cell in missing else speller.spell(as_typed(cell))
-    )
-    return spelled.assign(response=responses)
+    if any(is_numeral(word) and len(word) > 1 for word in said):
+        rows.options["numerals"] = "whole"  # so that the table reads back with no vocabulary
 
 
-def words_of(column: pd.Series) -> set[str]:
+def words_of(cells: Cells) -> set[str]:
     """Return the different words in a column that has been spelled out."""
-    return set(" ".join(present(column)).split())
+    return set(" ".join(cells.texts).split())
 
 
-def _check_spellings(table: pd.DataFrame, known: Collection[str]) -> None:
-    """Ask whether case and punctuation count, if words of the targets differ in nothing else."""
-    written: dict[str, tuple[str, str]] = {}  # a word, and a target with it, by the word's key
-    for target in present(table["target"]):
-        if all(word in known for word in target.split()):
-            continue
-        words = tokens(target)
-        if len(words) > 1:  # a sentence's first capital and its punctuation say nothing
-            words = [bare(word) for word in words]
-            if words[0].istitle():
-                words = words[1:]
-        for word in words:
-            key = bare(fold(word))
-            if key not in known and written.setdefault(key, (word, target))[0] != word:
-                raise _ask(table, table["target"] == target, word, written[key][0])
-    # A capital inside a word is no typist's habit, so a response without it may be another word.
-    marked = {key: word for key, (word, _) in written.items() if _INNER_CAPITAL.search(word)}
-    for response in present(table["response"]) if marked else ():
+def _check_spellings(rows: Rows, known: Collection[str]) -> None:
+    """Ask whether case and punctuation count, where words differ in nothing else.
+
+    They may among single words or syllables, and in a word such as aSa. In a sentence, any other
+    capital is only spelling.
+    """
+    targets = [text for text in rows["target"].texts if not set(text.split()).issubset(known)]
+    words = {word for target in targets for word in tokens(target)}
+    are_short = all(len(word) <= 3 for word in words)
+    if any(len(tokens(target)) > 1 for target in targets):
+        words = set(map(bare, words))
+        phonetic = {fold(word) for word in words if are_short or is_phonetic(word)}
+        words = {word for word in words if fold(word) in phonetic}
+    written: dict[str, str] = {}
+    for word in sorted(words):
+        if (key := bare(fold(word))) not in known and written.setdefault(key, word) != word:
+            _ask(rows, "target", word, written[key])
+    # A capital that only some syllables have is no typist's habit, and nor is one inside a word.
+    are_mixed = are_short and any(map(str.islower, words))
+    marked = {
+        key: word
+        for key, word in written.items()
+        if is_phonetic(word) or (are_mixed and word != word.lower())
+    }
+    for response in rows["response"].texts if marked else ():
         for word in map(bare, tokens(response)):
             if marked.get(fold(word), word) != word:
-                raise _ask(table, table["response"] == response, word, marked[fold(word)])
+                _ask(rows, "response", word, marked[fold(word)])
 
 
-def _ask(table: pd.DataFrame, rows: pd.Series, word: str, other: str) -> InputError:
-    return question(
-        f"{describe_row(table, rows.to_numpy())} has {word!r}, and a target has {other!r}.",
-        [
-            ("distinct", "target", "Letter case and punctuation tell words apart, as in SAMPA."),
-            ("same", "target", "They are one word."),
-        ],
+def _ask(rows: Rows, column: str, word: str, other: str) -> None:
+    raise rows.error(
+        rows[column].holds(lambda text: word in (*tokens(text), *map(bare, tokens(text)))),
+        f"has {word!r}, and a target has {other!r}.",
+        ("distinct", "target", "Letter case and punctuation tell words apart, as in SAMPA."),
+        ("same", "target", "They are one word."),
     )
 
 
-def _check_targets(table: pd.DataFrame, spelled: pd.Series) -> None:
-    if (long := holds(spelled, lambda target: target.count(" ") >= MAX_WORDS)).any():
-        raise RowError(
-            f"{describe_row(table, long)} has a target of more words than the limit, {MAX_WORDS}. "
-            "Check that the column holds the words that were said."
+def _check_targets(rows: Rows) -> None:
+    if (long := rows["target"].holds(lambda target: target.count(" ") >= MAX_WORDS)).any():
+        raise rows.error(
+            long,
+            f"has a target of more words than the limit, {MAX_WORDS}. Check that the column holds "
+            "the words that were said.",
         )
-    wordless = holds(spelled, lambda target: not target or GAP in target.split())
-    if np.any(wordless):
-        raise RowError(
-            f"{describe_row(table, wordless)} has a target with punctuation in place of a word. "
-            "Write the word in letters, or remove the row."
+    if (wordless := rows["target"].holds(lambda target: not target or GAP in target.split())).any():
+        raise rows.error(
+            wordless,
+            "has a target with punctuation in place of a word. Write the word in letters, or "
+            "remove the row.",
         )

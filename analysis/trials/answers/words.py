@@ -10,14 +10,14 @@ from eigenlips.vocabulary import fold
 GAP = "?"
 """Holds the place of a word that was not answered."""
 
-_TOKEN = re.compile(r"[^\s,;，、；]+")
+_TOKEN = re.compile(r"[^\s,;|，、；]+")
 _PUNCTUATION = ".!¡¿'\"‘“”„«»()[]。–—"
 _RUN = re.compile(r"[\w?]+(?:[-./][\w?]+)*")
 _PIECES = re.compile(r"[0-9]+|[^\W0-9_]+|[?_]")
 
 
 def tokens(text: str) -> list[str]:
-    """Split a text at spaces, commas and semicolons."""
+    """Split a text at spaces, commas, semicolons and bars."""
     return _TOKEN.findall(text)
 
 

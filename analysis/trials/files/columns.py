@@ -16,7 +16,6 @@ from eigenlips.tables import TRIAL_COLUMNS, Sheet, column_name, describe_missing
 FLAGS = ("correct", "excluded", "practice", "timing_fault", "finished")
 MAPPABLE = (*TRIAL_COLUMNS, "group", *FLAGS)
 
-_SAME_FLAG = {"excluded": ("exclude", "is_excluded"), "practice": ("is_practice", "practise")}
 _LIKELY = {  # only ever suggested
     "subject": "participant participant_id participant_private_id participant_public_id pid "
     "subject_id subject_nr subj sub id prolific_pid run_id",
@@ -130,8 +129,6 @@ def rename_columns(
     added: dict[str, pd.Series | str] = dict(named)
     for ours in MAPPABLE:
         theirs = _their_name(path, ours, renamings)
-        if theirs is None and ours not in available:
-            theirs = next((name for name in _SAME_FLAG.get(ours, ()) if name in table), None)
         if theirs not in (None, ours):
             added[ours] = available[theirs]
     if "subject" not in table and (bids := _BIDS_SUBJECT.match(path.name)):
@@ -151,7 +148,7 @@ def _their_name(path: Path, ours: str, renamings: Sequence[Renaming]) -> str | N
     if len(names) > 1:
         raise question(
             f"{path} has the columns {' and '.join(names)}, and each is given as {ours}.",
-            [("column", f"{path.name}:{ours}={name}", "Use this one.") for name in names],
+            *(("column", f"{path.name}:{ours}={name}", "Use this one.") for name in names),
         )
     return names[0] if names else None
 

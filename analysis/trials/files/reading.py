@@ -1,6 +1,5 @@
 """Trial tables as spreadsheets, PsychoPy Builder and jsPsych save them."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,36 +7,22 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
-from eigenlips.analysis.trials.cells import MISSING_OR_WORD, NOTHING
-from eigenlips.analysis.trials.factors import factor_cells, short_names
-from eigenlips.analysis.trials.files.cell_options import rows_where, with_buttons, with_flags
-from eigenlips.analysis.trials.files.columns import (
-    MAPPABLE,
-    NamePattern,
-    Renaming,
-)
+from eigenlips.analysis.trials.cells import as_numbers
+from eigenlips.analysis.trials.factors import our_factors
+from eigenlips.analysis.trials.files.cell_options import explain_flags, name_buttons, rows_where
+from eigenlips.analysis.trials.files.columns import MAPPABLE, NamePattern, Renaming
 from eigenlips.analysis.trials.files.sources import (
     check_copies,
     check_names_differ,
     check_scored_alike,
     read_sources,
 )
-from eigenlips.analysis.trials.options import (
-    NOTES,
-    Options,
-    Pairs,
-    existing_column,
-    split_pairs,
-    typed,
-)
+from eigenlips.analysis.trials.options import Pairs, split_pairs
+from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.scoring import Scoring
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
-from eigenlips.tables import column_name, parse_number
-
-_NUMBER = re.compile(r"[-−]?((0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+]?[0-9]+)?|inf)")
-_WHOLE_NUMBER = re.compile(r"[-−]?[0-9]+")
-_THOUSANDS = re.compile(r"[-−]?[1-9][0-9]{0,2},[0-9]{3}")
+from eigenlips.tables import column_name
 
 
 def read_trials(
@@ -126,80 +111,51 @@ def read_trials(
         chooses_sheets="sheet" in narrowed,
         optional=[*optional, "condition"] if factors else optional,
     )
-    table = pd.concat(tables.values())
-
     given: dict[str, str | None] = {"scoring": scoring, "numerals": numerals, "groups": groups}
     given |= {"practice": practice, "repeats": repeats}
-    given["factors"] = "|".join(_factor_columns(table, tables, factors))
+    given["factors"] = "|".join(dict.fromkeys(map(column_name, _as_list(factors))))
     if buttons:
         given["buttons"] = "none" if buttons == "none" else "named"
     for answer, names in (("same", same), ("distinct", distinct)):
-        for name in [names] if isinstance(names, str) else names:
-            column = existing_column(table, name, f"--{answer}")
+        for column in map(column_name, _as_list(names)):
             given[f"spellings:{'target' if column == 'response' else column}"] = answer
-    options = Options.of(table, {name: value for name, value in given.items() if value})
-
-    if options["scoring"] != "correct" and "target" not in optional:
+    rows = Rows(pd.concat(tables.values()), {name: value for name, value in given.items() if value})
+    rows.notes = notes
+    for name in (*_as_list(same), *_as_list(distinct)):
+        rows.column(name, "--same or --distinct")
+    _check_factors(rows, tables)
+    if rows.options.get("scoring") != "correct" and "target" not in optional:
         check_scored_alike(tables)
-    table = _select(table, tables, where, options, notes)
-    table = with_flags(table, true, false)
-    if buttons and buttons != "none":
-        table = with_buttons(table, buttons)
 
+    sizes = [len(part) for part in tables.values()]
+    if where and len(rows):
+        lacking = {name: [name not in part for part in tables.values()] for name in rows.table}
+        rows = rows_where(rows, where, {name: np.repeat(lacking[name], sizes) for name in lacking})
+    if "repeats" not in rows.options and len(tables) > 1:
+        origin = np.repeat(np.array(list(tables), dtype=object), sizes)
+        check_copies(rows.table.take(rows.places), origin[rows.places])
+    explain_flags(rows, true, false)
+    if buttons and buttons != "none":
+        name_buttons(rows, buttons)
+
+    table = rows.frame(categories=False)
     further = [name for name in table if name not in MAPPABLE and table[name].dtype == "str"]
-    table = options.record(table.assign(**{name: _as_numbers(table[name]) for name in further}))
+    table = table.assign(**{name: as_numbers(table[name]) for name in further})
     if notes:
         table.attrs[NOTES] = notes
     return table
 
 
-def _select(
-    table: pd.DataFrame,
-    tables: dict[str, pd.DataFrame],
-    where: Pairs | None,
-    options: Options,
-    notes: list[str],
-) -> pd.DataFrame:
-    """Return the rows that are asked for of `table`, which is the `tables` one under another."""
-    sizes = [len(part) for part in tables.values()]
-    origin = np.repeat(np.array(list(tables), dtype=object), sizes)
-    if where:
-        lacking = {
-            name: np.repeat([name not in part for part in tables.values()], sizes) for name in table
-        }
-        kept = rows_where(table, where, options, lacking)
-        chosen = " ".join(typed("where", "=".join(pair)) for pair in split_pairs(where, "--where"))
-        notes.append(f"Of {len(table):,} rows, {kept.sum():,} are taken, by {chosen}.")
-        table, origin = table[kept], origin[kept]
-    if options["repeats"] is None and len(tables) > 1:
-        check_copies(table, origin)
-    return table
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
-def _factor_columns(
-    table: pd.DataFrame, tables: dict[str, pd.DataFrame], factors: str | Sequence[str]
-) -> list[str]:
-    """Return the factors' columns, which every table must have unless our short names give them."""
-    columns = list(
-        dict.fromkeys(map(column_name, [factors] if isinstance(factors, str) else factors))
-    )
-    ours = factor_cells(short_names(table)) if columns and "condition" in table else ()
+def _check_factors(rows: Rows, tables: dict[str, pd.DataFrame]) -> None:
+    """Stop at a table that lacks a factor's column, unless our short names give it."""
+    ours = our_factors(rows) if rows.factors and len(rows) else {}
     for name, part in tables.items():
-        if missing := [column for column in columns if column not in part and column not in ours]:
+        if missing := [factor for factor in rows.factors if factor not in (*part, *ours)]:
             raise InputError(
                 f"--factor names {missing[0]!r}, but the columns of {name} are {listed(part, 40)}. "
                 "Use one of those, or add it."
             )
-    return columns
-
-
-def _as_numbers(column: pd.Series) -> pd.Series:
-    """Return a column of text as numbers, if each cell plainly is one or is empty."""
-    texts = set(column.dropna().unique().tolist()) - NOTHING - MISSING_OR_WORD
-    if not texts or not all(map(_NUMBER.fullmatch, texts)):
-        return column
-    commas = [text for text in texts if "," in text]
-    if commas and all(map(_THOUSANDS.fullmatch, commas)):  # 1,234 may be a thousand or one
-        return column
-    numbers = column.map({text: parse_number(text) for text in texts}).astype(float)
-    return numbers.astype("Int64") if all(map(_WHOLE_NUMBER.fullmatch, texts)) else numbers

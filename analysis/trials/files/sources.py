@@ -16,7 +16,8 @@ from eigenlips.analysis.trials.files.columns import (
     rename_columns,
     required_columns,
 )
-from eigenlips.analysis.trials.options import NOTES, question, typed
+from eigenlips.analysis.trials.options import question, typed
+from eigenlips.analysis.trials.rows import NOTES
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.tables import Sheet, column_name, nearest, read_sheets
@@ -68,7 +69,7 @@ def check_scored_alike(tables: dict[str, pd.DataFrame]) -> None:
     if worded and marked:
         problem = f"{worded[0]} has targets and responses, but {marked[0]} has only right or wrong."
         if all("correct" in table for table in tables.values()):
-            raise question(problem, [("scoring", "correct", "Right or wrong is used for all.")])
+            raise question(problem, ("scoring", "correct", "Right or wrong is used for all."))
         raise InputError(f"{problem} Add a column named correct to each, or analyse them apart.")
 
 
@@ -79,10 +80,8 @@ def check_names_differ(sources: Sequence[TableSource]) -> None:
         if (other := first.setdefault(path.stem, path)).parent.resolve() != path.parent.resolve():
             raise question(
                 f"{other} and {path} have the same name, so --subject-from-name cannot be used.",
-                [
-                    ("name-pattern", "{subject}/*", "Each folder is a subject."),
-                    ("name-pattern", "{subject}", "They are the same subject."),
-                ],
+                ("name-pattern", "{subject}/*", "Each folder is a subject."),
+                ("name-pattern", "{subject}", "They are the same subject."),
             )
 
 
@@ -102,7 +101,7 @@ def check_copies(table: pd.DataFrame, origin: np.ndarray) -> None:
         raise question(
             f"Every row of {copy} is in another table too: {table.index[row]} equals {equal}. "
             "If a file is a copy, leave it out of the command.",
-            readings,
+            *readings,
         )
 
 

@@ -200,3 +200,31 @@ def test_keys_and_buttons_stand_for_words(table, prepared, answered):
     assert right(answered(one_of_two, "--buttons 1=ba,2=da")) == [1] * 4
     with pytest.raises(InputError, match="a button that --buttons lacks"):
         prepared(one_of_two, "--buttons 0=ba,1=da")
+
+
+@pytest.mark.parametrize(
+    ("targets", "responses"),
+    [
+        (["I saw Bill", "Stop. The bill is the same"], ["i saw bill", "stop the bill is the same"]),
+        (["bin blue at A two", "set red by a one"], ["bin blue at a two", "set red by A one"]),
+        (["red|a|two", "blue|b|one"], ["red a two", "blue|b|one"]),
+        (["317", "456"], ["٣١٧", "456"]),
+    ],
+)
+def test_ordinary_answers_raise_no_question(table, targets, responses):
+    scored = score_trials(table(targets, responses))
+    assert scored.words_right.equals(scored.words) and scored.words.min() >= 3
+
+
+def test_a_capital_that_only_some_syllables_have_asks(table, answered):
+    assert right(answered(table(["Sa", "ta"], ["sa", "ta"]), "--distinct target")) == [0, 1]
+
+
+def test_a_response_of_zeros_that_lost_them_asks(table, answered):
+    assert right(answered(table(["0 0 0", "3 4 5"], [0, 345]), "--numerals padded")) == [3, 3]
+
+
+@pytest.mark.parametrize("column", ["subject", "condition"])
+def test_keys_in_a_part_of_the_table_ask(table, answered, column):
+    trials = table(["ba", "da"] * 2, ["ba", "da", "f", "j"], **{column: list("aabb")})
+    assert right(answered(trials, "--buttons f=ba,j=da")) == [1] * 4

@@ -68,7 +68,7 @@ def test_our_short_names_give_their_factors(four, factors):
     trials = four.assign(condition=["PCA5-test-snr-6", "none-quiet", "original-colour", "mine"])
     found = factors(trials)
     assert found["pca5-test-snr-6"] == {
-        **{"picture": "pca", "channels": 5, "split": "test", "colour": "false"},
+        **{"picture": "pca", "channels": 5, "split": "test", "colour": "False"},
         "snr": -6,
     }
     assert found["none-quiet"]["snr"] == np.inf and found["mine"]["picture"] == "mine"

@@ -21,12 +21,23 @@ def test_no_row_is_dropped_because_it_equals_another(draw, prepared):
     assert "Duplicated rows (96)" in " ".join(found.notes)
 
 
-@pytest.mark.parametrize("column", ["excluded", "practice", "exclude", "is_practice"])
+@pytest.mark.parametrize("column", ["excluded", "practice", "exclude_trial", "isPractice"])
 @pytest.mark.parametrize(
     ("yes", "no"), [(True, False), (1.0, None), ("VRAI", "FAUX"), ("x", ""), ("Yes", "NA")]
 )
 def test_flags_as_programs_and_people_write_them(four, prepared, column, yes, no):
     assert list(prepared(four.assign(**{column: [yes, no, no, yes]})).table.item) == ["1", "2"]
+
+
+def test_every_column_of_a_flag_counts_in_a_bare_data_frame(four):
+    trials = four.assign(excluded=[1, 0, 0, 0], Exclude=[0, 1, 0, 0], include=[1, 1, 0, 1])
+    assert list(score_trials(trials).item) == ["3"]
+
+
+def test_a_column_gives_the_groups(four):
+    trials = four.assign(subject=list("aabb"), hearing=["deaf", "deaf", "normal", "normal"])
+    scored = score_trials(trials, settings=AnalysisSettings(group_by="Hearing"))
+    assert list(scored.group) == list(trials.hearing)
 
 
 def test_a_flag_that_is_text_asks(four, answered):
@@ -51,6 +62,8 @@ def test_timing_faults_are_left_out_if_the_settings_say_so(four, prepared):
     "columns",
     [
         {"phase": ["Practice", "test", "test", "test"]},
+        {"condition": ["practice_AV", "c", "c", "c"]},
+        {"block": ["Warm-up", "1", "1", "1"]},
         {"item": ["prac1", "a", "b", "c"]},
         {"practice_loop.thisN": [0, None, None, None]},
     ],
@@ -72,13 +85,17 @@ def test_a_row_for_the_clip_and_a_row_for_the_answer(four, answered):
         return pd.concat([four.assign(response=clip), four]).assign(**kinds)
 
     cases = {
-        "--where part!=clip": both("", part=["clip", "answer"]),
+        "--where part=answer": both("", part=["clip", "answer"]),
         '--where "response!=VIDEO ENDED"': both("VIDEO ENDED"),
         "--where trial_type=survey-text": both("0", trial_type=["video-button", "survey-text"]),
     }
     for option, trials in cases.items():
         assert answered(trials, option).table.words_right.tolist() == [1] * 4
     assert answered(both(""), "--repeats keep").table.words_right.mean() == 0.5
+
+
+def test_repeats_on_two_screens_need_no_option(four, prepared):
+    assert len(prepared(pd.concat([four.assign(screen=side) for side in "LR"])).table) == 8
 
 
 def test_repeats_with_some_time_outs_need_no_option(four, prepared):

@@ -28,7 +28,7 @@ def people(demo_study, tmp_path):
 
 def test_a_studys_trials_have_its_factors_and_response_set(demo_study):
     row = score_trials(demo_study.load_trials()).query("condition == 'pca5-test'").iloc[0]
-    assert row[["picture", "channels", "split", "n_choices"]].tolist() == ["pca", 5, "test", "10"]
+    assert row[["picture", "channels", "split", "n_choices"]].tolist() == ["pca", 5, "test", 10]
     assert row["talker"] == read_manifest(demo_study.manifest)["talker"][0]
 
 
