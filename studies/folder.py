@@ -239,6 +239,21 @@ class Study:
         """
         return eigenlips.study.check_display(self._as_now(), **options)
 
+    def calibrate(self, read_meter: Callable[[], float]) -> str:
+        """Play the study's noise, and store a sound level meter's reading for this booth.
+
+        Parameters
+        ----------
+        read_meter : callable
+            Called while the noise plays. It returns the reading, in dB SPL.
+
+        Returns
+        -------
+        str
+            The level of the noise, and of the loudest stimulus.
+        """
+        return eigenlips.study.calibrate(self._as_now(), read_meter)
+
     def run_sitting(self, subject: str, **options: Any) -> str:
         """Run one subject's sitting, or the rest of it.
 

@@ -126,7 +126,9 @@ def _was_made_with_folded_words(settings: Settings, root: Path) -> bool:
     """Whether the stimuli are of version 0.1, which read aSa as asa, or subjects have seen such."""
     words = settings.vocabulary.words
     changed = {word for word in words if fold(word) != word}
-    if settings.vocabulary.as_written or len(set(map(fold, words))) < len(words):
+    if settings.vocabulary.as_written or settings.vocabulary.slots:
+        return False
+    if len(set(map(fold, words))) < len(words):  # which that version refused
         return False
     try:
         names, rows = read_rows(root / "stimuli" / "manifest.csv", ["target"])

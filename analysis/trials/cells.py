@@ -80,7 +80,7 @@ class Cells:
 
     def first(self, rows: Mask) -> str:
         """Return the text in the first of some rows."""
-        return self.texts[self.codes[rows.argmax()]]
+        return self.texts[int(self.codes[rows.argmax()])]
 
     def in_order(self, texts: list[str]) -> Self:
         """Return the same column, with its texts in another order."""

@@ -133,7 +133,8 @@ def _read(
         cross_factors(everything)
 
     analysed = ~excluded(everything)
-    everything.leave_out(~analysed, "Trials marked as excluded")
+    if count := (~analysed).sum():
+        everything.notes.append(f"Trials marked as excluded ({count:,}) are left out.")
     if settings.drop_timing_faults:
         analysed &= ~flagged(everything, "timing_fault")
     if not analysed.any():

@@ -173,6 +173,9 @@ def explain_missing(path: Path, sheet: Sheet) -> InputError:
     if "response" in missing and not likely["response"]:
         lines += ["For right or wrong alone, give this in place of the target and the response:"]
         lines += ["  --column correct=YOURS"]
+    if "condition" in missing:
+        lines += ["For a design with several factors, name each in place of the condition:"]
+        lines += ["  --factor YOURS"]
     if "subject" in missing and not likely["subject"]:
         lines += ["Or, if each file is one subject and is named for them:", "  --subject-from-name"]
     return InputError("\n".join(lines))
