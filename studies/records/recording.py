@@ -27,7 +27,7 @@ class SubjectRecord:
     def __init__(self, person: Subject, plan: Plan) -> None:
         self._person = person
         self._plan = plan
-        self._begun = {entry.get("trial") for entry in person.logged("begin")}
+        self._begun = person.logged("begin")
         done = person.done(plan)
         self.procedure = Procedure((*plan.practice, *plan.trials), plan.settings)
         if not done:
@@ -47,7 +47,7 @@ class SubjectRecord:
         """Return a trial's stimulus, and note that it is being shown."""
         stimulus = _load(self._person.study, trial)
         if not trial.practice:
-            self._person.log("begin", trial=trial.number)
+            self._person.log("begin", trial=trial.number, stim_file=trial.stim_file)
         return stimulus
 
     def hold(self, trial: Trial, playback: Playback, answer: Answer) -> None:
@@ -64,7 +64,10 @@ class SubjectRecord:
             self._append(event)
 
     def _event(self, trial: Trial, playback: Playback, answer: Answer) -> Event:
-        repeated = not trial.practice and trial.number in self._begun
+        repeated = not trial.practice and any(
+            entry.get("trial") == trial.number and entry.get("stim_file") in (trial.stim_file, None)
+            for entry in self._begun
+        )
         return make_event(trial, playback, answer, origin=self._origin, repeated=repeated)
 
     def _save_held_answer(self) -> Mapping[str, Any]:

@@ -220,7 +220,7 @@ def test_the_next_subject_takes_an_excluded_subjects_list(design, sit, edit):
     }
 
 
-def test_the_folder_passes_the_bids_validator(study_copy, sit, events, need):
+def test_the_folder_passes_the_bids_validator(study_copy, sit, edit, events, need):
     scripts = sysconfig.get_path("scripts")
     validator = need(shutil.which("bids-validator-deno", path=scripts), "bids-validator-deno")
 
@@ -237,6 +237,8 @@ def test_the_folder_passes_the_bids_validator(study_copy, sit, events, need):
     path.write_bytes(path.read_bytes()[:-20])
     sit(study_copy, "02", 1)
     sit(study_copy, "03", 0)
+    asking = {"questions": [{"name": "sex", "text": "?", "choices": ["female", "male", "x"]}]}
+    sit(edit(study_copy, sitting=asking), "01", 2, session=2, person={"sex": "x"})
     assert errors() == []
     (study_copy.stimuli / events(study_copy, "01")[1][0]["stim_file"]).unlink()
     assert "STIMULUS_FILE_MISSING" in errors()

@@ -191,6 +191,24 @@ def test_what_is_drawn_is_the_file_pixel_for_pixel(booth, design, display):
     booth.finish()
 
 
+def test_a_colour_clip_of_any_size_fills_the_same_place(booth, design):
+    study = design(stimuli=SHORT | TWO)
+    colours = """
+import numpy as np
+from eigenlips.stimuli import Stimulus
+from eigenlips.study.records import recording
+frames = np.random.default_rng(0).integers(0, 256, (2, 9, 6, 3), np.uint8)
+recording.read_stimulus = lambda path: Stimulus(frames, 25)
+"""
+    booth.start("run", study.root, "--pilot", hook=colours + READ_BACK)
+    booth.until("offset")
+    booth.keys("Escape")
+    assert "Nothing was stored" in booth.finish()
+    frames = np.random.default_rng(0).integers(0, 256, (2, 9, 6, 3), np.uint8)
+    drawn = np.load(booth.hook.with_name("drawn.npy"))[-3:-1, 96:384, 128:512]
+    assert (drawn == frames.repeat(32, axis=1).repeat(64, axis=2)).all()
+
+
 def test_words_that_are_not_digits_are_clicked(booth, design, events):
     words = ["zero", "one", "two", "three", "four", "five", "six", "seven", "ноль"]
     study = design(
