@@ -103,6 +103,8 @@ class TextSettings(Section):
     """Above the grid of words, for vocabularies that are not digits."""
     slot_answer: str = "Choose one from each column, by mouse or keyboard."
     """Above the columns of a vocabulary that has slots."""
+    type_reply: str = "Type your answer, then press Enter."
+    """Under a question of the lab's that has no choices."""
     undo: str = "Undo"
     """The button that takes back a word."""
     done: str = "Done"

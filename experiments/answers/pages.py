@@ -100,7 +100,8 @@ def question_page(question: Question, text: TextSettings) -> Page:
     """Return an empty page for one of the lab's questions."""
     forced = not question.optional
     if not question.choices:
-        return Page(question.text, Typing(forced=forced, number=question.number))
+        prompt = f"{question.text}\n\n{text.type_reply}"
+        return Page(prompt, Typing(forced=forced, number=question.number))
     form, buttons = _options(question.choices, forced=forced)
     return Page(question.text, form, buttons + controls(text.undo, text.done), echoes=False)
 

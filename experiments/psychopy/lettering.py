@@ -43,8 +43,10 @@ class Lettering:
         """Add fonts for new letters, each time the one that has the most of them."""
         missing = {letter for letter in set(text) - self._known if _is_visible(letter)}
         self._known.update(text)
+        if not missing:
+            return
         for path in self._paths:
-            missing -= _letters(FT2Font(path), missing) if missing else set()
+            missing -= _letters(FT2Font(path), missing)
         has = {path: _letters(font, missing) for path, font in _installed()} if missing else {}
         while any(letters & missing for letters in has.values()):
             counts = {path: len(letters & missing) for path, letters in has.items()}
