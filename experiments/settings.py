@@ -1,6 +1,7 @@
 """The ``[sitting]`` table of ``study.toml``."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -12,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from eigenlips.adaptive import OrderedFactor
+from eigenlips.adaptive import OrderedFactor, find_tracks, level_of
+from eigenlips.conditions import Condition
 from eigenlips.experiments.sound.settings import SoundSettings
 from eigenlips.settings import Section
 
@@ -157,6 +159,31 @@ class AdaptiveSettings(Section):
     start: float | None = Field(default=None, examples=[-4.0])
     """Each track begins at the level nearest to this. If left out, at its easiest."""
 
+    def check_conditions(self, conditions: Sequence[Condition]) -> None:
+        """Raise ValueError, with the fix, unless a study's conditions can be tracked.
+
+        Parameters
+        ----------
+        conditions : sequence of Condition
+            The study's.
+        """
+        if self.factor is None:
+            return
+        tracks = find_tracks(conditions, self.factor)
+        if not tracks:
+            raise ValueError(
+                f"[sitting.adaptive] factor is {self.factor}, but no two conditions differ in that "
+                f"alone; list its levels under {self.factor} in a [[stimuli.cross]] table"
+            )
+        for name, track in tracks.items():
+            levels = [level_of(condition, self.factor) or 0 for condition in track]
+            both_sides = self.factor == "offset" and min(levels) < 0 < max(levels)
+            if both_sides or len(set(levels)) < len(levels):
+                raise ValueError(
+                    f"the levels of the track {name} have no order from hard to easy; keep offsets "
+                    "on one side of 0, and give each resolution another width"
+                )
+
 
 class TrainingSettings(Section):
     """Blocks of trials with feedback, between the practice and the test. They are made of the
@@ -227,7 +254,7 @@ class Question(Section):
 
 
 class SittingSettings(Section):
-    """What a subject sees and does. A subject who has begun keeps the settings of that time."""
+    """What a subject sees and does. A subject who has answered keeps the settings of that time."""
 
     excluded: Annotated[tuple[str, ...], BeforeValidator(_numbers_are_text)] = ()
     """Ids to leave out of the analysis, such as ["03", "pilot"]. Their files are kept, and in a

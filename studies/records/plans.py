@@ -14,11 +14,17 @@ from eigenlips.experiments.trials import Trial
 from eigenlips.files import inside, sha256
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.graph import SEEN
-from eigenlips.study.pipeline.stamps import changed_settings, is_current, load_stamp
+from eigenlips.study.pipeline.stamps import (
+    changed_settings,
+    forbidden_changes,
+    is_current,
+    load_stamp,
+)
 from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited
-from eigenlips.study.records.subjects import Plan, Subject, lookalike, subjects
+from eigenlips.study.records.subjects import Plan, Subject, how_to_free, lookalike, subjects
+from eigenlips.study.sound_inputs import has_sound
 
 _SPARE_BYTES = 5_000_000
 _BYTES_A_TRIAL = 5_000
@@ -39,6 +45,11 @@ def prepare(person: Subject) -> Plan:
         raise InputError(
             f"Subject {person} has responses, but {person.sidecar} is missing, so the "
             "sitting cannot be resumed. Restore that file, or give a new person a new id."
+        )
+    elif plan.has_sound and not has_sound(person.study):
+        raise InputError(
+            f"Subject {person} began with sound, and {person.study.file} no longer has any. Put "
+            "its conditions back."
         )
     elif len(person.done(plan)) == plan.n_trials:
         next_session = max(visit.session for visit in person.visits()) + 1
@@ -71,6 +82,11 @@ def new_plan(person: Subject) -> Plan:
             f"The stimuli say {min(unknown)!r}, which is no longer in the vocabulary of "
             f"{study.file}, so a subject could not answer it. Put the vocabulary back."
         )
+    if changed := forbidden_changes(study):  # they say what is heard, asked and tracked
+        raise InputError(
+            f"{study.file} has changed since subjects saw the stimuli: {'; '.join(changed)}. Put "
+            f"that back before another sitting. {how_to_free(study)}"
+        )
     sitting = sitting_settings(study)
     list_number = _list_number(person, count_lists(manifest))
     practice = manifest[:0]
@@ -95,7 +111,7 @@ def new_plan(person: Subject) -> Plan:
             session=session,
             seen=_items_seen(person),
         ),
-        has_sound=any(condition.snr is not None for condition in settings.stimuli.crossed),
+        has_sound=has_sound(study),
     )
 
 

@@ -62,6 +62,8 @@ def test_only_a_test_response_freezes_a_study_and_the_refusal_says_what_frees_it
     study = edit(study, stimuli={"hold": 0.4}, sitting={"excluded": ["01"]})
     for output in (cli("stimuli", study.root, status=2), cli("status", study.root)):
         assert "sub-01" in output and "move that folder out" in output and "--pilot" in output
+    with pytest.raises(InputError, match=r"hold was 0\.2"):
+        sit(study, "02")
     shutil.move(study.root / "sub-01", study.root.parent)
     cli("stimuli", study.root)
 

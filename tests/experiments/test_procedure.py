@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.experiments import Procedure, SittingSettings, plan_practice, plan_test, trial_order
 
@@ -171,3 +172,16 @@ def test_training_is_given_at_the_chosen_visits_alone():
     assert sizes == [0, 20]
     with pytest.raises(InputError, match="needs practice items"):
         plan_practice(practice[:0], settings, seed=1, subject="1", session=2)
+
+
+@pytest.mark.parametrize(
+    ("factor", "names", "message"),
+    [
+        ("snr", ["original", "original-quiet", "none-snr0"], "no two conditions"),
+        ("offset", ["still-quiet-offset-40", "still-quiet-offset80"], "no order"),
+        ("resolution", ["original-8x6", "original-8x8"], "no order"),
+    ],
+)
+def test_conditions_that_cannot_be_tracked_are_refused(factor, names, message):
+    with pytest.raises(ValueError, match=message):
+        adaptive(factor=factor).adaptive.check_conditions([Condition.parse(n) for n in names])
