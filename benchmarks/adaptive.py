@@ -25,7 +25,6 @@ WAYS = [
     {"rule": "up-down", "target": 0.8, "score": "words"},
     {"rule": "bayesian", "target": 0.5, "score": "answer"},
     {"rule": "bayesian", "target": 0.8, "score": "answer"},
-    {"rule": "bayesian", "target": 0.5, "score": "words"},
 ]
 TRIALS = [
     Trial(number, False, "", "", "", "", "one two three", 0, track="none", level=level)

@@ -11,9 +11,9 @@ import numpy as np
 from eigenlips.arrays import Floats
 
 # What the psychometric function may be like. Lengths are counted in levels of the track.
-_WIDTHS = np.geomspace(0.3, 2.4, 13)
+_WIDTHS = np.geomspace(0.4, 2.4, 13)
 _FLOORS = np.array([0.0, 0.02, 0.1, 0.3])  # guessing and lip reading, as shares of the target
-_LAPSES = np.array([0.005, 0.02, 0.05])
+_LAPSES = np.array([0.005, 0.02])
 _BEYOND = 3  # levels past each end at which the threshold may lie
 _TRIALS_AT_A_LIMIT = 4
 

@@ -210,7 +210,7 @@ def test_a_track_that_is_stopped_and_torn_gives_the_same_trials(study_copy, sit,
     other = Study(shutil.copytree(study.root, study.root.with_name("other")))
 
     def answer(trial):
-        return trial.target.split() if trial.level > 1 and trial.number != 5 else ()
+        return () if trial.level == 1 or trial.number == 5 else trial.target.split()
 
     assert "finished all 12" in sit(other, "01", answer=answer)
     for _ in range(4):
