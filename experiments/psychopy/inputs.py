@@ -94,7 +94,7 @@ class Inputs:
             self._fresh_key = True
             if name and (name == "backspace" or not self._free_text):
                 self._add(name)
-                self._fresh_key = False
+                self._fresh_key = name.isdecimal()  # a digit's key may also type é or @
         self._held.add(symbol)
         return True
 
@@ -104,7 +104,9 @@ class Inputs:
             if letter in _ENTER:  # as text, it is not the Enter that an input method took
                 if fresh and self._free_text:
                     self._add("enter")
-            elif unicodedata.category(letter) != "Cc" and (fresh or self._free_text):
+            elif unicodedata.category(letter) == "Cc":
+                continue
+            elif self._free_text or (fresh and not letter.isdecimal()):
                 self._add(letter)
         return True
 
