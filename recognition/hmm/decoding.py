@@ -4,6 +4,7 @@ Each arc of the grammar gets its own copy of its word's states. A node is one of
 a word that may come in three places has three nodes for each state.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,21 @@ class Hypothesis(NamedTuple):
         if len(self.segments) > 10:
             words.append("...")
         return f"<Hypothesis: {' '.join(words)}; {len(self.states)} frames, score {self.score:.1f}>"
+
+
+class _Trellis(NamedTuple):
+    """The best paths' scores and back-pointers."""
+
+    node_scores: Floats
+    """To each node, at the last frame."""
+    junction_scores: Floats
+    """To each junction, before each frame and after the last."""
+    arc_scores: Floats
+    """To the end of each arc, after each frame."""
+    best_arcs: Integers
+    """By which each junction was reached."""
+    moved: NDArray[np.bool_]
+    """Whether each node was entered at each frame."""
 
 
 class Decoder:
@@ -121,26 +137,8 @@ class Decoder:
         -------
         Hypothesis
         """
-        n_frames, n_nodes = len(densities), len(self._state_of_node)
-        n_junctions = self.grammar.final + 1
-        node_scores = np.full(n_nodes, -np.inf)
-        junction_scores = np.full((n_frames + 1, n_junctions), -np.inf)
-        junction_scores[0, 0] = 0.0
-        best_arcs = np.zeros((n_frames + 1, n_junctions), np.int64)
-        moved = np.empty((n_frames, n_nodes), np.bool_)
-        _viterbi(
-            np.ascontiguousarray(densities, dtype=np.float64),
-            self._state_of_node,
-            self._arcs,
-            self._log_weights,
-            self.models.log_parameters.log_stay,
-            self.models.log_parameters.log_move,
-            node_scores,
-            junction_scores,
-            best_arcs,
-            moved,
-        )
-
+        n_frames = len(densities)
+        node_scores, junction_scores, _, best_arcs, moved = self._forward(densities)
         if self.models.end_state:
             score, last_arc = junction_scores[-1, -1], int(best_arcs[-1, -1])
             last_node = int(self._arcs[last_arc, _STOP] - 1)
@@ -161,6 +159,61 @@ class Decoder:
         ]
         return Hypothesis(float(score), self._state_of_node[nodes], segments)
 
+    def arc_scores(self, densities: Floats) -> Floats:
+        """Score the best sentence that takes each arc. The highest is that of `search`.
+
+        Rival words are so compared each with the boundaries that suit it best.
+
+        Parameters
+        ----------
+        densities : ndarray, shape (n_frames, n_states_in_all)
+            As for `search`. The last word must be finished.
+
+        Returns
+        -------
+        ndarray, shape (n_arcs,)
+            Log probabilities, in the order of the grammar's arcs.
+        """
+        up_to_arc_end = self._forward(densities).arc_scores
+        from_junction = self._mirror._forward(densities[::-1]).junction_scores[::-1, ::-1]
+        after_arc_end = from_junction[1:, self._arcs[:, _TARGET]]
+        return np.asarray((up_to_arc_end + after_arc_end).max(axis=0))
+
+    @cached_property
+    def _mirror(self) -> "Decoder":
+        """The decoder of sentences played backwards, which gives each path the same score."""
+        final = self.grammar.final
+        arcs = tuple(
+            arc._replace(source=final - arc.target, target=final - arc.source)
+            for arc in self.grammar.arcs
+        )
+        mirror = Decoder(self.models, Grammar(arcs, final))
+        for start, stop in mirror._arcs[:, _START:]:
+            mirror._state_of_node[start:stop] = self._state_of_node[start:stop][::-1]
+        return mirror
+
+    def _forward(self, densities: Floats) -> _Trellis:
+        n_frames, n_nodes = len(densities), len(self._state_of_node)
+        n_junctions = self.grammar.final + 1
+        trellis = _Trellis(
+            node_scores=np.full(n_nodes, -np.inf),
+            junction_scores=np.full((n_frames + 1, n_junctions), -np.inf),
+            arc_scores=np.empty((n_frames, len(self._arcs))),
+            best_arcs=np.zeros((n_frames + 1, n_junctions), np.int64),
+            moved=np.empty((n_frames, n_nodes), np.bool_),
+        )
+        trellis.junction_scores[0, 0] = 0.0
+        _viterbi(
+            np.ascontiguousarray(densities, dtype=np.float64),
+            self._state_of_node,
+            self._arcs,
+            self._log_weights,
+            self.models.log_parameters.log_stay,
+            self.models.log_parameters.log_move,
+            *trellis,
+        )
+        return trellis
+
     def _best_unfinished(self, node_scores: Floats) -> tuple[int, int]:
         """Return the best arc and node in which to stop, if the last word need not be finished."""
         lengths = self._arcs[:, _STOP] - self._arcs[:, _START]
@@ -180,15 +233,11 @@ def _viterbi(
     log_move: Floats,
     node_scores: Floats,
     junction_scores: Floats,
+    arc_scores: Floats,
     best_arcs: Integers,
     moved: NDArray[np.bool_],
 ) -> None:
-    """Fill the last four arrays.
-
-    `node_scores` gets the best path's score to each node at the last frame, and `junction_scores`
-    that to each junction before each frame. The back-pointers are `best_arcs`, by which each
-    junction was reached, and `moved`, whether each node was entered at each frame.
-    """
+    """Fill the last five arrays, which are those of a `_Trellis`."""
     for t in range(len(densities)):
         for arc in range(len(arcs)):
             arriving = junction_scores[t, arcs[arc, _SOURCE]] + log_weights[arc]
@@ -200,6 +249,7 @@ def _viterbi(
                 arriving = before + log_move[state]
             last, target = arcs[arc, _STOP] - 1, arcs[arc, _TARGET]
             leaving = node_scores[last] + log_move[state_of_node[last]]
+            arc_scores[t, arc] = leaving
             if leaving > junction_scores[t + 1, target]:
                 junction_scores[t + 1, target] = leaving
                 best_arcs[t + 1, target] = arc
