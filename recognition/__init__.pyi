@@ -16,6 +16,7 @@ from .observers.holdout import Observer as Observer
 from .observers.holdout import Question as Question
 from .observers.holdout import hold_out as hold_out
 from .observers.holdout import make_fold as make_fold
+from .observers.training_items import Example as Example
 from .tracking.clips import track_clips as track_clips
 from .tracking.clips import track_lips as track_lips
 from .tracking.lips import Lips as Lips

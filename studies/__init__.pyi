@@ -20,6 +20,7 @@ from .standalone.recordings import open_recordings as open_recordings
 from .standalone.tracking import track as track
 from .standalone.transcripts import transcribe as transcribe
 from .standalone.trial_tables import analyze_tables as analyze_tables
+from .steps.added_machines import add_machine as add_machine
 from .steps.coders import load_coders as load_coders
 from .steps.coders import variance_curve as variance_curve
 from .steps.exporting import export_study as export_study

@@ -87,6 +87,7 @@ class Study:
         self.manifest = self.stimuli / "manifest.csv"
         self.practice = self.stimuli / "practice.csv"
         self.machine_trials = self.path("derivatives/machine/trials.csv")
+        self.added_machines = self.path("derivatives/machine/added")
         self.simulated_trials = self.path("derivatives/simulated/trials.csv")
         self.results = self.path("results")
         self.import_results = self.path("results/import")
@@ -201,15 +202,28 @@ class Study:
         """
         return eigenlips.study.run_step(self._as_now(), "simulate", subjects=subjects)
 
-    def recognize(self) -> str:
-        """Have the machines answer the stimuli, unless that is up to date.
+    def recognize(
+        self, model: Any = None, *, name: str | None = None, matched: bool = False
+    ) -> str:
+        """Have the machines answer the stimuli, unless that is up to date, or add one of your own.
+
+        Parameters
+        ----------
+        model : path, class or object, optional
+            Your own machine, as for `eigenlips.study.add_machine`.
+        name : str, optional
+            What it is called in the tables.
+        matched : bool
+            Whether it also answers after training on pictures like the stimulus.
 
         Returns
         -------
         str
-            The step's summary, with each machine's score.
+            A summary, with each machine's score.
         """
-        return eigenlips.study.run_step(self._as_now(), "recognize")
+        if model is None:
+            return eigenlips.study.run_step(self._as_now(), "recognize")
+        return eigenlips.study.add_machine(self._as_now(), model, name=name, matched=matched)
 
     def analyze(self) -> Results:
         """Analyse every observer's trials, and write the tables, figures and report.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,7 +23,8 @@ Span = tuple[int, int]
 """A first frame, and the frame after the last."""
 
 _HOP = SAMPLE_RATE // FRAME_RATE
-_WINDOW, _FFT = 400, 512  # samples
+_WINDOW, _FFT = 0.025, 0.032  # seconds
+_LOWEST, _HIGHEST = 93.75, 7656.25  # Hz
 _N_BANDS, _N_CEPSTRA = 24, 13
 _RANGE = 50.0  # dB below the speech, at which all silences are made alike
 _BLOCK = 4096  # frames transformed at once
@@ -72,9 +74,9 @@ def analyse_sound(sound: Floats32) -> Speech:
     >>> analyse_sound(np.pad(buzz, 4000).astype(np.float32) + 1e-3 * np.sin(np.arange(16000) ** 2))
     <Speech: 1 s, 1 bursts of voice>
     """
-    if len(sound) < _FFT or not sound.any():
+    if len(sound) < _FFT * SAMPLE_RATE or not sound.any():
         return Speech(np.zeros((len(sound) // _HOP, _N_CEPSTRA), np.float32), [])
-    bands = _mel_energies(sound)
+    bands = mel_energies(sound, SAMPLE_RATE, _N_BANDS)
     energies = bands.sum(axis=1)
     live = bands[energies > 1e-9 * energies.max()]  # not digital silence
     noise = np.percentile(live, 10, axis=0) + 1e-9 * live.max()
@@ -147,20 +149,44 @@ def _find_pauses(gaps: NDArray[np.intp], n_lines: int) -> NDArray[np.bool_]:
     return np.asarray(gaps >= ordered[merit.argmax()])
 
 
-def _mel_energies(sound: Floats32) -> Floats32:
-    """Return (frames, bands). Frame t is centred on the middle of the t-th 10 ms."""
-    mels = 1127 * np.log1p(fft.rfftfreq(_FFT, 1 / SAMPLE_RATE) / 700)
-    centres, width = np.linspace(mels[3], mels[-12], _N_BANDS + 2, retstep=True)
-    filters = np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / width).astype(np.float32)
-    window = np.hanning(_WINDOW).astype(np.float32)
-    padded = np.pad(sound, (_WINDOW - _HOP) // 2, "edge")
-    frames = sliding_window_view(padded, _WINDOW)[::_HOP]
+def mel_energies(sound: Floats32, rate: int, n_bands: int) -> Floats32:
+    """Return the energy in each of some mel bands below 8 kHz, every 10 ms.
+
+    Parameters
+    ----------
+    sound : ndarray, shape (n_samples,)
+    rate : int
+        Samples a second.
+    n_bands : int
+
+    Returns
+    -------
+    ndarray, shape (n_frames, n_bands)
+        Frame t is centred on the middle of the t-th 10 ms.
+    """
+    window = np.hanning(round(_WINDOW * rate)).astype(np.float32)
+    n_fft = fft.next_fast_len(round(_FFT * rate), real=True)
+    filters = _mel_filters(rate, n_fft, n_bands)
+    padded = np.pad(sound, (len(window) - rate // FRAME_RATE) // 2, "edge")
+    frames = sliding_window_view(padded, len(window))
+    starts = np.arange(0, len(frames) * FRAME_RATE, rate) // FRAME_RATE
     blocks = []
-    for first in range(0, len(frames), _BLOCK):
-        block = frames[first : first + _BLOCK]
-        spectra = fft.rfft((block - block.mean(axis=1, keepdims=True)) * window, _FFT)
+    for first in range(0, len(starts), _BLOCK):
+        block = frames[starts[first : first + _BLOCK]]
+        block -= block.mean(axis=1, keepdims=True)
+        spectra = fft.rfft(block * window, n_fft)[:, : len(filters)]
         blocks.append((spectra.real**2 + spectra.imag**2) @ filters)
     return np.concatenate(blocks)
+
+
+@cache
+def _mel_filters(rate: int, n_fft: int, n_bands: int) -> Floats32:
+    """Return the (frequencies, bands) weights of overlapping triangles."""
+    frequencies = fft.rfftfreq(n_fft, 1 / rate)
+    mels = 1127 * np.log1p(frequencies[frequencies <= SAMPLE_RATE / 2] / 700)
+    lowest, highest = 1127 * np.log1p(np.array([_LOWEST, min(_HIGHEST, rate / 2)]) / 700)
+    centres, width = np.linspace(lowest, highest, n_bands + 2, retstep=True)
+    return np.asarray(np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / width), np.float32)
 
 
 def _runs(active: NDArray[np.bool_]) -> list[Span]:

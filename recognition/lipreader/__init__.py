@@ -8,6 +8,7 @@ A take's images pass through these modules, which ``recogniser`` puts together:
 3. ``features`` stacks neighbouring codes every 20 ms, and projects them (``lda``).
 4. ``back_end`` scores those with word HMMs, and adds the opinion of an MLP (``rescoring``).
 
+``keywords`` says which sentences a study may hold, and which of their words are asked for.
 ``training`` and ``transcription`` apply a recogniser to imported clips, and ``storage`` turns it
 into arrays for a model file.
 """

@@ -12,6 +12,7 @@ from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.hmm.sequences import end_to_end
 from eigenlips.recognition.hmm.word_models import WordModels
 from eigenlips.recognition.lipreader.features import StepFeatures
+from eigenlips.recognition.lipreader.keywords import Keywords
 from eigenlips.recognition.lipreader.rescoring import Rescorer
 from eigenlips.recognition.lipreader.segments import Instants, Segments
 from eigenlips.recognition.lipreader.takes import SILENCE
@@ -113,6 +114,21 @@ class BackEnd:
         if self.rescorer:
             scores += self.rescorer_weight * self.rescorer.score(segments)
         return scores
+
+    def weigh(self, takes: Segments, keywords: Keywords) -> Floats:
+        """Return the (n_takes, n_positions, n_words) scores of `keywords` in whole `takes`."""
+        grammar = keywords.grammar(self.models.words)
+        fewest_steps = grammar.final * int(self.models.n_states.max())
+        if not self.rescorer:
+            decoder = Decoder(self.models, grammar)
+            sequences = self.features.transform(takes, takes.n_steps(at_least=fewest_steps))
+            return np.array([keywords.weigh(decoder, sequence) for sequence in sequences])
+        # The search's boundaries stay, and every word is scored within them.
+        _, found = self.find(takes, grammar, fewest_steps)
+        scores = self.score(found[np.isin(found.labels, keywords.words)])
+        return keywords.select(
+            scores.reshape(len(takes), len(keywords.choices), -1), self.models.words
+        )
 
     def find(
         self, takes: Segments, grammar: Grammar, fewest_steps: int

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,12 +11,13 @@ from typing import TYPE_CHECKING, Self, get_args
 import numpy as np
 
 from eigenlips import parallel
-from eigenlips.arrays import Floats32
+from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
 from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.lipreader.back_end import BackEnd
 from eigenlips.recognition.lipreader.hog_coder import HogCoder
+from eigenlips.recognition.lipreader.keywords import INSERTION_PENALTY, Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.segments import Segments
 from eigenlips.recognition.lipreader.slots import Slots
 from eigenlips.recognition.lipreader.takes import OTHER, SILENCE, Take
@@ -29,8 +29,6 @@ if TYPE_CHECKING:  # it loads scikit-learn, which is slow, and which `best` does
 _CONNECTED_COPIES, _ISOLATED_COPIES = 4, 8  # of each take, for augmentation
 _MOST_FRAMES = 400_000  # in all copies: a large corpus has variety enough, and gets fewer
 _BATCH = 32  # takes in memory at once
-_MOST_FILLERS, _FEWEST_FILLER_TOKENS = 100, 3
-_INSERTION_PENALTY = 8.0  # the log-likelihood that one more word must gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +100,12 @@ class Recogniser:
         """
         if preset not in get_args(Preset):
             raise InputError(f"preset must be best or lucey, but is {preset!r}.")
-        counts = Counter(word.text for take in takes for word in take.words)
-        answers = set(counts) - {OTHER} if words is None else set(counts) & set(words)
+        spoken = {word.text for take in takes for word in take.words}
+        answers = spoken - {OTHER} if words is None else spoken & set(words)
         if not answers:
             raise InputError("The takes hold no word to learn. Give each take its words.")
-        commonest = counts.most_common(_MOST_FILLERS)
-        fillers = {word for word, count in commonest if count >= _FEWEST_FILLER_TOKENS}
-        takes = [_relabel(take, modelled=answers | fillers) for take in takes]
+        transcripts = merge_rare_fillers([take.words for take in takes], answers)
+        takes = [replace(take, words=said) for take, said in zip(takes, transcripts, strict=True)]
         tokens = [take.cut(word) for take in takes for word in take.words]
 
         # `each` keeps linear algebra to one thread, so that the cores do not change the result.
@@ -165,15 +162,13 @@ class Recogniser:
         silence = SILENCE if SILENCE in models.words else None
         if slots is None:
             slots = [set(models.words) - {SILENCE}]
-            grammar = Grammar.loop(slots[0], silence=silence, insertion_penalty=_INSERTION_PENALTY)
+            grammar = Grammar.loop(slots[0], silence=silence, insertion_penalty=INSERTION_PENALTY)
         else:
-            penalty = _INSERTION_PENALTY * len(slots) if repeat else None
+            penalty = INSERTION_PENALTY * len(slots) if repeat else None
             grammar = Grammar.slots(slots, silence=silence, repeat_penalty=penalty)
 
-        codes = _encode(self.coder, takes, normalise_mean=True)
-        whole_takes = Segments.of(codes, takes, [[take.whole] for take in takes])
         fewest_steps = len(slots) * int(models.n_states.max())
-        take_numbers, found = self.connected.find(whole_takes, grammar, fewest_steps)
+        take_numbers, found = self.connected.find(self._whole(takes), grammar, fewest_steps)
 
         texts = found.labels.tolist()
         if self.connected.rescorer and texts:
@@ -191,11 +186,26 @@ class Recogniser:
                 said[number].append(Word(text, start, end))
         return said
 
+    def weigh(self, takes: Sequence[Take], keywords: Keywords) -> Floats:
+        """Score every word that may be at each position of some takes, with no times given.
 
-def _relabel(take: Take, modelled: Collection[str]) -> Take:
-    """Give the garbage model every word that is to have no model of its own."""
-    words = (word if word.text in modelled else replace(word, text=OTHER) for word in take.words)
-    return replace(take, words=tuple(words))
+        Parameters
+        ----------
+        takes : sequence of Take
+            Only their frames and rates are used.
+        keywords : Keywords
+            What may be said.
+
+        Returns
+        -------
+        ndarray, shape (n_takes, n_positions, n_words)
+            As `Keywords.weigh` gives them. The highest is the word that `read` would give.
+        """
+        return self.connected.weigh(self._whole(takes), keywords)
+
+    def _whole(self, takes: Sequence[Take]) -> Segments:
+        codes = _encode(self.coder, takes, normalise_mean=True)
+        return Segments.of(codes, takes, [[take.whole] for take in takes])
 
 
 def _best_words(back_end: BackEnd, segments: Segments, choices: Slots) -> list[str]:

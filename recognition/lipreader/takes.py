@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from eigenlips.arrays import Integers
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.media.timing import NUDGE, frame_span
+from eigenlips.stimuli.videos import Stimulus
 
 SILENCE = "(no word)"
 """The name of the model of what lies between words."""
@@ -17,6 +18,7 @@ SILENCE = "(no word)"
 OTHER = "(other word)"
 """The name of the garbage model, which stands for every word that has no model of its own."""
 
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SILENCE_LEARNED = 1.0  # seconds beside a word
 
 
@@ -111,33 +113,6 @@ class Take:
         moved = tuple(_shifted(word, -offset) for word in words)
         return cls(StoredFrames(clip, numbers), clip.fps, moved)
 
-    @classmethod
-    def join(cls, takes: Sequence[Self]) -> Self:
-        """Splice takes end to end.
-
-        Parameters
-        ----------
-        takes : sequence of Take
-            Of one size and rate. All have contours, or none has.
-
-        Returns
-        -------
-        Take
-        """
-        words: list[Word] = []
-        clock = 0.0
-        for take in takes:
-            words += [_shifted(word, clock) for word in take.words]
-            clock += take.whole.end
-        contours = [take.contours for take in takes if take.contours is not None]
-        return cls(
-            np.concatenate([np.asarray(take.frames) for take in takes]),
-            takes[0].fps,
-            tuple(words),
-            np.concatenate(contours) if contours else None,
-            frozenset(name for take in takes for name in take.utterances),
-        )
-
     @property
     def whole(self) -> Word:
         """All of the take, as one unnamed word."""
@@ -175,16 +150,29 @@ class Take:
         list of Word
             Each with the text ``"(no word)"``. A long gap gives only its first and last second.
         """
-        starts = [0.0, *(word.end for word in self.words)]
-        ends = [*(word.start for word in self.words), self.whole.end]
-        gaps = []
-        for start, end in zip(starts, ends, strict=True):
-            if end - start > 2 * _SILENCE_LEARNED:
-                gaps.append(Word(SILENCE, start, start + _SILENCE_LEARNED))
-                gaps.append(Word(SILENCE, end - _SILENCE_LEARNED, end))
-            elif (end - start) * self.fps > 1 - NUDGE:
-                gaps.append(Word(SILENCE, start, end))
-        return gaps
+        return find_silences(self.words, self.whole.end, self.fps)
+
+
+def grey_take(stimulus: Stimulus) -> Take:
+    """Return a stimulus's picture as the lip readers see it, which is in grey."""
+    frames = np.asarray(stimulus.frames)
+    if frames.ndim == 4:
+        frames = np.rint(frames @ _LUMA).astype(np.uint8)
+    return Take(frames, stimulus.fps)
+
+
+def find_silences(words: Sequence[Word], seconds: float, fps: float) -> list[Word]:
+    """Do as `Take.silences` does, for any `seconds` of frames in which `words` are said."""
+    starts = [0.0, *(word.end for word in words)]
+    ends = [*(word.start for word in words), seconds]
+    gaps = []
+    for start, end in zip(starts, ends, strict=True):
+        if end - start > 2 * _SILENCE_LEARNED:
+            gaps.append(Word(SILENCE, start, start + _SILENCE_LEARNED))
+            gaps.append(Word(SILENCE, end - _SILENCE_LEARNED, end))
+        elif (end - start) * fps > 1 - NUDGE:
+            gaps.append(Word(SILENCE, start, end))
+    return gaps
 
 
 def _shifted(word: Word, seconds: float) -> Word:

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections import defaultdict
+import textwrap
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,14 +12,22 @@ from eigenlips.errors import InputError
 from eigenlips.recognition.observers.holdout import Fold, Question, make_fold
 from eigenlips.recognition.observers.training_items import TrainingItem
 from eigenlips.recognition.settings import MachineSettings
+from eigenlips.response_sets import ResponseSet
 from eigenlips.seeds import stream
-from eigenlips.stimuli.design.pool import Pool
+from eigenlips.stimuli.design.pool import Piece, Pool
+
+_SPARE_ONE_IN, _MOST_SPARE_WORDS = 6, 300
 
 log = logging.getLogger(__name__)
 
 
 def study_folds(
-    pool: Pool, questions: Sequence[Question], settings: MachineSettings, *, length: int, seed: int
+    pool: Pool,
+    questions: Sequence[Question],
+    settings: MachineSettings,
+    answers: ResponseSet,
+    *,
+    seed: int,
 ) -> list[Fold[TrainingItem, Question]]:
     """Divide a study's stimuli among folds.
 
@@ -30,8 +39,8 @@ def study_folds(
         The stimuli.
     settings : MachineSettings
         Its ``folds`` and ``talkers`` are used.
-    length : int
-        The number of words in an item.
+    answers : ResponseSet
+        Spliced training items keep to it, as far as their words reach.
     seed : int
         Decides which words are spliced into one training item.
 
@@ -54,14 +63,57 @@ def study_folds(
             pooled = settings.talkers == "pooled"
             allowed = [item for item in everything if pooled or item.talker == talker]
             n_utterances = len({item.utterances for item in allowed})
-            packed = pack_questions(asked, n_utterances, settings.folds)
-            test_sets = [part for test in packed for part in _leave_every_word(allowed, test)]
+            test_sets = pack_questions(asked, n_utterances, settings.folds)
+            if not answers.open:  # there most words are rare, and each item would get a fold
+                test_sets = [
+                    part for test in test_sets for part in _leave_every_word(allowed, test)
+                ]
         rng = stream(seed, "machine", talker)
         for test in test_sets:
             train, _ = make_fold(allowed, test)
-            _check_words(train, pool.words)
-            folds.append(Fold(_splice(train, 1 if pool.whole else length, rng), test))
+            folds.append(Fold(train if pool.whole else _splice(train, answers, rng), test))
+    _check_words(folds, pool.words)
     return folds
+
+
+def set_aside(
+    train: Sequence[TrainingItem], answers: ResponseSet, rng: np.random.Generator
+) -> tuple[list[TrainingItem], list[TrainingItem]]:
+    """Set some of a fold's training utterances aside, to find how far each sense can be trusted.
+
+    Parameters
+    ----------
+    train : sequence of TrainingItem
+    answers : ResponseSet
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    kept : list of TrainingItem
+        They hold every word that `train` does.
+    spare : list of TrainingItem
+        Each could be a stimulus, and shares no utterance with `kept`.
+    """
+    by_utterance = defaultdict(list)
+    for item in train:
+        for piece in item.pieces:
+            by_utterance[piece[0].utterance].append(TrainingItem((piece,)))
+    left = Counter(word for item in train for word in item.words)
+    wanted = min(left.total() // _SPARE_ONE_IN, _MOST_SPARE_WORDS)
+
+    kept: list[TrainingItem] = []
+    spare: list[TrainingItem] = []
+    for name in rng.permutation(sorted(by_utterance)):
+        said = Counter(word for item in by_utterance[name] for word in item.words)
+        if wanted > 0 and all(left[word] > count for word, count in said.items()):
+            spare += by_utterance[name]
+            left -= said
+            wanted -= said.total()
+        else:
+            kept += by_utterance[name]
+    if any(len(item.pieces) > 1 for item in train):
+        kept, spare = _splice(kept, answers, rng), _splice(spare, answers, rng)
+    return kept, [item for item in spare if answers.allows(item.words)]
 
 
 def pack_questions(
@@ -123,22 +175,29 @@ def _words(items: Sequence[TrainingItem]) -> set[str]:
 
 
 def _splice(
-    items: Sequence[TrainingItem], size: int, rng: np.random.Generator
+    tokens: Sequence[TrainingItem], answers: ResponseSet, rng: np.random.Generator
 ) -> list[TrainingItem]:
-    """Join the items' pieces at random, `size` at a time, as a stimulus's are."""
-    pieces = [items[number].pieces[0] for number in rng.permutation(len(items))]
-    return [TrainingItem(tuple(pieces[n : n + size])) for n in range(0, len(pieces), size)]
+    """Join single tokens at random, a word for each position. One that runs out is left empty."""
+    queues = {choices: deque[Piece]() for choices in answers.choices}
+    for number in rng.permutation(len(tokens)):
+        [piece], [word] = tokens[number].pieces, tokens[number].words
+        min((queue for choices, queue in queues.items() if word in choices), key=len).append(piece)
+    items = []
+    while any(queues.values()):
+        pieces = [queues[choices].popleft() for choices in answers.choices if queues[choices]]
+        items.append(TrainingItem(tuple(pieces)))
+    return items
 
 
-def _check_words(train: Sequence[TrainingItem], words: Collection[str]) -> None:
-    if not train:
+def _check_words(folds: Sequence[Fold[TrainingItem, Question]], words: Collection[str]) -> None:
+    if not all(fold.train for fold in folds):
         raise InputError(
             "no utterance is left to train a recogniser on, once those that it must answer are "
             'set aside. Add recordings; talkers = "unseen" needs two talkers.'
         )
-    if missing := set(words) - _words(train):
+    if missing := sorted({word for fold in folds for word in set(words) - _words(fold.train)}):
         log.warning(
-            "One recogniser has no token of %s to learn from, so it cannot give that answer. "
+            "Some recogniser has no token of %s to learn from, so it cannot give that answer. "
             "Add recordings of it.",
-            ", ".join(sorted(missing)),
+            textwrap.shorten(", ".join(missing), 200, placeholder=" and others"),
         )

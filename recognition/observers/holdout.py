@@ -25,7 +25,7 @@ class Observer(Protocol):
         Parameters
         ----------
         stimulus : object
-            What is shown. In a study, it has ``frames`` and ``fps``.
+            What is shown. In a study, it has ``frames``, ``fps``, ``sound`` and ``sample_rate``.
         choices : sequence of collections of str
             The words that are allowed at each position.
 

@@ -1,136 +1,265 @@
-"""Machines answer a study's stimuli, from the files' pixels and the response set alone."""
+"""Machines answer a study's stimuli, from the files and the response set alone."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from hashlib import sha256
+from itertools import product
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from eigenlips import parallel
+from eigenlips.arrays import Floats, Floats32
 from eigenlips.conditions import Condition
-from eigenlips.recognition.lipreader.recogniser import Recogniser
-from eigenlips.recognition.lipreader.takes import Take
-from eigenlips.recognition.observers.folds import study_folds
-from eigenlips.recognition.observers.holdout import Choices, Fold, NewObserver, Question, hold_out
+from eigenlips.recognition.lipreader.keywords import all_words
+from eigenlips.recognition.lipreader.takes import Take, grey_take
+from eigenlips.recognition.listener import band_energies, log_spectra
+from eigenlips.recognition.observers.folds import set_aside, study_folds
+from eigenlips.recognition.observers.holdout import Fold, NewObserver, Question, hold_out
 from eigenlips.recognition.observers.material import TrainingMaterial
-from eigenlips.recognition.observers.training_items import TrainingItem
-from eigenlips.recognition.settings import MachineSettings, Preset
+from eigenlips.recognition.observers.senses import Ear, Eye, hear_item
+from eigenlips.recognition.observers.training_items import Lesson, TrainingItem
+from eigenlips.recognition.settings import MachineSettings
+from eigenlips.response_sets import ResponseSet
+from eigenlips.seeds import stream
 from eigenlips.stimuli.rendering import Renderer
-from eigenlips.tables import TRIAL_COLUMNS
+from eigenlips.stimuli.videos import Stimulus
+
+Answers = dict[str, dict[str, Sequence[str]]]
+"""For each machine's name, the words that it gave for each ``stim_file``."""
 
 _ORIGINAL = Condition()
+_MOST_HEARD = 2048  # training items whose sound is kept between folds
 
 
-class PresetObserver:
-    """One of eigenlips's own recognisers, as an observer. It finds the words' boundaries itself.
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """A study's stimuli in folds, which are the same for every machine.
 
-    Parameters
+    Attributes
     ----------
-    preset : {"best", "lucey"}
-        Which recogniser.
+    manifest : DataFrame
+        As `read_manifest` gives it, with one row for each item in each condition.
+    conditions : mapping of str to Condition
+        By their names in the manifest. They decide what is trained on. No observer is told one.
+    material : TrainingMaterial
+        What the observers learn from.
+    answers : ResponseSet
+    settings : MachineSettings
+    seed : int
+        The study's.
     """
 
-    def __init__(self, preset: Preset) -> None:
-        self.preset = preset
+    manifest: pd.DataFrame
+    conditions: Mapping[str, Condition]
+    material: TrainingMaterial
+    answers: ResponseSet
+    settings: MachineSettings
+    seed: int
 
-    def fit(self, examples: Sequence[Take]) -> None:
-        """Train on labelled takes."""
-        self.recogniser_ = Recogniser.fit(examples, self.preset, isolated=False)
+    @cached_property
+    def looks(self) -> dict[str, Condition]:
+        """For each ``stim_file``, one condition for all whose pictures look like its own."""
+        looks = {name: _look(c, self.material.renderer) for name, c in self.conditions.items()}
+        return {row.stim_file: looks[row.condition] for row in self.manifest.itertuples()}
 
-    def respond_all(self, stimuli: Sequence[Take], choices: Choices) -> list[list[str]]:
-        """Return a word for each position of each stimulus, from the `choices` that it knows."""
-        slots = [set(self.recogniser_.words).intersection(words) for words in choices]
-        return [[word.text for word in found] for found in self.recogniser_.read(stimuli, slots)]
+    @cached_property
+    def sounds(self) -> list[Condition]:
+        """Each noise and level of the study, with no picture."""
+        heard = (condition for condition in self.conditions.values() if condition.snr is not None)
+        return list(dict.fromkeys(condition.but(picture="none") for condition in heard))
+
+    @cached_property
+    def folds(self) -> list[Fold[TrainingItem, Question]]:
+        """Each question's stimulus is the name of its file."""
+        rows = sorted(
+            self.manifest.itertuples(),
+            key=lambda row: (self.looks[row.stim_file].name, row.condition, row.item),
+        )
+        questions = [
+            Question(row.stim_file, frozenset(json.loads(row.utterances)), row.talker)
+            for row in rows
+        ]
+        pool = self.material.pool
+        return study_folds(pool, questions, self.settings, self.answers, seed=self.seed)
+
+    @cached_property
+    def renderers(self) -> list[Renderer]:
+        """What makes each fold's examples."""
+        if self.settings.talkers != "unseen":
+            return [self.material.renderer] * len(self.folds)
+        refit = partial(self.material.renderer_without, seed=self.seed)
+        talkers = [fold.test[0].talker for fold in self.folds]
+        return parallel.each(refit, talkers, title="Fitting coders", threads=True)
+
+    def trainings(self, matched: bool) -> list[tuple[int, Condition, list[Question]]]:
+        """List each fold's number, a look to train on there, and the questions to answer then.
+
+        Parameters
+        ----------
+        matched : bool
+            Whether a question is also answered after training on its own look, and not only
+            after training on originals.
+
+        Returns
+        -------
+        list of (int, Condition, list of Question)
+        """
+        trainings = []
+        for number, (_, test) in enumerate(self.folds):
+            trainings.append((number, _ORIGINAL, list(test)))
+            for look in dict.fromkeys(self.looks[question.stimulus] for question in test):
+                if matched and look != _ORIGINAL and look.picture != "none":
+                    own = [question for question in test if self.looks[question.stimulus] == look]
+                    trainings.append((number, look, own))
+        return trainings
 
 
-def answer_manifest(
-    observers: Mapping[str, NewObserver],
-    manifest: pd.DataFrame,
-    stimuli: Mapping[str, Take],
-    material: TrainingMaterial,
-    settings: MachineSettings,
-    *,
-    seed: int,
-) -> pd.DataFrame:
-    """Have each observer answer every stimulus of a study, all in the same folds.
+def answer_with_presets(
+    examination: Examination, read: Callable[[str], Stimulus], contours: Mapping[str, Floats32]
+) -> Answers:
+    """Have each preset answer every stimulus: by eye, by ear, or by the sum of their evidence.
 
     Each answers after training on original images, as people do. With ``settings.matched``, each
     also answers, as ``NAME-matched``, after training on images that look like the stimulus's.
 
     Parameters
     ----------
-    observers : mapping of str to callable
-        For each name, what makes an `Observer`.
-    manifest : DataFrame
-        As `read_manifest` gives it, with one row for each item in each condition.
-    stimuli : mapping of str to Take
-        The frames and rate of each ``stim_file``.
-    material : TrainingMaterial
-        What the observers learn from.
-    settings : MachineSettings
-        Its ``matched``, ``folds`` and ``talkers`` are used.
-    seed : int
-        The study's.
+    examination : Examination
+    read : callable
+        Gives the `Stimulus` of a ``stim_file``.
+    contours : mapping of str to ndarray
+        The tracked lips of each clip, if ``lucey`` is a preset.
 
     Returns
     -------
-    DataFrame
-        A trial table, with each observer's name as the ``subject``.
+    dict of str to dict
+        For each machine's name, its words for each ``stim_file``.
     """
-    looks = {name: _look(name, material.renderer) for name in manifest["condition"].unique()}
-    manifest = manifest.assign(look=[looks[name].name for name in manifest["condition"]])
-    manifest = manifest.sort_values(["look", "condition", "item"], ignore_index=True)
-    look_of = {}
-    for row in manifest.itertuples():
-        utterances = frozenset(json.loads(row.utterances))
-        look_of[Question(stimuli[row.stim_file], utterances, row.talker)] = looks[row.condition]
-    questions = list(look_of)
-    folds = study_folds(material.pool, questions, settings, length=material.length, seed=seed)
-    unseen = {}
-    if settings.talkers == "unseen":
-        talkers = manifest["talker"].unique().tolist()
-        refit = partial(material.renderer_without, seed=seed)
-        renderers = parallel.each(refit, talkers, title="Fitting coders", threads=True)
-        unseen = dict(zip(talkers, renderers, strict=True))
+    pictures, sounds = _perceive(list(examination.looks), read)
+    parts = [(list(fold.train), list[TrainingItem]()) for fold in examination.folds]
+    if pictures.keys() & sounds.keys():
+        rng = stream(examination.seed, "stream weights")
+        parts = [set_aside(fold.train, examination.answers, rng) for fold in examination.folds]
+    heard = _listen(examination, parts, sounds)
+    seen = _watch(examination, parts, pictures, contours)
 
-    def answers_after_training_on(look: Condition) -> dict[str, dict[Question, list[str]]]:
-        asked = folds if look == _ORIGINAL else _asking_only(folds, look_of, look)
-        choices = [material.pool.words] * material.length
-        title = f"Training on {look.name.replace('-train', '')}"
-        return hold_out(observers, material.render(asked, look, unseen), choices, title=title)
-
-    trained_on = [_ORIGINAL, *look_of.values()] if settings.matched else [_ORIGINAL]
-    answers = {look: answers_after_training_on(look) for look in dict.fromkeys(trained_on)}
-
-    said = {}
-    for name in observers:
-        said[name] = [answers[_ORIGINAL][name][question] for question in questions]
-        if settings.matched:
-            said[f"{name}-matched"] = [answers[look_of[q]][name][q] for q in questions]
-    tables = [
-        manifest.assign(subject=subject, observer="machine", response=list(map(" ".join, words)))
-        for subject, words in said.items()
-    ]
-    return pd.concat(tables)[[*TRIAL_COLUMNS, "stim_file", "talker", "synthetic"]]
+    choices = examination.answers.choices
+    words = np.array(all_words(choices))
+    ruled_out = np.where([np.isin(words, allowed) for allowed in choices], 0.0, -np.inf)
+    said: Answers = {name: {} for name in seen}
+    for name, file in product(seen, examination.looks):
+        senses = [evidence[file] for evidence in (seen[name], heard) if file in evidence]
+        if not senses:  # a silent still
+            senses = [stream(examination.seed, "guess", name, file).random(ruled_out.shape)]
+        said[name][file] = words[(ruled_out + sum(senses)).argmax(axis=1)].tolist()
+    return said
 
 
-def _look(name: str, renderer: Renderer) -> Condition:
+_Parts = Sequence[tuple[list[TrainingItem], list[TrainingItem]]]
+"""For each fold, the items that its models learn from, and the spare ones that weight them."""
+
+
+def _perceive(
+    files: Sequence[str], read: Callable[[str], Stimulus]
+) -> tuple[dict[str, Take], dict[str, Floats32]]:
+    """Return the pictures that move, with equal ones as one object, and the sounds' spectra."""
+    distinct: dict[tuple[object, ...], Take] = {}
+    pictures, sounds = {}, {}
+
+    def perceive(file: str) -> tuple[Take | None, Floats32 | None]:
+        stimulus = read(file)
+        frames, picture, spectra = stimulus.frames, None, None
+        if frames is not None and (frames != frames[0]).any():
+            key = (sha256(frames.tobytes()).digest(), frames.shape, stimulus.fps)
+            picture = distinct.setdefault(key, grey_take(stimulus))
+        if stimulus.sound is not None:
+            spectra = log_spectra(band_energies(stimulus.sound, stimulus.sample_rate))
+        return picture, spectra
+
+    percepts = parallel.each(perceive, files, title="Reading stimuli", threads=True)
+    for file, (picture, spectra) in zip(files, percepts, strict=True):
+        if picture is not None:
+            pictures[file] = picture
+        if spectra is not None:
+            sounds[file] = spectra
+    return pictures, sounds
+
+
+def _listen(
+    examination: Examination, parts: _Parts, sounds: Mapping[str, Floats32]
+) -> dict[str, Floats]:
+    renderer, conditions = examination.material.renderer, examination.sounds
+    folds = []
+    file_of: dict[Question, str] = {}
+    for (kept, spare), fold in zip(parts, examination.folds, strict=True):
+        lessons = [Lesson(item, sound, renderer) for sound in conditions for item in kept]
+        lessons += [Lesson(item, sound, renderer, True) for sound in conditions for item in spare]
+        if asked := _asking(fold.test, sounds):
+            folds.append(Fold(lessons, list(asked)))
+            file_of |= asked
+    ear = partial(Ear, lru_cache(_MOST_HEARD)(partial(hear_item, renderer)))
+    choices = examination.answers.choices
+    [evidence] = hold_out({"ear": ear}, folds, choices, title="Listening").values()
+    return {file_of[question]: scores for question, scores in evidence.items()}
+
+
+def _watch(
+    examination: Examination,
+    parts: _Parts,
+    pictures: Mapping[str, Take],
+    contours: Mapping[str, Floats32],
+) -> dict[str, dict[str, Floats]]:
+    settings = examination.settings
+    folds = []
+    origin: dict[Question, tuple[Condition, str]] = {}
+    for number, look, questions in examination.trainings(settings.matched):
+        (kept, spare), renderer = parts[number], examination.renderers[number]
+        if asked := _asking(questions, pictures):
+            shown = dict.fromkeys(examination.looks[file] for file in asked.values())
+            lessons = [Lesson(item, look, renderer) for item in kept]
+            lessons += [Lesson(item, each, renderer, True) for each in shown for item in spare]
+            folds.append(Fold(lessons, list(asked)))
+            origin |= {question: (look, file) for question, file in asked.items()}
+    eyes: dict[str, NewObserver] = {name: partial(Eye, name, contours) for name in settings.presets}
+    evidence = hold_out(eyes, folds, examination.answers.choices, title="Reading lips")
+    seen: dict[str, dict[str, Floats]] = {}
+    for name, own in evidence.items():
+        seen |= by_training(
+            name, {origin[q]: scores for q, scores in own.items()}, settings.matched
+        )
+    return seen
+
+
+def by_training(
+    name: str, answers: Mapping[tuple[Condition, str], Any], matched: bool
+) -> dict[str, dict[str, Any]]:
+    """Divide `answers`, by look trained on and file, between a machine and its matched twin."""
+    plain = {file: answer for (look, file), answer in answers.items() if look == _ORIGINAL}
+    if not matched:
+        return {name: plain}
+    own_look = {file: answer for (look, file), answer in answers.items() if look != _ORIGINAL}
+    return {name: plain, f"{name}-matched": plain | own_look}
+
+
+def _asking(questions: Sequence[Question], percepts: Mapping[str, object]) -> dict[Question, str]:
+    """Ask about what one sense gets from each file, if anything, and keep the files' names."""
+    return {
+        replace(question, stimulus=percepts[question.stimulus]): question.stimulus
+        for question in questions
+        if question.stimulus in percepts
+    }
+
+
+def _look(condition: Condition, renderer: Renderer) -> Condition:
     """Return one condition for all those whose images look like these, whatever their items."""
-    condition = Condition.parse(name) or _ORIGINAL
-    return replace(
-        condition,
-        split="train" if condition.channels else None,
-        resolution=None if condition.resolution == renderer.resolution else condition.resolution,
+    usual_size = condition.but(resolution=None).size(renderer.resolution)
+    return condition.but(
+        snr=None,
+        split="train",
+        resolution=None if condition.resolution == usual_size else condition.resolution,
         fps=None if condition.fps == renderer.fps else condition.fps,
     )
-
-
-def _asking_only(
-    folds: Sequence[Fold[TrainingItem, Question]],
-    look_of: Mapping[Question, Condition],
-    look: Condition,
-) -> list[Fold[TrainingItem, Question]]:
-    """Keep the questions of one look, and the folds that have any."""
-    narrowed = [Fold(train, [q for q in test if look_of[q] == look]) for train, test in folds]
-    return [fold for fold in narrowed if fold.test]

@@ -1,17 +1,12 @@
 """All that a study's training examples are made from, and which coder they go through."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import partial
 
-from eigenlips.arrays import Floats32
 from eigenlips.coding.settings import CoderSettings
 from eigenlips.coding.training import CoderData, fit_codings, fit_recut_coding
-from eigenlips.conditions import Condition
-from eigenlips.recognition.lipreader.takes import Take
 from eigenlips.recognition.lucey.outlines import EstimatedLips
-from eigenlips.recognition.observers.holdout import Fold, Question
-from eigenlips.recognition.observers.training_items import RenderedItems, TrainingItem, render_piece
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.rendering import Renderer
 
@@ -24,24 +19,18 @@ class TrainingMaterial:
     ----------
     pool : Pool
         The study's utterances, and its words.
-    length : int
-        The number of words in an item.
     renderer : Renderer
         What made the stimuli.
     coder_settings : CoderSettings
         How its coders were fitted.
     coder_training : collection of str
         The names of the utterances that they were fitted to.
-    contours : mapping of str to ndarray
-        The tracked lips of each clip, if an observer needs them.
     """
 
     pool: Pool
-    length: int
     renderer: Renderer
     coder_settings: CoderSettings
     coder_training: Collection[str]
-    contours: Mapping[str, Floats32] = field(default_factory=dict)
 
     def renderer_without(self, talker: str, seed: int) -> Renderer:
         """Return a renderer like the study's, in which nothing is fitted to one talker.
@@ -91,35 +80,3 @@ class TrainingMaterial:
             recut_codings={(None, view): refit(view, channels=n) for view, n in recut.items()},
             estimated_lips=lips,
         )
-
-    def render(
-        self,
-        folds: Sequence[Fold[TrainingItem, Question]],
-        look: Condition,
-        unseen: Mapping[str, Renderer],
-    ) -> list[Fold[Take, Question]]:
-        """Turn the folds' training items into takes.
-
-        Parameters
-        ----------
-        folds : sequence of Fold
-            As `study_folds` gives them.
-        look : Condition
-            How the takes are to look.
-        unseen : mapping of str to Renderer
-            For the fold of each held-out talker. If it is empty, all folds share the study's
-            renderer, and each piece is rendered just once.
-
-        Returns
-        -------
-        list of Fold
-        """
-        if not unseen:
-            pieces = (piece for pieces in self.pool.pieces.values() for piece in pieces)
-            takes = {p: render_piece(self.renderer, look, self.contours, p) for p in pieces}
-            return [Fold(RenderedItems(train, takes.__getitem__), test) for train, test in folds]
-        rendered = []
-        for train, test in folds:
-            render = partial(render_piece, unseen[test[0].talker], look, self.contours)
-            rendered.append(Fold(RenderedItems(train, render), test))
-        return rendered

@@ -1,11 +1,12 @@
 """What simulated observers perceive: a linear read-out of each word's pictures.
 
-They know the talker's words from uncoded examples, so what a coder throws away weakens their
-evidence. They are for piloting, and unlike machines they are told where each word is.
+They know the talker's words from uncoded, unblurred examples of each kind of picture, so what a
+coder throws away weakens their evidence. They are for piloting, and unlike machines they are told
+where each word is.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,12 @@ from eigenlips.arrays import Floats
 from eigenlips.coding.images import block_average
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token
+from eigenlips.recognition.lipreader.keywords import all_words
+from eigenlips.recognition.lipreader.takes import grey_take
 from eigenlips.recognition.observers.holdout import Choices, Question, hold_out, make_fold
 from eigenlips.seeds import stream
 from eigenlips.stimuli.rendering import Renderer
+from eigenlips.stimuli.videos import Stimulus
 
 _ACUITY = (32, 24)
 _MOMENTS = 5  # evenly spaced through a word
@@ -73,7 +77,7 @@ class LinearReadout:
             About 1 higher for a clear word than for the rest. The words are those of all the
             `choices`, in the order in which they first come.
         """
-        vocabulary = list(dict.fromkeys(word for words in choices for word in words))
+        vocabulary = all_words(choices)
         targets = (self.words_[:, None] == np.array(vocabulary)) - 1 / len(vocabulary)
         likeness = (np.vstack(stimuli) - self.mean_) @ self.known_.T
         evidence = likeness @ np.linalg.solve(self.gram_, targets)
@@ -100,25 +104,28 @@ def glimpse(frames: NDArray[np.uint8]) -> Floats:
 
 def weigh_stimuli(
     manifest: pd.DataFrame,
-    read_frames: Callable[[str], NDArray[np.uint8]],
+    conditions: Mapping[str, Condition],
+    read: Callable[[str], Stimulus],
     tokens: Sequence[Token],
     renderer: Renderer,
     words: Sequence[str],
     *,
     seed: int,
 ) -> dict[str, Floats]:
-    """Weigh each stimulus against examples that come from other utterances than its own.
+    """Weigh each stimulus's picture against examples that come from other utterances than its own.
 
     Parameters
     ----------
     manifest : DataFrame
         As `read_manifest` gives it.
-    read_frames : callable
-        Gives the frames of a ``stim_file``.
+    conditions : mapping of str to Condition
+        By their names in the manifest.
+    read : callable
+        Gives the `Stimulus` of a ``stim_file``.
     tokens : sequence of Token
         The talker's tokens of the `words`. A random thousand of them are remembered.
     renderer : Renderer
-        Shows them as original stimuli.
+        Shows them.
     words : sequence of str
         The vocabulary.
     seed : int
@@ -127,27 +134,40 @@ def weigh_stimuli(
     Returns
     -------
     dict of str to ndarray
-        For each ``stim_file``, the (n_positions, n_words) evidence.
+        For each ``stim_file``, the (n_positions, n_words) evidence. With no picture it is zero.
     """
     remembered = stream(seed, "simulated memory").permutation(len(tokens))[:_MOST_KNOWN]
-    examples = [_remember(tokens[number], renderer) for number in remembered]
+    rows = manifest.assign(
+        look=[conditions[name].but(snr=None).name for name in manifest["condition"]],
+        familiar=[_familiar(conditions[name]).name for name in manifest["condition"]],
+        fold=pd.factorize(manifest["item"])[0] % _FOLDS,
+    )
+    evidence: dict[tuple[str, str], Floats] = {}
+    for _, alike in rows.drop_duplicates(["look", "item"]).groupby("familiar"):
+        familiar = _familiar(conditions[alike["condition"].iloc[0]])
+        examples = [_remember(tokens[number], renderer, familiar) for number in remembered]
+        key_of, folds = {}, []
+        for _, held_out in alike.groupby("fold"):
+            test = []
+            for row in held_out.itertuples():
+                frames = np.asarray(grey_take(read(row.stim_file)).frames)
+                seen = [glimpse(frames[start:stop]) for start, stop in json.loads(row.word_frames)]
+                test.append(Question(np.array(seen), frozenset(json.loads(row.utterances))))
+                key_of[test[-1]] = (row.look, row.item)
+            folds.append(make_fold(examples, test))
+        [answers] = hold_out({"simulated": LinearReadout}, folds, [words]).values()
+        for question, own in answers.items():
+            evidence[key_of[question]] = np.zeros_like(own) if familiar.picture == "none" else own
+    return {row.stim_file: evidence[row.look, row.item] for row in rows.itertuples()}
 
-    file_of, folds = {}, []
-    item_numbers, _ = pd.factorize(manifest["item"])
-    for _, rows in manifest.groupby(item_numbers % _FOLDS):
-        test = []
-        for row in rows.itertuples():
-            frames = read_frames(row.stim_file)
-            seen = [glimpse(frames[start:stop]) for start, stop in json.loads(row.word_frames)]
-            test.append(Question(np.array(seen), frozenset(json.loads(row.utterances))))
-            file_of[test[-1]] = row.stim_file
-        folds.append(make_fold(examples, test))
 
-    [answers] = hold_out({"simulated": LinearReadout}, folds, [words]).values()
-    return {file_of[question]: evidence for question, evidence in answers.items()}
+def _familiar(condition: Condition) -> Condition:
+    """Return the kind of picture that a condition degrades, which is what an observer knows."""
+    picture = "original" if condition.picture in ("pca", "still") else condition.picture
+    return Condition.of(picture=picture, region=condition.region)
 
 
-def _remember(token: Token, renderer: Renderer) -> KnownWord:
-    shown = renderer.render([token], Condition())
-    seen = glimpse(shown.frames[shown.word_frames[0]])
+def _remember(token: Token, renderer: Renderer, condition: Condition) -> KnownWord:
+    shown = renderer.render([token], condition)
+    seen = glimpse(np.asarray(grey_take(shown).frames)[shown.word_frames[0]])
     return KnownWord(token.word.text, seen, frozenset([token.utterance]))

@@ -1,17 +1,17 @@
 """What machines learn from in a study: items that are rendered and spliced as its stimuli are."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenlips.arrays import Floats32
 from eigenlips.conditions import Condition
-from eigenlips.corpus.clips import Word
-from eigenlips.recognition.lipreader.takes import Take
+from eigenlips.corpus.clips import Token, Word
 from eigenlips.stimuli.design.pool import Piece
 from eigenlips.stimuli.rendering import Rendered, Renderer
+from eigenlips.stimuli.videos import Stimulus
 
 
 @dataclass(frozen=True)
@@ -42,64 +42,111 @@ class TrainingItem:
         return [token.word.text for piece in self.pieces for token in piece]
 
 
-@dataclass(frozen=True)
-class RenderedItems(Sequence[Take]):
-    """Training items as takes, each made when it is asked for.
-
-    Every fold splices the pieces differently. This way only the folds at work take up memory.
+@dataclass(frozen=True, eq=False, repr=False)
+class Example:
+    """A stimulus with its labels, as an observer's ``fit`` gets them.
 
     Attributes
     ----------
-    items : sequence of TrainingItem
-        What to show.
-    render : callable
-        Gives the `Take` of one piece.
+    stimulus : Stimulus
+        Made as the study's own are: ``frames``, ``fps``, ``sound`` and ``sample_rate``.
+    answer : tuple of str
+        The right word for each position. A spliced example may be short of words.
+    words : tuple of Word
+        All that is said, with ``text``, ``start`` and ``end`` in seconds from the stimulus's
+        start. In a whole sentence that includes the words between those of the `answer`.
+    utterances : frozenset of str
+        The names of the utterances that it was made from.
+    contours : ndarray, shape (n_frames, n_points, 2), optional
+        The tracked lips within the words, and NaN elsewhere. Only ``lucey`` gets them.
     """
 
-    items: Sequence[TrainingItem]
-    render: Callable[[Piece], Take]
+    stimulus: Stimulus
+    answer: tuple[str, ...]
+    words: tuple[Word, ...]
+    utterances: frozenset[str]
+    contours: Floats32 | None = None
 
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __getitem__(self, number: Any) -> Any:
-        return Take.join([self.render(piece) for piece in self.items[number].pieces])
+    def __repr__(self) -> str:
+        return f"<Example of {' '.join(self.answer)!r}: {self.stimulus!r}>"
 
 
-def render_piece(
-    renderer: Renderer, condition: Condition, contours: Mapping[str, Floats32], piece: Piece
-) -> Take:
-    """Show a piece as a stimulus would, with the labels to learn from.
+class Lesson(NamedTuple):
+    """An example that is yet to be rendered, so that only the folds at work take up memory.
 
-    Parameters
+    Attributes
     ----------
-    renderer : Renderer
-        Decides the coder, the rate and the holds.
+    item : TrainingItem
     condition : Condition
-        How it is to look.
-    contours : mapping of str to ndarray
-        The tracked lips of each clip, as `track_clips` gives them. It may be empty.
-    piece : tuple of Token
-        A whole utterance's tokens, or a single token.
-
-    Returns
-    -------
-    Take
+        How it is to look and sound.
+    renderer : Renderer
+    spare : bool
+        Whether it is for finding how far a model can be trusted, and not for training it.
     """
-    shown = renderer.render(piece, condition)
-    words = tuple(
-        Word(token.word.text, span.start / shown.fps, span.stop / shown.fps)
-        for token, span in zip(piece, shown.word_frames, strict=True)
+
+    item: TrainingItem
+    condition: Condition
+    renderer: Renderer
+    spare: bool = False
+
+    @property
+    def utterances(self) -> frozenset[str]:
+        """The names of the utterances that it is made from."""
+        return self.item.utterances
+
+    def render(self, contours: Mapping[str, Floats32] | None = None, *, draw: int = 1) -> Example:
+        """Make the item as a stimulus is made, with the labels to learn from.
+
+        Parameters
+        ----------
+        contours : mapping of str to ndarray, optional
+            The tracked lips of each clip, as `track_clips` gives them.
+        draw : int
+            Which stretch of noise it gets. The stimuli have 0.
+
+        Returns
+        -------
+        Example
+        """
+        tokens = [token for piece in self.item.pieces for token in piece]
+        shown = self.renderer.render(tokens, self.condition, draw=draw)
+        return Example(
+            Stimulus(shown.frames, shown.fps, shown.sound, shown.sample_rate),
+            tuple(self.item.words),
+            _shown_words(tokens, shown),
+            self.utterances,
+            _shown_contours(tokens, shown, contours) if contours else None,
+        )
+
+
+def _shown_words(tokens: Sequence[Token], shown: Rendered) -> tuple[Word, ...]:
+    """Put the words on the stimulus's clock. One excerpt may hold others among the tokens."""
+    lags = [
+        span.start / shown.fps - token.span.start / token.clip.fps
+        for token, span in zip(tokens, shown.word_frames, strict=True)
+    ]
+    said = [(token.word, lag) for token, lag in zip(tokens, lags, strict=True)]
+    clip, span = shown.excerpts[0]
+    if len(shown.excerpts) == 1 and span != tokens[0].span:
+        start, end = span.start / clip.fps, span.stop / clip.fps
+        asked = {token.word for token in tokens}
+        others = (w for w in clip.words if w not in asked and start < (w.start + w.end) / 2 < end)
+        said += [(word, lags[0]) for word in others]
+    words = (
+        Word(word.text, max(0, word.start + lag), min(shown.seconds, word.end + lag))
+        for word, lag in said
     )
-    lips = _shown_contours(piece, shown, contours[piece[0].clip.name]) if contours else None
-    return Take(shown.frames, shown.fps, words, lips, frozenset([piece[0].utterance]))
+    return tuple(sorted(words, key=lambda word: word.start))
 
 
-def _shown_contours(piece: Piece, shown: Rendered, clip_contours: Floats32) -> Floats32:
+def _shown_contours(
+    tokens: Sequence[Token], shown: Rendered, contours: Mapping[str, Floats32]
+) -> Floats32:
     """Give each shown frame of a word the contour at its middle instant, and other frames NaN."""
-    lips = np.full((len(shown.frames), *clip_contours.shape[1:]), np.nan, np.float32)
-    for token, span in zip(piece, shown.word_frames, strict=True):
-        tracked = clip_contours[token.span]
+    points = contours[tokens[0].clip.name].shape[1:]
+    lips = np.full((len(shown.frames), *points), np.nan, np.float32)
+    for token, span in zip(tokens, shown.word_frames, strict=True):
+        tracked = contours[token.clip.name][token.span]
         n_shown = span.stop - span.start
         recorded = (np.arange(n_shown) + 0.5) * len(tracked) / n_shown
         lips[span] = tracked[recorded.astype(int)]

@@ -7,6 +7,7 @@ from typing import Any
 
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
+from eigenlips.study.pipeline.revisions import machines_differ
 from eigenlips.study.records.conflicts import other_tables
 from eigenlips.study.settings import Settings
 from eigenlips.study.sound_inputs import sound_inputs
@@ -27,6 +28,10 @@ class Step:
     makes: Callable[[Study], list[Path]]
     uses: tuple[str, ...] = ()
     """The steps whose results it takes if they are up to date, and leaves out otherwise."""
+    method: int = 1
+    """Raised when the same inputs may give another result than they did."""
+    differs: Callable[[Study], bool] = lambda study: True
+    """Whether an earlier method's result, which is as that left it, may be such a one."""
 
 
 def _tables(*names: str) -> Callable[[Settings], dict[str, Any]]:
@@ -70,7 +75,9 @@ STEPS = {
     "simulate": Step(
         "eigenlips.study.steps.simulation:simulate_study",
         needs=("import", "code", "stimuli"),
-        settings=_tables("seed"),
+        settings=lambda s: s.model_dump(
+            mode="json", include={"seed": True, "sitting": {"adaptive"}}
+        ),
         reads=lambda s: [s.manifest],
         makes=lambda s: [s.simulated_trials],
     ),
@@ -80,6 +87,8 @@ STEPS = {
         settings=_tables("seed", "machine"),
         reads=lambda s: [s.clip_index, s.coder_index, s.manifest],
         makes=lambda s: [s.machine_trials],
+        method=2,
+        differs=machines_differ,
     ),
     "analyze": Step(
         "eigenlips.study.steps.results:write_study_results",
@@ -89,6 +98,8 @@ STEPS = {
             s.coder_index,
             s.manifest,
             s.machine_trials,
+            s.added_machines,
+            s.root / "participants.tsv",
             s.simulated_trials,
             *s.response_files(),
             *other_tables(s),

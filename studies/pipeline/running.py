@@ -98,15 +98,20 @@ def run_step(
     if name in (*SEEN, "analyze"):
         _mention_unused_recordings(study, absent=name == "import")
     with locked(study):
-        _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
-        if "code" in (*STEPS[name].needs, name):
-            note_added_conditions(study)
-        for need in STEPS[name].needs:
-            if why_outdated(study, need):
-                report(f"{need}: {_run(study, need)}")
+        update_needs(study, name, report)
         if options or why_outdated(study, name):
             return _run(study, name, **options)
         return f"Up to date. {load_stamp(study, name).summary}"
+
+
+def update_needs(study: Study, name: str, report: Report) -> None:
+    """Run the out-of-date steps that one needs, in a study that is locked."""
+    _refuse_changes_after_sittings(study, (*STEPS[name].needs, name))
+    if "code" in (*STEPS[name].needs, name):
+        note_added_conditions(study)
+    for need in STEPS[name].needs:
+        if why_outdated(study, need):
+            report(f"{need}: {_run(study, need)}")
 
 
 @contextmanager
@@ -215,7 +220,6 @@ def _run(study: Study, name: str, **options: object) -> str:
         read = listings.take(study.root, step.reads(study), read) | read
     made = listings.take(study.root, step.makes(study), old.made)
     made = {file: state for file, state in made.items() if EDITED not in file}  # the user's
-    save_stamp(
-        study, name, Stamp(True, summary, current_settings(study, name), recordings, read, made)
-    )
+    settings = current_settings(study, name)
+    save_stamp(study, name, Stamp(True, summary, settings, recordings, read, made, step.method))
     return summary

@@ -35,6 +35,7 @@ class Stamp:
     recordings: Listing = field(default_factory=dict)
     read: Listing = field(default_factory=dict)
     made: Listing = field(default_factory=dict)
+    method: int = 1
 
 
 _STAMP = TypeAdapter(Stamp)
@@ -178,6 +179,8 @@ def _compare(study: Study, name: str, known: Known) -> str | None:
     made = {n: file for n, file in stamp.made.items() if not (frozen and n.startswith("results/"))}
     if lost := listings.difference(study.root, step.makes(study), made, new=False):
         return lost
+    if stamp.method < step.method and step.differs(study):
+        return "this version of eigenlips does it differently"
     if frozen:
         return None
     if name == "import" and (change := changed_recordings(study, stamp)):

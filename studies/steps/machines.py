@@ -1,84 +1,91 @@
-"""The `recognize` step: machines answer the stimuli, from the files' pixels alone."""
+"""The `recognize` step: machines answer the stimuli, from the files alone."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
-import numpy as np
 import pandas as pd
 
-from eigenlips import parallel
 from eigenlips.arrays import Floats32
+from eigenlips.conditions import Condition, as_condition
 from eigenlips.errors import InputError
 from eigenlips.files import inside
-from eigenlips.recognition.lipreader.takes import Take
-from eigenlips.recognition.observers.holdout import NewObserver
-from eigenlips.recognition.observers.machines import PresetObserver, answer_manifest
+from eigenlips.recognition.observers.machines import Answers, Examination, answer_with_presets
 from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import read_manifest
-from eigenlips.stimuli.videos import read_stimulus
+from eigenlips.stimuli.videos import Stimulus, read_stimulus
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.coders import gather_pool, load_coders
 from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.stimuli import make_renderer
-from eigenlips.tables import write_table
+from eigenlips.tables import TRIAL_COLUMNS, write_table
 
 
 def recognize_study(study: Study) -> str:
     """Have each preset answer every stimulus, write their trial table, and sum it up."""
-    presets = study.settings.machine.presets
-    observers: dict[str, NewObserver] = {name: partial(PresetObserver, name) for name in presets}
-    trials = machine_trials(study, observers, contours="lucey" in presets)
-    write_table(study.machine_trials, trials)
-    return _summary(trials)
-
-
-def machine_trials(
-    study: Study, observers: Mapping[str, NewObserver], *, contours: bool = False
-) -> pd.DataFrame:
-    """Have any observers answer a study's stimuli, under its ``[machine]`` settings.
-
-    Parameters
-    ----------
-    study : Study
-        With its stimuli up to date. No trial table is written.
-    observers : mapping of str to callable
-        For each name, what makes an `Observer`. Its examples and stimuli are each a `Take`.
-    contours : bool
-        Whether the examples are to have tracked lips.
-
-    Returns
-    -------
-    DataFrame
-        A trial table.
-    """
-    settings = study.settings
-    manifest = read_manifest(study.manifest).drop_duplicates(["condition", "item"])
-    files = manifest["stim_file"].tolist()
-    takes = parallel.each(partial(_read_take, study), files, threads=True)
-    stimuli = dict(zip(files, takes, strict=True))
-
-    pool, coders = gather_pool(study), load_coders(study)
-    material = TrainingMaterial(
-        pool,
-        settings.stimuli.length,
-        make_renderer(study, pool, coders),
-        coder_settings=settings.coder,
-        coder_training=coders.train,
-        contours=_track(study, pool) if contours else {},
-    )
+    examination = examine(study)
+    lucey = "lucey" in study.settings.machine.presets
+    contours = _track(study, examination.material.pool) if lucey else {}
     try:
-        return answer_manifest(
-            observers, manifest, stimuli, material, settings.machine, seed=settings.seed
-        )
+        answers = answer_with_presets(examination, partial(read_file, study), contours)
     except InputError as error:
         raise InputError(f"{study.file}: {error}") from None
+    trials = trial_table(examination, answers)
+    write_table(study.machine_trials, trials)
+    return summarise(trials)
 
 
-def _read_take(study: Study, file: str) -> Take:
-    frames, fps = read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
-    frames.flags.writeable = False  # every observer gets this same array
-    return Take(frames, fps)
+def examine(study: Study) -> Examination:
+    """Return a study's stimuli, which must be up to date, with all that machines learn from."""
+    settings = study.settings
+    manifest = read_manifest(study.manifest).drop_duplicates(["condition", "item"])
+    conditions = conditions_of(study, manifest)
+    pool, coders = gather_pool(study), load_coders(study)
+    renderer = make_renderer(study, pool, coders)
+    if renderer.mixer:
+        without_sound = renderer.mixer.speech.left_out
+        pool = replace(pool, pieces=pool.pieces | {name: [] for name in without_sound})
+    material = TrainingMaterial(pool, renderer, settings.coder, coders.train)
+    return Examination(
+        manifest, conditions, material, settings.response_set, settings.machine, settings.seed
+    )
+
+
+def conditions_of(study: Study, manifest: pd.DataFrame) -> dict[str, Condition]:
+    """Return the condition that each name in a manifest stands for."""
+    versions = study.settings.stimuli.versions
+    return {name: as_condition(name, versions) for name in manifest["condition"].unique()}
+
+
+def read_file(study: Study, file: str) -> Stimulus:
+    """Read the stimulus that the manifest calls `file`."""
+    return read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
+
+
+def trial_table(examination: Examination, answers: Answers) -> pd.DataFrame:
+    """Return the machines' trials, with each one's name as the ``subject``."""
+    manifest = examination.manifest.sort_values(["condition", "item"])
+    tables = []
+    for name, said in answers.items():
+        responses = [" ".join(said[file]) for file in manifest["stim_file"]]
+        tables.append(manifest.assign(subject=name, observer="machine", response=responses))
+    return pd.concat(tables)[[*TRIAL_COLUMNS, "stim_file", "talker", "synthetic"]]
+
+
+def summarise(trials: pd.DataFrame) -> str:
+    """Return a line with each machine's score."""
+    scores = []
+    for subject, own in trials.groupby("subject"):
+        right = [
+            word in response.split()[position : position + 1]
+            for target, response in zip(own["target"], own["response"], strict=True)
+            for position, word in enumerate(target.split())
+        ]
+        scores.append(f"{subject} {fmean(right):.1%}")
+    n_stimuli = trials["stim_file"].nunique()
+    talker = " of a synthetic talker" if trials["synthetic"].any() else ""
+    return f"Machines answered {n_stimuli} stimuli{talker}. Words right: {', '.join(scores)}."
 
 
 def _track(study: Study, pool: Pool) -> dict[str, Floats32]:
@@ -88,13 +95,3 @@ def _track(study: Study, pool: Pool) -> dict[str, Floats32]:
     clips = dict.fromkeys(token.clip for token in tokens)
     check_sources(study, clips)
     return track_clips(clips, study.contours, tokens=tokens)
-
-
-def _summary(trials: pd.DataFrame) -> str:
-    scores = []
-    for subject, own in trials.groupby("subject"):
-        said, meant = " ".join(own["response"]).split(), " ".join(own["target"]).split()
-        scores.append(f"{subject} {np.mean(np.array(said) == np.array(meant)):.1%}")
-    n_stimuli = trials["stim_file"].nunique()
-    talker = " of a synthetic talker" if trials["synthetic"].any() else ""
-    return f"Machines answered {n_stimuli} stimuli{talker}. Words right: {', '.join(scores)}."

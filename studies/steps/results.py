@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from eigenlips.analysis.trials.options import implied_options
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
+from eigenlips.recognition.settings import Preset
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import locked, run_step
@@ -27,6 +28,7 @@ from eigenlips.study.records.corrections import check_corrections, correct
 from eigenlips.study.records.responses import read_responses
 from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.records.subjects import id_key
+from eigenlips.study.steps.added_machines import added_trials
 from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
 from eigenlips.study.steps.outside_trials import ADDED, read_outside_trials
@@ -174,6 +176,9 @@ def study_trials(
             tables.append(correct(table, study.settings.corrections))
         if note:
             notes.append(note)
+    added, added_notes = added_trials(study, manifest)
+    tables += [correct(table, study.settings.corrections) for table in added]
+    notes += added_notes
     if outside:
         tables.append(read_outside_trials(study, outside, tables, options))
         names = listed(Path(table).name for table in outside)
@@ -266,6 +271,8 @@ def _stand_ins(
     # This is a copy without derivatives, or without their stamps. The last results have the trials.
     source = path if path.exists() else study.results / "trials.csv"
     answers = _earlier_answers(source, observer)
+    if step == "recognize" and study.added_machines.exists():  # they have tables of their own
+        answers = answers[answers["subject"].str.removesuffix("-matched").isin(get_args(Preset))]
     if answers.empty:
         return None, None
     if was_run_here:

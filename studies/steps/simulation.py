@@ -2,20 +2,17 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from eigenlips import parallel
-from eigenlips.arrays import Floats
 from eigenlips.corpus import find_utterances
 from eigenlips.errors import InputError
-from eigenlips.experiments.observers import simulate_sittings
-from eigenlips.files import inside
+from eigenlips.experiments.observers import perceive, simulate_sittings
 from eigenlips.recognition.observers.readout import weigh_stimuli
-from eigenlips.stimuli import read_manifest, read_stimulus
+from eigenlips.stimuli import read_manifest
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.importing import load_clips
+from eigenlips.study.steps.machines import conditions_of, read_file
 from eigenlips.study.steps.stimuli import load_renderer
 from eigenlips.tables import write_table
 
@@ -28,25 +25,21 @@ def simulate_study(study: Study, subjects: int = 10) -> str:
         raise InputError(f"subjects must be 1 or more, but is {subjects}.")
     manifest = read_manifest(study.manifest)
     settings = study.settings
+    conditions = conditions_of(study, manifest)
+    words, seed = settings.vocabulary.words, settings.seed
+    tokens = [token for said in find_utterances(load_clips(study)) for token in said.tokens(words)]
+    read, renderer = partial(read_file, study), load_renderer(study)
+    seen = weigh_stimuli(manifest, conditions, read, tokens, renderer, words, seed=seed)
     work = partial(
         simulate_sittings,
         manifest=manifest,
-        evidence=_evidence(study, manifest),
-        words=settings.vocabulary.words,
+        percepts=perceive(manifest, conditions, seen, words, seed=seed),
+        words=words,
+        answers=settings.response_set,
         settings=settings.sitting,
-        seed=settings.seed,
+        seed=seed,
     )
     batches = [range(subjects)[start : start + _BATCH] for start in range(0, subjects, _BATCH)]
     table = pd.concat(parallel.each(work, batches, title="Simulating observers"))
     write_table(study.simulated_trials, table)
     return f"{subjects} simulated observers answered {len(table)} trials."
-
-
-def _evidence(study: Study, manifest: pd.DataFrame) -> dict[str, Floats]:
-    def read_frames(file: str) -> NDArray[np.uint8]:
-        frames, _ = read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
-        return frames
-
-    words, seed = study.settings.vocabulary.words, study.settings.seed
-    tokens = [token for said in find_utterances(load_clips(study)) for token in said.tokens(words)]
-    return weigh_stimuli(manifest, read_frames, tokens, load_renderer(study), words, seed=seed)

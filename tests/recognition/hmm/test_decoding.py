@@ -64,3 +64,19 @@ def test_too_few_frames_and_unknown_words_are_named(models):
         Decoder(models, Grammar.slots(["a", "b"])).decode(np.zeros((3, 1)))
     with pytest.raises(InputError, match="no model of 'd'"):
         Decoder(models, Grammar.slots(["d"]))
+
+
+def test_an_arcs_score_is_that_of_the_best_sentence_that_is_forced_through_it():
+    rng = np.random.default_rng(0)
+    words = ["a", "b", "c", "sil"]
+    models = fit_word_models([rng.normal(size=(12, 2)) for _ in words], words, n_states=3)
+    densities = models.log_densities(rng.normal(size=(30, 2)))
+    slots = [["a", "b"], ["a", "b", "c"], ["b", "c"]]
+    scores = Decoder(models, Grammar.slots(slots, silence="sil")).arc_scores(densities)
+    forced = [
+        Grammar.slots([*slots[:place], word, *slots[place + 1 :]], silence="sil")
+        for place, slot in enumerate(slots)
+        for word in slot
+    ]
+    expected = [Decoder(models, grammar).search(densities).score for grammar in forced]
+    np.testing.assert_allclose(scores[: len(forced)], expected)

@@ -90,11 +90,3 @@ def test_stored_parts_that_do_not_fit_are_refused(recogniser, name, change):
     assert storage.from_arrays(arrays).words == recogniser.words
     with pytest.raises(ValueError):
         storage.from_arrays(arrays | {name: change(arrays[name])})
-
-
-def test_joined_takes_keep_their_words_on_their_own_frames():
-    takes = [replace(mouthing([w], 0), utterances=frozenset([w])) for w in ("open", "purse")]
-    joined = Take.join(takes)
-    assert joined.utterances == {"open", "purse"}
-    for take, word in zip(takes, joined.words, strict=True):
-        np.testing.assert_array_equal(joined.cut(word).frames, take.cut(take.words[0]).frames)

@@ -32,7 +32,8 @@ def checksums(folder):
 def begin_a_sitting(study):
     events = study.root / "sub-01/beh/sub-01_task-digits_events.tsv"
     events.parent.mkdir(parents=True)
-    events.touch()
+    shown = study.load_manifest()[["stim_file", "target"]][:1]
+    shown.assign(response=shown["target"]).to_csv(events, sep="\t", index=False)
 
 
 def test_a_study_that_is_copied_elsewhere_is_still_up_to_date(cli, demo_study, tmp_path):

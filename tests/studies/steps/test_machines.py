@@ -1,19 +1,25 @@
 import json
+import re
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from eigenlips import listings
 from eigenlips.corpus import find_utterances
 from eigenlips.errors import InputError
 from eigenlips.parallel import workers
-from eigenlips.recognition.observers.machines import PresetObserver
+from eigenlips.recognition import Recogniser, Take
+from eigenlips.recognition.observers.senses import _labelled_take
+from eigenlips.recognition.observers.user_models import UserModel, answer_with_model
 from eigenlips.stimuli import read_stimulus
-from eigenlips.study import init, load_clips, run_step
+from eigenlips.study import Study, add_machine, init, load_clips, run_step, status
+from eigenlips.study.pipeline.stamps import current_settings, load_stamp, save_stamp
 from eigenlips.study.steps.coders import code_study
-from eigenlips.study.steps.machines import machine_trials, recognize_study
+from eigenlips.study.steps.machines import examine, read_file, recognize_study, trial_table
 
 
 def trials(study):
@@ -25,7 +31,9 @@ def scored(table):
     return table.assign(right=[np.mean(np.equal(*pair)) for pair in pairs])
 
 
-def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, coder=None, **stimuli):
+def small_study(
+    folder, demo_study, *, talkers=("",), n=40, machine=None, coder=None, vocabulary=None, **stimuli
+):
     for number, video in enumerate(sorted(demo_study.recordings.glob("*.mp4"))[:n]):
         home = folder / "videos" / talkers[number // 10 % len(talkers)]
         home.mkdir(parents=True, exist_ok=True)
@@ -34,10 +42,25 @@ def small_study(folder, demo_study, *, talkers=("",), n=40, machine=None, coder=
     machine = {"presets": ["best"], "folds": 2} | (machine or {})
     stimuli = {"conditions": ["original"], "items_per_condition": 8, "practice_items": 0} | stimuli
     study = init(
-        folder / "study", folder / "videos", coder=coder or {}, machine=machine, stimuli=stimuli
+        folder / "study",
+        folder / "videos",
+        coder=coder or {},
+        vocabulary=vocabulary or {},
+        machine=machine,
+        stimuli=stimuli,
     )
     run_step(study, "stimuli")
     return study
+
+
+def answers_of(study, model, matched=False):
+    """As `add_machine` gets them, but of the study as a test has left it."""
+    examination, read = examine(study), partial(read_file, study)
+    vocabulary = study.settings.vocabulary
+    answers = answer_with_model(
+        examination, read, UserModel(model), vocabulary, name="model", matched=matched
+    )
+    return trial_table(examination, answers)
 
 
 def spy_on(study):
@@ -50,15 +73,14 @@ def spy_on(study):
             given.append((examples, self.stimuli))
 
         def respond(self, stimulus, choices):
-            assert choices == [study.settings.vocabulary.words] * study.settings.stimuli.length
-            assert not (stimulus.words or stimulus.utterances or stimulus.contours)
+            assert choices == list(map(list, study.settings.response_set.choices))
+            assert set(vars(stimulus)) == {"frames", "fps", "sound", "sample_rate"}
             self.stimuli.append(row_of[stimulus.frames.tobytes()])
-            return ["one"] * len(choices)
+            return [words[0] for words in choices]
 
     rows = pd.read_csv(study.manifest, dtype=str).itertuples()
     row_of = {read_stimulus(study.stimuli / row.stim_file)[0].tobytes(): row for row in rows}
-    with workers(1):
-        machine_trials(study, {"spy": Spy})
+    answers_of(study, Spy, matched=True)
     return given
 
 
@@ -89,23 +111,27 @@ def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(tmp_pa
     manifest.to_csv(study.manifest, index=False)
     from_every_fold = {}
 
-    class Misled(PresetObserver):
-        def fit(self, examples):
-            mislabelled = {}
-            for take in examples:
-                [name] = take.utterances
-                words = zip(take.words, false[name], strict=True)
-                mislabelled[name] = replace(take, words=tuple(replace(w, text=t) for w, t in words))
-            from_every_fold.update(mislabelled)
-            super().fit(list(mislabelled.values()))
+    def mislabelled(example):
+        [name] = example.utterances
+        words = tuple(replace(w, text=t) for w, t in zip(example.words, false[name], strict=True))
+        return Take(example.stimulus.frames, example.stimulus.fps, words)
 
-    class Cheat(PresetObserver):
+    class Misled:
         def fit(self, examples):
-            super().fit(list(from_every_fold.values()))
+            takes = {example.utterances: mislabelled(example) for example in examples}
+            from_every_fold.update(takes)
+            self.recogniser = Recogniser.fit(list(takes.values()), isolated=False)
 
-    honest = scored(machine_trials(study, {"misled": lambda: Misled("best")}))
-    assert honest["right"].mean() < 0.2  # chance is 0.1, with a standard error of 0.03
-    assert scored(machine_trials(study, {"cheat": lambda: Cheat("best")}))["right"].mean() > 0.35
+        def respond(self, stimulus, choices):
+            [words] = self.recogniser.read([Take(stimulus.frames, stimulus.fps)], choices)
+            return [word.text for word in words]
+
+    class Cheat(Misled):
+        def fit(self, examples):
+            self.recogniser = Recogniser.fit(list(from_every_fold.values()), isolated=False)
+
+    assert scored(answers_of(study, Misled))["right"].mean() < 0.2  # chance is 0.1, SE 0.03
+    assert scored(answers_of(study, Cheat))["right"].mean() > 0.35
 
 
 @pytest.mark.parametrize("talkers", ["pooled", "separate", "unseen"])
@@ -117,10 +143,10 @@ def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(tmp_path, demo_stud
     answered = [row.stim_file for _, rows in given for row in rows]
     assert sorted(answered) == sorted(pd.read_csv(study.manifest)["stim_file"])
     for examples, rows in given:
-        trained_on = {name for take in examples for name in take.utterances}
+        trained_on = {name for example in examples for name in example.utterances}
         assert not trained_on & {name for row in rows for name in json.loads(row.utterances)}
         shown = [read_stimulus(study.stimuli / row.stim_file)[0] for row in rows]
-        learned = {frame.tobytes() for take in examples for frame in take.frames}
+        learned = {frame.tobytes() for example in examples for frame in example.stimulus.frames}
         assert not learned & {frame.tobytes() for frames in shown for frame in frames}
         own = {row.talker for row in rows}
         expected = {"pooled": {"a", "b"}, "separate": own, "unseen": {"a", "b"} - own}[talkers]
@@ -135,9 +161,9 @@ def test_other_items_sizes_and_rates_are_read_from_pixels_alone(tmp_path, demo_s
         tmp_path, demo_study, items=items, conditions=conditions, assignment="same", machine=machine
     )
     trained_on = {
-        (take.frames.shape[2], take.fps, row.condition)
+        (example.stimulus.frames.shape[2], example.stimulus.fps, row.condition)
         for examples, rows in spy_on(study)
-        for take in examples
+        for example in examples
         for row in rows
     }
     assert trained_on == {(32, 25, name) for name in conditions} | {(16, 12.5, conditions[1])}
@@ -161,7 +187,7 @@ def test_nothing_that_is_learned_depends_on_an_unseen_talker(tmp_path, demo_stud
 
     def learned_before_answering(talker):
         given = [examples for examples, rows in spy_on(study) if rows[0].talker == talker]
-        return [[take.frames.tobytes() for take in examples] for examples in given]
+        return [[example.stimulus.frames.tobytes() for example in examples] for examples in given]
 
     before = {talker: learned_before_answering(talker) for talker in "ab"}
     assert len(before["a"]) == 2  # originals, and five channels
@@ -178,10 +204,128 @@ def test_no_fold_takes_every_token_of_a_word_that_was_said_twice(tmp_path, demo_
     said = [{word.text for word in clip.words} for clip in load_clips(study)]
     twice = {word for word in set().union(*said) if sum(word in own for own in said) > 1}
     for examples, _ in spy_on(study):
-        assert {word.text for take in examples for word in take.words} >= twice
+        assert {word.text for example in examples for word in example.words} >= twice
 
 
 def test_one_talker_cannot_be_unseen(tmp_path, demo_study):
     study = small_study(tmp_path, demo_study, n=20, machine={"talkers": "unseen"})
     with pytest.raises(InputError, match="needs two talkers"):
         recognize_study(study)
+
+
+def test_a_users_copy_of_best_gives_its_very_answers(tmp_path, demo_study):
+    """So it had the same folds, the same examples and the same pixels."""
+
+    class Best:
+        def fit(self, examples):
+            takes = [_labelled_take(example) for example in examples]
+            self.recogniser = Recogniser.fit(takes, isolated=False)
+
+        def respond(self, stimulus, choices):
+            [words] = self.recogniser.read([Take(stimulus.frames, stimulus.fps)], choices)
+            return [word.text for word in words]
+
+    study = small_study(tmp_path, demo_study, conditions=["pca2-test"], items="spliced")
+    recognize_study(study)
+    add_machine(study, Best, name="copy", matched=True)
+    assert trials(study)["right"].mean() < 0.9
+    copied = pd.read_csv(study.added_machines / "copy.csv")
+    assert copied["response"].tolist() == trials(study)["response"].tolist()
+
+
+def test_every_observer_keeps_to_the_slots(tmp_path, demo_study):
+    slots = {"low": ["zero", "one", "two"], "high": ["seven", "eight", "nine"]}
+    study = small_study(
+        tmp_path,
+        demo_study,
+        vocabulary={"slots": slots},
+        machine={"presets": ["best", "lucey"]},
+        conditions=["original", "still"],
+        items="spliced",
+        words_per_item=2,
+        items_per_condition=6,
+    )
+    recognize_study(study)
+    run_step(study, "simulate", subjects=3)
+    table = pd.concat([trials(study), scored(pd.read_csv(study.simulated_trials))])
+    assert all(study.settings.response_set.allows(words.split()) for words in table["response"])
+    assert table.loc[table["condition"] == "original", "right"].mean() > 0.6
+
+
+@pytest.fixture(scope="module")
+def noisy_study(tmp_path_factory, demo_study):
+    cross = [
+        {"picture": ["none", "original"], "snr": [-30, -14, float("inf")]},
+        {"picture": "original", "snr": -14, "offset": 200},
+        {"picture": "original"},
+    ]
+    folder = tmp_path_factory.mktemp("noisy")
+    study = small_study(
+        folder, demo_study, conditions=[], cross=cross, assignment="same", items_per_condition=12
+    )
+    recognize_study(study)
+    return study
+
+
+def test_the_machine_hears_sees_or_both(noisy_study):
+    right = trials(noisy_study).query("subject == 'best'").groupby("condition")["right"].mean()
+    assert right["none-snr-30"] < 0.35 < 0.9 < right["none-quiet"]
+    for level in ("snr-30", "snr-14", "quiet"):
+        better = max(right["original"], right[f"none-{level}"])
+        assert right[f"original-{level}"] > better - 0.06  # two words of 36
+    assert right["original-snr-14-offset200"] > right["original"] - 0.06
+
+
+def test_the_machine_is_not_told_the_level_of_the_noise(noisy_study, tmp_path):
+    study = Study(shutil.copytree(noisy_study.root, tmp_path / "study"))
+    files = study.load_manifest().set_index(["condition", "item"])["stim_file"]
+    for item, file in files["none-quiet"].items():
+        shutil.copy(study.stimuli / file, study.stimuli / files["none-snr-30", item])
+    recognize_study(study)
+    said = trials(study).query("subject == 'best'").set_index(["condition", "item"])["response"]
+    assert said["none-snr-30"].equals(said["none-quiet"])
+
+
+def test_a_users_examples_have_the_studys_sounds_and_simulated_observers_hear(noisy_study):
+    levels = set()
+
+    class Meter:
+        def fit(self, examples):
+            levels.update(
+                round(20 * np.log10(e.stimulus.sound[2000:4000].std() + 1e-5), -1) for e in examples
+            )
+
+        def respond(self, stimulus, choices):
+            return [words[0] for words in choices]
+
+    add_machine(noisy_study, Meter)
+    assert levels == {-30, -100}  # before the speech, in noise and in quiet
+    run_step(noisy_study, "simulate", subjects=10)
+    right = scored(pd.read_csv(noisy_study.simulated_trials)).groupby("condition")["right"].mean()
+    assert right["none-snr-30"] < 0.17 < right["none-snr-14"] < 0.9 < right["none-quiet"]
+    assert right["original-snr-14"] > right["none-snr-14"] + 0.2
+
+
+@pytest.mark.parametrize(("case", "stale"), [("usual", False), ("unseen", True), ("word", True)])
+def test_trials_of_the_first_method_are_stale_where_it_differed(study_copy, case, stale):
+    if case == "unseen":
+        study_copy.file.write_text(
+            re.sub(
+                r'(?s)(\[machine\].*?talkers = )"pooled"',
+                r'\1"unseen"',
+                study_copy.file.read_text(),
+            )
+        )
+    study = Study(study_copy.root)
+    if case == "word":
+        table = pd.read_csv(study.machine_trials)
+        table["response"] = table["response"].str.replace("two", "six")
+        table.to_csv(study.machine_trials, index=False)
+    old = replace(
+        load_stamp(study, "recognize"),
+        method=1,
+        settings=current_settings(study, "recognize"),
+        made=listings.take(study.root, [study.machine_trials], {}),
+    )
+    save_stamp(study, "recognize", old)
+    assert ("does it differently" in status(study).steps["recognize"]) == stale
