@@ -76,6 +76,8 @@ def show(words):
 
 if __name__ == "__main__":
     folder = FOLDER.with_name("grid-noise")
-    study = Study(folder) if folder.exists() else init(folder, DATA / "grid/s1", design="grid-noise")
+    study = (
+        Study(folder) if folder.exists() else init(folder, DATA / "grid/s1", design="grid-noise")
+    )
     run_step(study, "stimuli")
     show(measure(study, lambda number: number % 3 > 0))

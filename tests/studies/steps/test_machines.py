@@ -329,3 +329,22 @@ def test_trials_of_the_first_method_are_stale_where_it_differed(study_copy, case
     )
     save_stamp(study, "recognize", old)
     assert ("does it differently" in status(study).steps["recognize"]) == stale
+
+
+def test_every_kind_of_picture_is_answered_and_read_by_those_who_know_it(tmp_path, demo_study):
+    conditions = ["points-64x48", "original-colour", "original-64x48-face", "still"]
+    study = small_study(
+        tmp_path,
+        demo_study,
+        n=24,
+        machine={"presets": ["best", "lucey"]},
+        conditions=conditions,
+        assignment="same",
+        items_per_condition=6,
+    )
+    recognize_study(study)
+    run_step(study, "simulate", subjects=5)
+    matched = trials(study).query("subject.str.endswith('matched')")
+    for table in (matched, scored(pd.read_csv(study.simulated_trials))):
+        right = table.groupby("condition")["right"].mean()
+        assert right["still"] < 0.25 < right[conditions[:3]].min()
