@@ -58,6 +58,10 @@ def implied_options(settings: AnalysisSettings, vocabulary: Vocabulary) -> dict[
         options["scoring"] = settings.scoring or "keywords"
     if vocabulary.is_as_written:
         options["spellings:target"] = "distinct"
+    if any(word.isdecimal() and len(word) > 1 for word in vocabulary.words):
+        options["numerals"] = "whole"
+    if settings.group_by:
+        options["spellings:group"] = "same"
     return options
 
 

@@ -5,13 +5,16 @@ import re
 import numpy as np
 
 from eigenlips.analysis.trials.cells import MISSING_OR_WORD, Mask, is_empty, missing_values
-from eigenlips.analysis.trials.flags import flag_of, flagged
+from eigenlips.analysis.trials.flags import flag_of, flagged, says
 from eigenlips.analysis.trials.options import COLUMN
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary, fold
 
-# The columns that mark our own rows: those of trials.csv, of an events file, and of a study.
+ADDED = "added_trial"
+"""In a study's trials, the flag of those that came from a further table."""
+
+# The other columns that mark our own rows: those of trials.csv, of an events file, and of people.
 _OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
 _PRACTICE = re.compile(
     r"(prac(t|ti[cs]e)?|warm.?up|übung|familiari[sz]ation)(trials?|block|loop|[0-9]*|[ _-].{,12})",
@@ -40,7 +43,7 @@ def only_trials(rows: Rows, vocabulary: Vocabulary) -> Rows:
 
 def our_rows(rows: Rows) -> Mask:
     """Return the rows that eigenlips wrote: each is a trial, and its words are in their places."""
-    ours = np.zeros(len(rows), bool)
+    ours = says(rows, ADDED, False)
     for column, companion in _OURS:
         if column in rows and companion in rows:
             ours |= rows[column].holds(bool)

@@ -11,15 +11,13 @@ from eigenlips.analysis.trials.answers.words import Speller
 from eigenlips.analysis.trials.cells import Cells, is_empty
 from eigenlips.analysis.trials.names import name_key, stimulus_in
 from eigenlips.analysis.trials.rows import NOTES, Rows
+from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.arrays import Integers
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath
 from eigenlips.study.folder import Study
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited
-
-ADDED = "added_trial"
-"""The flag of such trials in ``trials.csv``."""
 
 _FILE_COLUMNS = ("stimulus", "item", "movie_file", "stim_file")  # the last counts most
 

@@ -14,8 +14,10 @@ from eigenlips.analysis.trials.answers.words import GAP, Speller
 from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.analysis.trials.chance import set_response_set
 from eigenlips.analysis.trials.factors import our_factors
+from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.options import implied_options
 from eigenlips.analysis.trials.rows import NOTES, Rows
+from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.errors import InputError
 from eigenlips.files import StrPath, inside
 from eigenlips.recognition.settings import Preset
@@ -31,7 +33,7 @@ from eigenlips.study.records.subjects import id_key
 from eigenlips.study.steps.added_machines import added_trials
 from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
-from eigenlips.study.steps.outside_trials import ADDED, read_outside_trials
+from eigenlips.study.steps.outside_trials import read_outside_trials
 from eigenlips.tables import read_table
 
 log = logging.getLogger(__name__)
@@ -87,7 +89,9 @@ def update_results(study: Study) -> Results:
 def write_study_results(study: Study, results: Results | None = None) -> str:
     """Replace the study's own results. A caller that has the `results` may give them."""
     results = results or load_results(study)
-    if ADDED not in results.tables["trials"] and _has_added_trials(study.results / "trials.csv"):
+    if not results.tables["trials"][ADDED].any() and _has_added_trials(
+        study.results / "trials.csv"
+    ):
         log.warning(
             "The last results had trials from further tables, and these have none. To add them "
             "again, run `eigenlips analyze STUDY TABLE`."
@@ -97,7 +101,10 @@ def write_study_results(study: Study, results: Results | None = None) -> str:
 
 
 def _has_added_trials(table: Path) -> bool:
-    return table.is_file() and ADDED.encode() in table.read_bytes().partition(b"\n")[0]
+    try:
+        return bool(says(read_table(table, [ADDED]), ADDED, True).any())
+    except (FileNotFoundError, InputError):
+        return False
 
 
 def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Results:
@@ -121,9 +128,8 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
     has_coders = is_current(study, "stimuli")
     if not has_coders:
         notes.append("The coders are missing or out of date, so their variance is not shown.")
-    own = trials[trials[ADDED].isna()] if ADDED in trials else trials
     background = Background(
-        methods=describe_methods(study, manifest, own),
+        methods=describe_methods(study, manifest, trials[~trials[ADDED]]),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
         variance=variance_curve(study) if has_coders else None,
@@ -133,7 +139,8 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
         },
     )
     settings = study.settings
-    ids = {id_key(subject): subject for subject in trials["subject"].unique()}
+    people = trials.loc[~trials["observer"].isin(["simulated", "machine"]), "subject"]
+    ids = {id_key(subject): subject for subject in people.unique()}
     groups = {
         group: tuple(ids.get(id_key(member), member) for member in members)
         for group, members in settings.analysis.groups.items()
@@ -207,6 +214,7 @@ def _described(study: Study, trials: pd.DataFrame, manifest: pd.DataFrame) -> Ro
     """Add what the manifest and the settings say of each trial."""
     settings, stimuli = study.settings, manifest.set_index("stim_file")
     facts = {name: trials["stim_file"].map(stimuli[name]) for name in ("talker", "picture")}
+    facts[ADDED] = trials[ADDED].notna() if ADDED in trials else False
     rows = Rows(trials.assign(**facts, synthetic=manifest["synthetic"].any()))
     rows.options = implied_options(settings.analysis, settings.vocabulary) | rows.options
     for factor, cells in our_factors(rows).items():

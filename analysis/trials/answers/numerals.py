@@ -7,7 +7,9 @@ import pandas as pd
 
 from eigenlips.analysis.trials.answers.words import bare, tokens
 from eigenlips.analysis.trials.cells import Cells, anywhere_in, is_numeral
+from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.rows import Rows
+from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.arrays import Integers
 from eigenlips.vocabulary import Vocabulary, fold
 
@@ -33,7 +35,7 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
     are equally long, and no place has the same digit in all of them, as it has in 101 to 116.
     """
     for column in ("target", "response"):
-        if (dates := rows[column].holds(_DATE.fullmatch)).any():
+        if (dates := rows[column].holds(_DATE.fullmatch) & ~says(rows, ADDED, False)).any():
             raise rows.error(
                 dates,
                 f"has a date for its {column}. A spreadsheet turns digits such as 3-1-7 into a "

@@ -162,6 +162,11 @@ def test_right_or_wrong_alone_is_enough(data, prepared, answered):
     difference = contrast(found.table, "Audiovisual", "Audio-only").difference
     assert difference == pytest.approx(means["Audiovisual"] - means["Audio-only"])
 
+    by_factor = prepared(
+        path, names.replace("--column condition=", "--factor ") + " --column correct=acc"
+    )
+    assert by_factor.scores.trials.equals(found.scores.trials)
+
     names = "--column subject=id --column condition=btype --column correct=r2"
     found = prepared(data / "statistics/verbal-aggression.csv", names)
     assert found.table["words_right"].sum() == (found.table["r2"] == "Y").sum() > 0
