@@ -22,6 +22,7 @@ from eigenlips.stimuli.transforms.scene import Scene
 from eigenlips.stimuli.videos import encode_stimulus
 
 _BATCH = 25  # files a task, unless one item has more
+_MOST_FOR_THREADS = 1000  # files; beyond that, processes repay the second that they take to start
 
 _Job = tuple[Item, list[Showing]]
 """An item with all its showings, which share its decoded frames and sound."""
@@ -70,7 +71,8 @@ def render_set(
     per_batch = max(1, _BATCH // len(showings[0]))
     batches = [jobs[start : start + per_batch] for start in range(0, len(jobs), per_batch)]
     work = partial(_render, renderer, folder)
-    done = parallel.each(work, batches, title="Rendering", threads=True)
+    few = sum(len(showings) for _, showings in jobs) <= _MOST_FOR_THREADS
+    done = parallel.each(work, batches, title="Rendering", threads=few)
     table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
     table = with_factors(table, settings.versions)
     n_tested = len(table) - len(practice_items) * len(for_practice)

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from itertools import chain
 
@@ -66,6 +66,7 @@ def draw_items(
     *,
     seed: int,
     track: str | None = None,
+    unheard: Collection[str] = (),
     warn: bool = True,
 ) -> tuple[list[list[Item]], list[Item]]:
     """Draw the sets of items that the conditions show, and practice items from what is left.
@@ -85,6 +86,8 @@ def draw_items(
         The same seed, pool and settings give the same items.
     track : str, optional
         The factor that adaptive tracks vary.
+    unheard : collection of str
+        The names of utterances whose sound cannot be used. A design with sound does without them.
     warn : bool
         Whether to log where the recordings fall short.
 
@@ -110,6 +113,10 @@ def draw_items(
     practice: list[Item] = []
     for stage in settings.stages:
         layout = lay_out(stage, track)
+        if any(condition.snr is not None for condition in stage.crossed):
+            pool = replace(pool, pieces=pool.pieces | {name: [] for name in unheard})
+            sets = _keep_for_sound(sets, layout, unheard)
+            practice = [] if _has_any(practice, unheard) else practice
         kept = {name: items for name, items in sets.items() if name in layout.sets}
         sets = _grow(pool, test, stage, layout, kept, practice, seed)
         if not practice or _tokens([practice]) & _tokens(sets.values()):
@@ -152,6 +159,18 @@ def _grow(
             with suppress(InputError):
                 return add_to(sets, reserved)
     return add_to({}, [])
+
+
+def _keep_for_sound(sets: _Sets, layout: Layout, unheard: Collection[str]) -> _Sets:
+    """Drop the sets that are to be heard from now on, if an item of theirs cannot be."""
+    names = list(layout.sets)
+    heard = {names[each.item_set] for each in layout.showings if each.condition.snr is not None}
+    lost = {name for name in heard if _has_any(sets.get(name, []), unheard)}
+    return {name: items for name, items in sets.items() if name not in lost}
+
+
+def _has_any(items: list[Item], utterances: Collection[str]) -> bool:
+    return any(token.utterance in utterances for token in _tokens([items]))
 
 
 def _tokens(sets: Iterable[list[Item]]) -> set[Token]:

@@ -47,7 +47,7 @@ def draw_strokes(strokes: Floats, thickness: float, scene: Scene) -> Frames:
     width, height = scene.size
     zoom = max(2, _CANVAS_WIDTH // width)
     canvas_size = np.array([width, height]) * zoom
-    clip_size = np.array(scene.clip.frames.shape[:0:-1])
+    clip_size = np.array(scene.clip.mouth.size)
     placed = (strokes - (clip_size - 1) / 2) * scene.scale * zoom + (canvas_size - 1) / 2
     pixels = max(1, round(thickness * scene.mouth_width * zoom))
 

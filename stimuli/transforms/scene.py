@@ -54,7 +54,7 @@ class Scene:
     @property
     def scale(self) -> float:
         """How many pixels are drawn for each of the clip's, across the mouth's window."""
-        clip_height, clip_width = self.clip.frames.shape[1:]
+        clip_width, clip_height = self.clip.mouth.size
         return float(max(self.size[0] / clip_width, self.size[1] / clip_height))
 
     @property
@@ -62,7 +62,7 @@ class Scene:
         """That of a usual resting mouth, in the pixels that are drawn."""
         if self.condition.region == "face":
             return min(self.size) * _MOUTH_WIDTH / _FACE_WIDTH
-        window = self.scale * self.clip.frames.shape[2]
+        window = self.scale * self.clip.mouth.size[0]
         return float(window * _MOUTH_WIDTH / self.clip.mouth.width)
 
     @property

@@ -112,12 +112,15 @@ def draw_study_items(
 ) -> tuple[list[list[Item]], list[Item]]:
     """Return the study's sets of items, and its practice items."""
     speech = load_speech(study, pool.utterances)
-    if speech:
-        pool = replace(pool, pieces=pool.pieces | {name: [] for name in speech.left_out})
-    settings, track = study.settings, study.settings.sitting.adaptive.factor
     try:
         return draw_items(
-            pool, coders.test, settings.stimuli, seed=settings.seed, track=track, warn=warn
+            pool,
+            coders.test,
+            study.settings.stimuli,
+            seed=study.settings.seed,
+            track=study.settings.sitting.adaptive.factor,
+            unheard=speech.left_out if speech else (),
+            warn=warn,
         )
     except InputError as error:
         raise InputError(f"{study.file}: {error}{tell_left_out(speech)}") from None

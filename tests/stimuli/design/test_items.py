@@ -215,6 +215,18 @@ def test_a_set_that_can_come_from_either_side_makes_room(draw, sentences):
     assert {token.utterance for token in tokens_of(*after[1:])} == test
 
 
+def test_added_sound_does_without_the_unheard_and_leaves_the_silent_items(sentences):
+    clips = sentences(12)
+    silent = StimulusSettings(conditions=["original"], items_per_condition=10)
+    pool = Pool.gather(find_utterances(clips), DIGITS, silent)
+    [before], _ = draw_items(pool, (), silent, seed=1)
+    unheard = {clip.name for clip in clips[::3]}
+    both = StimulusSettings(items_per_condition=10, **grown(["original"], "original-quiet"))
+    [kept, added], practice = draw_items(pool, (), both, seed=1, unheard=unheard)
+    assert kept == before and unheard & {token.utterance for token in tokens_of(before)}
+    assert not unheard & {token.utterance for token in tokens_of(added, practice)}
+
+
 SLOTS = [["blue", "red"], ["a", "b", "c", "d", "one"], ["one", "two"]]
 
 
