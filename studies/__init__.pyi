@@ -27,5 +27,5 @@ from .steps.exporting import export_study as export_study
 from .steps.importing import load_clips as load_clips
 from .steps.results import analyze_study as analyze_study
 from .steps.results import load_results as load_results
-from .steps.results import study_trials as study_trials
 from .steps.stimuli import load_renderer as load_renderer
+from .steps.trials import study_trials as study_trials

@@ -96,8 +96,9 @@ class Settings(Section):
         return corrections.model_copy(update={"targets": targets, "answers": answers})
 
     @model_validator(mode="after")
-    def _conditions_suit_the_coder(self) -> Self:
+    def _conditions_suit_the_other_tables(self) -> Self:
         self.coder.check_conditions(self.stimuli.crossed)
+        self.sitting.adaptive.check_conditions(self.stimuli.crossed)
         return self
 
     @property

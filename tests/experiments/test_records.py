@@ -16,7 +16,7 @@ from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.study import Study, read_responses, subject_progress
 from eigenlips.study.records.events import read_events
-from eigenlips.study.steps.results import study_trials
+from eigenlips.study.steps.trials import study_trials
 
 
 @pytest.fixture

@@ -56,40 +56,29 @@ class Renaming:
         return not self.files or Path(self.files) == path or fnmatch(path.name, self.files)
 
 
-@dataclass(frozen=True)
-class NamePattern:
-    """Takes columns from a file's name, as ``{subject}_*`` does. An empty one takes none."""
+def pattern_columns(pattern: str) -> list[str]:
+    """Return the columns that a pattern such as ``{subject}_*`` takes from a file's name."""
+    return [column_name(name) for name in _FIELD.findall(pattern)]
 
-    text: str
 
-    @property
-    def columns(self) -> list[str]:
-        """The columns that it supplies."""
-        return [column_name(name) for name in _FIELD.findall(self.text)]
-
-    def read(self, path: Path) -> dict[str, str]:
-        """Return those columns' values for a file."""
-        if not self.text:
-            return {}
-        between_fields = _FIELD.split(self.text.removesuffix(path.suffix).replace("\\", "/"))[::2]
-        literals = [re.escape(text).replace(r"\*", "[^/]*") for text in between_fields]
-        expression = "/" + "([^/]+?)".join(literals) + "$"
-        match = re.search(expression, path.absolute().with_suffix("").as_posix())
-        if not match or not self.columns:
-            raise InputError(
-                f"The name of {path} does not fit the pattern {self.text!r}. Write a column as "
-                "{subject}, and * for any other text, as in {subject}_*."
-            )
-        return dict(zip(self.columns, match.groups(), strict=True))
+def read_name(path: Path, pattern: str) -> dict[str, str]:
+    """Return the values of a pattern's columns in a file's name."""
+    between_fields = _FIELD.split(pattern.removesuffix(path.suffix).replace("\\", "/"))[::2]
+    literals = [re.escape(text).replace(r"\*", "[^/]*") for text in between_fields]
+    expression = "/" + "([^/]+?)".join(literals) + "$"
+    match = re.search(expression, path.absolute().with_suffix("").as_posix())
+    if not match or not match.groups():
+        raise InputError(
+            f"The name of {path} does not fit the pattern {pattern!r}. Write a column as "
+            "{subject}, and * for any other text, as in {subject}_*."
+        )
+    return dict(zip(pattern_columns(pattern), match.groups(), strict=True))
 
 
 def required_columns(
     path: Path, renamings: Sequence[Renaming], named: Sequence[str]
 ) -> list[list[str]]:
-    """Return, for each column that a header must have, the names that would do.
-
-    The columns that are `named` come from elsewhere.
-    """
+    """Return the names that would do for each column of a header, unless it is `named`."""
     supplied = {*named, *(one.ours for one in renamings if one.theirs in (*named, "sheet"))}
     if _BIDS_SUBJECT.match(path.name):
         supplied.add("subject")

@@ -10,7 +10,7 @@ from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.cells import as_numbers
 from eigenlips.analysis.trials.factors import our_factors
 from eigenlips.analysis.trials.files.cell_options import explain_flags, name_buttons, rows_where
-from eigenlips.analysis.trials.files.columns import MAPPABLE, NamePattern, Renaming
+from eigenlips.analysis.trials.files.columns import MAPPABLE, Renaming
 from eigenlips.analysis.trials.files.sources import (
     check_copies,
     check_names_differ,
@@ -106,7 +106,7 @@ def read_trials(
     tables = read_sources(
         sources,
         Renaming.parse(columns),
-        NamePattern(name_pattern or ""),
+        name_pattern or "",
         notes,
         chooses_sheets="sheet" in narrowed,
         optional=[*optional, "condition"] if factors else optional,

@@ -9,10 +9,11 @@ import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.files.columns import (
-    NamePattern,
     Renaming,
     as_frame,
     explain_missing,
+    pattern_columns,
+    read_name,
     rename_columns,
     required_columns,
 )
@@ -28,7 +29,7 @@ TableSource: TypeAlias = StrPath | pd.DataFrame
 def read_sources(
     sources: Sequence[TableSource],
     renamings: list[Renaming],
-    pattern: NamePattern,
+    pattern: str,
     notes: list[str],
     *,
     chooses_sheets: bool,
@@ -37,10 +38,11 @@ def read_sources(
     """Return each file's, sheet's or data frame's table, under a name for messages.
 
     `chooses_sheets` says that the user will pick among a workbook's sheets by their names.
+    The `optional` columns may be lacking.
     """
     tables: dict[str, pd.DataFrame] = {}
     unused = list(renamings)
-    supplied = [*pattern.columns, *optional]
+    supplied = [*pattern_columns(pattern), *optional]
     for path, frame in _each_once(sources):
         own = [renaming for renaming in renamings if renaming.applies_to(path)]
         if frame is None:
@@ -49,7 +51,8 @@ def read_sources(
             parts = {str(path): frame.rename(columns=lambda name: column_name(str(name)))}
             notes += frame.attrs.get(NOTES, ())
         for name, part in parts.items():
-            named = pattern.read(path) if frame is None and not _names_observers(part) else {}
+            is_named = pattern and frame is None and not _names_observers(part)
+            named = read_name(path, pattern) if is_named else {}
             used = [renaming for renaming in own if renaming.theirs in (*part.columns, *named)]
             unused = [renaming for renaming in unused if renaming not in used]
             tables[name] = rename_columns(path, part, used, named)
