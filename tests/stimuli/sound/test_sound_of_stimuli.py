@@ -1,6 +1,6 @@
 """Finished files, measured against their recordings with nothing but PyAV and SciPy.
 
-Each frame of a recording has a dot whose place is the frame's number. A stimulus's sound is
+Each frame of a recording has a dot whose place tells the frame's number. A stimulus's sound is
 aligned with the recording's by correlation, and split into speech and noise by regression.
 """
 
@@ -39,6 +39,11 @@ def decibels(samples):
     return 10 * np.log10(np.mean(np.square(samples, dtype=float)))
 
 
+def places(number):
+    """Each recording's dot takes its own path, or they would count as copies of one take."""
+    return np.random.default_rng(number).permutation(WIDTH * HEIGHT // DOT**2)
+
+
 def film(folder, number, fps=25, rate=16_000, late=0.0, fault=None):
     """Record three words, the second 6 dB softer. The sound starts `late` seconds in."""
     rng = np.random.default_rng(number)
@@ -61,12 +66,11 @@ def film(folder, number, fps=25, rate=16_000, late=0.0, fault=None):
         video = container.add_stream("ffv1", Fraction(fps), width=WIDTH, height=HEIGHT)
         if fault != "no track":
             audio = container.add_stream("pcm_f32le", rate, layout="mono")
-        y, x = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
-        mouth = np.where(x**2 + 2 * y**2 < 0.7, 20, 170)
-        texture = (mouth + rng.integers(0, 20, mouth.shape)).astype(np.uint8)
+        stripes = 20 + 150 * (np.arange(HEIGHT)[:, None] // DOT % 2)
+        texture = (stripes + rng.integers(0, 20, (HEIGHT, WIDTH))).astype(np.uint8)
         for frame_number in range(round(seconds * fps)):
             image = texture.copy()
-            row, column = divmod(frame_number, WIDTH // DOT)
+            row, column = divmod(places(number)[frame_number], WIDTH // DOT)
             image[DOT * row :, DOT * column :][:DOT, :DOT] = 255
             container.mux(video.encode(av.VideoFrame.from_ndarray(image, "gray")))
         container.mux(video.encode())
@@ -85,7 +89,7 @@ def make_study(root, cross, *, films=None, **stimuli):
         root / "study",
         root / "films",
         vocabulary={"words": WORDS},
-        mouth={"window": (0, 0, WIDTH, HEIGHT)},
+        mouth={"window": (0, 0, WIDTH, HEIGHT), "accept": ["*"]},  # although it is no mouth
         coder={"channels": 2, "contrast": "none", "resolution": (WIDTH // DOT, HEIGHT // DOT)},
         stimuli={
             "conditions": [],
@@ -148,8 +152,10 @@ def measure(study, row):
         found.under.append(heard)
         found.spans.append(slice(cut.start + shift, cut.stop + shift))
         whole = voice[round(labels.start.min() * rate) : round(labels.end.max() * rate)]
-        level = decibels(gain * whole)
-        found.excerpts.append(SimpleNamespace(shift=shift / rate, fps=source.fps, level=level))
+        level, frame_at = decibels(gain * whole), places(int(name[-2:])).argsort()
+        found.excerpts.append(
+            SimpleNamespace(shift=shift / rate, fps=source.fps, level=level, frame_at=frame_at)
+        )
     found.speech_level = decibels(np.concatenate(found.speech))
     found.noise_level = decibels(np.concatenate([noise[under] for under in found.under]))
     return found
@@ -158,12 +164,12 @@ def measure(study, row):
 def check_synchrony(found, row, offset):
     """Each frame of each word shows the instant of the recording that is heard with it."""
     file = found.file
-    numbers = file.pictures.reshape(len(file.pictures), -1).argmax(axis=1)
+    dots = file.pictures.reshape(len(file.pictures), -1).argmax(axis=1)
     excerpts = found.excerpts * (3 // len(found.excerpts))
     for excerpt, (first, stop) in zip(excerpts, json.loads(row.word_frames), strict=False):
         middles = (np.arange(first, stop) + 0.5) / file.fps
         heard = middles - excerpt.shift + offset / 1000
-        seen = (numbers[first:stop] + 0.5) / excerpt.fps
+        seen = (excerpt.frame_at[dots[first:stop]] + 0.5) / excerpt.fps
         leeway = 0 if file.fps == excerpt.fps else 0.5 / excerpt.fps
         assert np.abs(heard - seen).max() <= leeway + 0.001
 
