@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -53,14 +53,18 @@ class ShapedNoise:
     """
 
     spectrum: NDArray[np.float64]
+    _gains: dict[int, NDArray[np.complex64]] = field(default_factory=dict, init=False, repr=False)
 
     def draw(self, n_samples: int, rng: np.random.Generator) -> Samples:
         """See `Noise.draw`."""
         length = _FFT_STEP * math.ceil(n_samples / _FFT_STEP)
         n_bins = length // 2 + 1
-        bands = np.linspace(0, n_bins - 1, len(self.spectrum))
+        if n_bins not in self._gains:
+            bands = np.linspace(0, n_bins - 1, len(self.spectrum))
+            gains = np.interp(np.arange(n_bins), bands, self.spectrum)
+            self._gains[n_bins] = gains.astype(np.complex64)
         bins = rng.standard_normal(2 * n_bins, np.float32).view(np.complex64)
-        bins *= np.interp(np.arange(n_bins), bands, self.spectrum).astype(np.float32)
+        bins *= self._gains[n_bins]
         noise: Samples = np.fft.irfft(bins, length)[:n_samples].astype(np.float32, copy=False)
         return noise
 

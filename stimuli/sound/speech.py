@@ -1,5 +1,6 @@
 """The talker's sound for each utterance: decoded once, checked, and kept on disk."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +22,8 @@ _KIND, _VERSION = "speech-index", 1
 
 _Entry = dict[str, Any]
 """Of one recording: its ``own_rate``, the ``rate`` at which it is stored, each utterance's RMS
-under ``levels`` or its message under ``faults``, and the ``file`` of its samples."""
+under ``levels`` or its message under ``faults``, and the ``file`` of its
+``samples``, with its size in ``bytes``."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,15 +40,15 @@ class Speech:
         The RMS of each utterance's words, by its name.
     left_out : dict of str to str
         The names of the other utterances, each with a message on what is wrong with its sound.
-    stores : dict of str to Path
-        The ``.npy`` file of each clip's samples, by its name.
+    stores : dict of str to (Path, int)
+        The ``.npy`` file of each clip's samples, and how many they are, by its name.
     """
 
     rate: int
     utterances: dict[str, list[Utterance]]
     levels: dict[str, float]
     left_out: dict[str, str]
-    stores: dict[str, Path]
+    stores: dict[str, tuple[Path, int]]
 
     def __repr__(self) -> str:
         counts = f"{len(self.levels)} utterances, {len(self.left_out)} left out"
@@ -80,10 +82,12 @@ class Speech:
         name = max(self.utterances[clip.name], key=overlap).name
         if name in self.left_out:
             raise InputError(self.left_out[name])
-        stored = np.load(self.stores[clip.name], mmap_mode="r", allow_pickle=False)
-        inside = stored[max(0, first) : max(0, stop)]
+        path, n_samples = self.stores[clip.name]
         part = np.zeros(stop - first, np.float32)
-        part[max(0, -first) :][: len(inside)] = inside
+        with path.open("rb") as file:
+            # Counting from the end spares parsing the header, which takes ten times as long.
+            file.seek((max(0, first) - n_samples) * part.itemsize, os.SEEK_END)
+            file.readinto(part[max(0, -first) :].data)
         part /= self.levels[name]
         return part
 
@@ -146,13 +150,13 @@ def gather_speech(
     for name in by_clip:
         levels |= entries[name]["levels"]
         left_out |= entries[name]["faults"]
-    stores = {name: folder / entries[name]["file"] for name in audible}
+    stores = {n: (folder / entries[n]["file"], entries[n]["samples"]) for n in audible}
     return Speech(rate, dict(by_clip), levels, left_out, stores)
 
 
 def _key(utterances: Sequence[Utterance], checksum: str) -> str:
     times = [[u.name, [[word.start, word.end] for word in u.words]] for u in utterances]
-    return files.fingerprint(checksum, times)[:32]
+    return files.fingerprint(checksum, times, _VERSION)[:32]
 
 
 def _store(folder: Path, rate: int | None, recording: tuple[str, list[Utterance]]) -> _Entry:
@@ -175,6 +179,7 @@ def _store(folder: Path, rate: int | None, recording: tuple[str, list[Utterance]
     return {
         "file": name,
         "bytes": (folder / name).stat().st_size,
+        "samples": len(track.samples),
         "own_rate": own_rate,
         "rate": track.rate,
         "levels": {u.name: _level(track, u.words) for u in utterances if not faults[u.name]},

@@ -66,7 +66,8 @@ def choose_stretch(
     for _ in range(_DRAWS):
         material = noise.draw(n_samples + spare, rng)
         energy = np.zeros(len(material) + 1)
-        np.cumsum(np.square(material), dtype=np.float64, out=energy[1:])
+        energy[1:] = np.square(material)
+        np.cumsum(energy, out=energy)
         throughout = _levels(energy, starts, [slice(ramp, n_samples - ramp)])
         under_words = _levels(energy, starts, words)
         first_to_last = _levels(energy, starts, [slice(words[0].start, words[-1].stop)])
