@@ -19,6 +19,7 @@ from eigenlips.analysis.trials.rows import Rows
 from eigenlips.conditions import PICTURES, Condition, used_factors
 from eigenlips.errors import InputError
 from eigenlips.tables import TRIAL_COLUMNS, parse_number
+from eigenlips.vocabulary import fold
 
 OWN = "own_condition"
 """The column that keeps a table's own conditions, where ``--factor`` divides or pools them."""
@@ -78,6 +79,7 @@ def cross_factors(rows: Rows) -> None:
             raise InputError(f"--factor names {factor}, which is no factor. Name another column.")
         if _numbers(factor, rows[factor]) is None:
             rows[factor] = one_spelling(rows, factor)
+            _note_stray_text(rows, factor)
     own, factors, ours = rows["condition"], _all_factors(rows), our_factors(rows)
     combination = combinations(*factors.values())
     if own.texts != [""]:
@@ -120,6 +122,16 @@ def condition_order(rows: Rows) -> list[str]:
     return [names[place] for place in sorted(range(len(names)), key=key)]
 
 
+def _note_stray_text(rows: Rows, factor: str) -> None:
+    texts = [text for text in rows[factor].texts if text]
+    others = [repr(text) for text in texts if math.isnan(parse_number(text))]
+    if 0 < 2 * len(others) < len(texts):
+        rows.notes.append(
+            f"The factor {factor} has {listed(others)} among its numbers, so its values are taken "
+            "as names, and it has no curve. Leave a cell empty where the factor does not apply."
+        )
+
+
 def _own(rows: Rows) -> Cells:
     return rows[OWN if OWN in rows else "condition"]
 
@@ -142,9 +154,9 @@ def _numbers(factor: str, cells: Cells) -> dict[str, float] | None:
     """Return the number that each text is, if all are numbers in one unit, or are empty."""
     numbers, units = {}, set()
     for text in cells.texts:
-        if match := _NUMBER_AND_UNIT.fullmatch(text):
+        if match := _NUMBER_AND_UNIT.fullmatch(fold(text)):
             numbers[text] = parse_number(match[1])
-            units.add(match[2].lower())
+            units.add(match[2])
         elif text.lower() in ("inf", "quiet"):
             numbers[text] = math.inf
         elif is_empty(text):

@@ -26,7 +26,7 @@ def name_key(name: str) -> str:
     """Drop what a spreadsheet or a typist may change: letter case, spaces and a number's form."""
     if _PLAIN.fullmatch(name):
         return name
-    key = " ".join(fold(name).removeprefix("'").replace("−", "-").split())
+    key = " ".join(fold(name).removeprefix("'").replace("−", "-").rstrip(".").split())
     if _DECIMAL.fullmatch(key):
         key = key.replace(",", ".").rstrip("0").removesuffix(".")
     return _LEADING_ZEROS.sub("", key)

@@ -154,6 +154,8 @@ def _read(
 
 def _open(trials: pd.DataFrame, settings: AnalysisSettings, vocabulary: Vocabulary) -> Rows:
     """Choose what is scored, and check that the table has the columns for it."""
+    if trials.empty:
+        raise InputError("The trial table has no trials. Add a row for each.")
     rows = Rows(trials)
     rows.options = implied_options(settings, vocabulary) | rows.options
     if OWN in rows:  # it was scored before, and its factors are crossed anew

@@ -13,6 +13,7 @@ from eigenlips.arrays import Integers
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
 _PRESENTATION = ("observer", "subject", "condition", "item", "target")  # of a clip, to someone
+_MOST_UNANSWERED = 10  # trials, in a table that has no answer at all
 _MOST_SCREENS = 12  # that a program has in one trial
 
 
@@ -21,6 +22,13 @@ def check_responses(rows: Rows, vocabulary: Vocabulary) -> None:
     rows = rows.take(~our_rows(rows))
     if not len(rows):
         return
+    unanswered = ~anywhere_in(rows["observer"].codes, rows["response"].holds(bool))
+    if unanswered.sum() > _MOST_UNANSWERED:
+        raise rows.error(
+            unanswered,
+            "has no response, and nor has any other trial of such observers. Name the column that "
+            "holds the answers, with --column response=YOURS.",
+        )
     words = words_of(rows["target"])
     if vocabulary.words != DIGITS or not words.isdisjoint(DIGITS):
         words.update(vocabulary.words)

@@ -79,5 +79,6 @@ def test_a_users_table_of_features(cli, tmp_path):
     [row] = pd.read_csv(tmp_path / "out/features.csv").itertuples()
     assert (row.feature, row.uncorrected_bits) == ("lips", pytest.approx(0.531, abs=1e-3))
     assert (tmp_path / "out/figures/features.png").exists()
+    assert "Information transmitted to people" in (tmp_path / "out/report.html").read_text("utf-8")
     with pytest.raises(InputError, match="no class for 'ada'"):
         features(read_trials(tmp_path / "t.csv"), features={"a": {"b": ("apa", "aba", "ata")}})

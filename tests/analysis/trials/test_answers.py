@@ -228,3 +228,8 @@ def test_a_response_of_zeros_that_lost_them_asks(table, answered):
 def test_keys_in_a_part_of_the_table_ask(table, answered, column):
     trials = table(["ba", "da"] * 2, ["ba", "da", "f", "j"], **{column: list("aabb")})
     assert right(answered(trials, "--buttons f=ba,j=da")) == [1] * 4
+
+
+def test_a_table_with_no_response_at_all_is_refused(table):
+    with pytest.raises(InputError, match="--column response=YOURS"):
+        score_trials(table(["moon", "boat"] * 6, [""] * 12))

@@ -96,6 +96,11 @@ def test_a_factors_levels_have_one_spelling(four, answered):
     assert len(answered(trials, "--same mode", "--factor mode").scores.factors) == 2
 
 
+def test_a_stray_word_among_a_factors_numbers_is_named(four, prepared):
+    found = prepared(four.assign(snr=["-5", "0", "5", "#REF!"]), "--factor snr")
+    assert "has '#REF!' among its numbers" in " ".join(found.notes)
+
+
 def test_every_table_needs_the_factor(four, prepared):
     with pytest.raises(InputError, match="but the columns of table 2 are"):
         prepared([four.assign(snr=0), four.assign(subject="02")], "--factor snr")
