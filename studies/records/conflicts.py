@@ -4,6 +4,7 @@ Each program names its copies in its own way and language, so any other table of
 subject's folder counts as one.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,8 +70,9 @@ def find_conflicts(study: Study, folders: str = "sub-*") -> list[Conflict]:
         if not path.is_file() or not _holds_trials(path):
             continue
         theirs = _answers(path)
-        ours = _answers(subject.events_file) if subject.events_file.exists() else set()
-        conflicts.append(Conflict(subject, path, len(theirs), len(ours), len(theirs - ours)))
+        ours = _answers(subject.events_file) if subject.events_file.exists() else Counter()
+        unknown = theirs - ours
+        conflicts.append(Conflict(subject, path, theirs.total(), ours.total(), unknown.total()))
     return conflicts
 
 
@@ -91,5 +93,5 @@ def _holds_trials(path: Path) -> bool:
     return True
 
 
-def _answers(path: Path) -> set[tuple[str, str]]:
-    return {(event["stim_file"], event["response"]) for event in read_events(path).values()}
+def _answers(path: Path) -> Counter[tuple[str, str]]:
+    return Counter((event["stim_file"], event["response"]) for event in read_events(path).values())

@@ -223,3 +223,9 @@ def test_a_track_that_is_stopped_and_torn_gives_the_same_trials(study_copy, sit,
     assert whole["level"].tolist() == [8, 4, 2, 1, 2, 4, 2, 1, 2, 1, 2, 1]
     assert [row["level"] for row in events(study, "01")[1]][:2] == ["8", "4"]
     assert set(whole["track"]) == {"pca-test"}
+
+    lines = path.read_bytes().splitlines(keepends=True)
+    path.with_name("conflicted copy.tsv").write_bytes(b"".join(lines))
+    path.write_bytes(b"".join(lines[:-1]))
+    with pytest.raises(InputError, match="12 trials, against 11"):
+        read_responses(study)
