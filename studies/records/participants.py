@@ -9,7 +9,7 @@ from eigenlips.files import write_text
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import MISSING, table_line
 from eigenlips.study.records.subjects import id_key, subjects
-from eigenlips.tables import column_name, read_sheets
+from eigenlips.tables import column_name, describe_missing, read_sheets
 
 CONSENT = "consent"
 _ID = "participant_id"
@@ -64,6 +64,8 @@ def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
     if not path.exists():
         return [_ID], {}
     sheet, *_ = read_sheets(path, [_ID])
+    if sheet.missing:
+        raise InputError(f"{describe_missing(path, sheet)} Put that column back.")
     for name in sheet.names:
         if sheet.names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name!r}. Rename one.")
@@ -72,9 +74,12 @@ def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
         filled = ["" if cell.lower() == MISSING else cell for cell in cells]
         row = dict(zip(sheet.names, filled, strict=True))
         key = id_key(row[_ID])
-        if not key or key in rows:
-            fault = f"lists {row[_ID]} a second time" if key else f"has no {_ID}"
-            raise InputError(f"{path}, line {line}, {fault}. Keep one row for each subject.")
+        if not (key.isascii() and key.isalnum()):
+            raise InputError(
+                f"{path}, line {line}, has {row[_ID]!r} as its {_ID}. Write one such as sub-01."
+            )
+        if key in rows:
+            raise InputError(f"{path}, line {line}, lists {row[_ID]} a second time. Keep one row.")
         rows[key] = row
     return list(sheet.header), rows
 

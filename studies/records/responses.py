@@ -18,6 +18,7 @@ from eigenlips.study.records.events import Event, checksum, read_events, words_o
 from eigenlips.study.records.participants import CONSENT, read_participants
 from eigenlips.study.records.subjects import Plan, Subject, id_key, subjects
 from eigenlips.tables import TRIAL_COLUMNS, parse_number, read_rows
+from eigenlips.vocabulary import fold
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,9 +102,12 @@ def read_responses(study: Study | StrPath, *, practice: bool = False) -> pd.Data
 def _with_participants(trials: pd.DataFrame, study: Study) -> pd.DataFrame:
     people = read_participants(study)
     keys = trials["subject"].map(id_key)
+    if people and (unlisted := sorted(set(trials["subject"][~keys.isin(people)]))):
+        _log.warning("participants.tsv has no row for subject %s.", ", ".join(unlisted))
     columns = {}
     for name in next(iter(people.values()), {}):
-        cells = {key: row[name] for key, row in people.items()}
+        spellings: dict[str, str] = {}  # so that Deaf and deaf are one group
+        cells = {k: spellings.setdefault(fold(row[name]), row[name]) for k, row in people.items()}
         if name != CONSENT:
             columns[f"participant_{name}" if name in _TAKEN else name] = keys.map(cells).fillna("")
     return trials.assign(**columns)

@@ -66,7 +66,7 @@ def run_sitting(
         with nullcontext() if person.has_answered else steps.locked(study):
             holds.enter_context(person.reserved())
             plan = prepare(person)
-        known = read_participants(study).get(id_key(person.id), {}) if person.visits() else None
+        known = None if person.has_answered else _known_answers(person)
         try:
             with suppress(Stopped), _open_booth(study, plan, windowed, trigger) as (sitting, booth):
                 answers = {} if person.has_answered else _interview(sitting, plan, known)
@@ -132,6 +132,12 @@ def _open_booth(
         if speaker:
             booth["sound"] = describe_sound(study, speaker)
         yield Sitting(screen, speaker, plan.settings, plan.vocabulary, trigger), booth
+
+
+def _known_answers(person: Subject) -> dict[str, str] | None:
+    """Return a person's cells of ``participants.tsv``, or None for a newcomer."""
+    cells = read_participants(person.study).get(id_key(person.id), {})
+    return cells if person.visits() else None  # a row may be of a try-out that was moved away
 
 
 def _interview(

@@ -77,6 +77,13 @@ def test_a_word_that_begins_another_waits_for_space_or_enter():
     assert answer(trial_page(vocabulary), "patchshippat\n") == "patch ʃip pat"
 
 
+def test_letter_case_tells_consonants_apart_in_sampa():
+    sampa = Vocabulary(words=["asa", "aSa", "ata", "atSa"])
+    assert answer(trial_page(sampa), "aSaasaatS\n") == "aSa asa atSa"
+    ipa = Vocabulary(words=["asa", "aʃa"], aliases={"aSa": "aʃa"})
+    assert answer(trial_page(ipa), "aSaasaaʃa\n") == "aʃa asa aʃa"
+
+
 def test_an_open_answer_is_any_text_and_shows_no_words():
     page = trial_page(Vocabulary(open=True))
     assert not page.buttons and answer(page, "\n") is None

@@ -81,7 +81,7 @@ def test_answers_reach_the_participants_table_and_the_trials(study, sit, edit):
     described = json.loads(path.with_suffix(".json").read_text())
     assert list(described["hearing"]["Levels"]) == ["typical", "deaf"]
 
-    sheet = pd.read_csv(path, sep="\t", dtype=str).assign(Site=["a", "b"], condition="x")
+    sheet = pd.read_csv(path, sep="\t", dtype=str).assign(Site=["a", "A"], condition="x")
     sheet[sheet.columns[::-1]].to_csv(path, sep=";", index=False, encoding="utf-16")
     sit(study, "02", 1, person=BEN)
     sit(study, "01", 1)  # neither resuming nor a later visit asks again
@@ -89,12 +89,17 @@ def test_answers_reach_the_participants_table_and_the_trials(study, sit, edit):
     assert participants(study)[0].split("\t")[:3] == ["participant_id", "condition", "Site"]
     people = read_responses(study).drop_duplicates("subject")
     assert people[["age", "site", "participant_condition"]].values.tolist() == [
-        *(["", "a", "x"], ["24", "b", "x"], ["61", "", ""])
+        *(["", "a", "x"], ["24", "a", "x"], ["61", "", ""])
     ]
 
-    path.write_text(path.read_text() + "1\n")
-    with pytest.raises(InputError, match="lists 1 a second time"):
-        read_responses(study)
+    text = path.read_text()
+    damaged = {text + "1\n": "lists 1 a second time", text.replace("_id", ""): "participant_id"}
+    for content, message in damaged.items():
+        path.write_text(content)
+        with pytest.raises(InputError, match=message):
+            sit(study, "03", person=BEN)
+        sit(study, "02", 1)  # it keeps nobody from resuming
+        assert path.read_text() == content
 
 
 def test_a_later_visit_has_its_own_files_order_and_progress(study, sit, cli):
