@@ -8,9 +8,12 @@ from typing import Protocol, runtime_checkable
 import pandas as pd
 
 from eigenlips.analysis.inference import mixed
+from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.effects import effects
 from eigenlips.analysis.inference.jackknife import Blocks
-from eigenlips.analysis.inference.planned import planned_contrasts
-from eigenlips.analysis.measures.accuracy import accuracy_by, accuracy_by_condition
+from eigenlips.analysis.inference.planned import condition_pairs, planned_contrasts
+from eigenlips.analysis.measures import mixed_models
+from eigenlips.analysis.measures.accuracy import accuracy_by_condition, breakdowns
 from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions
 from eigenlips.analysis.measures.consistency import error_consistency
 from eigenlips.analysis.measures.curves import curve_tables
@@ -19,8 +22,9 @@ from eigenlips.analysis.measures.information import information
 from eigenlips.analysis.measures.items import item_accuracy, item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
 from eigenlips.analysis.measures.matrix_tests import matrix_tests
+from eigenlips.analysis.measures.times import time_tables
 from eigenlips.analysis.measures.visemes import visemes
-from eigenlips.analysis.report.wording import counted, label, listed, who
+from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import gaps, without_errors
 from eigenlips.analysis.trials.cells import present
@@ -28,7 +32,6 @@ from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.preparation import prepare
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
 from eigenlips.vocabulary import Vocabulary
 
 MAX_CONDITIONS = 200
@@ -72,10 +75,14 @@ class Results:
         What was left out, and what could not be computed.
     scores : Scores
         The trials, as the statistics took them.
+    design : Design
+        The conditions' factors.
     confusions : Confusions or None
         The matrices. None unless words were scored by position, and were few enough.
+    specifications : dict of str to Specification
+        Each panel's mixed model: its formula and its data.
     models : dict of str to MixedModel
-        Each panel's mixed model.
+        Those that could be fitted.
     synthetic : bool
         Whether the talker is.
     settings : AnalysisSettings
@@ -85,7 +92,9 @@ class Results:
     tables: dict[str, pd.DataFrame]
     notes: list[str]
     scores: Scores
+    design: Design
     confusions: Confusions | None
+    specifications: dict[str, mixed.Specification]
     models: dict[str, mixed.MixedModel]
     synthetic: bool
     settings: AnalysisSettings
@@ -186,14 +195,18 @@ def analyze(
     notes = [*background.notes, *prepared.notes]
     notes += gaps(scores, list(background.conditions)) + without_errors(scores)
 
-    blocks = Blocks(scores.trials)
+    design, blocks = Design.of(scores), Blocks(scores.trials)
     contrasts = planned_contrasts(scores, settings)
     tables = {
         "trials": prepared.table,
         "subjects": prepared.subjects,
-        **_accuracy_tables(scores),
+        "accuracy": accuracy_by_condition(scores),
+        **breakdowns(scores),
+        "accuracy_by_item": item_accuracy(scores),
+        "effects": effects(scores, design),
         "contrasts": contrasts,
         **_curve_tables(scores, contrasts, settings, background),
+        **time_tables(scores, design, condition_pairs(design, settings), notes),
         "consistency": error_consistency(scores, blocks),
         "item_agreement": item_agreement(scores, blocks),
         "j_factors": j_factors(scores, blocks),
@@ -213,13 +226,25 @@ def analyze(
             )
     if settings.features and confusions is None:
         notes.append("Features are not analysed, since there are no confusion matrices.")
-    models = _mixed_models(scores, settings, seed, notes)
-    tables |= _model_tables(models, contrasts)
+    specifications = mixed_models.specifications(scores, design, settings, seed, notes)
+    models = mixed_models.fitted(specifications, notes)
+    tables |= mixed_models.model_tables(models, contrasts)
 
     if synthetic := bool(says(prepared.table, "synthetic", True).any()):
         for name, table in tables.items():
             tables[name] = table if "synthetic" in table else table.assign(synthetic=True)
-    return Results(tables, notes, scores, confusions, models, synthetic, settings, background)
+    return Results(
+        tables=tables,
+        notes=notes,
+        scores=scores,
+        design=design,
+        confusions=confusions,
+        specifications=specifications,
+        models=models,
+        synthetic=synthetic,
+        settings=settings,
+        background=background,
+    )
 
 
 def _of_study(study: object, has_arguments: bool) -> Results:
@@ -247,31 +272,17 @@ def _check(scores: Scores, conditions: list[str], settings: AnalysisSettings) ->
                 f"The trial table has {count:,} {noun}, and the limit is {limit}. Check that its "
                 "columns mean what their names say, or split it."
             )
-    if unknown := _named_conditions(settings) - set(conditions):
+    if unknown := {name for pair in settings.contrasts for name in pair} - set(conditions):
         raise InputError(
             f"The contrasts name {listed(sorted(unknown))}, but the conditions are "
             f"{listed(dict.fromkeys(conditions), 30)}. Use those names."
         )
 
 
-def _named_conditions(settings: AnalysisSettings) -> set[str]:
-    return {name for pair in settings.contrasts for name in pair}
-
-
-def _accuracy_tables(scores: Scores) -> dict[str, pd.DataFrame]:
-    tables = {"accuracy": accuracy_by_condition(scores)}
-    if scores.scoring in ("position", "keywords"):
-        tables["accuracy_by_position"] = accuracy_by(scores.words, "position", whole=False)
-        tables["accuracy_by_word"] = accuracy_by(scores.words, "target", whole=False)
-    tables["accuracy_by_subject"] = accuracy_by(scores.trials, "subject")
-    tables["accuracy_by_item"] = item_accuracy(scores)
-    return tables
-
-
 def _curve_tables(
     scores: Scores, contrasts: pd.DataFrame, settings: AnalysisSettings, background: Background
 ) -> dict[str, pd.DataFrame]:
-    if settings.contrasts:  # a curve needs the steps between its counts, whatever was chosen
+    if settings.contrasts:  # a curve needs the steps between its values, whatever was chosen
         usual = planned_contrasts(scores, settings.model_copy(update={"contrasts": ()}))
         contrasts = pd.concat([contrasts, usual])
     of_conditions = contrasts[contrasts["family"] == "conditions"]
@@ -288,51 +299,4 @@ def _confusion_tables(
         "matrix_tests": matrix_tests(confusions, contrasts, lead, seed),
         "information": information(confusions, lead),
         "visemes": visemes(confusions, scores.observers),
-    }
-
-
-def _mixed_models(
-    scores: Scores, settings: AnalysisSettings, seed: int, notes: list[str]
-) -> dict[str, mixed.MixedModel]:
-    most = settings.mixed_model_subjects
-    if most == 0:
-        return {}
-    models = {}
-    for panel in scores.panels:
-        trials = scores.trials[scores.trials["observer"] == panel]
-        about = f"The mixed model for {who(panel)}"
-        if settings.contrasts and trials["condition"].nunique() > mixed.MAX_CONDITIONS:
-            trials = trials[trials["condition"].isin(_named_conditions(settings))]
-            notes.append(f"{about} has only the conditions that the contrasts name.")
-        try:
-            models[panel] = mixed.fit_mixed_model(trials, most, stream(seed, "mixed model"))
-        except InputError as error:
-            notes.append(f"The mixed model cannot be computed for {who(panel)}: {error}.")
-            continue
-        if (subjects := trials["subject_code"].nunique()) > most:
-            notes.append(
-                f"{about} is fitted to a random {most} of the {subjects:,} subjects. "
-                "All other results use them all."
-            )
-        fitted = models[panel].conditions
-        if left_out := [name for name in present(trials["condition"]) if name not in fitted]:
-            notes.append(
-                f"{about} leaves out {listed(left_out)}, where the answers were all right or all "
-                "wrong."
-            )
-    return models
-
-
-def _model_tables(
-    models: dict[str, mixed.MixedModel], contrasts: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    if not models:
-        return {}
-    pairs = contrasts.loc[contrasts["family"] == "conditions", ["observer", "a", "b"]]
-    terms = {panel: model.terms() for panel, model in models.items()}
-    return {
-        "mixed_model": pd.concat(terms, names=["observer"]).reset_index("observer"),
-        "mixed_contrasts": pd.concat(
-            model.contrasts(pairs[pairs["observer"] == panel]) for panel, model in models.items()
-        ),
     }

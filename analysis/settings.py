@@ -15,7 +15,7 @@ class AnalysisSettings(Section):
     0.05 is five percentage points. Choose it before you see the results."""
     contrasts: tuple[tuple[str, str], ...] = ()
     """The pairs of conditions to compare, such as [["pca15-train", "pca5-train"]]. If empty: the
-    pairs that differ in one thing, and each coded condition against the original."""
+    pairs that differ in one factor, and each coded condition against its original."""
     groups: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Groups of subjects to compare, such as { deaf = ["01", "02"], hearing = ["03", "04"] }."""
     group_by: str | None = Field(default=None, examples=["hearing"])
@@ -36,3 +36,6 @@ class AnalysisSettings(Section):
     mixed_model_subjects: int = Field(default=100, ge=0, le=10_000)
     """The most subjects that the mixed model is fitted to. Of more than this it takes a random
     sample, and says so; every other statistic uses them all. 0 skips the model."""
+    mixed_model_slopes: int = Field(default=2, ge=0, le=6)
+    """The most correlated random slopes of subjects, and of items. Each one more makes the fit
+    about three times as slow."""

@@ -129,6 +129,27 @@ def unbalance(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     return trials[(rng.random(len(trials)) < done[subject]) | (trials["observer"] == "machine")]
 
 
+def channels_by_snr(with_5: list[float], with_15: list[float]) -> dict[str, float]:
+    """Name the accuracies of 5 and of 15 channels, at −14 dB and on up in steps of 4 dB."""
+    return {
+        f"pca{channels}-test-snr{4 * step - 14}": accuracy
+        for channels, curve in ((5, with_5), (15, with_15))
+        for step, accuracy in enumerate(curve)
+    }
+
+
+def timed(trials: pd.DataFrame, rng: np.random.Generator, slower: str = "?") -> pd.DataFrame:
+    """Add log-normal response times: 25% longer in conditions whose names start with `slower`."""
+    log_time = rng.normal(0.5, 0.3, len(trials))
+    spreads = {("subject",): 0.3, ("item",): 0.15}
+    spreads |= {("subject", "condition"): 0.08, ("item", "condition"): 0.05}
+    for columns, sd in spreads.items():
+        group = trials.groupby(list(columns)).ngroup().to_numpy()
+        log_time += rng.normal(0, sd, group.max() + 1)[group]
+    factor = np.where(trials["condition"].str.startswith(slower), 1.25, 1)
+    return trials.assign(response_time=factor * np.exp(log_time))
+
+
 def guess(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Deal the items' answers to other items, so that they have nothing to do with the targets."""
     item, names = pd.factorize(trials["item"])

@@ -1,8 +1,9 @@
 """False claims, power and coverage of the statistics, in studies whose truth is known.
 
-    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [mixed] [--scale 1] [--seed 7]
+    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [effects] [mixed] [--scale 1]
 
-At a scale of 1, the parts have 400 studies a scenario, 1,500 a population, 2,000 a design and 400.
+At a scale of 1, the parts have 400 studies a scenario, 1,500 a population, 2,000 a design, 1,000
+a design and 400.
 """
 
 import argparse
@@ -10,13 +11,16 @@ from functools import partial
 
 import numpy as np
 from common import print_table
-from drawn_trials import BROOKE_2, draw_trials, unbalance
+from drawn_trials import BROOKE_2, channels_by_snr, draw_trials, unbalance
 from intervals import POPULATIONS
 from scenarios import SCENARIOS, in_findings, in_tables
+from scipy.special import expit
 
-from eigenlips.analysis import AnalysisSettings, contrast, score_trials
+from eigenlips.analysis import AnalysisSettings, Assumptions, contrast, score_trials
+from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.effects import effects as effect_table
 from eigenlips.analysis.inference.estimates import ALPHA
-from eigenlips.analysis.inference.mixed import fit_mixed_model
+from eigenlips.analysis.inference.mixed import fit, specify
 from eigenlips.analysis.inference.planned import planned_contrasts
 from eigenlips.analysis.measures.accuracy import accuracy_by_condition
 from eigenlips.analysis.report.findings.claims import Claim
@@ -115,11 +119,68 @@ def contrasts(seed, scale):
     )
 
 
+_STEPS = np.arange(4)
+TRUTHS = {
+    "no effect": ([ACCURACY] * 4, [ACCURACY] * 4),
+    "gains add in points": (0.1 + 0.2 * _STEPS, 0.3 + 0.2 * _STEPS),
+    "gains add in logits": (expit(_STEPS - 1.5), expit(_STEPS - 0.3)),
+    "9 points more with 15 channels": ([0.635] * 4, [0.725] * 4),
+    "they gain 0 to 24 points": ([0.55] * 4, 0.55 + 0.08 * _STEPS),
+}
+
+
+def one_factorial(seed, truth, design, number):
+    """Return whether channels, SNR and their interaction have p < 0.05 in one study."""
+    rng = stream(seed, "effects", truth, design, number)
+    accuracy = channels_by_snr(*np.array(TRUTHS[truth]).tolist())
+    options = {
+        "machine": {"subjects": 0, "machines": 1},
+        "between subjects": {"design": "same", "subjects": 16},
+        "rotated, unbalanced": {"design": "rotated", "subjects": 16},
+        "own slopes": {"design": "same", "sd": Assumptions(subject_by_condition=0.1)},
+    }
+    trials = draw_trials(rng, accuracy, items=15, **options.get(design, {"design": design}))
+    if design == "between subjects":  # each sees one channel count
+        is_odd = trials["subject"].str[1:].astype(int) % 2 == 1
+        trials = trials[is_odd == trials["condition"].str.startswith("pca5")]
+    elif design == "rotated, unbalanced":
+        trials = unbalance(trials, rng)
+    elif design == "own slopes":
+        trials = with_own_slopes(trials, rng)
+    scores = Scores.of(score_trials(trials))
+    p = effect_table(scores, Design.of(scores)).set_index("effect")["p"]
+    return p[["channels", "snr", "channels:snr"]] < ALPHA
+
+
+def with_own_slopes(trials, rng):
+    """Have each subject miss up to half the trials at one end of the SNRs: it is not spherical."""
+    subject, names = trials["subject"].factorize()
+    step = trials["condition"].str.extract(r"snr(.*)")[0].astype(int).rank(method="dense")
+    missed = 0.25 + rng.uniform(-0.25, 0.25, len(names))[subject] * (step - 2.5) / 1.5
+    return trials.assign(response=trials["response"].mask(rng.random(len(trials)) < missed, ""))
+
+
+def effects(seed, scale):
+    """Count the significant main effects and interactions of 2 channel counts × 4 SNRs."""
+    others = ("machine", "between subjects", "rotated, unbalanced", "own slopes")
+
+    def rows():
+        for truth in TRUTHS:
+            is_null = truth == "no effect"
+            for design in DESIGNS[:3] + others if is_null else DESIGNS[:3]:
+                studies = range(round(scale * (1000 if is_null else 300)))
+                outcomes = each(partial(one_factorial, seed, truth, design), studies)
+                yield truth, design, *map(percent, np.transpose(outcomes))
+
+    print_table(["Truth", "Design", "channels", "snr", "channels:snr"], rows())
+
+
 def one_mixed_model(seed, number):
     rng = stream(seed, "mixed", number)
     scores = Scores.of(score_trials(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY))))
     pairs = planned_contrasts(scores, AnalysisSettings())[["a", "b"]]
-    return (fit_mixed_model(scores.trials, 10, rng).contrasts(pairs)["p_holm"] < ALPHA).any()
+    model = fit(specify(scores.trials, Design.of(scores), AnalysisSettings().mixed_model_slopes))
+    return (model.contrasts(pairs)["p_holm"] < ALPHA).any()
 
 
 def mixed(seed, scale):
@@ -129,7 +190,7 @@ def mixed(seed, scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (claims, intervals, contrasts, mixed)}
+    parts = {part.__name__: part for part in (claims, intervals, contrasts, effects, mixed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. By default, all.")
     parser.add_argument("--scale", type=float, default=1, help="Multiplies the number of studies.")

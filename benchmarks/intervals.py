@@ -48,7 +48,7 @@ class Population:
         factors = j_factors(scores, blocks).set_index(["condition", "observer"])
         tables = curve_tables(scores, _NO_CONTRASTS, 0.05, VARIANCE)
         curves = tables["curves"].set_index("observer")
-        points = tables["accuracy_by_channels"].set_index(["channels", "observer"])
+        points = tables["curve_points"].set_index(["value", "observer"])
 
         def ends(row, name):
             prefix = f"{name}_" if f"{name}_ci_low" in row else ""

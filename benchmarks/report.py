@@ -13,15 +13,16 @@ import time
 from itertools import combinations
 from pathlib import Path
 
+import glmm
 import numpy as np
 import pandas as pd
 from common import one_core, print_table, race
 from drawn_trials import BROOKE_2, draw_trials
-from mixedlm import families, glmer
 from scipy.special import stdtr
 
-from eigenlips.analysis import analyze, contrast
-from eigenlips.analysis.inference.planned import condition_pairs
+from eigenlips.analysis import analyze, contrast, score_trials
+from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.trials.scored import Scores
 
 ACCURACY = dict(zip(BROOKE_2, (0.72, 0.45, 0.65, 0.67, 0.44, 0.66), strict=True))
 PAIR = "pca15-train", "pca5-train"
@@ -29,6 +30,9 @@ PAIR = "pca15-train", "pca5-train"
 
 def study(subjects):
     return draw_trials(np.random.default_rng(subjects), ACCURACY, subjects=subjects, machines=4)
+
+
+PAIRS = Design.of(Scores.of(score_trials(study(2)))).pairs()
 
 
 def split_words(column):
@@ -91,7 +95,7 @@ def plain_analysis(trials):
     p = [
         quasi_f(grids[observer, a].mean(axis=2), grids[observer, b].mean(axis=2))
         for observer in observers
-        for a, b, _ in condition_pairs(list(BROOKE_2))
+        for a, b, _ in PAIRS
     ]
     weights = np.random.default_rng(0).multinomial(25, np.full(25, 1 / 25), 1000).T / 25
     kappas = [
@@ -99,10 +103,13 @@ def plain_analysis(trials):
         for a, b in [("human", "human"), *combinations(observers, 2)]
         for name in BROOKE_2
     ]
-    people = trials.assign(right=right.sum(axis=1), words=3)[who == "human"]
+    people = trials.assign(right=right.sum(axis=1), wrong=(~right).sum(axis=1))[who == "human"]
     people["cell"] = people["subject"] + people["condition"]
-    formula = "right / words ~ condition + (1 | subject) + (1 | cell) + (1 | item)"
-    return p, kappas, matrices, glmer(formula, people, families.Binomial()).vcov()
+    people["channels"] = people["condition"].str.extract(r"(\d+)")[0].fillna(0).astype(float) / 10
+    people["coded"] = 1.0 * (people["condition"] != "original")
+    formula = "cbind(right, wrong) ~ coded + channels + condition"
+    formula += " + (1 + coded + channels | subject) + (1 | cell) + (1 | item)"
+    return p, kappas, matrices, glmm.fit(people, formula, "binomial").vcov
 
 
 def one_contrast(subjects):
@@ -135,6 +142,13 @@ def many_conditions(count):
     return draw_trials(np.random.default_rng(count), accuracy, items=10, machines=2)
 
 
+def crossed_conditions(channels, ratios):
+    """Return a study of channels × SNR, which has far more contrasts than as many names have."""
+    names = [f"pca{k + 1}-test-snr{-snr}" for k in range(channels) for snr in range(ratios)]
+    accuracy = {name: round(0.3 + 0.5 * k / len(names), 2) for k, name in enumerate(names)}
+    return draw_trials(np.random.default_rng(0), accuracy, items=10, machines=2)
+
+
 if __name__ == "__main__":
     with one_core():
         print_table(
@@ -142,6 +156,7 @@ if __name__ == "__main__":
             [*map(one_contrast, (10, 100, 1000)), *map(all_statistics, (10, 100))],
         )
     tables = [*map(study, (10, 100, 1000)), *map(many_conditions, (20, 200))]
+    tables.append(crossed_conditions(20, 10))
     print_table(
         ["Subjects", "Conditions", "Trials", "analyze (s)", "CPU (s)"], map(whole_command, tables)
     )

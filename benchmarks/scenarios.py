@@ -10,7 +10,16 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from drawn_trials import BROOKE_2, KEYWORDS, Mistakes, draw_trials, guess, unbalance
+from drawn_trials import (
+    BROOKE_2,
+    KEYWORDS,
+    Mistakes,
+    channels_by_snr,
+    draw_trials,
+    guess,
+    timed,
+    unbalance,
+)
 
 from eigenlips.analysis import AnalysisSettings, Assumptions, Results, analyze
 from eigenlips.analysis.inference.estimates import ALPHA
@@ -20,6 +29,7 @@ from eigenlips.seeds import stream
 
 CONSONANTS = (tuple(f"a{consonant}a" for consonant in "ptkfθsʃbdɡvðzʒmn"),)
 VISEMES = (("zero", "seven"), ("two", "six", "nine"))
+_TIME_TESTS = ("response_time_effects", "response_time_contrasts")
 
 
 @dataclass(frozen=True)
@@ -48,16 +58,21 @@ def in_tables(results: Results) -> set[Claim]:
     """Return the claims that the CSV files make, about any observer."""
 
     def found(table: str, column: str) -> list:
-        return results.tables[table].get(column, pd.Series()).tolist()
+        return results.rows(table).get(column, pd.Series()).tolist()
 
     def significant(table: str) -> bool:
         return any(p < ALPHA for p in found(table, "p_holm"))
 
     verdicts = set(zip(found("contrasts", "family"), found("contrasts", "verdict"), strict=True))
     kappas = zip(found("consistency", "kappa"), found("consistency", "p_holm"), strict=True)
-    shapes, goals = set(found("curves", "shape")), found("accuracy_by_channels", "verdict")
+    shapes, goals = set(found("curves", "shape")), found("curve_points", "verdict")
+    effects = results.tables["effects"].query(f"p_holm < {ALPHA}")["effect"]
     made = {
-        Claim.RISES: bool(shapes - {"not shown to rise"}),
+        Claim.MAIN_EFFECT: any(":" not in effect for effect in effects),
+        Claim.INTERACTION: any(":" in effect for effect in effects),
+        Claim.TIMES_DIFFER: any(map(significant, _TIME_TESTS)),
+        Claim.RISES: bool(shapes - {"not shown to change", "falls"}),
+        Claim.FALLS: bool(shapes & {"falls", "rises and falls"}),
         Claim.STILL_RISING: "still rising" in shapes,
         Claim.KNEE: not np.isnan(found("curves", "knee")).all(),
         Claim.BELOW_GOAL: "below 95%" in goals,
@@ -81,9 +96,15 @@ def _study(*accuracy: float, **design: object) -> Callable[[np.random.Generator]
     return partial(draw_trials, accuracy=levels, **{"machines": 2} | design)
 
 
+def _crossed(*accuracy: list[float], **design: object) -> Callable[..., pd.DataFrame]:
+    """Take the accuracies of `channels_by_snr`."""
+    return partial(draw_trials, accuracy=channels_by_snr(*accuracy), machines=2, **design)
+
+
 _FLAT = (
     *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER, Claim.MATRICES_DIFFER),
     *(Claim.RISES, Claim.STILL_RISING, Claim.KNEE, Claim.BELOW_GOAL, Claim.VISEMES),
+    *(Claim.MAIN_EFFECT, Claim.INTERACTION, Claim.FALLS),
 )
 _EQUIVALENT = (Claim.CONDITIONS_EQUIVALENT, Claim.OBSERVERS_EQUIVALENT, Claim.GROUPS_EQUIVALENT)
 _ALIKE_ITEMS = Assumptions(item=0, word=0, item_by_condition=0)
@@ -148,6 +169,23 @@ SCENARIOS = {
             *(Claim.RISES, Claim.KNEE, Claim.BELOW_GOAL, Claim.SHARED_ERRORS),
             *(Claim.INFORMATION, Claim.VISEMES, Claim.MATRICES_DIFFER),
         ),
+    ),
+    "channels × SNR, rotated, timed; no effect": Scenario(
+        _crossed([0.68] * 3, [0.68] * 3, design="rotated", subjects=12),
+        false=(*_FLAT, Claim.TIMES_DIFFER),
+        alter=timed,
+    ),
+    "channels × SNR, same items, timed; gains add": Scenario(
+        _crossed([0.1, 0.4, 0.7], [0.3, 0.6, 0.9], design="same"),
+        false=(Claim.INTERACTION, Claim.FALLS, Claim.KNEE, Claim.TIMES_DIFFER),
+        true=(Claim.MAIN_EFFECT, Claim.RISES),
+        alter=timed,
+    ),
+    "channels × SNR; one line falls; 15 channels take 25% longer": Scenario(
+        _crossed([0.7, 0.55, 0.4], [0.4, 0.55, 0.7]),
+        false=(Claim.MAIN_EFFECT, Claim.KNEE),
+        true=(Claim.INTERACTION, Claim.FALLS, Claim.TIMES_DIFFER),
+        alter=partial(timed, slower="pca15"),
     ),
     "two conditions; two groups of ten, 20 points apart": Scenario(
         partial(draw_trials, accuracy={"a": 0.6, "b": 0.6}, subjects=20, group_gain=0.2),

@@ -1,7 +1,7 @@
 """The contrasts that a design asks for, corrected for their number."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import fields, replace
+from collections.abc import Iterator
+from dataclasses import fields
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference.contrasts import Contrast, clip_codes, compare, same_clips
+from eigenlips.analysis.inference.design import MAX_PAIRED, Design, Pair
 from eigenlips.analysis.inference.estimates import ALPHA, corrected
 from eigenlips.analysis.inference.quasi_f import Sample
 from eigenlips.analysis.measures.accuracy import samples_by
@@ -22,21 +23,8 @@ from eigenlips.analysis.sample_size.power import (
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.conditions import Condition
-
-MAX_PAIRED = 10
-"""More conditions of the user's own, or groups, than this are each compared with the first, and
-more channel counts with the fewest and the most."""
 
 _FIRST_COLUMNS = ["a", "b", "difference", "ci_low", "ci_high", "p", "p_holm"]
-
-
-class Pair(NamedTuple):
-    """Two conditions, and what their difference asks about."""
-
-    a: str
-    b: str
-    question: str
 
 
 class _Planned(NamedTuple):
@@ -53,32 +41,9 @@ class _Planned(NamedTuple):
 _Sides = tuple[Sample, Sample]
 
 
-def condition_pairs(conditions: list[str], chosen: tuple[tuple[str, str], ...] = ()) -> list[Pair]:
-    """Return the pairs of conditions to compare.
-
-    Parameters
-    ----------
-    conditions : list of str
-    chosen : tuple of (str, str)
-        The user's pairs. Without them, the conditions' names decide.
-
-    Returns
-    -------
-    list of Pair
-    """
-    if chosen:
-        return [Pair(a, b, "chosen") for a, b in chosen]
-    parsed = {name: condition for name in conditions if (condition := Condition.parse(name))}
-    design = set(parsed.values())
-    inner = _inner_counts(design)
-    pairs = []
-    for (a, first), (b, second) in product(parsed.items(), repeat=2):
-        both_inner = first in inner and second in inner and first.channels != second.channels
-        if not both_inner and (question := _question(first, second, design)):
-            pairs.append(Pair(a, b, question))
-    pairs.sort(key=lambda pair: pair.question)
-    own = [(a, b) for a, b in _all_pairs(conditions) if a not in parsed or b not in parsed]
-    return pairs + [Pair(b, a, "conditions") for a, b in own]
+def condition_pairs(design: Design, settings: AnalysisSettings) -> list[Pair]:
+    """Return the pairs of conditions to compare: the user's, or those that differ in one factor."""
+    return [Pair(a, b, "chosen") for a, b in settings.contrasts] or design.pairs()
 
 
 def planned_contrasts(scores: Scores, settings: AnalysisSettings) -> pd.DataFrame:
@@ -127,38 +92,10 @@ def _all_pairs(names: list[str]) -> list[tuple[str, str]]:
     return list(combinations(names, 2))
 
 
-def _inner_counts(design: Iterable[Condition]) -> set[Condition]:
-    """Return the conditions between the ends of each series that is too long for all its pairs."""
-    series: dict[Condition, list[Condition]] = {}
-    for condition in sorted(design, key=lambda condition: condition.channels or 0):
-        if condition.channels:
-            series.setdefault(replace(condition, channels=1), []).append(condition)
-    return {c for members in series.values() if len(members) > MAX_PAIRED for c in members[1:-1]}
-
-
-def _question(a: Condition, b: Condition, design: set[Condition]) -> str | None:
-    """Say what a − b asks about, if it is a planned contrast in that order."""
-    if a.channels and not b.channels:
-        own_original = a.but(picture="original")
-        original = own_original if own_original in design else Condition()
-        return "original" if b == original else None
-    differing = [f.name for f in fields(Condition) if getattr(a, f.name) != getattr(b, f.name)]
-    if len(differing) != 1:
-        return None
-    [factor] = differing
-    if factor == "split":
-        return "training" if a.split == "train" else None
-    if factor not in ("channels", "resolution", "fps"):
-        return None
-    first, second = getattr(a, factor), getattr(b, factor)
-    a_has_more = second is None or (first is not None and first > second)
-    return factor if a_has_more else None
-
-
 def _between_conditions(
     scores: Scores, settings: AnalysisSettings
 ) -> Iterator[tuple[_Planned, _Sides]]:
-    pairs = condition_pairs(present(scores.trials["condition"]), settings.contrasts)
+    pairs = condition_pairs(Design.of(scores), settings)
     cells = dict(samples_by(scores.trials, ["observer", "condition"]))
     for observer, (a, b, question) in product(scores.observers, pairs):
         if (observer, a) in cells and (observer, b) in cells:

@@ -11,6 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.special import fdtrc, logit
 
 from eigenlips.analysis.inference.estimates import Estimate, critical, ratio
 from eigenlips.analysis.trials.cells import Mask
@@ -19,6 +21,7 @@ from eigenlips.statistics import wilson
 
 _EVERY_PAIR = 1 - 1e-9  # a share of pairs that is 1 but for rounding
 _TINY = 1e-20  # keeps a variance of nothing from being divided by
+_MOST_DENSE = 1_000_000  # sums by mean and cluster, nearly all of which may be zero
 
 
 class Sample(NamedTuple):
@@ -105,6 +108,19 @@ class Spread:
         return np.asarray(np.maximum(variance**2 / (noise + _TINY**2), least))
 
 
+class JointTest(NamedTuple):
+    """A quasi-F ratio and its degrees of freedom, which are NaN if it cannot be computed."""
+
+    f: float
+    df_effect: float
+    df_error: float
+
+    @property
+    def p(self) -> float:
+        """The p value for no effect."""
+        return float(fdtrc(self.df_effect, min(self.df_error, 1e9), self.f))
+
+
 class _Related(NamedTuple):
     """Sums over the pairs of trials that share a cluster, each (..., n_means, n_means)."""
 
@@ -121,6 +137,8 @@ class Means:
     Parameters
     ----------
     *samples : Sample
+    are_proportions : bool
+        False if ``right`` holds another measure, such as the logarithm of a response time.
 
     Attributes
     ----------
@@ -130,7 +148,8 @@ class Means:
         The number of words that it is a proportion of.
     """
 
-    def __init__(self, *samples: Sample) -> None:
+    def __init__(self, *samples: Sample, are_proportions: bool = True) -> None:
+        self.are_proportions = are_proportions
         self.values = np.array([sample.mean for sample in samples])
         self.words = np.array([sample.words.sum() for sample in samples], dtype=float)
         together = Sample(*map(np.concatenate, zip(*samples, strict=True)))
@@ -141,12 +160,8 @@ class Means:
         def related(cluster: Integers, counted: Mask | bool) -> _Related:
             _, cluster = np.unique(cluster, return_inverse=True)
             shape = len(samples), cluster.max() + 1
-            place = mean * shape[1] + cluster
-            sums = [
-                np.bincount(place, values * counted, shape[0] * shape[1]).reshape(shape)
-                for values in (residuals, shares)
-            ]
-            return _Related(*(by_cluster @ by_cluster.T for by_cluster in sums))
+            both = residuals * counted, shares * counted
+            return _Related(*(_products(values, mean, cluster, shape) for values in both))
 
         self._by_subject = related(together.subject, several_subjects)
         self._by_item = related(together.item, True)
@@ -159,15 +174,57 @@ class Means:
     def errors(self, weights: ArrayLike) -> tuple[Floats, Floats]:
         """Return the standard error and df of the sum with `weights`, of shape (..., n_means)."""
         variance, df = self.spread(weights).combined()
-        # Agresti & Caffo's (2000) extra right and wrong word. It matters only when errors are so
-        # few that their variance looks like nothing.
-        shifts = (1 - 2 * self.values) / (self.words + 2)
-        return np.sqrt(variance + np.square(weights) @ shifts**2 + _TINY), df
+        return np.sqrt(variance + np.square(weights) @ self._shifts**2 + _TINY), df
+
+    @property
+    def _shifts(self) -> Floats:
+        """How far Agresti & Caffo's (2000) extra right and wrong word would move each mean.
+
+        That matters only when errors are so few that their variance looks like nothing.
+        """
+        if not self.are_proportions:
+            return np.zeros(len(self.values))
+        return np.asarray((1 - 2 * self.values) / (self.words + 2))
 
     def estimate(self, weights: ArrayLike) -> Estimate:
         """Return the means' sum with `weights`, of shape (n_means,): (1, -1) for a difference."""
         error, df = self.errors(weights)
         return Estimate(float(self.values @ np.asarray(weights)), float(error), float(df))
+
+    def joint_test(self, contrasts: Floats, *, in_logits: bool = False) -> JointTest:
+        """Test that some contrasts are all zero. Of one, it is the test of `estimate`.
+
+        The ratio is their sum of squares over the sum of their variances. Where they differ in
+        variance or are correlated, both df shrink by Huynh & Feldt's (1976) factor.
+
+        Parameters
+        ----------
+        contrasts : ndarray, shape (n_contrasts, n_means)
+            Orthonormal weights.
+        in_logits : bool
+            Whether to take the means' logits, with variances by the delta method.
+
+        Returns
+        -------
+        JointTest
+        """
+        values, weights, count = self.values, contrasts, len(contrasts)
+        if in_logits:
+            shifted = self.values + self._shifts
+            values, weights = logit(shifted), contrasts / (shifted * (1 - shifted))
+        each = self.spread(weights)
+        variances = each.subjects.sum(), each.items.sum(), each.residual.sum()
+        dfs = (_joint_df(related, weights) for related in (self._by_subject, self._by_item))
+        variance, df = Spread(*variances, *dfs).combined()
+        if np.isnan(variance):
+            return JointTest(np.nan, np.nan, np.nan)
+
+        by_either = _either(self._by_subject, self._by_item, self._by_cell)
+        covariance = weights @ _covariance(by_either) @ weights.T
+        sphericity = _sphericity(covariance, float(df) / count)
+        variance = variance + (np.square(weights) @ self._shifts**2).sum() + _TINY
+        f = np.square(contrasts @ values).sum() / variance
+        return JointTest(float(f), count * sphericity, max(float(df) * sphericity, 1))
 
 
 def proportions(sample: Sample, group: Integers) -> tuple[Floats, Floats, Floats]:
@@ -239,11 +296,24 @@ def _residuals_and_shares(sample: Sample, mean: Integers) -> tuple[Floats, Float
     return (sample.right - values[mean] * sample.words) / words[mean], sample.words / words[mean]
 
 
-def _spread(by_subject: _Related, by_item: _Related, by_cell: _Related, weights: Floats) -> Spread:
-    by_either = _Related(
+def _products(values: Floats, mean: Integers, cluster: Integers, shape: tuple[int, int]) -> Floats:
+    """Sum `values` by mean and cluster, and return the (means, means) products of those sums."""
+    if shape[0] * shape[1] > _MOST_DENSE:
+        sparse = csr_array((values, (mean, cluster)), shape)
+        return np.asarray((sparse @ sparse.T).toarray())
+    sums = np.bincount(mean * shape[1] + cluster, values, shape[0] * shape[1]).reshape(shape)
+    return np.asarray(sums @ sums.T)
+
+
+def _either(by_subject: _Related, by_item: _Related, by_cell: _Related) -> _Related:
+    return _Related(
         by_subject.products + by_item.products - by_cell.products,
         by_subject.share + by_item.share - by_cell.share,
     )
+
+
+def _spread(by_subject: _Related, by_item: _Related, by_cell: _Related, weights: Floats) -> Spread:
+    by_either = _either(by_subject, by_item, by_cell)
     subjects, items, either = (_variance(r, weights) for r in (by_subject, by_item, by_either))
     residual = np.maximum(subjects + items - either, 0)
     return Spread(subjects, items, residual, _df(by_subject, weights), _df(by_item, weights))
@@ -253,19 +323,46 @@ def _quadratic(weights: Floats, matrix: Floats) -> Floats:
     return np.asarray(((weights[..., None, :] @ matrix)[..., 0, :] * weights).sum(axis=-1))
 
 
+def _covariance(related: _Related) -> Floats:
+    return related.products / np.where(related.share > _EVERY_PAIR, np.inf, 1 - related.share)
+
+
 def _variance(related: _Related, weights: Floats) -> Floats:
     no_free_pairs = related.share > _EVERY_PAIR
-    covariance = related.products / np.where(no_free_pairs, np.inf, 1 - related.share)
     unknown = _quadratic(np.abs(weights), no_free_pairs.astype(float)) > 0
-    return np.where(unknown, np.nan, _quadratic(weights, covariance))
+    return np.where(unknown, np.nan, _quadratic(weights, _covariance(related)))
+
+
+def _own_variances(related: _Related) -> tuple[Floats, Floats]:
+    """Return each mean's variance, and the share of its pairs of trials that are not related."""
+    products, share = (np.diagonal(sums, axis1=-2, axis2=-1) for sums in related)
+    varies = (share > 0) & (share < _EVERY_PAIR)
+    free = np.where(varies, 1 - share, 1)
+    return varies * (products / free + _TINY), free
 
 
 def _df(related: _Related, weights: Floats) -> Floats:
     """Return clusters − 1 when the samples share them all, and Welch's df when they share none."""
-    products, share = (np.diagonal(sums, axis1=-2, axis2=-1) for sums in related)
-    varies = (share > 0) & (share < _EVERY_PAIR)
-    free = np.where(varies, 1 - share, 1)
-    variances = weights**2 * varies * (products / free + _TINY)
+    own, free = _own_variances(related)
+    variances = weights**2 * own
     noise = _quadratic(variances / np.sqrt(free), related.share)
     df = ratio(variances.sum(axis=-1) ** 2, noise)
     return np.where(noise > 0, np.maximum(df, 1), np.inf)
+
+
+def _joint_df(related: _Related, weights: Floats) -> Floats:
+    """Return `_df` for the sum of the variances of several contrasts."""
+    own, free = _own_variances(related)
+    overlap = weights.T @ weights
+    noise = _quadratic(own / np.sqrt(free), overlap**2 * related.share)
+    df = ratio((np.diagonal(overlap) @ own) ** 2, noise)
+    return np.where(noise > 0, np.maximum(df, 1), np.inf)
+
+
+def _sphericity(covariance: Floats, df: float) -> float:
+    """Return Huynh & Feldt's ε for a covariance of contrasts that has `df` degrees of freedom."""
+    count, sizes = len(covariance), np.linalg.eigvalsh(covariance).clip(0)
+    apparent = sizes.sum() ** 2 / (np.square(sizes).sum() + _TINY**2)
+    if apparent >= df or np.isinf(df):
+        return 1.0
+    return float(np.clip(((df + 1) * apparent - 2) / (df - apparent), 1, count) / count)

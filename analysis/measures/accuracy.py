@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference.quasi_f import Sample, proportions
+from eigenlips.analysis.trials.cells import categorize
 from eigenlips.analysis.trials.scored import ALL, Scores
+from eigenlips.arrays import Floats
 
 
 def accuracy_by_condition(scores: Scores) -> pd.DataFrame:
@@ -28,7 +30,38 @@ def accuracy_by_condition(scores: Scores) -> pd.DataFrame:
         subjects=groups["subject_code"].nunique().to_numpy(),
         items=groups["item_code"].nunique().to_numpy(),
         trials=groups.size().to_numpy(),
+        chance=_chance(scores.trials, keys),
     )
+
+
+def breakdowns(scores: Scores) -> dict[str, pd.DataFrame]:
+    """Return accuracy by subject, and by whichever of position, word, slot, talker and group apply.
+
+    Parameters
+    ----------
+    scores : Scores
+
+    Returns
+    -------
+    dict of str to DataFrame
+        ``accuracy_by_subject``, ``accuracy_by_slot`` and so on.
+    """
+    trials, tables = scores.trials, {}
+    if scores.scoring in ("position", "keywords"):
+        tables["position"] = accuracy_by(scores.words, "position", whole=False)
+        tables["word"] = accuracy_by(scores.words, "target", whole=False)
+        if scores.slots:
+            chance = scores.words.groupby("position")["chance"].mean()
+            rows = tables["position"].assign(chance=tables["position"]["position"].map(chance))
+            rows["position"] = [scores.slots[position - 1] for position in rows["position"]]
+            tables["slot"] = rows.rename(columns={"position": "slot"})
+    tables["subject"] = accuracy_by(trials, "subject")
+    if "talker" in scores.table:
+        trials = trials.assign(talker=categorize(scores.table["talker"]))
+    for column in ("talker", "group"):
+        if column in trials and (named := trials[trials[column] != ""])[column].nunique() > 1:
+            tables[column] = accuracy_by(named, column)
+    return {f"accuracy_by_{name}": table for name, table in tables.items()}
 
 
 def accuracy_by(trials: pd.DataFrame, column: str, *, whole: bool = True) -> pd.DataFrame:
@@ -76,6 +109,13 @@ def samples_by(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Any, 
     in_order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
     for key, rows in zip(sizes.index, np.split(in_order, np.cumsum(sizes)[:-1]), strict=True):
         yield key, everything.take(rows)
+
+
+def _chance(trials: pd.DataFrame, keys: list[str]) -> Floats:
+    """Return the proportion of each group's words that guessing gets right."""
+    group = trials.groupby(keys).ngroup().to_numpy()
+    guessed = np.bincount(group, trials["chance"] * trials["words"])
+    return np.asarray(guessed / np.bincount(group, trials["words"])).round(12)
 
 
 def _accuracy(trials: pd.DataFrame, keys: list[str], *, whole: bool) -> pd.DataFrame:

@@ -39,18 +39,20 @@ def matrix_tests(
     -------
     DataFrame
         The table ``matrix_tests``. ``least_p`` is the smallest p that so few subjects or items
-        could give.
+        could give. A family too large for any of its tests to be significant is left out.
     """
     planned = contrasts[contrasts["family"] == "conditions"]
     of_lead = (planned["observer"] == lead).sum()
     rows = []
     for observer, a, b in planned[["observer", "a", "b"]].itertuples(index=False):
+        alpha = ALPHA / of_lead if observer == lead else OTHERS_ALPHA / (len(planned) - of_lead)
+        if alpha * MOST_PERMUTATIONS < 1:
+            continue
         sides = confusions.words[observer, a], confusions.words[observer, b]
         units = ["item"]
         if all(np.ptp(side.subject) > 0 for side in sides):
             units.append("subject")
         rng = stream(seed, "confusions", observer, a, b)
-        alpha = ALPHA / of_lead if observer == lead else OTHERS_ALPHA / (len(planned) - of_lead)
         most = _permutations(alpha)
         tests = [_permutation_test(_by_unit(confusions, sides, unit), most, rng) for unit in units]
         rows.append((observer, a, b, *np.max(tests, axis=0)))

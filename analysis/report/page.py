@@ -9,19 +9,20 @@ from eigenlips.analysis.report import wording
 from eigenlips.analysis.report.clips import shown_clips
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.r_script import r_script
 from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import ALL
 from eigenlips.figures import save_figure, style
-from eigenlips.files import StrPath
+from eigenlips.files import StrPath, write_text
 from eigenlips.outputs import deliver
 from eigenlips.pages import data_uri, write_page
 from eigenlips.tables import write_table
 
 REPORT = "report.html"
-_RESULT_NAMES = r"\w+\.(csv|html)|figures/\w+\.(png|pdf)"
-_WRITTEN_IF_EMPTY = ("accuracy", "contrasts", "consistency", "visemes")
+_RESULT_NAMES = r"\w+\.(csv|html|R)|figures/\w+\.(png|pdf)"
+_WRITTEN_IF_EMPTY = ("accuracy", "effects", "contrasts", "consistency", "visemes")
 
 
 def write_results(
@@ -59,6 +60,7 @@ def write_results(
             if len(table) or name in _WRITTEN_IF_EMPTY:
                 files.append(_file_name(name, folder, inputs))
                 write_table(staged / files[-1], table)
+        files += _write_r_script(results, staged)
         _write_report(results, staged, _write_figures(results, staged / "figures"), files)
         deliver(
             staged,
@@ -76,6 +78,18 @@ def _file_name(table: str, folder: Path, inputs: Sequence[Path]) -> str:
     path = folder / f"{table}.csv"
     is_an_input = path.exists() and any(map(path.samefile, inputs))
     return f"{table}_scored.csv" if is_an_input else path.name
+
+
+def _write_r_script(results: Results, folder: Path) -> list[str]:
+    """Write the script and the data that it reads, if there is a model, and return their names."""
+    if not results.specifications:
+        return []
+    files = {panel: f"mixed_model_data_{panel}.csv" for panel in results.specifications}
+    for panel, model in results.specifications.items():
+        data = model.data.assign(synthetic=True) if results.synthetic else model.data
+        write_table(folder / files[panel], data)
+    write_text(folder / "mixed_model.R", r_script(results.specifications, files))
+    return [*files.values(), "mixed_model.R"]
 
 
 def _write_figures(results: Results, folder: Path) -> dict[str, str]:

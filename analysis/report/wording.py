@@ -63,13 +63,28 @@ def estimate(value: float, low: float, high: float, scale: float = 1, digits: in
     return number(scale * value, digits) + ends
 
 
+def level(value: float) -> str:
+    """Write a numeric factor's value. An empty one is "none"."""
+    if math.isnan(value):
+        return "none"
+    return "∞" if math.isinf(value) else f"{value:zg}".replace("-", "−")
+
+
+def f_ratio(effect: Any) -> str:
+    """Write the quasi-F of a row of ``effects``, with its degrees of freedom."""
+    if math.isnan(effect.f):
+        return UNKNOWN
+    df_effect = number(effect.df_effect, 1).removesuffix(".0")
+    return f"{number(effect.f, 1)} ({df_effect}, {number(effect.df_error, 0)})"
+
+
 def channel_count(channels: float, curve: Any) -> str:
     """Write a place on a row of ``curves``, with no figure for what lies beyond its counts."""
     if math.isnan(channels):
         return UNKNOWN
     if channels > curve.most:
-        return f"more than {curve.most}"
-    return f"{curve.fewest} or fewer" if channels <= curve.fewest else number(channels, 1)
+        return f"more than {curve.most:g}"
+    return f"{curve.fewest:g} or fewer" if channels <= curve.fewest else number(channels, 1)
 
 
 def channel_span(low: float, high: float, curve: Any) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from eigenlips.analysis.inference.contrasts import sides
-from eigenlips.analysis.inference.planned import condition_pairs
+from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.report.wording import who
 from eigenlips.analysis.sample_size.power import Components, by_assignment, count_lists
 from eigenlips.analysis.settings import AnalysisSettings
@@ -63,7 +63,7 @@ def pilot_components(
             source += "; items are counted over all conditions together"
         cases = {f"{a} against {b} ({source})": [sides(scores.trials, a, b)]}
     else:
-        planned = condition_pairs(present(own["condition"]))
+        planned = Design.of(scores).among(present(own["condition"])).pairs()
         pairs = [sides(own, pair.a, pair.b, "condition") for pair in planned]
         cases = {
             f"Conditions with {assignment} items ({source})": [pairs[place] for place in places]

@@ -7,9 +7,10 @@ made only when a corrected test bears it out.
 from eigenlips.analysis.report.findings import (
     accuracy,
     agreement,
-    channels,
     confusions,
     contrasts,
+    curves,
+    effects,
     features,
 )
 from eigenlips.analysis.report.findings.claims import Finding
@@ -29,8 +30,11 @@ def findings(results: Results) -> list[Finding]:
     """
     return [
         *accuracy.level(results),
+        *accuracy.by_part(results),
+        *effects.of_accuracy(results),
         *contrasts.between_conditions(results),
-        *channels.curves(results),
+        *curves.over_factors(results),
+        *effects.of_times(results),
         *contrasts.between_groups(results),
         *contrasts.between_observers(results),
         *agreement.shared_errors(results),

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from eigenlips.analysis.report.findings.claims import Finding
+from eigenlips.analysis.report.findings.claims import MOST_POINTS, Finding
 from eigenlips.analysis.report.wording import capital, label, listed, percent, span, who
 from eigenlips.analysis.results import Results
+from eigenlips.analysis.trials.scored import ALL
 
 
 def level(results: Results) -> Iterator[Finding]:
@@ -24,6 +25,8 @@ def level(results: Results) -> Iterator[Finding]:
         f"(95% CI {span(row['ci_low'], row['ci_high'], 100, 1)})."
     )
 
+    if row["chance"] > 0:
+        finding.add(f"Guessing gets {percent(row['chance'])}.")
     accuracy = rows["accuracy"]
     if accuracy.nunique() > 1:
         finding.add(
@@ -41,3 +44,20 @@ def level(results: Results) -> Iterator[Finding]:
         scores = (f"{label(name)} {percent(score)}" for name, score in others.items())
         finding.add(f"In {where}, the others got: {listed(scores)}.")
     yield finding
+
+
+def by_part(results: Results) -> Iterator[Finding]:
+    """Yield the lead observer's accuracy in each slot and for each talker, which is not tested."""
+    for part in ("slot", "talker"):
+        rows = results.rows(f"accuracy_by_{part}", observer=results.lead, condition=ALL)
+        if len(rows) < 2:
+            continue
+        finding = Finding(
+            f"Over all conditions, the measured scores by {part} ran from "
+            f"{percent(rows['accuracy'].min())} to {percent(rows['accuracy'].max())}."
+        )
+        for row in rows.to_dict("records") if len(rows) <= MOST_POINTS else ():
+            chance = f"; guessing gets {percent(row['chance'])}" if row.get("chance") else ""
+            interval = span(row["ci_low"], row["ci_high"], 100, 1)
+            finding.add(f"{row[part]}: {percent(row['accuracy'])} (95% CI {interval}{chance}).")
+        yield finding

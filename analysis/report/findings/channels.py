@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.measures.curves import GOAL
-from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
+from eigenlips.analysis.report.findings.claims import Claim, Finding
 from eigenlips.analysis.report.wording import (
     capital,
     channel_count,
@@ -18,37 +18,32 @@ from eigenlips.analysis.report.wording import (
     percent,
     span,
 )
-from eigenlips.analysis.results import Results
 
 
-def curves(results: Results) -> Iterator[Finding]:
-    """Yield the shape of each of the lead observer's curves, and how near the original it comes."""
-    rows = results.rows("curves", observer=results.lead)
-    for curve in rows.head(MOST_POINTS).itertuples():
-        points = results.rows(
-            "accuracy_by_channels", observer=results.lead, series=curve.series, split=curve.split
-        ).set_index("channels")
-        where = _where(curve, rows)
-        if len(points) > 2:  # with two, the contrast between them has said it all
-            yield _shape(curve, points["accuracy"], where)
-        if points["p"].notna().any():
-            yield _against_original(curve, points, where)
+def in_full(curve: Any, points: pd.DataFrame, where: str) -> Iterator[Finding]:
+    """Yield the shape of a curve that does not fall, and how near the original it comes.
 
-
-def _where(curve: Any, curves: pd.DataFrame) -> str:
-    """Return the words that tell a curve from the observer's others, with a closing comma."""
-    parts = []
-    if details := curve.series.split("-")[1:]:
-        parts.append(f"at {listed(details)}")
-    if (curves["series"] == curve.series).sum() > 1:
-        parts.append("for training items" if curve.split == "train" else "for test items")
-    return "".join(f"{part}, " for part in parts)
+    Parameters
+    ----------
+    curve : namedtuple
+        A row of ``curves``.
+    points : DataFrame
+        Its rows of ``curve_points``, by their values.
+    where : str
+        Words that tell it from other curves, with a closing comma.
+    """
+    points = points.rename(index=int)
+    curve = curve._replace(fewest=int(curve.fewest), most=int(curve.most))
+    if len(points) > 2:  # with two, the contrast between them has said it all
+        yield _shape(curve, points["accuracy"], where)
+    if points["p"].notna().any():
+        yield _against_original(curve, points, where)
 
 
 def _shape(curve: Any, accuracy: pd.Series, where: str) -> Finding:
     subject = capital(f"{where}intelligibility")
-    if curve.shape == "not shown to rise":
-        return Finding(f"{subject} is not shown to rise with the number of channels.")
+    if curve.shape == "not shown to change":
+        return Finding(capital(f"{where}no channel count is shown to beat a smaller one."))
     if curve.shape == "knee":
         finding = _knee(curve, accuracy, subject)
     elif curve.shape == "still rising":
@@ -99,7 +94,7 @@ def _against_original(curve: Any, points: pd.DataFrame, where: str) -> Finding:
     verdicts = _verdicts(points)
     shares = points["share_of_original"]
     reached = shares.index[shares >= GOAL]
-    if curve.shape == "not shown to rise" or reached.empty:
+    if curve.shape == "not shown to change" or reached.empty:
         finding = Finding(capital(where + verdicts.headline), claims=verdicts.claims)
         finding.add(f"With {curve.most} channels, the score was {_share(points, curve.most)}.")
         return finding

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
 from eigenlips.analysis.report.wording import capital, counted, listed, number, p_is, span, who
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
-from eigenlips.conditions import Condition
 
 _Where = Callable[[pd.DataFrame], str]
 _CLAIMS = {
@@ -17,30 +17,21 @@ _CLAIMS = {
     "observers": (Claim.OBSERVERS_DIFFER, Claim.OBSERVERS_EQUIVALENT),
     "groups": (Claim.GROUPS_DIFFER, Claim.GROUPS_EQUIVALENT),
 }
-_TOPICS = {
-    "channels": "on adding channels",
-    "training": "on being in the coder’s training set",
-    "original": "on coding the original",
-    "resolution": "on resolutions",
-    "fps": "on frame rates",
-}
+_PAPERS_FACTORS = {"picture", "channels", "split"}
 
 
 def between_conditions(results: Results) -> Iterator[Finding]:
-    """Yield a finding for each question that the conditions ask, and one on what is left open."""
+    """Yield a finding for each factor that pairs differ in, and one on what is left open."""
     rows = results.rows("contrasts", observer=results.lead, family="conditions")
     margin = _margin(results)
-    actions: dict[str, tuple[str, _Where]] = {
-        "channels": ("adding channels", _steps),
-        "training": ("being in the coder’s training set", _counts),
-        "original": ("coding the original", _conditions),
-    }
     for question, asked in rows.groupby("question", sort=False):
-        if question in actions and all(map(_is_plain, asked["a"])):
-            headline = _effect(asked, *actions[question], margin)
+        if action := _papers_question(question, asked, results.design):
+            headline = _effect(asked, *action, margin)
             yield Finding(headline, _points(asked, margin), _claims(asked))
+        elif question in ("chosen", "condition"):
+            yield _tally(asked, "between conditions", margin)
         else:
-            yield _tally(asked, _TOPICS.get(question, "between conditions"), margin)
+            yield _tally(asked, f"of conditions that differ in {question}", margin)
 
     undecided = rows[rows["verdict"] == "undecided"]
     if len(sizes := undecided.groupby(["subjects_needed", "items_needed"]).size()):
@@ -128,7 +119,7 @@ def _effect(rows: pd.DataFrame, action: str, where: _Where, margin: str) -> str:
     if len(same := rows[rows["verdict"] == "equivalent"]):
         clauses.append(f"changed accuracy by less than {margin} points {where(same)}")
     if not clauses:
-        return f"These data do not settle whether {action} changes accuracy."
+        return f"No single comparison settles whether {action} changes accuracy."
     sentence = f"{capital(action)} {', and '.join(clauses)}."
     if unsettled := rows["verdict"].isin(("undecided", "untestable")).sum():
         verb = "is" if unsettled == 1 else "are"
@@ -155,29 +146,33 @@ def _size(rows: pd.DataFrame) -> str:
     return least if least == most else f"{least} to {most}"
 
 
-def _is_plain(name: str) -> bool:
-    """Say whether a condition has the study's own resolution and frame rate."""
-    condition = Condition.parse(name)
-    return condition is not None and not (condition.resolution or condition.fps)
+def _papers_question(factor: str, rows: pd.DataFrame, design: Design) -> tuple[str, _Where] | None:
+    """Return what was done in some contrasts, and a way to say where, if they are the papers'."""
+    if not design.is_ours or "channels" not in design.levels:
+        return None
+    picture, channels = design.levels["picture"], design.levels["channels"]
+    if (picture[rows["a"]] != "pca").any():
+        return None
 
+    def steps(some: pd.DataFrame) -> str:
+        ends = sorted(set(zip(channels[some["b"]], channels[some["a"]], strict=True)))
+        return f"({listed((f'from {few:g} to {many:g}' for few, many in ends), 4)})"
 
-def _channels(name: str) -> int:
-    condition = Condition.parse(name) or Condition()
-    return condition.channels or 0
+    def counts(some: pd.DataFrame) -> str:
+        return f"at {listed(f'{count:g}' for count in sorted(set(channels[some['a']])))} channels"
 
+    def conditions(some: pd.DataFrame) -> str:
+        return f"in {listed(some['a'], 5)}"
 
-def _steps(rows: pd.DataFrame) -> str:
-    steps = sorted({(_channels(row.b), _channels(row.a)) for row in rows.itertuples()})
-    return f"({listed((f'from {few} to {many}' for few, many in steps), 4)})"
-
-
-def _counts(rows: pd.DataFrame) -> str:
-    counts = sorted({_channels(name) for name in rows["a"]})
-    return f"at {listed(map(str, counts))} channels"
-
-
-def _conditions(rows: pd.DataFrame) -> str:
-    return f"in {listed(rows['a'], 5)}"
+    if factor == "picture" and (picture[rows["b"]] == "original").all():
+        return "coding the original", conditions
+    if not _PAPERS_FACTORS.issuperset(design.among(list(rows["a"])).factors):
+        return None  # a channel count would not say which conditions are meant
+    actions = {
+        "channels": ("adding channels", steps),
+        "split": ("being in the coder’s training set", counts),
+    }
+    return actions.get(factor)
 
 
 def _points(rows: pd.DataFrame, margin: str) -> list[str]:

@@ -7,12 +7,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 from eigenlips.analysis import AnalysisSettings, Assumptions, contrast, score_trials
 from eigenlips.analysis.inference.contrasts import compare
-from eigenlips.analysis.inference.planned import condition_pairs, planned_contrasts
+from eigenlips.analysis.inference.planned import planned_contrasts
 from eigenlips.analysis.inference.quasi_f import Sample, proportions
 from eigenlips.analysis.sample_size.simulation import draw_study
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.errors import InputError
-from eigenlips.stimuli.settings import StimulusSettings
 
 
 def grid(trials, **values):
@@ -148,27 +147,6 @@ def test_error_rates(design, balanced):
     assert coverage >= 0.93
 
 
-def test_the_papers_planned_contrasts():
-    pairs = condition_pairs(list(StimulusSettings().conditions))
-    assert {(a, b) for a, b, question in pairs if question != "original"} == {
-        *(("pca15-train", "pca5-train"), ("pca25-train", "pca5-train")),
-        *(("pca25-train", "pca15-train"), ("pca25-test", "pca5-test")),
-        *(("pca5-train", "pca5-test"), ("pca25-train", "pca25-test")),
-    }
-    assert [b for _, b, question in pairs if question == "original"] == ["original"] * 5
-
-
-def test_other_designs_compare_conditions_that_differ_in_one_thing():
-    names = ["original", "pca5-test", "original-16x12", "pca5-test-16x12"]
-    assert {pair[:2] for pair in condition_pairs(names)} == {
-        (names[1], names[0]),
-        (names[2], names[0]),
-        (names[3], names[1]),
-        (names[3], names[2]),
-    }
-    assert len(condition_pairs(["quiet", "noise", "babble"])) == 3
-
-
 def test_holm_and_verdicts(draw):
     trials = draw({"a": 0.7, "b": 0.7, "c": 0.4, "d": 0.65}, subjects=30, items=60, same=True)
     table = planned_contrasts(Scores.of(score_trials(trials)), AnalysisSettings())
@@ -191,12 +169,6 @@ def test_machines_share_a_fifth_of_alpha_and_change_nothing_for_people(draw):
     others = together.drop("human")
     expected = np.minimum(5 * multipletests(others.p, method="holm")[1], 1)
     assert list(others.p_holm) == pytest.approx(expected)
-
-
-def test_a_long_series_is_compared_with_its_ends():
-    pairs = condition_pairs([f"pca{n}-test" for n in range(1, 31)])
-    assert len(pairs) == 29 + 28
-    assert all(pair.b == "pca1-test" or pair.a == "pca30-test" for pair in pairs)
 
 
 def test_a_contrast_shows_itself(draw):

@@ -19,7 +19,7 @@ def tables(trials, variance=None):
     scores = Scores.of(score_trials(trials))
     contrasts = planned_contrasts(scores, AnalysisSettings())
     found = curve_tables(scores, contrasts, 0.05, variance)
-    return found["curves"], found["accuracy_by_channels"], contrasts
+    return found["curves"], found["curve_points"], contrasts
 
 
 LARGE = {"subjects": 20, "items": 80, "design": "same"}
@@ -27,7 +27,7 @@ LARGE = {"subjects": 20, "items": 80, "design": "same"}
 
 def test_a_flat_curve_has_no_knee():
     curves, _, _ = tables(study({5: 0.7, 15: 0.7, 25: 0.7}))
-    assert curves["shape"][0] == "not shown to rise"
+    assert curves["shape"][0] == "not shown to change"
     assert curves.filter(regex="^(knee|gain)").isna().all(axis=None)
 
 
@@ -50,13 +50,13 @@ def test_no_knee_is_named_where_a_larger_count_is_significantly_better():
 @pytest.mark.parametrize("seed", range(8))
 def test_the_channels_for_95_lie_between_the_counts_that_straddle_it(seed):
     curves, points, _ = tables(study({"original": 0.86, 5: 0.5, 15: 0.76, 25: 0.83}, seed))
-    reached = points.channels[points.share_of_original >= 0.95]
+    reached = points.value[points.share_of_original >= 0.95]
     [curve] = curves.itertuples()
     if reached.empty:
         assert curve.channels_95 == np.inf
     else:
         assert reached.min() - 10 < curve.channels_95 <= reached.min()
-        share = np.interp(curve.channels_95, points.channels, points.share_of_original)
+        share = np.interp(curve.channels_95, points.value, points.share_of_original)
         assert share == pytest.approx(0.95)
     assert curve.channels_95_ci_low <= curve.channels_95 <= curve.channels_95_ci_high
 
@@ -81,3 +81,14 @@ def test_the_slope_on_variance_is_the_least_squares_one():
     curves, points, _ = tables(study({5: 0.4, 15: 0.7, 25: 0.7}), variance)
     slope = np.polyfit(variance.variance, points.accuracy, 1)[0]
     assert curves.variance_slope[0] == pytest.approx(slope)
+
+
+def test_any_numeric_factor_has_a_curve_for_each_series():
+    rising = {"none-snr-15": 0.1, "none-snr-10": 0.8, "none-snr-5": 0.8, "none-quiet": 0.9}
+    peaked = {f"original-snr0-offset{ms}": p for ms, p in ((-200, 0.4), (1, 0.8), (200, 0.4))}
+    falling = {"pca5-test": 0.8, "pca5-test-gain2": 0.6, "pca5-test-gain4": 0.4}
+    curves, points, _ = tables(study(rising | peaked | falling, **LARGE))
+    shapes = dict(zip(curves.factor, curves["shape"], strict=True))
+    assert shapes == {"gain": "falls", "snr": "knee", "offset": "rises and falls"}
+    assert curves.knee.dropna().tolist() == [-10]
+    assert list(points.query("factor == 'snr'").value) == [-15, -10, -5]

@@ -5,6 +5,8 @@ from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.findings.claims import Claim
 
 WORDS = {
+    Claim.MAIN_EFFECT: "Accuracy depended on",
+    Claim.FALLS: "fell",
     Claim.KNEE: "knee",
     Claim.STILL_RISING: "still rising",
     Claim.VISEMES: "look alike",

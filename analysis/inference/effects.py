@@ -1,0 +1,159 @@
+"""Main effects and interactions, by the quasi-F, in designs that need not be fully crossed.
+
+An effect is a set of contrasts between the conditions' means: whatever its factors explain together
+that is not explained with any one of them left out. Every condition counts alike. In a fully
+crossed design these are the contrasts of the analysis of variance.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import orth
+
+from eigenlips.analysis.inference.design import Design, level_name
+from eigenlips.analysis.inference.estimates import corrected
+from eigenlips.analysis.inference.quasi_f import Means
+from eigenlips.analysis.measures.accuracy import samples_by
+from eigenlips.analysis.trials.scored import Scores
+from eigenlips.arrays import Floats
+
+HIGHEST_ORDER = 3
+"""The most factors in an interaction."""
+
+_COLUMNS = ["observer", "effect", "p", "p_holm", "f", "df_effect", "df_error"]
+_COLUMNS += ["p_proportions", "p_logits", "conditions", "levels"]
+_ROUNDING = 1e-8
+
+
+class Effect(NamedTuple):
+    """A main effect or an interaction that a design can show.
+
+    Attributes
+    ----------
+    factors : tuple of str
+    contrasts : ndarray, shape (n_contrasts, n_conditions)
+        Orthonormal weights of the conditions' means.
+    """
+
+    factors: tuple[str, ...]
+    contrasts: Floats
+
+
+def effects(scores: Scores, design: Design) -> pd.DataFrame:
+    """Test every main effect and interaction of the proportion right, for each observer.
+
+    Parameters
+    ----------
+    scores : Scores
+    design : Design
+
+    Returns
+    -------
+    DataFrame
+        The table ``effects``.
+    """
+    table = effect_tests(scores.trials, design, Means)
+    return table.assign(p_holm=corrected(table["p"], table["observer"], scores.observers[0]))
+
+
+def effect_tests(
+    trials: pd.DataFrame, design: Design, means_of: Callable[..., Means]
+) -> pd.DataFrame:
+    """Test the effects in any measure, with no correction for their number.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        Rows of `Scores.trials`, whose ``right`` and ``words`` hold the measure.
+    design : Design
+    means_of : callable
+        Makes the `Means` of the conditions' samples.
+
+    Returns
+    -------
+    DataFrame
+    """
+    rows = []
+    known: dict[tuple[str, ...], list[Effect]] = {}
+    for observer, own in trials.groupby("observer"):
+        samples = dict(samples_by(own, ["condition"]))
+        seen = design.among(list(samples))
+        conditions = tuple(seen.conditions)
+        if conditions not in known:
+            known[conditions] = list(design_effects(seen))
+        means = means_of(*(samples[name] for name in conditions))
+        for effect in known[conditions]:
+            rows.append({"observer": observer} | _scope(effect, seen) | _test(effect, means))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def design_effects(design: Design) -> Iterator[Effect]:
+    """Yield the effects that a design does not confound with others, from the simplest.
+
+    Parameters
+    ----------
+    design : Design
+
+    Yields
+    ------
+    Effect
+    """
+    alike = {factor: design.alike(factor) for factor in design.factors}
+    found: set[tuple[str, ...]] = {()}
+    for order in range(1, HIGHEST_ORDER + 1):
+        for factors in combinations(design.factors, order):
+            if not found.issuperset(combinations(factors, order - 1)):
+                continue
+            codes = design.codes[list(factors)]
+            used = (codes >= 0).all(axis=1)
+            if "snr" in factors and design.is_numeric("snr"):  # silence is no ratio
+                used &= design.levels["snr"].notna()
+            if used.sum() < 2:
+                continue
+            together = _indicators(codes[used])
+            each_left_out = [codes.assign(**{factor: alike[factor]}) for factor in factors]
+            apart = orth(np.hstack([_indicators(sets[used]) for sets in each_left_out]))
+            unexplained = together - apart @ (apart.T @ together)
+            if np.abs(unexplained).max() > _ROUNDING:
+                basis = orth(unexplained, _ROUNDING)
+                contrasts = np.zeros((basis.shape[1], len(used)))
+                contrasts[:, used] = np.where(np.abs(basis.T) > _ROUNDING, basis.T, 0)
+                found.add(factors)
+                yield Effect(factors, contrasts)
+
+
+def _indicators(codes: pd.DataFrame) -> Floats:
+    """Return a column of ones and zeros for each distinct row of `codes`."""
+    distinct, place = np.unique(codes.to_numpy(), axis=0, return_inverse=True)
+    return np.asarray(np.eye(len(distinct))[place])
+
+
+def _scope(effect: Effect, design: Design) -> dict[str, Any]:
+    """Say which conditions, and which levels, bear on an effect."""
+    used = design.among(list(design.levels.index[effect.contrasts.any(axis=0)]))
+    levels = []
+    for factor in effect.factors:
+        in_order = used.levels[factor].groupby(used.codes[factor]).first()
+        levels.append(", ".join(map(level_name, in_order)))
+    return {
+        "effect": ":".join(effect.factors),
+        "conditions": len(used.conditions),
+        "levels": " × ".join(levels),
+    }
+
+
+def _test(effect: Effect, means: Means) -> dict[str, float]:
+    """Test an effect. An interaction of proportions must hold in their logits too.
+
+    Near a floor or a ceiling, effects that simply add on one scale interact on the other.
+    """
+    test = means.joint_test(effect.contrasts)
+    row = {}
+    if len(effect.factors) > 1 and means.are_proportions:
+        in_logits = means.joint_test(effect.contrasts, in_logits=True)
+        row = {"p_proportions": test.p, "p_logits": in_logits.p}
+        test = max(test, in_logits, key=lambda each: each.p)
+    return row | test._asdict() | {"p": test.p}
