@@ -7,7 +7,7 @@ a design and 400.
 """
 
 import argparse
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from common import print_table
@@ -18,10 +18,11 @@ from scipy.special import expit
 
 from eigenlips.analysis import AnalysisSettings, Assumptions, contrast, score_trials
 from eigenlips.analysis.inference.design import Design
-from eigenlips.analysis.inference.effects import effects as effect_table
+from eigenlips.analysis.inference.effects import design_effects
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.inference.mixed import fit, specify
 from eigenlips.analysis.inference.planned import planned_contrasts
+from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.measures.accuracy import accuracy_by_condition
 from eigenlips.analysis.report.findings.claims import Claim
 from eigenlips.analysis.trials.scored import Scores
@@ -141,22 +142,34 @@ def one_factorial(seed, truth, design, number):
     }
     trials = draw_trials(rng, accuracy, items=15, **options.get(design, {"design": design}))
     if design == "between subjects":  # each sees one channel count
-        is_odd = trials["subject"].str[1:].astype(int) % 2 == 1
+        is_odd = trials["subject"].factorize()[0] % 2 == 1
         trials = trials[is_odd == trials["condition"].str.startswith("pca5")]
     elif design == "rotated, unbalanced":
         trials = unbalance(trials, rng)
     elif design == "own slopes":
         trials = with_own_slopes(trials, rng)
-    scores = Scores.of(score_trials(trials))
-    p = effect_table(scores, Design.of(scores)).set_index("effect")["p"]
-    return p[["channels", "snr", "channels:snr"]] < ALPHA
+    # Scoring the words here, and finding the design's effects once, is ten times as quick.
+    answers = zip(trials["target"].tolist(), trials["response"].tolist(), strict=True)
+    right = np.array([sum(map(str.__eq__, said.split(), named.split())) for said, named in answers])
+    codes = (trials[name].factorize()[0] for name in ("subject", "item"))
+    everything, rows = Sample(*codes, right, np.full(len(right), 3)), trials.groupby("condition")
+    conditions, tested = factorial_effects()
+    means = Means(*(everything.take(rows.indices[name]) for name in conditions))
+    return [effect.test(means)["p"] < ALPHA for effect in tested]
+
+
+@cache
+def factorial_effects():
+    accuracy = channels_by_snr(*TRUTHS["no effect"])
+    design = Design.of(Scores.of(score_trials(draw_trials(np.random.default_rng(0), accuracy))))
+    return design.conditions, list(design_effects(design))
 
 
 def with_own_slopes(trials, rng):
     """Have each subject miss up to half the trials at one end of the SNRs: it is not spherical."""
     subject, names = trials["subject"].factorize()
-    step = trials["condition"].str.extract(r"snr(.*)")[0].astype(int).rank(method="dense")
-    missed = 0.25 + rng.uniform(-0.25, 0.25, len(names))[subject] * (step - 2.5) / 1.5
+    step = trials["condition"].factorize()[0] % 4
+    missed = 0.25 + rng.uniform(-0.25, 0.25, len(names))[subject] * (step - 1.5) / 1.5
     return trials.assign(response=trials["response"].mask(rng.random(len(trials)) < missed, ""))
 
 

@@ -6,7 +6,7 @@ a factor *does not apply* there. That is not the same as an empty level, such as
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -75,8 +75,12 @@ class Design:
         levels = scores.factors
         if levels.columns.empty:
             levels = levels.assign(condition=levels.index)
-        applies = _ours_apply(levels) if scores.short_names else _own_apply(levels)
-        return cls(levels, applies, scores.short_names)
+        ours = FACTORS if scores.short_names else ()
+        applies = {
+            factor: (_ours_applies if factor in ours else _own_applies)(levels, factor)
+            for factor in levels
+        }
+        return cls(levels, pd.DataFrame(applies, levels.index), scores.short_names)
 
     def among(self, conditions: list[str]) -> Self:
         """Return the design of some of the conditions."""
@@ -94,14 +98,13 @@ class Design:
 
         Numbers are in rising order, with an empty one last. Text is in the order of the conditions.
         """
-        codes = pd.DataFrame(-1, self.levels.index, self.levels.columns)
-        for factor, applies in self.applies.items():
-            levels = self.levels.loc[applies, factor]
-            places, _ = pd.factorize(levels, sort=self.is_numeric(factor), use_na_sentinel=False)
-            codes.loc[applies, factor] = places
-        return codes
+        codes = np.full(self.levels.shape, -1)
+        for k, (factor, applies) in enumerate(self.applies.items()):
+            levels, by_size = self.levels[factor].to_numpy()[applies], self.is_numeric(factor)
+            codes[applies, k], _ = pd.factorize(levels, sort=by_size, use_na_sentinel=False)
+        return pd.DataFrame(codes, self.levels.index, self.levels.columns)
 
-    @property
+    @cached_property
     def factors(self) -> list[str]:
         """Those that have two levels or more."""
         return [factor for factor in self.codes if self.codes[factor].max() > 0]
@@ -215,22 +218,19 @@ def level_name(level: Level) -> str:
     return "none" if np.isnan(level) else f"{level:.15g}"
 
 
-def _ours_apply(levels: pd.DataFrame) -> pd.DataFrame:
-    applies = _own_apply(levels)
-    ours = [factor for factor in levels if factor in FACTORS]
-    for name, row in levels.to_dict("index").items():
-        snr = row.get("snr")
-        condition = Condition(picture=row["picture"], snr=None if pd.isna(snr) else snr)
-        applies.loc[name, ours] = [condition.takes(factor) for factor in ours]
-    return applies
+def _ours_applies(levels: pd.DataFrame, factor: str) -> list[bool]:
+    """Whether one of our factors applies depends on the picture and the sound."""
+    return [
+        Condition(picture=picture, snr=None if np.isnan(snr) else snr).takes(factor)
+        for picture, snr in zip(levels["picture"], levels.get("snr", repeat(np.nan)), strict=False)
+    ]
 
 
-def _own_apply(levels: pd.DataFrame) -> pd.DataFrame:
+def _own_applies(levels: pd.DataFrame, factor: str) -> pd.Series:
     """A user's factor does not apply at a level of another factor where it is always empty."""
     is_empty = levels.isna() | (levels == "")
-    applies = pd.DataFrame(True, levels.index, levels.columns)
-    for first, second in combinations(levels, 2):
-        for factor, other in ((first, second), (second, first)):
-            always_empty = is_empty[factor].groupby(levels[other], dropna=False).transform("all")
-            applies[factor] &= ~(always_empty & ~is_empty[other])
+    applies = pd.Series(True, levels.index)
+    for other in levels.columns.drop(factor) if is_empty[factor].any() else ():
+        always_empty = is_empty[factor].groupby(levels[other], dropna=False).transform("all")
+        applies &= ~always_empty | is_empty[other]
     return applies

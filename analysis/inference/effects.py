@@ -41,6 +41,18 @@ class Effect(NamedTuple):
     factors: tuple[str, ...]
     contrasts: Floats
 
+    def test(self, means: Means) -> dict[str, float]:
+        """Return its test's columns. An interaction of proportions must hold in their logits too.
+
+        Near a floor or a ceiling, effects that simply add on one scale interact on the other.
+        """
+        test, row = means.joint_test(self.contrasts), {}
+        if len(self.factors) > 1 and means.are_proportions:
+            in_logits = means.joint_test(self.contrasts, in_logits=True)
+            row = {"p_proportions": test.p, "p_logits": in_logits.p}
+            test = max(test, in_logits, key=lambda each: each.p)
+        return row | test._asdict() | {"p": test.p}
+
 
 def effects(scores: Scores, design: Design) -> pd.DataFrame:
     """Test every main effect and interaction of the proportion right, for each observer.
@@ -86,7 +98,7 @@ def effect_tests(
             known[conditions] = list(design_effects(seen))
         means = means_of(*(samples[name] for name in conditions))
         for effect in known[conditions]:
-            rows.append({"observer": observer} | _scope(effect, seen) | _test(effect, means))
+            rows.append({"observer": observer} | _scope(effect, seen) | effect.test(means))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -133,27 +145,13 @@ def _indicators(codes: pd.DataFrame) -> Floats:
 
 def _scope(effect: Effect, design: Design) -> dict[str, Any]:
     """Say which conditions, and which levels, bear on an effect."""
-    used = design.among(list(design.levels.index[effect.contrasts.any(axis=0)]))
+    used = np.flatnonzero(effect.contrasts.any(axis=0))
     levels = []
     for factor in effect.factors:
-        in_order = used.levels[factor].groupby(used.codes[factor]).first()
-        levels.append(", ".join(map(level_name, in_order)))
+        _, first = np.unique(design.codes[factor].to_numpy()[used], return_index=True)
+        levels.append(", ".join(map(level_name, design.levels[factor].to_numpy()[used[first]])))
     return {
         "effect": ":".join(effect.factors),
-        "conditions": len(used.conditions),
+        "conditions": len(used),
         "levels": " × ".join(levels),
     }
-
-
-def _test(effect: Effect, means: Means) -> dict[str, float]:
-    """Test an effect. An interaction of proportions must hold in their logits too.
-
-    Near a floor or a ceiling, effects that simply add on one scale interact on the other.
-    """
-    test = means.joint_test(effect.contrasts)
-    row = {}
-    if len(effect.factors) > 1 and means.are_proportions:
-        in_logits = means.joint_test(effect.contrasts, in_logits=True)
-        row = {"p_proportions": test.p, "p_logits": in_logits.p}
-        test = max(test, in_logits, key=lambda each: each.p)
-    return row | test._asdict() | {"p": test.p}

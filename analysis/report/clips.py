@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -15,6 +16,7 @@ from eigenlips.pages import data_uri
 
 SHOWN = 6
 _LEAST_WIDTH = 192  # pixels
+_BLANK_FPS = 5
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,18 @@ def _video_and_poster(path: Path | None) -> tuple[str, str]:
     from eigenlips.stimuli import read_stimulus
 
     try:
-        frames, fps = read_stimulus(path)
+        stimulus = read_stimulus(path)
     except InputError:
         return "", ""
-    height, width = frames.shape[1:]
+    frames, fps = stimulus.frames, stimulus.fps
+    if frames is None:  # a sound alone plays behind a grey picture
+        fps = _BLANK_FPS
+        frames = np.full((math.ceil(stimulus.seconds * fps), 3, 4), 128, np.uint8)
+    height, width = frames.shape[1:3]
     scale = 2 * math.ceil(_LEAST_WIDTH / (2 * width))  # even, as 4:2:0 video needs
     size = scale * width, scale * height
     video, poster = io.BytesIO(), io.BytesIO()
-    write_video(video, frames, fps, WEBM, size=size)
+    sound, sample_rate = stimulus.sound, stimulus.sample_rate
+    write_video(video, frames, fps, WEBM, size=size, sound=sound, sample_rate=sample_rate)
     Image.fromarray(enlarge(frames[len(frames) // 2], size)).save(poster, "PNG")
     return data_uri(video.getvalue(), "video/webm"), data_uri(poster.getvalue(), "image/png")

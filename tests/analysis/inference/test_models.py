@@ -42,12 +42,12 @@ def test_the_mixed_model_matches_lme4(data, fit):
 
 
 def test_it_reproduces_brown_2021(data, fit):
-    columns = {"subject": "PID", "correct": "acc", "item": "stim"}
-    trials = read_trials(data / "statistics/brown-2021.csv", columns=columns, factors=["modality"])
+    columns = {"subject": "PID", "correct": "acc", "item": "stim", "condition": "modality"}
+    trials = read_trials(data / "statistics/brown-2021.csv", columns=columns)
     model = fit(trials)
     assert model.specification.formula.endswith("x1 + (1 + x1 | subject) + (1 + x1 | item)")
     fixed = model.terms().query("kind == 'coefficient'")
-    assert list(fixed.term) == ["(intercept)", "modality=Audiovisual"]
+    assert list(fixed.term) == ["(intercept)", "condition=Audiovisual"]
     assert list(fixed.estimate) == pytest.approx([0.780, 1.431], abs=0.005)
     assert list(fixed.standard_error) == pytest.approx([0.050, 0.057], abs=0.002)
     assert model.log_likelihood == pytest.approx(-13986.3, abs=0.05)
