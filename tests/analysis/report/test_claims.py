@@ -10,7 +10,7 @@ WORDS = {
     Claim.KNEE: "knee",
     Claim.STILL_RISING: "still rising",
     Claim.VISEMES: "look alike",
-    Claim.INFORMATION: "bits",
+    Claim.INFORMATION: "A response carried",
     Claim.SHARED_ERRORS: "erred on the same",
     Claim.MATRICES_DIFFER: "The confusion matrices differ",
     Claim.BELOW_GOAL: "significantly below",
