@@ -120,7 +120,9 @@ SCENARIOS = {
         alter=unbalance,
     ),
     "no effect, 95% right": Scenario(_study(0.95), false=_FLAT),
-    "no effect, one subject": Scenario(_study(0.68, subjects=1), false=_FLAT),
+    "no effect, one subject": Scenario(
+        _study(0.68, subjects=1, sd=Assumptions(subject=0, subject_by_condition=0)), false=_FLAT
+    ),
     "uniform, independent errors": Scenario(
         _study(0.68, sd=_ALIKE_ITEMS, mistakes=Mistakes(quirk=0)),
         false=(*_FLAT, Claim.SHARED_ERRORS),

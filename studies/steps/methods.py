@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import counted, level, listed
-from eigenlips.analysis.trials.factors import levels
 from eigenlips.experiments.answers.pages import digit_keys
 from eigenlips.experiments.settings import AdaptiveSettings
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import is_current
 from eigenlips.study.records.subjects import Plan, subjects
 from eigenlips.study.steps.coders import load_coders
+from eigenlips.tables import parse_number
 
 _PRESETS = {
     "best": "“best” is eigenlips’s own recogniser, with word HMMs",
@@ -83,8 +84,9 @@ def _values(table: pd.DataFrame, factor: str) -> list[str]:
     """Return the values that a factor's column has, as text: none if there is no such column."""
     if factor not in table:
         return []
-    values = levels(table[factor]).dropna().drop_duplicates().sort_values()
-    return [value if isinstance(value, str) else level(value) for value in values if value != ""]
+    texts = sorted(set(table[factor].astype(str)) - {""})
+    numbers = [parse_number(text) for text in texts]
+    return texts if np.isnan(numbers).any() else [level(number) for number in sorted(numbers)]
 
 
 def _pictures(manifest: pd.DataFrame) -> str:
@@ -92,7 +94,7 @@ def _pictures(manifest: pd.DataFrame) -> str:
     if shown.empty:
         return ""
     sizes = shown[["width", "height"]].astype(int).drop_duplicates().sort_values("width")
-    colours = [_COLOURS[value] for value in _values(shown, "colour")] or ["grey"]
+    colours = [_COLOURS[value.lower()] for value in _values(shown, "colour")] or ["grey"]
     regions = _values(shown, "region") or ["mouth"]
     text = (
         f" They were {listed(colours)} clips of the {listed(regions)}, "

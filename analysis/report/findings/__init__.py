@@ -28,7 +28,7 @@ def findings(results: Results) -> list[Finding]:
     -------
     list of Finding
     """
-    return [
+    found = [
         *accuracy.level(results),
         *accuracy.by_part(results),
         *effects.of_accuracy(results),
@@ -41,3 +41,9 @@ def findings(results: Results) -> list[Finding]:
         *confusions.pattern(results),
         *features.transmitted(results),
     ]
+    subjects = results.rows("accuracy", observer=results.lead)["subjects"]
+    if results.lead in results.scores.panels and (subjects == 1).all():
+        for finding in found:
+            if finding.claims:  # its tests allow for items alone
+                finding.headline += " This holds for the one subject, not for others."
+    return found

@@ -71,6 +71,9 @@ CASES = {
     "Of 112 trials by people, 1 had": lambda t: pd.concat(
         [t.assign(timing_fault=t.index == 0), t.assign(observer="simulated")]
     ),
+    "This holds for the one subject": lambda t: t[t.subject == "01"].assign(
+        response=lambda one: one.target.where(one.condition == "original", "")
+    ),
     "only one item": lambda t: t.head(1),
     "Excluded from every result: subject 03": lambda t: t.assign(excluded=t.subject == "03"),
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),
