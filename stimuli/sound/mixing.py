@@ -35,6 +35,8 @@ class Mixer:
         The talker's sound.
     noises : mapping of str to Noise
         By the name that conditions give them.
+    files : frozenset of str
+        The names of those that are sound files.
     noise_level : float
         The noise's RMS, in dB from full scale.
     margin : float
@@ -45,6 +47,7 @@ class Mixer:
 
     speech: Speech
     noises: Mapping[str, noises.Noise]
+    files: frozenset[str]
     noise_level: float
     margin: float
     seed: int
@@ -93,7 +96,7 @@ class Mixer:
             else:
                 made[name] = _babble(speech, spare)
         margin = NOISE_ALONE + max(abs(condition.offset) for condition in conditions) / 1000
-        return cls(speech, made, noise_level(conditions), margin, seed)
+        return cls(speech, made, frozenset(files), noise_level(conditions), margin, seed)
 
     @property
     def rate(self) -> int:
@@ -186,8 +189,10 @@ class Mixer:
             )
         ramp = round(RAMP * self.rate)
         noise = choose_stretch(self.noises[name], speech, parts, self.rate, rng)
-        for part in parts:
-            remove_likeness(noise, part, self.rate)
+        # A file may have gaps, in time or in pitch, in which this would change the speech.
+        if name not in self.files:
+            for part in parts:
+                remove_likeness(noise, part, self.rate)
         steady = rms(noise[ramp:-ramp])
         if not steady:
             raise InputError(f"The noise {name} is silent for seconds on end. Cut the pauses out.")

@@ -14,9 +14,9 @@ from eigenlips.stimuli.sound.noises import Noise
 from eigenlips.stimuli.sound.signals import FADE, Samples, faded, rms
 
 _SPARE = 1.0  # seconds of noise beyond a stimulus's length, in which stretches are tried
-_STRETCHES = 500  # in each draw of the noise
+_STRETCHES = 2000  # in each draw of the noise
 _DRAWS = 12  # at most
-_SHORTLIST = 8
+_SHORTLIST = 32  # even stretches, of which the least like the speech is taken
 _UNDER_WORDS, _FIRST_TO_LAST = 0.02, 0.06  # dB by which the level there may differ
 
 
@@ -62,7 +62,7 @@ def choose_stretch(
     n_samples, spare, ramp = len(speech), round(_SPARE * rate), round(RAMP * rate)
     starts = np.linspace(0, spare, _STRETCHES).astype(int)
     words = [word for part in parts for word in part.words]
-    nearest = []
+    tried = []
     for _ in range(_DRAWS):
         material = noise.draw(n_samples + spare, rng)
         energy = np.zeros(len(material) + 1)
@@ -76,12 +76,13 @@ def choose_stretch(
             np.abs(first_to_last - throughout) / _FIRST_TO_LAST,
         )
         misfit[np.isnan(misfit)] = np.inf  # a stretch of silence
-        best = np.argsort(misfit, kind="stable")[:_SHORTLIST]
-        stretches = [material[start : start + n_samples] for start in starts[best]]
-        if even := stretches[: np.count_nonzero(misfit[best] <= 1)]:
-            return min(even, key=lambda stretch: abs(_dot(stretch, speech))).copy()
-        nearest.append((misfit[best[0]], stretches[0]))
-    return min(nearest, key=lambda tried: tried[0])[1].copy()
+        evenest = np.argsort(misfit, kind="stable")[:_SHORTLIST]
+        stretches = [material[start : start + n_samples] for start in starts[evenest]]
+        tried.append((misfit[evenest[0]], stretches[0]))
+        if even := stretches[: np.count_nonzero(misfit[evenest] <= 1)]:
+            likeness = [sum(_dot(one[word], speech[word]) for word in words) for one in even]
+            return even[np.abs(likeness).argmin()].copy()
+    return min(tried, key=lambda stretch: stretch[0])[1].copy()
 
 
 def remove_likeness(noise: Samples, part: Part, rate: int) -> None:
@@ -127,4 +128,4 @@ def _levels(
 
 def _dot(one: Samples, other: Samples) -> float:
     """Sum the products in an order that, unlike BLAS's, is the same with any number of threads."""
-    return float(np.sum(one * other))
+    return float(np.einsum("i,i", one, other))
