@@ -1,6 +1,6 @@
 """Accuracy against each numeric factor, with a line for each combination of the other factors."""
 
-from typing import Any
+import math
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from eigenlips.figures import COLOURS
 
 _MOST_FACTORS = 4
 _MOST_OBSERVERS = 3
-_LINES = ("-", "--")
 _MOST_TICKS = 8
 _OFF_THE_AXIS = {"none": "silent", "∞": "quiet"}
 
@@ -31,8 +30,9 @@ def curves(results: Results) -> Figure | None:
         is_figure_6 = results.design.is_channels(factor) and all(
             each.name == ALL or each.name in ("split=train", "split=test") for each in series
         )
+        series = series[:: math.ceil(len(series) / len(COLOURS)) or 1]
         if any(len(set(each.finite.values())) > 1 for each in series) and not is_figure_6:
-            factors[factor] = series[: len(COLOURS) * len(_LINES)]
+            factors[factor] = series
     if not factors:
         return None
 
@@ -48,15 +48,10 @@ def curves(results: Results) -> Figure | None:
             axes.set(xlabel=canvas.shortened(factor), ylim=(0, 103))
         plots[0].set_ylabel(f"{capital(results.unit)} right (%)")
         if series[0].name != ALL:
-            keys = [Line2D([], [], **_look(k)) for k in range(len(series))]
+            keys = [Line2D([], [], color=colour, marker="o", ms=4) for colour in COLOURS]
             names = [canvas.shortened(each.name) for each in series]
-            row.legend(keys, names, loc="outside lower center", ncols=3, fontsize=8)
+            row.legend(keys[: len(names)], names, loc="outside lower center", ncols=3, fontsize=8)
     return figure
-
-
-def _look(place: int) -> dict[str, Any]:
-    line, colour = divmod(place, len(COLOURS))
-    return {"color": COLOURS[colour], "ls": _LINES[line], "marker": "o", "ms": 4}
 
 
 def _draw(axes: Axes, accuracy: pd.DataFrame, series: list[Series]) -> None:
@@ -69,11 +64,10 @@ def _draw(axes: Axes, accuracy: pd.DataFrame, series: list[Series]) -> None:
         rows = accuracy.join(pd.Series(each.values, name="x"), how="inner").sort_values("x")
         scores, is_on_axis = 100 * rows[["accuracy", "ci_low", "ci_high"]], np.isfinite(rows["x"])
         x = np.array([places.get(level(value), value) for value in rows["x"]])
-        x += step / 25 * (k - (len(series) - 1) / 2)  # so that the bars do not hide each other
-        look = _look(k)
-        axes.plot(x, scores["accuracy"].where(is_on_axis), lw=1.3, **look)
-        axes.plot(x, scores["accuracy"], "o", color=look["color"], ms=look["ms"])
-        axes.vlines(x, scores["ci_low"], scores["ci_high"], look["color"], lw=0.9)
+        x += step / 40 * (k - (len(series) - 1) / 2)  # so that the bars do not hide each other
+        axes.plot(x, scores["accuracy"].where(is_on_axis), color=COLOURS[k], lw=1.3)
+        axes.plot(x, scores["accuracy"], "o", color=COLOURS[k], ms=4)
+        axes.vlines(x, scores["ci_low"], scores["ci_high"], COLOURS[k], lw=0.9)
     if (chance := accuracy["chance"]).max() > 0 and np.allclose(chance, chance.mean()):
         axes.axhline(100 * chance.mean(), color="0.5", ls=":", lw=1)
 

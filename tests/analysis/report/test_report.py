@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pandas as pd
@@ -94,6 +95,36 @@ def test_awkward_tables_get_a_plain_statement(draw, tmp_path, no_figures, statem
     assert not {"nan", "nan%", "inf", "None", "<NA>"} & set(
         text.replace(">", " ").replace("<", " ").split()
     )
+
+
+DESIGNS = {
+    "quiet and silent": (["original", "original-quiet", "none-quiet", "pca5-test-quiet"], []),
+    "blur and a user's own picture": (["original", "mask", "original-blur2", "original-blur4"], []),
+    "names crossed with a column": (["a", "b"], ["condition", "dose"]),
+    "short names crossed with a column": (["original", "pca5-test", "pca9-test"], ["dose"]),
+    "a group as a factor": (["a"], ["group", "dose"]),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", DESIGNS)
+def test_any_design_gets_a_whole_report(draw, tmp_path, monkeypatch, name):
+    conditions, factors = DESIGNS[name]
+    trials = draw(dict.fromkeys(conditions, 0.6), subjects=4, items=8)
+    trials["dose"] = np.array(["", "1", "2.5", "4"])[trials["item"].astype(int) % 4]
+    trials["group"] = np.where(trials["subject"] < "03", "young", "old")
+    machine = trials.head(3).assign(observer="machine", subject="m", group="")
+    pd.concat([trials.assign(rt=trials.index + 1), machine]).to_csv(
+        tmp_path / "in.csv", index=False
+    )
+    results = analyze(read_trials(tmp_path / "in.csv", factors=factors))
+    assert results.rows("effects", observer="human")["p"].between(0, 1).all()
+    for figure in ("intelligibility", "curves"):
+        report.FIGURES[figure](results)
+    monkeypatch.setattr(report, "FIGURES", {})
+    text = write_results(results, tmp_path / "results").read_text(encoding="utf-8")
+    assert "Main effects and interactions" in text
+    assert not {"nan", "nan%", "inf", "None"} & set(re.split("[<> ]", text))
 
 
 def test_exclusions_and_timing_faults_leave_the_results(draw):
