@@ -1,5 +1,6 @@
 """Answers to a study's stimuli that were given elsewhere, for ``analyze STUDY TABLE``."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -70,6 +71,8 @@ def _places(rows: Rows, stimuli: Rows) -> Integers:
         return zip(table["condition"].each(name_key), table["item"].each(name_key), strict=True)
 
     by_name = {name: place for place, name in enumerate(names(stimuli))}
+    shown = Counter(item for _, item in by_name)  # an item that has one condition needs none
+    by_name |= {("", item): place for (_, item), place in by_name.items() if shown[item] == 1}
     places = np.array([by_name.get(name, -1) for name in names(rows)], np.int64)
     files = pd.Index(stimuli["stim_file"].each(stimulus_in))
     for column in _FILE_COLUMNS:
@@ -82,10 +85,10 @@ def _check_stimuli(study: Study, rows: Rows, found: pd.DataFrame) -> None:
     """Refuse a row of another study. One that names no stimulus, such as an instruction, passes."""
     is_found = found["stim_file"].notna().to_numpy()
     has_target = ~rows["target"].holds(is_empty)
-    is_trial = has_target | (rows["condition"].holds(bool) & rows["item"].holds(bool))
-    is_trial |= ~rows["stim_file"].holds(is_empty) | rows["item"].holds(stimulus_in)
-    if "condition" not in rows:
-        is_trial |= ~is_found.any()
+    is_trial = has_target | ~rows["stim_file"].holds(is_empty) | rows["item"].holds(stimulus_in)
+    if "trial_type" not in rows:  # in jsPsych, an instruction has a stimulus too
+        is_trial |= ~rows["item"].holds(is_empty)
+    is_trial |= ~is_found.any()
     if (unknown := is_trial & ~is_found & ~rows["condition"].among("practice")).any():
         raise rows.error(
             unknown,

@@ -33,7 +33,7 @@ def test_a_studys_trials_have_its_factors_and_response_set(demo_study):
 
 
 @pytest.mark.parametrize(
-    "columns", [["stim_file"], ["condition", "item"], ["item", "target", "stim_file"]]
+    "columns", [["stim_file"], ["condition", "item"], ["item"], ["item", "target", "stim_file"]]
 )
 def test_a_row_names_its_stimulus_by_file_or_by_item(answers, people, columns):
     found = people(answers[["subject", "response", *columns]])
