@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable
+from statistics import NormalDist
 from typing import Protocol
 
 from eigenlips.experiments.settings import AdaptiveSettings
+
+_FLOOR, _LAPSE = 0.05, 0.02
 
 
 class Rule(Protocol):
@@ -43,19 +46,25 @@ class UpDown:
 
 
 class Bayesian:
-    """QUEST+ (Watson 2017), from the questplus library, for a threshold and a slope."""
+    """Gives the level nearest to the threshold, by the posterior of QUEST+ (Watson 2017).
+
+    The library's own choice, of the level that tells the most, stays near the curve's middle. An
+    80% point was then extrapolated, and came out too easy.
+    """
 
     def __init__(self, n_levels: int, start: int, settings: AdaptiveSettings) -> None:
         from questplus import QuestPlus
 
         self._start = start
+        self._easiest = n_levels - 1
+        self._z_of_target = NormalDist().inv_cdf((settings.target - _FLOOR) / (1 - _FLOOR - _LAPSE))
         self._quest = QuestPlus(
             stim_domain={"intensity": list(range(n_levels))},
             param_domain={
                 "mean": [quarters / 4 for quarters in range(-4, 4 * n_levels + 1)],
                 "sd": [0.75, 1.25, 2.0],
-                "lower_asymptote": [0.05],
-                "lapse_rate": [0.02],
+                "lower_asymptote": [_FLOOR],
+                "lapse_rate": [_LAPSE],
             },
             outcome_domain={"response": ["right", "wrong"]},
             func="norm_cdf",
@@ -65,7 +74,9 @@ class Bayesian:
     def next_place(self) -> int:
         if not self._quest.resp_history:
             return self._start
-        return int(self._quest.next_stim["intensity"])
+        curve = self._quest.param_estimate
+        threshold: float = curve["mean"] + curve["sd"] * self._z_of_target
+        return min(max(round(threshold), 0), self._easiest)
 
     def update(self, place: int, marks: list[bool]) -> None:
         for right in marks:

@@ -148,7 +148,7 @@ class AdaptiveSettings(Section):
     """Turns the tracks on: "snr", "channels", "blur", "resolution", "fps", "gain" or "offset"."""
     rule: Literal["up-down", "bayesian"] = "up-down"
     """An "up-down" track gets harder after a right answer, and easier after a wrong one.
-    A "bayesian" one (QUEST+) gives the level that is expected to tell the most."""
+    A "bayesian" one (QUEST+) gives the level nearest to its estimate of the threshold."""
     target: float = Field(default=0.5, ge=0.2, le=0.9)
     """The score at the threshold, usually 0.5 or 0.8. Take 0.8 if some subjects may reach 0.5 at
     the hardest level, as good lip readers do."""
