@@ -25,6 +25,7 @@ PERFORMANCE = [
     "importing",
     "coder",
     "rendering",
+    "sound",
     "hmmlearn",
     "direct_estimation",
     "tracking",
