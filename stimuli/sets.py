@@ -21,7 +21,7 @@ from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.stimuli.transforms.scene import Scene
 from eigenlips.stimuli.videos import encode_stimulus
 
-_BATCH = 25  # files a task, unless one item has more
+_BATCH, _LARGE_BATCH = 25, 200  # files a task. A process is sent the renderer with each.
 _MOST_FOR_THREADS = 1000  # files; beyond that, processes repay the second that they take to start
 
 _Job = tuple[Item, list[Showing]]
@@ -68,10 +68,10 @@ def render_set(
     for_practice = [Showing(condition, 0, None) for condition in settings.practice_conditions]
     jobs = tested + [(item, for_practice) for item in practice_items]
 
-    per_batch = max(1, _BATCH // len(showings[0]))
+    few = sum(len(showings) for _, showings in jobs) <= _MOST_FOR_THREADS
+    per_batch = max(1, (_BATCH if few else _LARGE_BATCH) // len(showings[0]))
     batches = [jobs[start : start + per_batch] for start in range(0, len(jobs), per_batch)]
     work = partial(_render, renderer, folder)
-    few = sum(len(showings) for _, showings in jobs) <= _MOST_FOR_THREADS
     done = parallel.each(work, batches, title="Rendering", threads=few)
     table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
     table = with_factors(table, settings.versions)
