@@ -29,7 +29,6 @@ _PAUSE = 0.2  # seconds
 _FEW = 4  # looks, which are taken in any case until one is surely of lips
 _REMEMBERED = 200  # thumbnails
 
-_NOT_LIPS = 0.45  # in likeness to drawn lips, for a mouth in a whole face
 _PLAIN = 0.08  # lips whose likeness to drawn ones is within this of the best are surely in view
 _COVERED, _SUSPECT = 0.61, 0.8  # likenesses to those
 _LESS_OF_A_FACE = 9.0  # the fall in the mesh's presence that makes a suspect frame covered
@@ -101,9 +100,7 @@ class MouthWatcher:
     def saw_mouth(self) -> bool:
         """Whether lips were ever in view. What is only somewhat like lips must also move."""
         best = self._best_likeness()
-        if self._view.square is None:
-            return best >= LIKE_LIPS
-        if best < _NOT_LIPS:
+        if best < LIKE_LIPS:
             return False
         too_short_to_tell = len(self._distances) < self._fps / 2
         return best >= SURELY_LIPS or too_short_to_tell or fmean(self._distances) > _MOVING
@@ -129,9 +126,10 @@ class MouthWatcher:
         clear = np.flatnonzero(counts & (likeness >= likeness[counts].max() - _PLAIN))[:_REMEMBERED]
         own = np.where(counts, (features @ features[clear].T).max(axis=1), 1)[verdicts]
         less_of_a_face = presence[verdicts] < np.median(presence[clear]) - _LESS_OF_A_FACE
-        suspect[frames] = own < _SUSPECT
         plainly[frames] = (own < _COVERED) | ((own < _SUSPECT) & less_of_a_face)
-        covered = suspect & _widened(plainly, round(_APPROACH * self._fps))
+        # The typical picture is a mean, in which a passing hand leaves a ghost.
+        suspect[frames] = (own < _SUSPECT) & (np.array(verdicts) > 0)
+        covered = plainly | (suspect & _widened(plainly, round(_APPROACH * self._fps)))
         for start, stop in stretches(~covered):
             if start > 0 and stop < len(covered) and stop - start <= _APPROACH * self._fps:
                 covered[start:stop] = True

@@ -31,7 +31,7 @@ from eigenlips.errors import InputError
 
 _TINY = 100  # pixels: a frame with no face that is no larger than this was cropped by someone
 _AS_GOOD = 0.08  # in likeness to lips: an earlier guess wins unless a later is better by this
-_CROPPED = 1.75  # eye distances: a frame that is no wider than this is a window already
+_CROPPED = (1.75, 1.1)  # eye distances: a frame that is narrower or lower is a window already
 _FRAME_WIDTHS = (1.25, 1.9, 2.8)  # in eye distances, at which a mouth with no face is looked for
 
 
@@ -128,7 +128,8 @@ def _without_face(sample: Sequence[Frame], width: float) -> FixedWindow | None:
     lips, mesh = next(guess for guess in guesses if lip_likeness(guess[1]) > best - _AS_GOOD)
     if lip_likeness(mesh) < LIKE_LIPS:
         return None
-    cropped = max(size) <= _TINY or min(size[0], 2 * size[1]) < _CROPPED * abs(lips.across)
+    width_shown, height_shown = (side / abs(lips.across) for side in size)
+    cropped = max(size) <= _TINY or width_shown < _CROPPED[0] or height_shown < _CROPPED[1]
     if cropped:
         window = whole_window(size)
     else:

@@ -13,7 +13,7 @@ DROP = 0.03j
 MOUTH_WIDTH = 0.79
 """A resting mouth's width, in eye distances."""
 
-LIKE_LIPS, SURELY_LIPS = 0.56, 0.72
+LIKE_LIPS, SURELY_LIPS = 0.45, 0.72
 """The `lip_likeness` under which there is no mouth, and that from which to look no further."""
 
 _USUAL_SQUARE, _USUAL_EYES = Window(-0.7j, 4), -1.1j  # from the lips, in eye distances
@@ -59,8 +59,14 @@ def find_view(frame: Frame, window: Window, width: float) -> tuple[MouthView, Me
     """
     lips, size = window.part(usual_lips(width)), size_of(frame)
     if is_inside(lips.at(_USUAL_EYES), size):
-        mesh = fit_mesh(frame, lips.part(_USUAL_SQUARE))
-        if mesh.is_whole_face(size) and _is_within(mesh, window):
+        square = lips.part(_USUAL_SQUARE)
+        mesh = fit_mesh(frame, square)
+        # In a square that is well off the face, the mesh puts the lips where it expects them.
+        sure = not mesh.fits_badly_in(square) and lip_likeness(mesh) >= SURELY_LIPS
+        if not sure and mesh.is_whole_face(size):
+            square, mesh = mesh.square, fit_mesh(frame, mesh.square)
+            sure = not mesh.fits_badly_in(square) and lip_likeness(mesh) >= SURELY_LIPS
+        if sure and mesh.is_whole_face(size) and _is_within(mesh, window):
             return view_of_face(mesh, window), mesh
     if faces := faces_in(frame):
         mesh = min(faces, key=lambda face: abs(face.lips.centre - window.centre))

@@ -1,6 +1,6 @@
-"""The inner lip: the mesh's, with the lower lip's moved to where its own colour ends.
+"""The inner lip: the mesh's, moved to where each lip's own colour ends.
 
-The mesh tends to count the lower teeth as lip, and so to open the mouth too little.
+The mesh tends to count the lower teeth as lip, and to leave closed lips a little apart.
 """
 
 import cv2
@@ -15,10 +15,12 @@ from eigenlips.recognition.tracking.shapes import POINTS, RIGHT
 
 _UPPER, _LOWER = np.arange(1, RIGHT), np.arange(POINTS - 1, RIGHT, -1)  # from left to right
 _MIDDLE = slice(2, 7)  # of each lip's nine points
-_OWN_COLOUR = np.linspace(0.2, 0.5, 4)  # shares of the way from the outer edge to the inner
-_STEPS = np.arange(-8, 4.1, 0.5)  # pixels from the mesh's inner edge, upwards
-_REACH, _SHARPNESS = 2.5, 50.0
-_CLOSED, _OPEN = 1.0, 3.0  # pixels between the mesh's lips
+_OWN_COLOUR = np.linspace(0.25, 0.55, 4)  # shares of the way from the outer edge to the inner
+_STEPS = np.arange(-8, 6.1, 0.5)  # pixels from the mesh's inner edge, towards the other lip
+_UPPER_REACH, _LOWER_REACH = 1.5, 2.5  # pixels. The upper lip's edge is often lost in shadow.
+_SHARPNESS = 160.0
+_SEAM = 3.0  # pixels: how wide the blurred line between closed lips looks
+_CLOSED, _OPEN = 0.8, 2.0  # pixels between the mesh's lips
 
 
 def fit_inner(pictures: Image, inner: Points, meshed: Points, outer: Points) -> Points:
@@ -28,13 +30,21 @@ def fit_inner(pictures: Image, inner: Points, meshed: Points, outer: Points) -> 
     """
     moves = outer - meshed
     inner = inner + np.where(ACROSS < 0, moves[:, [0]], moves[:, [RIGHT]]) * ACROSS**2
-    gaps = np.abs(inner[:, _LOWER] - inner[:, _UPPER]).max(axis=1)
-    openness = np.clip((gaps - _CLOSED) / (_OPEN - _CLOSED), 0, 1)
-    colours = np.dstack(redness_and_light(pictures)).reshape(*pictures.shape[:3], 2)
     level = outer[:, RIGHT] - outer[:, 0]
-    up = -1j * level / (np.abs(level) + 1e-9)
-    shifts = _edge_shifts(colours, outer[:, _LOWER[_MIDDLE]], inner[:, _LOWER[_MIDDLE]], up)
-    inner[:, _LOWER] += (shifts * openness * up)[:, None] * (1 - ACROSS[_LOWER] ** 2) ** 0.7
+    down = 1j * level / (np.abs(level) + 1e-9)
+    openness = np.clip((_gaps(inner, down) - _CLOSED) / (_OPEN - _CLOSED), 0, 1)
+
+    colours = np.dstack(redness_and_light(pictures)).reshape(*pictures.shape[:3], 2)
+    for lip, inwards, reach in ((_UPPER, down, _UPPER_REACH), (_LOWER, -down, _LOWER_REACH)):
+        middle = lip[_MIDDLE]
+        shifts = _edge_shifts(colours, outer[:, middle], inner[:, middle], inwards, reach)
+        inner[:, lip] += (shifts * inwards)[:, None] * (1 - ACROSS[lip] ** 2) ** 0.7
+
+    blurred = np.maximum(_gaps(inner, down), _SEAM)
+    kept = openness * np.sqrt(blurred**2 - _SEAM**2) / blurred
+    seam = (inner[:, _UPPER] + inner[:, _LOWER]) / 2
+    for lip in (_UPPER, _LOWER):
+        inner[:, lip] = seam + (inner[:, lip] - seam) * kept[:, None]
     return np.asarray(inner, complex)
 
 
@@ -51,15 +61,23 @@ def keep_between(inner: Points, outer: Points) -> Points:
     return np.asarray((x + 1j * y) * level, complex)
 
 
-def _edge_shifts(colours: Floats32, outer: Points, inner: Points, up: Points) -> Floats:
-    """Return how far up, in each frame, the lip gives way to something paler or darker."""
+def _gaps(inner: Points, down: Points) -> Floats:
+    """Return how far the middle of each lower lip is below that of the upper."""
+    return np.asarray(((inner[:, _LOWER[4]] - inner[:, _UPPER[4]]) / (down + 1e-9)).real)
+
+
+def _edge_shifts(
+    colours: Floats32, outer: Points, inner: Points, inwards: Points, reach: float
+) -> Floats:
+    """Return how far inwards, in each frame, one lip gives way to teeth or to the dark."""
     own = _read(colours, outer[..., None] + (inner - outer)[..., None] * _OWN_COLOUR)
-    along = _read(colours, inner[..., None] + up[:, None, None] * _STEPS)
-    unlike = np.maximum(own.mean(axis=2, keepdims=True) - along, 0) @ [3, 1]
+    along = _read(colours, inner[..., None] + inwards[:, None, None] * _STEPS)
+    redder, lighter = np.moveaxis(along - own.mean(axis=2, keepdims=True), -1, 0)
+    unlike = 3 * np.maximum(-redder, 0) + np.maximum(-lighter, 0) + np.maximum(lighter - 0.25, 0)
     beyond_own = -0.5 * np.abs(inner - outer)[..., None] < _STEPS
-    inside = np.maximum.accumulate(beyond_own * unlike / (unlike + 0.3), axis=-1)
+    inside = np.maximum.accumulate(beyond_own * unlike / (unlike + 1.5), axis=-1)
     rises = (np.gradient(inside, axis=-1) * beyond_own).mean(axis=1)
-    odds = np.exp(_SHARPNESS * rises - 0.5 * (_STEPS / _REACH) ** 2)
+    odds = np.exp(_SHARPNESS * rises - 0.5 * (_STEPS / reach) ** 2)
     return np.asarray(odds @ _STEPS / odds.sum(axis=1))
 
 

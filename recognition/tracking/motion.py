@@ -62,7 +62,7 @@ def carry_contours(
     """Return every frame's outer and inner lip, from the key frames'.
 
     Contours are (frames, 20), in pictures of this `side`. Teeth and tongue hide the inner lip's
-    flow, so it moves as the outer does, and keeps closer to its key frames.
+    flow, so it is blended from its key frames as the picture is, and shifted with the outer lip.
     """
     flow = _find_flow(greys)
     steps = np.zeros((len(flow), outer.shape[1]), complex)
@@ -70,7 +70,8 @@ def carry_contours(
     for _ in range(2):  # the flow is read where the contour is, which the flow must say
         steps = _steps_at(flow, _join(keys, outer, steps, trust), side)
         trust = _trust_in(steps, keys, outer)
-    return _join(keys, outer, steps, trust), _join(keys, inner, steps, trust / 20)
+    path, blends = _join(keys, outer, steps, trust), _blends(_patterns(greys), keys)
+    return path, blends @ inner + (path - blends @ outer).mean(axis=1, keepdims=True)
 
 
 def _find_flow(greys: Image) -> list[Floats32]:
@@ -121,8 +122,23 @@ def _patterns(greys: Image) -> Floats32:
     return np.asarray(small / (np.linalg.norm(small, axis=1, keepdims=True) + 1), np.float32)
 
 
+def _blends(patterns: Floats32, keys: list[int]) -> Floats:
+    """Return the (frames, keys) weights that best make each pattern of the two keys beside it."""
+    weights = np.zeros((len(patterns), len(keys)))
+    for key, (before, after) in enumerate(pairwise(keys)):
+        shares = _shares(patterns[before : after + 1])
+        weights[before : after + 1, key : key + 2] = np.column_stack([1 - shares, shares])
+    weights[keys] = np.eye(len(keys))
+    return weights
+
+
 def _misfits(patterns: Floats32) -> Floats:
     """Return each pattern's distance from the nearest blend of the first and the last."""
-    change, offsets = patterns[-1] - patterns[0], patterns - patterns[0]
-    shares = (offsets @ change / (change @ change + 1e-9)).clip(0, 1)
-    return np.asarray(np.linalg.norm(offsets - shares[:, None] * change, axis=1), float)
+    blended = patterns[0] + _shares(patterns)[:, None] * (patterns[-1] - patterns[0])
+    return np.asarray(np.linalg.norm(patterns - blended, axis=1), float)
+
+
+def _shares(patterns: Floats32) -> Floats32:
+    """Return how far each pattern is on the way from the first to the last, from 0 to 1."""
+    change = patterns[-1] - patterns[0]
+    return np.asarray(((patterns - patterns[0]) @ change / (change @ change + 1e-9)).clip(0, 1))
