@@ -2,9 +2,10 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import Vocabulary
 
-_METHOD = 6  # raised whenever the same file and settings would give another clip or other words
+_METHOD = 7  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _FILE_BYTES = 100_000  # of video, which cost as much as finding one talker
 _MOST_THREADS = 16  # FFmpeg's advice for one decoder; each holds a frame
@@ -107,6 +108,7 @@ class _Job:
     listing: listings.Listing
     stamps: Mapping[str, str]
     size: int
+    whole: bool = False  # whether to take the whole frame, as for the talker's other recordings
 
 
 def import_recordings(
@@ -177,6 +179,7 @@ def import_recordings(
             )
         )
     records |= _run([job for job in jobs if _due(job, records[job.name])])
+    records |= _run(_framed_otherwise(jobs, records))
     storage.sweep(store, records)
 
     clips = []
@@ -287,6 +290,30 @@ def _wanted(job: _Job, record: storage.Record) -> bool:
     return "reason" not in words and (words.get("words") is not None or not job.need_words)
 
 
+def _framed_otherwise(jobs: list[_Job], records: Mapping[str, storage.Record]) -> list[_Job]:
+    """Return the jobs to do again, so that a talker's cropped footage has one framing.
+
+    If most of a talker's recordings of one size are cropped to the mouth, all are taken whole.
+    """
+    groups = defaultdict(list)
+    for job in jobs:
+        picture = records[job.name]["picture"]
+        if "size" in picture and job.mouth.is_automatic:
+            groups[_talker(job.name), tuple(picture["size"])].append((job, picture))
+    again = []
+    for group in groups.values():
+        mostly = sum(picture.get("cropped", False) for _, picture in group) > len(group) / 2
+        for job, picture in group:
+            whole = mostly and not picture.get("cropped") and not picture.get("has_face")
+            if whole != picture["whole"]:
+                again.append(replace(job, whole=whole))
+    return again
+
+
+def _talker(name: str) -> str:
+    return name.partition("/")[0] if "/" in name else ""
+
+
 def _run(jobs: list[_Job]) -> dict[str, storage.Record]:
     """Do the jobs in batches, the largest first. Spare cores help to decode."""
     if not jobs:
@@ -317,7 +344,8 @@ def _run_batch(jobs: list[_Job], threads: int, alone: bool) -> dict[str, storage
         record["files"] = dict(job.listing)
         if record["words"].get("stamp") != job.stamps["words"]:
             record["words"] = _words(job)
-        if record["picture"].get("stamp") != job.stamps["picture"]:
+        picture = record["picture"]
+        if (picture.get("stamp"), picture.get("whole")) != (job.stamps["picture"], job.whole):
             storage.view_file(job.store, job.name).unlink(missing_ok=True)
             with one_thread():
                 record["picture"] = _picture(job, threads, alone) if _wanted(job, record) else {}
@@ -345,7 +373,11 @@ def _picture(job: _Job, threads: int, alone: bool) -> dict[str, Any]:
 
     with _noting_failure(job, "picture") as facts:
         view = storage.view_file(job.store, job.name)
-        extract_clip(job.source, view, job.mouth, facts, threads=threads, show_progress=alone)
+        facts["whole"], mouth = job.whole, job.mouth
+        if job.whole:
+            size = storage.load_record(job.store, job.name)["picture"]["size"]
+            mouth = mouth.model_copy(update={"window": (0, 0, *size)})
+        extract_clip(job.source, view, mouth, facts, threads=threads, show_progress=alone)
     return facts
 
 
@@ -381,8 +413,7 @@ def _clip(job: _Job, record: storage.Record) -> Clip:
         raise InputError(_from_folder(job, reason))
     if "reason" in picture:
         raise InputError(picture["reason"])
-    talker = job.name.partition("/")[0] if "/" in job.name else ""
-    facts = {**picture, "name": job.name, "talker": talker, "words": words or ()}
+    facts = {**picture, "name": job.name, "talker": _talker(job.name), "words": words or ()}
     clip = storage.load_clip(job.store, job.source, facts, job.mouth)
     seconds = len(clip.usable) / clip.fps
     if sum(word.start >= seconds for word in clip.words) > len(clip.words) / 2:

@@ -34,6 +34,11 @@ class Place(Section):
     """Which face is the talker's, counting from 1 on the image's left. It is needed only where
     several people in view talk."""
 
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the mouth is to be found with no help."""
+        return not (self.window or self.points or self.landmarks or self.face)
+
     @model_validator(mode="after")
     def _one_valid_way(self) -> Self:
         ways = (self.window, self.points, self.landmarks, self.face)

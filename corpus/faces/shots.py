@@ -1,7 +1,8 @@
 """Noticing that the face which is being followed has become someone else's.
 
 Nothing here knows faces. A recording is split into shots wherever the head's picture changes at a
-stroke or the face is lost, and two shots show one person if the head looks alike anywhere in them.
+stroke or the face is lost, and two shots show one person if face, hair and clothes look alike anywhere
+in them.
 """
 
 from dataclasses import dataclass, field
@@ -16,18 +17,20 @@ from eigenlips.corpus.faces.registration import Match
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.windows import Window, crop_colour
 
-_HEAD, _SIZE = Window(-0.2j, 2.6), (24, 20)  # from the hair to the nose, relative to the eyes
+_BUST, _SIZE = Window(0.3j, 4.2), (40, 48)  # from the hair to the collar, relative to the eyes
+_FACE = np.s_[9:29, 8:32]  # the part of that from the forehead to the nose
 _STEADY = 0.95  # the correlation of the eyes and nose in two frames, from which there was no cut
-_ALIKE = 0.83  # the correlation of two portraits that is enough
-_AKIN, _SAME_COLOURS = 0.3, 0.09  # a lesser one, which is enough if their colours differ so little
+_FACES_ALIKE = 0.55  # the least correlation of one person's face in two portraits
+_BUSTS_ALIKE = 0.2  # ... and of the whole, less five times the difference in its colours
 _EVERY = 1.0  # seconds between the portraits that are kept
 _MOST_PORTRAITS = 24  # of a shot
 _MOST_COMPARED = 40  # shots
 
 
 class _Portrait(NamedTuple):
-    pattern: Floats32  # the fine detail, as a unit vector
-    colours: Floats32  # the log colours of a few large parts
+    face: Floats32  # its fine detail, as a unit vector
+    bust: Floats32  # the same of the whole, more coarsely
+    colours: Floats32  # the log colours of twenty large parts
 
 
 @dataclass
@@ -85,18 +88,23 @@ class Shots:
 
 
 def _portrait(frame: DecodedFrame, eyes: Window) -> _Portrait:
-    logs = np.log(crop_colour(frame, eyes.part(_HEAD), _SIZE, rough=True).astype(np.float32) + 20)
-    grey = logs.mean(axis=2)
+    pixels = crop_colour(frame, eyes.part(_BUST), _SIZE, rough=True)
+    logs = np.log(pixels.astype(np.float32) + 20)
+    grey = logs @ np.full(3, 1 / 3, np.float32)
+    colours = cv2.resize(logs, (4, 5), interpolation=cv2.INTER_AREA).ravel()
+    halved = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5), np.float32)
+    return _Portrait(_detail(grey[_FACE]), _detail(halved), np.asarray(colours, np.float32))
+
+
+def _detail(grey: Floats32) -> Floats32:
     detail = (grey - cv2.GaussianBlur(grey, (0, 0), 3)).ravel()
-    colours = cv2.resize(logs, (3, 2), interpolation=cv2.INTER_AREA).ravel()
-    return _Portrait(detail / (np.linalg.norm(detail) + 1e-6), np.asarray(colours, np.float32))
+    return np.asarray(detail / (np.linalg.norm(detail) + 1e-6), np.float32)
 
 
 def _one_person(some: list[_Portrait], others: list[_Portrait]) -> bool:
-    patterns, colours = (np.array(part) for part in zip(*some, strict=True))
+    faces, busts, colours = (np.array(part) for part in zip(*some, strict=True))
     for other in others:
-        likeness = patterns @ other.pattern
-        difference = np.abs(colours - other.colours).mean(axis=1)
-        if ((likeness >= _ALIKE) | ((likeness >= _AKIN) & (difference <= _SAME_COLOURS))).any():
+        likeness = busts @ other.bust - 5 * np.abs(colours - other.colours).mean(axis=1)
+        if ((faces @ other.face >= _FACES_ALIKE) & (likeness >= _BUSTS_ALIKE)).any():
             return True
     return False

@@ -144,7 +144,7 @@ class Cropper:
             self._watcher.repeat(number)
         else:
             reduced = _reduced(mouth)
-            self._damaged.append(_grain(reduced) <= self._smeared)
+            self._damaged.append(_grain(reduced) < self._smeared)
             self._watcher.see(number, frame, window, reduced)
             self._examined = mouth
 

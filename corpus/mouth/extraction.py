@@ -11,6 +11,7 @@ from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.media.video import Video, open_video
 from eigenlips.corpus.mouth.cropping import Cropper
+from eigenlips.corpus.mouth.locating import whole_window
 from eigenlips.corpus.mouth.trajectories import Trajectory, plan_trajectory
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
@@ -46,13 +47,15 @@ def extract_clip(
         trajectory = plan_trajectory(video, sample, mouth)
         window = _shown_window(trajectory)
         corners = [window.at(corner) for corner in _CORNERS]
-        facts["way"] = trajectory.way
+        facts.update(way=trajectory.way, cropped=trajectory.cropped)
+        facts["has_face"] = trajectory.view.square is not None
         facts["corners"] = [[round(c.real, 1), round(c.imag, 1)] for c in corners]
         if _runs_off(window, 0.4, video.size):
             raise InputError(
                 f"{source} shows a face whose mouth is out of the frame. Record it again."
             )
-        facts["off_frame"] = not trajectory.cropped and _runs_off(window, 0.85, video.size)
+        taken_whole = window == whole_window(video.size)
+        facts["off_frame"] = not taken_whole and _runs_off(window, 0.85, video.size)
 
         frames: Iterable[DecodedFrame] = video
         if show_progress:

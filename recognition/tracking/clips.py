@@ -23,7 +23,7 @@ from eigenlips.recognition.tracking.shapes import Contours
 from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track_run
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 7  # raise it whenever the tracker's answers change
+_METHOD = 8  # raise it whenever the tracker's answers change
 
 
 def track_lips(

@@ -9,6 +9,9 @@ from PIL import Image
 
 from eigenlips import corpus, parallel
 from eigenlips.corpus.media.video import open_video
+from eigenlips.corpus.media.writing import write_video
+from eigenlips.corpus.synthetic.articulation import Pose
+from eigenlips.corpus.synthetic.drawing import Face
 from eigenlips.errors import InputError
 from eigenlips.recognition import LipTracker, track_clips
 from eigenlips.recognition.tracking import video as lip_video
@@ -195,3 +198,41 @@ def test_frames_behind_a_hand_are_empty_and_the_rest_keep_their_places(cli, data
     assert np.flatnonzero(~kept).tolist() == [*range(20, 24), *range(40, 55)]
     reference = np.load(data / "grid" / "s1-landmarks.npz")["bbaf2n"][:, :20]
     assert height_correlation(found[kept], reference[kept]) > 0.9
+
+
+def test_the_table_has_the_inner_lip_and_the_mouths_true_measures(cli, tmp_path):
+    face = Face.random(np.random.default_rng(0))
+    jaws = np.sin(np.linspace(0, 2 * np.pi, 25)) ** 2
+    drawn = [face.draw(Pose(jaw, 0, 0, 0, 0, 0)) for jaw in jaws]
+    write_video(tmp_path / "take.mkv", [image for image, _ in drawn], 25)
+    cli("track", tmp_path / "take.mkv", "-o", tmp_path / "out")
+    table = np.genfromtxt(tmp_path / "out/take.csv", delimiter=",", names=True)
+    true = np.array([outline for _, outline in drawn])
+    assert np.abs(table["width"] - np.ptp(true[..., 0], axis=1)).mean() < 3
+    assert np.abs(table["height"] - (true[:, 15, 1] - true[:, 5, 1])).mean() < 2.5
+    assert np.abs(table["opening"] - 19 * jaws).mean() < 2
+    assert table["opening"][jaws < 0.01].max() < 1
+    assert (
+        np.diff([table[y] for y in ("y5", "inner_y5", "inner_y15", "y15")], axis=0) >= -0.1
+    ).all()
+
+
+def test_a_real_hand_empties_its_frames_and_is_named(cli, data, tmp_path):
+    assert "The mouth is covered at 2." in cli("track", data / "talkers/hand.mp4", "-o", tmp_path)
+    kept = np.isfinite(read(tmp_path / "hand.csv")).all(axis=(1, 2))
+    assert kept[:57].all() and not kept[60:].any()  # model-labelled
+
+
+def test_two_talking_faces_need_the_option(cli, data, tmp_path):
+    left, right = (corpus.read_video(data / f"grid/s1/{n}.mp4")[0] for n in ("bbaf2n", "lrae3s"))
+    write_video(tmp_path / "two.mkv", np.concatenate([left[20:50], right[20:50]], axis=2), 25)
+    assert "--face 1" in cli("track", tmp_path / "two.mkv", "-o", tmp_path / "out", status=2)
+    cli("track", tmp_path / "two.mkv", "-o", tmp_path / "out", "--face", 2)
+    assert (read(tmp_path / "out/two.csv")[..., 0] > 360).all()
+
+
+@pytest.mark.parametrize("folder", [".", "stimuli", "labels", "sourcedata/contours"])
+def test_no_table_is_written_among_a_studys_files(cli, talker, study_copy, folder):
+    before = set(study_copy.root.rglob("*"))
+    cli("track", talker[0], "-o", study_copy.root / folder, status=2)
+    assert set(study_copy.root.rglob("*")) == before

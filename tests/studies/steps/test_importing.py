@@ -13,7 +13,7 @@ import pytest
 import eigenlips
 from eigenlips import corpus, parallel
 from eigenlips.corpus import contact_sheet, importing
-from eigenlips.corpus.mouth import extraction
+from eigenlips.corpus.mouth import extraction, locating, views
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips, open_recordings
 from eigenlips.study.steps.importing import import_study
@@ -303,3 +303,41 @@ def test_clicks_on_the_sheet_give_lines_that_study_toml_takes(
     shown = clip.to_source[len(clip.usable) * 13 // 24]
     np.testing.assert_allclose(shown @ [47.5, 35.5, 1], centre, atol=1.5)
     assert np.hypot(*shown[:, 0]) * 96 == pytest.approx(width, abs=1.5)
+
+
+def test_a_held_recording_reaches_no_later_step_until_it_is_accepted(study, cli, decoded):
+    frames, _ = corpus.read_video(study.recordings / "triple001.mp4")
+    frames[15:25, 40:100, 40:140] = (90, 120, 200)
+    write(study.recordings / "cup.mp4", frames)
+    assert "1 of them held back" in cli("import", study.root)
+    assert "The mouth is covered at 0.60–1.00 s" in left_out(study)["cup"]
+    assert "cup" not in [clip.name for clip in load_clips(study)]
+    for path in (study.root, study.recordings):  # as train, evaluate and transcribe open them
+        with open_recordings(path) as opened:
+            assert (len(opened.clips), [left.name for left in opened.left_out]) == (4, ["cup"])
+
+    decoded.clear()
+    settings = study.file.read_text("utf-8")
+    choices = '[mouth]\naccept = ["cup"]\ndrop = ["triple002"]\n'
+    study.file.write_text(settings.replace("[mouth]\n", choices), "utf-8")
+    cli("import", study.root)
+    cup, *others = load_clips(study.root)
+    assert np.flatnonzero(~cup.usable).tolist() == list(range(15, 25))
+    assert len(others) == 3 and list(left_out(study)) == ["triple002"] and decoded == []
+
+
+def test_a_frozen_study_keeps_its_clips_when_the_finder_changes(study_copy, cli, monkeypatch):
+    events = study_copy.root / "sub-01/beh/sub-01_task-lipreading_events.tsv"
+    events.parent.mkdir(parents=True)
+    events.write_text("stim_file\ttarget\tresponse\na.mkv\tone\ttwo\n")
+    first, second, *_ = load_clips(study_copy)
+    first.store.unlink()
+    cli("import", study_copy.root)
+    assert first.frames.any()
+
+    monkeypatch.setattr(importing, "_METHOD", -1)
+    monkeypatch.setattr(locating, "mouth_window", lambda lips, width: views.mouth_window(lips, 1.2))
+    second.store.unlink()
+    before = {path: path.read_bytes() for path in study_copy.clips.iterdir()}
+    assert "another than the one that subjects saw" in cli("import", study_copy.root, status=2)
+    assert {path: path.read_bytes() for path in study_copy.clips.iterdir()} == before
