@@ -33,7 +33,7 @@ def decode(folder):
 def import_afresh(folder, jobs):
     with tempfile.TemporaryDirectory() as store, parallel.workers(jobs):
         made = corpus.import_recordings(folder, store, need_words=False)
-        assert not made.left_out, made.left_out
+        assert len(made.left_out) == len(made.held), made.left_out
 
 
 def film_hd(path, *, portrait=False, interlaced=False, megabits=16):
@@ -124,13 +124,14 @@ def main(scratch):
 
     inputs = (
         ("12 GRID originals, MPEG-1", DATA / "grid/s1-original", 3),
+        ("14 clips of other talkers, H.264", DATA / "talkers", 3),
         ("200 GRID clips, H.264", copy_grid(scratch / "grid", 200), 1),
         hd("1080p at 2 Mbit/s", 60, megabits=2),
         hd("1080p at 16 Mbit/s", 30),
         hd("1080p rotated", 15, portrait=True),
         hd("1080i", 15, interlaced=True),
     )
-    import_afresh(DATA / "grid/s1/bbaf2n.mp4", 1)  # loads the cascades
+    import_afresh(DATA / "grid/s1/bbaf2n.mp4", 1)  # loads the networks
     header = ("Input", "Decoding, s", "Import on one core, s", "Ratio")
     print_table(
         (*header, f"On {parallel.cores()} cores, s", "Speed-up"),

@@ -10,12 +10,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import av
 import cv2
+import footage
 import numpy as np
-from common import DATA, print_table, seconds
+from common import DATA, one_core, print_table, seconds
 
-from eigenlips import corpus, parallel, study
+from eigenlips import corpus, study
 from eigenlips.recognition import LipTracker
 
 CLIPS = sorted((DATA / "grid" / "s1").glob("*.mp4"))[::35]
@@ -51,12 +51,8 @@ def plain_script(paths):
 
 def write_take(path, frames, count):
     """Play `frames` forward and back, enlarged to a height of 1080."""
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=25, options={"preset": "ultrafast"})
-        stream.width, stream.height = 1350, 1080
-        for index in np.resize(np.r_[: len(frames), len(frames) - 1 : -1 : -1], count):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frames[index])))
-        container.mux(stream.encode())
+    order = np.resize(np.r_[: len(frames), len(frames) - 1 : -1 : -1], count)
+    footage.film(path, (cv2.resize(frames[index], (1350, 1080)) for index in order), 25)
 
 
 def rate(count, work):
@@ -83,16 +79,20 @@ def main(scratch):
         shutil.copy(clip, scratch / "grid")
     write_take(scratch / "take" / "take.mp4", frames, 750)
     rows = []
-    for title, folder in ((f"{len(CLIPS)} GRID clips", "grid"), ("30 s at 1350×1080", "take")):
-        paths = sorted((scratch / folder).iterdir())
+    inputs = {
+        f"{len(CLIPS)} GRID clips": scratch / "grid",
+        "14 clips of other talkers": DATA / "talkers",
+        "30 s at 1350×1080": scratch / "take",
+    }
+    for title, folder in inputs.items():
+        paths = sorted(folder.glob("*.mp4"))
         count = sum(1 for path in paths for _ in corpus.iter_frames(path))
-        ours = rate(count, partial(study.track, scratch / folder, scratch / "out"))
+        ours = rate(count, partial(study.track, folder, scratch / "out"))
         plain = rate(count, partial(plain_script, paths))
         rows.append((title, ours, plain, ours / plain))
     print_table(("From files", "track, frames/s", "Plain threshold, frames/s", "Ratio"), rows)
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(1)
-    with tempfile.TemporaryDirectory() as scratch, parallel.workers(1):
+    with tempfile.TemporaryDirectory() as scratch, one_core():
         main(Path(scratch))

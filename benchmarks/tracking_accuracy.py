@@ -1,25 +1,28 @@
-"""The lip tracker against reference landmarks, through the ``eigenlips track`` command.
+"""The lip tracker against reference contours, through the function behind ``eigenlips track``.
 
-    python benchmarks/tracking_accuracy.py [--tuning] [--clips 100]
+    python benchmarks/tracking_accuracy.py [--tuning]
 
-The tracker's constants were chosen on the first, third, fifth, … of the faces and of the GRID
-clips in name order. This measures the others, unless ``--tuning`` is given.
+The faces' reference is their authors', and the synthetic talker's is exact. For real video there
+is only the mesh, run on every frame of the clip as it was filmed. That shows what key frames,
+edges and a harder copy change, and not what the mesh itself gets wrong.
 """
 
 import argparse
-import csv
-import shutil
-import subprocess
-import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
-import av
+import footage
 import numpy as np
-from common import DATA, print_table
+from common import print_table
 from PIL import Image
 
-from eigenlips.corpus import read_video, write_synthetic_talker
+from eigenlips import corpus, study
+from eigenlips.corpus.faces.detector import faces_in
+from eigenlips.corpus.faces.mesh import OUTER_LIP, fit_mesh
+from eigenlips.corpus.windows import as_xy
+
+FRAMES = 75  # of each clip
 
 
 def to_outline(points, outlines):
@@ -31,113 +34,90 @@ def to_outline(points, outlines):
 
 
 def errors(found, reference):
-    """The distance both ways as a percentage of the mouth's width. A lost frame counts as 100."""
+    """The distance both ways as a percentage of the mouth's width, or NaN for an empty frame."""
     width = np.linalg.norm(reference[:, 0] - reference[:, reference.shape[1] // 2], axis=-1)
-    both = to_outline(found, reference) + to_outline(reference, found)
-    return np.nan_to_num(50 * both / width, nan=100)
+    return 50 * (to_outline(found, reference) + to_outline(reference, found)) / width
 
 
 def measure(folder, references, preset):
-    """Run the command on `folder`, and compare its tables with `references`."""
+    """Track `folder`, and compare its tables with `references`."""
     output = folder.with_name(f"{folder.name}-{preset}")
-    command = [sys.executable, "-m", "eigenlips", "track", folder, "-o", output, "--preset", preset]
-    subprocess.run(command, check=True, capture_output=True)
+    study.track(folder, output, preset=preset)
     tables = (np.genfromtxt(output / f"{n}.csv", delimiter=",", ndmin=2) for n in references)
-    found = np.concatenate([table[1:, 1:].reshape(-1, 20, 2) for table in tables])
-    reference = np.concatenate(list(references.values()))
-    known = np.isfinite(reference).all(axis=(1, 2))
-    found, reference = found[known], reference[known]
-    error, kept = errors(found, reference), np.isfinite(found[:, 0, 0])
-    sizes = np.array([np.ptp(contours[kept], axis=1) for contours in (found, reference)])
-    return (
-        *(len(error), int((~kept).sum())),
-        *(f"{value:.1f}%" for value in (error[kept].mean(), np.median(error))),
-        f"{(error < 8).mean():.1%}",
-        *(f"{np.corrcoef(sizes[..., axis])[0, 1]:.2f}" for axis in (1, 0)),
-    )
+    found = np.concatenate([table[1:, 1:41].reshape(-1, 20, 2) for table in tables])
+    error = errors(found, np.concatenate(list(references.values())))
+    figures = (np.nanmean(error), np.nanmedian(error), 100 * np.mean(~(error <= 6)))
+    return len(error), int(np.isnan(error).sum()), *(f"{figure:.1f}%" for figure in figures)
 
 
-def skin_level(row):
+def moved(contours, move):
+    """Contours in a table's pixels, whose centres are halves, after an affine map."""
+    return (contours - 0.5) @ move[:, :2].T + move[:, 2] + 0.5
+
+
+def skin_level(path, pupils):
     """The grey level of the bridge of the nose, just under the pupils."""
-    x, y = np.array(row[1:5], float).reshape(2, 2).mean(axis=0)
-    return np.mean(Image.open(DATA / "faces" / row[0]).crop((x - 40, y, x + 40, y + 80)))
+    x, y = pupils.mean(axis=0)
+    return np.mean(Image.open(path).crop((x - 40, y, x + 40, y + 80)))
 
 
-def faces(folder, first, *, grey=False, darkest=None):
-    with (DATA / "faces" / "outer-lips.csv").open() as file:
-        rows = sorted(list(csv.reader(file))[1:])[first::2]
-    rows = sorted(rows, key=skin_level)[:darkest] if darkest else rows
-    for name, *_ in rows:
-        if grey:
-            Image.open(DATA / "faces" / name).convert("L").save(folder / name, quality=95)
-        else:
-            shutil.copy(DATA / "faces" / name, folder)
-    return {Path(row[0]).stem: np.array(row[5:], float).reshape(1, -1, 2) for row in rows}
+def faces(folder, tuning, kind, darkest=None):
+    references = {}
+    chosen = sorted(footage.faces(tuning), key=lambda face: skin_level(*face[:2]))[:darkest]
+    for path, pupils, lips in chosen:
+        eyes = np.linalg.norm(pupils[1] - pupils[0])
+        [image], move = footage.harder(kind, corpus.read_video(path)[0], lips.mean(axis=0), eyes)
+        Image.fromarray(image).save(folder / f"{path.stem}-face.bmp")
+        references[f"{path.stem}-face"] = moved(lips[None], move)
+    return references
 
 
-def grid(folder, first, count, *, grey):
-    landmarks = np.load(DATA / "grid" / "s1-landmarks.npz")
-    names = sorted(landmarks.files)[first::2]
-    names = [names[index] for index in np.linspace(0, len(names) - 1, count, dtype=int)]
-    for name in names:
-        source = DATA / "grid" / "s1" / f"{name}.mp4"
-        if not grey:
-            shutil.copy(source, folder)
-        else:
-            write_grey(folder / f"{name}.mkv", read_video(source)[0])
-    return {name: landmarks[name][:, :20] for name in names}
+@cache
+def meshes(path):
+    frames = corpus.read_video(path)[0][: footage.UNCOVERED if path.stem == "hand" else FRAMES]
+    found = [max(faces_in(frames[0]), key=lambda mesh: mesh.presence)]
+    for frame in frames:
+        found.append(fit_mesh(frame, found[-1].square))
+    return found[1:]
 
 
-def write_grey(path, frames):
-    with av.open(path, "w") as container:
-        stream = container.add_stream("rawvideo", rate=25, pix_fmt="gray")
-        stream.height, stream.width = frames.shape[1:3]
-        for frame in [*(av.VideoFrame.from_ndarray(rgb) for rgb in frames), None]:
-            container.mux(stream.encode(frame))
+def talkers(folder, tuning, kind):
+    references = {}
+    for path in footage.talkers(tuning):
+        (frames, fps), lips = corpus.read_video(path), meshes(path)[0].lips
+        centre, frames = (lips.centre.real, lips.centre.imag), frames[: len(meshes(path))]
+        copy, move = footage.harder(kind, frames, centre, abs(lips.across))
+        footage.film(folder / f"{path.stem}.mp4", copy, fps)
+        outlines = as_xy(np.array([mesh.points[OUTER_LIP] for mesh in meshes(path)]))
+        references[path.stem] = moved(outlines + 0.5, move)
+    return references
 
 
 def synthetic(folder):
     return {
         f"{seed}/{name}": contours + 0.5
         for seed in range(100, 110)
-        for name, contours in write_synthetic_talker(folder / str(seed), 2, seed).items()
+        for name, contours in corpus.write_synthetic_talker(folder / str(seed), 2, seed).items()
     }
 
 
-def rows(scratch, first, clips):
-    sets = {
-        "Faces": lambda folder: faces(folder, first),
-        "The darkest five of them": lambda folder: faces(folder, first, darkest=5),
-        "GRID": lambda folder: grid(folder, first, clips, grey=False),
-        "Synthetic talkers": synthetic,
-        "Faces, grey": lambda folder: faces(folder, first, grey=True),
-        "GRID, grey": lambda folder: grid(folder, first, max(1, clips // 10), grey=True),
-    }
-    for number, (title, make) in enumerate(sets.items()):
+def rows(scratch, tuning):
+    sets = [(f"Faces, {kind}", faces, (tuning, kind)) for kind in footage.KINDS]
+    sets.append(("The darkest five faces", faces, (tuning, "as filmed", 5)))
+    sets += [(f"Talkers, {kind}", talkers, (tuning, kind)) for kind in footage.KINDS]
+    sets.append(("Ten synthetic talkers", synthetic, ()))
+    for number, (title, make, arguments) in enumerate(sets):
         folder = scratch / str(number)
         folder.mkdir()
-        references = make(folder)
-        for preset in ("best", "lucey"):
-            yield title, preset, *measure(folder, references, preset)
+        references = make(folder, *arguments)
+        yield title, "best", *measure(folder, references, "best")
+        if "," not in title or title.endswith(("as filmed", "grey")):
+            yield "", "lucey", *measure(folder, references, "lucey")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true")
-    parser.add_argument("--clips", type=int, default=100, choices=range(1, 351), metavar="1-350")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        print_table(
-            (
-                "Data",
-                "Preset",
-                "Frames",
-                "Empty",
-                "Mean",
-                "Median",
-                "Under 8%",
-                "Height r",
-                "Width r",
-            ),
-            rows(Path(scratch), int(not options.tuning), options.clips),
-        )
+    header = ("Data", "Preset", "Frames", "Empty", "Mean", "Median", "Empty or over 6%")
+    with tempfile.TemporaryDirectory() as temporary:
+        print_table(header, rows(Path(temporary), parser.parse_args().tuning))

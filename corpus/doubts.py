@@ -96,7 +96,8 @@ def copy_doubt(original: str) -> Doubt:
 
 def why_held(name: str, doubts: Sequence[Doubt]) -> str:
     """Return why a recording is held back, and how to release it."""
-    grave = " ".join(str(doubt) for doubt in doubts if doubt.holds)
+    holding = [doubt for doubt in doubts if doubt.holds]
+    grave = " ".join([*(f"{doubt.finding} {doubt.cost}" for doubt in holding), holding[0].advice])
     quoted = json.dumps(name, ensure_ascii=False)  # which is a TOML string too
     return (
         f"{name} is held back, so none of its words is used yet. {grave} To use its good frames, "

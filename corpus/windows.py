@@ -184,10 +184,12 @@ def grey_of(frame: Frame) -> Image:
     return np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def crop_grey(frame: DecodedFrame, window: Window, size: Size) -> Image:
+def crop_grey(frame: Frame, window: Window, size: Size, *, rough: bool = False) -> Image:
     """Return a window's (height, width) grey levels, from 0 to 255."""
-    crop = window.crop(frame.luma(), size)
-    return np.asarray(cv2.LUT(crop, _FULL_RANGE), np.uint8) if frame.limited else crop
+    crop = window.crop(grey_of(frame), size, rough=rough)
+    if isinstance(frame, DecodedFrame) and frame.limited:
+        return np.asarray(cv2.LUT(crop, _FULL_RANGE), np.uint8)
+    return crop
 
 
 def crop_colour(frame: Frame, window: Window, size: Size, *, rough: bool = False) -> Image:

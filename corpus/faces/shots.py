@@ -1,7 +1,7 @@
 """Noticing that the face which is being followed has become someone else's.
 
 Nothing here knows faces. A recording is split into shots wherever the head's picture changes at a
-stroke or the face is lost, and two shots show one person if face, hair and clothes look alike anywhere
+stroke or the face is lost. Two shots show one person if face, hair and clothes look alike anywhere
 in them.
 """
 

@@ -1,16 +1,18 @@
 """Finding the talker, and where their lips rest, in a few frames from all through a recording."""
 
 import cmath
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from eigenlips.corpus.faces import detector
-from eigenlips.corpus.faces.mesh import Mesh, cut_portrait, fit_mesh, fit_portrait
+from eigenlips.corpus.faces.mesh import SIDE, Mesh, cut_portrait, fit_mesh, fit_portrait
 from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.windows import Frame, Window, grey_of, is_inside, size_of, whole
+from eigenlips.corpus.windows import Frame, Window, crop_grey, grey_of, is_inside, size_of, whole
 from eigenlips.errors import InputError
 
 _TILTS = (-0.7, 0.7)  # radians
@@ -144,8 +146,7 @@ def _talker_at(sample: Sequence[Frame], shown: int, square: Window) -> Talker | 
     oddness = np.abs(mouths - np.median(mouths, axis=0)).sum(axis=(1, 2))
     typical = np.array(alike)[oddness <= _ODD * np.median(oddness)].tolist()
     around = guess.relative(square)
-    portraits = [cut_portrait(sample[n], matches[n].eyes.part(around)) for n in typical]
-    portrait = mean_image(portraits)
+    portrait = _mean_portrait([(sample[n], matches[n].eyes.part(around)) for n in typical])
     mesh = fit_portrait(portrait, square)
     if not mesh.is_whole_face(size):
         return None
@@ -163,10 +164,23 @@ def _talker_at(sample: Sequence[Frame], shown: int, square: Window) -> Talker | 
     return Talker(_mean_template(greys, matches), _places(matches), lips, mesh, rest)
 
 
+def _mean_portrait(squares: Sequence[tuple[Frame, Window]]) -> Image:
+    """Return the mean of some frames' squares. Colour is dearer, and two frames give enough."""
+    coloured = mean_image([cut_portrait(*pair) for pair in squares[:: math.ceil(len(squares) / 2)]])
+    if len(squares) <= 2:
+        return coloured
+    greys = [crop_grey(frame, square, (SIDE, SIDE), rough=True) for frame, square in squares]
+    _, red, blue = cv2.split(cv2.cvtColor(coloured, cv2.COLOR_RGB2YCrCb))
+    merged = cv2.merge([mean_image(greys), red, blue])
+    return np.asarray(cv2.cvtColor(merged, cv2.COLOR_YCrCb2RGB), np.uint8)
+
+
 def mean_image(images: Sequence[Image]) -> Image:
     """Return the mean of some images."""
-    total = np.add.reduce(images, dtype=np.uint16)
-    return np.asarray((total + len(images) // 2) // len(images), np.uint8)
+    total = np.zeros(images[0].shape, np.float32)
+    for image in images:
+        cv2.accumulate(image, total)
+    return np.asarray(cv2.convertScaleAbs(total, alpha=1 / len(images)), np.uint8)
 
 
 def _matches(greys: Sequence[Image], shown: int, eyes: Window) -> list[Match]:

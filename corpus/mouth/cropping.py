@@ -26,7 +26,7 @@ SKIN = 150
 
 _SLACK = 0.002  # of the window's width: movement within this is taken for noise
 _SMEARED = 0.6  # in grain; a mouth has 1.3 or more
-_FADED = 0.25  # of the usual contrast
+_FADED, _RECOVERED = 0.25, 0.6  # of the usual contrast
 _UNCHANGED = 0.35  # the difference of two crops, over the mouth's own contrast
 _AROUND_LIPS = (0.65, 0.5)  # eye distances to each side, and up and down
 
@@ -98,12 +98,13 @@ class Cropper:
         self._bridge = round(BRIDGE * fps)
         seen = [(f, window) for f, window in zip(sample, trajectory.sampled, strict=True) if window]
         self._first_window = seen[0][1]
-        examples = [crop_grey(frame, window, mouth.size) for frame, window in seen]
+        step = 1 if mouth.correct_lighting else 2
+        examples = [crop_grey(frame, window, mouth.size) for frame, window in seen[::step]]
         self._gain = _lighting(examples) if mouth.correct_lighting else None
         self._mouth = _around_lips(trajectory.view, mouth.size)
         reduced = [_reduced(example[self._mouth]) for example in examples]
         self._watcher = MouthWatcher(trajectory.view, trajectory.mesh, reduced, fps)
-        self._faintest = _FADED * float(np.median([_contrast(frame) for frame in sample]))
+        self._usual_contrast = float(np.median([_contrast(frame) for frame in sample]))
         self._smeared = min(_SMEARED, max(map(_grain, reduced)) / 2)  # a goatee has upright edges
         usual = np.median([np.std(small) for small in reduced])
         self._unchanged = _UNCHANGED * float(usual) * math.sqrt(examples[0][self._mouth].size)
@@ -114,10 +115,7 @@ class Cropper:
     def crops(self, frames: Iterable[DecodedFrame]) -> Iterator[Crop]:
         """Yield each frame's crop."""
         steady = self._first_window
-        checked = (
-            replace(frame, damaged=True) if _contrast(frame) < self._faintest else frame
-            for frame in frames
-        )
+        checked = _marking_fades(frames, self._usual_contrast)
         for number, (frame, window) in enumerate(_bridged(checked, self._trajectory, self._bridge)):
             if window:
                 slack = _SLACK * abs(window.across)
@@ -217,11 +215,21 @@ def _grain(reduced: Image) -> float:
     return down / (cv2.norm(lips[:, 1:], lips[:, :-1], cv2.NORM_L1) + 1)
 
 
+def _marking_fades(frames: Iterable[DecodedFrame], usual: float) -> Iterator[DecodedFrame]:
+    """Mark as damaged the frames from where the picture all but vanishes until it is back."""
+    faded = False
+    for frame in frames:
+        faded = _contrast(frame) < usual * (_RECOVERED if faded else _FADED)
+        yield replace(frame, damaged=True) if faded else frame
+
+
 def _contrast(frame: DecodedFrame) -> float:
     """Return the range of most of a frame's grey levels. A fade or a lost key frame has little."""
-    pixels = cv2.resize(frame.luma(), (16, 12), interpolation=cv2.INTER_NEAREST)
-    levels = np.sort(pixels, axis=None)
-    return float(levels[-20]) - float(levels[19])
+    luma = frame.luma()
+    rows, columns = len(luma) // 5 + 1, luma.shape[1] // 32 + 1  # few rows: memory is slow
+    levels = np.sort(luma[rows // 2 :: rows, ::columns], axis=None)
+    tenth = len(levels) // 10
+    return float(levels[-1 - tenth]) - float(levels[tenth])
 
 
 def _lighting(examples: Sequence[Image]) -> Floats32:

@@ -1,10 +1,12 @@
 """The video work for one recording: its clip, its picture for the contact sheet, and its facts."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from eigenlips import files, parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
@@ -70,10 +72,21 @@ def extract_clip(
 
 def take_sample(video: Video) -> list[DecodedFrame]:
     """Return the frames from which a recording's talker is found. Call it before iterating."""
+    _keep_freed_memory()
     sample = video.sample(_SAMPLE)
     if not sample:
         raise InputError(f"{video.path} has no undamaged frame. Copy it again from the camera.")
     return sample
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Free one large block, after which glibc keeps that much in hand.
+
+    It would otherwise return each recording's frames to the system and ask for them again, which
+    costs a tenth of the time.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def _shown_window(trajectory: Trajectory) -> Window:
