@@ -15,7 +15,7 @@ from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Points
 
 _SIDE = 48  # pixels of the pictures between which the flow is found
-_KEY_SHARE = 0.3  # the most frames that the mesh is run on
+_KEY_SHARE = 0.25  # the most frames that the mesh is run on
 _LONGEST_GAP = 12  # frames
 _EXPLAINED = 0.1  # the misfit, over the picture's contrast, under which a frame needs no mesh
 _TRUST, _LEAST_TRUST = 8.0, 0.05  # in a step of flow, where that in a key frame is 1

@@ -117,7 +117,9 @@ def track_run(
     """Return the lips, in the pixels of consecutive `frames`, that their `windows` hold."""
     areas = [mouth_window(window.part(view.lips), EYE_DISTANCES) for window in windows]
     pairs = zip(frames, areas, strict=True)
-    pictures = np.array([crop_colour(frame, area, (SIDE, SIDE)) for frame, area in pairs])
+    pictures = np.array(
+        [crop_colour(frame, area, (SIDE, SIDE), rough=True) for frame, area in pairs]
+    )
     if tracker.preset == "lucey":
         lips = _by_threshold(pictures, tracker.model or family_model())
     else:
