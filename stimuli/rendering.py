@@ -182,9 +182,12 @@ class Renderer:
 
         Parameters
         ----------
-        tokens, draw
-            As for `render`.
+        tokens : sequence of Token, or Item
+            The words, in the order in which they are shown.
         conditions : iterable of Condition or str
+            Or their names.
+        draw : int
+            As for `render`.
 
         Yields
         ------
