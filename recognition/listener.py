@@ -36,9 +36,9 @@ def band_energies(sound: Floats32, rate: int) -> Floats32:
 
 
 def log_spectra(energies: Floats32) -> Floats32:
-    """Turn `band_energies` into what a `Listener` hears, which is the same at any volume."""
+    """Turn `band_energies` into what a `Listener` hears."""
     steady = energies[np.arange(len(energies)).clip(_EDGE, len(energies) - _EDGE - 1)]
-    return np.asarray(np.log(steady / (steady.mean() or 1) + _FLOOR), np.float32)
+    return np.asarray(np.log(steady + _FLOOR * (steady.mean() or 1)), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +68,11 @@ class Mixture:
         return mixtures
 
     def at(self, snr: float) -> Floats32:
-        """Return the `log_spectra` of the mixture at `snr` dB."""
+        """Return the `band_energies` of the mixture at `snr` dB."""
         if snr == QUIET:
-            return log_spectra(self.speech)
+            return self.speech
         gain = 10 ** (snr / 20)
-        return log_spectra(np.maximum(gain**2 * self.speech + gain * self.cross + self.noise, 0))
+        return np.asarray(np.maximum(gain**2 * self.speech + gain * self.cross + self.noise, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Listener:
         Parameters
         ----------
         spectra : sequence of ndarray, each of shape (n_steps, n_bands)
-            From `log_spectra` or `Mixture.at`.
+            From `log_spectra`.
         transcripts : sequence of sequences of Word
             All that is said in each, with its times.
 

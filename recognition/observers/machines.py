@@ -16,7 +16,7 @@ from eigenlips.arrays import Floats, Floats32
 from eigenlips.conditions import Condition
 from eigenlips.recognition.lipreader.keywords import all_words
 from eigenlips.recognition.lipreader.takes import Take, grey_take
-from eigenlips.recognition.listener import band_energies, log_spectra
+from eigenlips.recognition.listener import band_energies
 from eigenlips.recognition.observers.folds import set_aside, study_folds
 from eigenlips.recognition.observers.holdout import Fold, NewObserver, Question, hold_out
 from eigenlips.recognition.observers.material import TrainingMaterial
@@ -177,7 +177,7 @@ def _perceive(
             key = (sha256(frames.tobytes()).digest(), frames.shape, stimulus.fps)
             picture = distinct.setdefault(key, grey_take(stimulus))
         if stimulus.sound is not None:
-            spectra = log_spectra(band_energies(stimulus.sound, stimulus.sample_rate))
+            spectra = band_energies(stimulus.sound, stimulus.sample_rate)
         return picture, spectra
 
     percepts = parallel.each(perceive, files, title="Reading stimuli", threads=True)

@@ -17,7 +17,7 @@ from eigenlips.corpus.media.timing import frame_span
 from eigenlips.recognition.lipreader.keywords import Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.takes import Take, grey_take
-from eigenlips.recognition.listener import Listener, Mixture
+from eigenlips.recognition.listener import Listener, Mixture, log_spectra
 from eigenlips.recognition.observers.holdout import Choices
 from eigenlips.recognition.observers.training_items import Example, Lesson, TrainingItem
 from eigenlips.recognition.observers.weights import ConditionGuesser, fit_weight
@@ -27,7 +27,9 @@ from eigenlips.stimuli.sound.signals import rms
 
 _BATCH = 128  # takes
 _N_RANKS = 30  # of a picture's movement
-_N_DRAWS = 2  # stretches of noise for each training item
+_N_WIDE_BANDS = 5
+_N_DRAWS = 3  # stretches of noise for each training item
+_LOWEST_TRAINED = -10.0  # dB: models that learn in worse noise learn mostly the noise
 _NOISE_ALONE = -100.0  # dB
 
 Heard = tuple[tuple[Word, ...], list[Mixture]]
@@ -73,14 +75,12 @@ class Eye:
         return [scores for batch in batches for scores in self.recogniser_.weigh(batch, keywords)]
 
     def _fit_weights(self, keywords: Keywords) -> Callable[[Take], float]:
-        weights, looks = {}, []
-        statistics: list[Floats32] = []
+        weights, statistics = {}, {}
         for look, lessons in _by_condition(self.spare_).items():
             takes = [grey_take(lesson.render().stimulus) for lesson in lessons]
             weights[look] = _weight(self._weigh(takes, keywords), lessons, keywords)
-            statistics += map(_picture_statistics, takes)
-            looks += [look] * len(takes)
-        guesser = ConditionGuesser.fit(statistics, looks)
+            statistics[look] = [_picture_statistics(take) for take in takes]
+        guesser = ConditionGuesser.fit(statistics)
         return lambda take: weights[guesser.guess(_picture_statistics(take))]
 
 
@@ -99,43 +99,50 @@ class Ear:
     def fit(self, lessons: Sequence[Lesson]) -> None:
         """Train on the lessons that are not spare, each condition's apart."""
         self.spare_ = [lesson for lesson in lessons if lesson.spare]
-        self.listeners_, conditions = {}, []
-        statistics: list[Floats32] = []
+        self.listeners_, statistics = {}, {}
+        trained: dict[Condition, Listener] = {}
         for condition, own in _by_condition([each for each in lessons if not each.spare]).items():
-            spectra, transcripts = self._sounds(own)
-            transcripts = merge_rare_fillers(transcripts, {w for s in own for w in s.item.words})
-            self.listeners_[condition] = Listener.fit(spectra, transcripts)
-            statistics += map(_sound_statistics, spectra)
-            conditions += [condition] * len(spectra)
+            sounds, transcripts = self._sounds(own, condition)
+            statistics[condition] = [_sound_statistics(sound) for sound in sounds]
+            words = {word for lesson in own for word in lesson.item.words}
+            transcripts = merge_rare_fillers(transcripts, words)
             self.sentences_ = _texts(transcripts)
-        self.guesser_ = ConditionGuesser.fit(statistics, conditions)
+            audible = condition.but(snr=max(condition.snr or 0, _LOWEST_TRAINED))
+            if audible not in trained:
+                spectra = [log_spectra(sound) for sound in self._sounds(own, audible)[0]]
+                trained[audible] = Listener.fit(spectra, transcripts)
+            self.listeners_[condition] = trained[audible]
+        self.guesser_ = ConditionGuesser.fit(statistics)
 
     def respond_all(self, stimuli: Sequence[Floats32], choices: Choices) -> list[Floats]:
-        """Return the (n_positions, n_words) evidence in each of some `log_spectra`."""
+        """Return the (n_positions, n_words) evidence in each of some `band_energies`."""
         keywords = Keywords.learn(self.sentences_, choices)
         weights = dict.fromkeys(self.listeners_, 1.0)
         for condition, lessons in _by_condition(self.spare_).items():
-            scores = self.listeners_[condition].weigh(self._sounds(lessons)[0], keywords)
-            n_draws = len(scores) // len(lessons)
-            repeated = [lesson for lesson in lessons for _ in range(n_draws)]
+            sounds, _ = self._sounds(lessons, condition)
+            scores = self.listeners_[condition].weigh(list(map(log_spectra, sounds)), keywords)
+            repeated = [lesson for lesson in lessons for _ in range(len(sounds) // len(lessons))]
             weights[condition] = _weight(scores, repeated, keywords)
 
-        guesses = [self.guesser_.guess(_sound_statistics(spectra)) for spectra in stimuli]
+        guesses = [self.guesser_.guess(_sound_statistics(sound)) for sound in stimuli]
         evidence: dict[int, Floats] = {}
         for condition, listener in self.listeners_.items():
             numbers = [number for number, guess in enumerate(guesses) if guess == condition]
-            scores = listener.weigh([stimuli[number] for number in numbers], keywords)
+            scores = listener.weigh([log_spectra(stimuli[number]) for number in numbers], keywords)
             evidence |= {n: weights[condition] * s for n, s in zip(numbers, scores, strict=True)}
         return [evidence[number] for number in range(len(stimuli))]
 
-    def _sounds(self, lessons: Sequence[Lesson]) -> tuple[list[Floats32], list[tuple[Word, ...]]]:
-        spectra, transcripts = [], []
-        for item, condition, _, _ in lessons:
-            assert condition.snr is not None
-            words, mixtures = self.hear(item, condition.noise if condition.takes("noise") else None)
-            spectra += [mixture.at(condition.snr) for mixture in mixtures]
+    def _sounds(
+        self, lessons: Sequence[Lesson], condition: Condition
+    ) -> tuple[list[Floats32], list[tuple[Word, ...]]]:
+        sounds, transcripts = [], []
+        assert condition.snr is not None
+        noise = condition.noise if condition.takes("noise") else None
+        for lesson in lessons:
+            words, mixtures = self.hear(lesson.item, noise)
+            sounds += [mixture.at(condition.snr) for mixture in mixtures]
             transcripts += [words] * len(mixtures)
-        return spectra, transcripts
+        return sounds, transcripts
 
 
 def hear_item(renderer: Renderer, item: TrainingItem, noise: str | None) -> Heard:
@@ -179,18 +186,22 @@ def _weight(scores: Sequence[Floats], lessons: Sequence[Lesson], keywords: Keywo
     return fit_weight(np.vstack(scores), np.array(truth))
 
 
-def _picture_statistics(take: Take) -> Floats32:
+def _picture_statistics(take: Take) -> Floats:
     """Describe a picture's size, rate and sharpness, and in how many ways it moves."""
     frames = np.asarray(take.frames, np.float32)
     movement = (frames - frames.mean(axis=0)).reshape(len(frames), -1)
     variances = np.linalg.eigvalsh(movement @ movement.T / movement.size)[::-1]
     variances = np.pad(variances, (0, _N_RANKS))[:_N_RANKS].clip(0)
     sharpness = [np.mean(np.diff(frames, order, axis=1) ** 2) for order in (1, 2)]
-    values = np.array([*variances, *sharpness, *frames.shape[1:], take.fps], np.float32)
+    values = np.array([*variances, *sharpness, *frames.shape[1:], take.fps])
     return np.asarray(np.log(values + 0.01))
 
 
-def _sound_statistics(spectra: Floats32) -> Floats32:
-    """Describe each band's level, and how far and how steadily it rises above its floor."""
-    means = spectra.mean(axis=0)
-    return np.concatenate([means, np.log(spectra.std(axis=0) + 0.01), spectra.max(axis=0) - means])
+def _sound_statistics(energies: Floats32) -> Floats:
+    """Describe the level and the unsteadiness of a few wide bands.
+
+    A study's noise has one level, so what a file has beyond that is its speech.
+    """
+    spectra = log_spectra(energies)
+    wide = spectra.reshape(len(spectra), _N_WIDE_BANDS, -1).mean(axis=2)
+    return np.concatenate([wide.mean(axis=0), np.log(wide.std(axis=0) + 0.01)], dtype=float)

@@ -2,6 +2,7 @@
 
 import copy
 import linecache
+import os
 import reprlib
 import sys
 import traceback
@@ -11,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from eigenlips import parallel
@@ -35,9 +36,9 @@ class UserModel:
 
     Parameters
     ----------
-    source : Path, class or object
+    source : path, module, class, object or function
         A Python file that defines ``respond(stimulus, choices)``, and perhaps ``fit(examples)``.
-        Or a class with those methods, or an object, which is copied.
+        Or a class with those methods, an object, which is copied, or ``respond`` itself.
 
     Attributes
     ----------
@@ -48,15 +49,20 @@ class UserModel:
     """
 
     def __init__(self, source: Any) -> None:
-        self.source = source
-        kind = source if isinstance(source, type) else type(source)
-        if isinstance(source, Path):
+        if isinstance(source, ModuleType):
+            source = source.__file__
+        if isinstance(source, str | os.PathLike):
+            source = Path(source)
             if not source.is_file():
                 raise InputError(f"There is no file {source}. Give the path of a Python file.")
             self.name, self.file = source.stem, str(source.resolve())
         else:
-            code = getattr(getattr(kind, "respond", None), "__code__", None)
-            self.name, self.file = kind.__name__, code.co_filename if code else kind.__name__
+            self.name = getattr(source, "__name__", type(source).__name__)
+            if isinstance(source, FunctionType):
+                source = SimpleNamespace(respond=source)
+            code = getattr(getattr(source, "respond", None), "__code__", None)
+            self.file = code.co_filename if code else self.name
+        self.source = source
         model = self.new()
         if not callable(getattr(model, "respond", None)):
             raise ModelError(
@@ -68,10 +74,10 @@ class UserModel:
     def new(self) -> Any:
         """Return the model as it is before it has learned anything."""
         with self.running("being loaded"):
+            if isinstance(self.source, type):
+                return self.source()
             if not isinstance(self.source, Path):
-                return (
-                    self.source() if isinstance(self.source, type) else copy.deepcopy(self.source)
-                )
+                return copy.deepcopy(self.source)
             module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses look there
             module.__file__ = self.file
             exec(compile(self.source.read_bytes(), self.file, "exec"), vars(module))
@@ -98,13 +104,10 @@ class UserModel:
     def error(self, fault: str, line: int | None) -> ModelError:
         """Return the error for a `fault`, quoting a `line` of the model's file."""
         linecache.checkcache(self.file)
-        where = f"{self.file}, line {line}" if line else self.file
-        quoted = (
-            f"\n    {text}" if (text := linecache.getline(self.file, line or 0).strip()) else ""
-        )
-        return ModelError(
-            f"{where}: {fault}{quoted}\nMend it and run it again. Nothing was stored."
-        )
+        lines = [f"{self.file}, line {line}: {fault}" if line else f"{self.file}: {fault}"]
+        if quoted := linecache.getline(self.file, line or 0).strip():
+            lines.append(f"    {quoted}")
+        return ModelError("\n".join([*lines, "Mend it and run it again. Nothing was stored."]))
 
 
 class _UserObserver:
@@ -126,8 +129,7 @@ class _UserObserver:
         shown = self.read(stimulus)
         with self.model.running(f"answering {stimulus}"):
             answer = self.own.respond(shown, [list(words) for words in choices])
-            given = answer.split() if isinstance(answer, str) else answer
-            given = list(given) if isinstance(given, Iterable) else None
+            given = _as_list(answer)  # a generator runs only now
         if fault := self._fault(given, choices):
             code = getattr(self.own.respond, "__code__", None)
             line = code.co_firstlineno if code and code.co_filename == self.model.file else None
@@ -148,6 +150,12 @@ class _UserObserver:
                 listed = ", ".join(list(allowed)[:30]) + (", ..." if len(allowed) > 30 else "")
                 return f"{str(word)!r} is not in choices[{position}]: {listed}"
         return None
+
+
+def _as_list(answer: object) -> list[Any] | None:
+    if isinstance(answer, str):
+        return answer.split()
+    return list(answer) if isinstance(answer, Iterable) else None
 
 
 def answer_with_model(

@@ -1,28 +1,29 @@
 """Stream weights: how far a sense's scores can be trusted, and in which kind of stimulus.
 
-A weight turns a sense's scores into log probabilities that are right as often as they claim to be.
-Those of two senses whose errors are independent then simply add.
+Scores are scaled into log probabilities that are right as often as they claim to be. Those of two
+senses whose errors are independent then simply add.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32, Integers
+from eigenlips.arrays import Floats, Integers
 from eigenlips.conditions import Condition
-from eigenlips.recognition.lipreader.lda import fit_lda
 
 _WEIGHTS = np.geomspace(1e-3, 10, 61)
-_SHRINKAGE = 0.05
+_LEAST_DEVIATION, _FREEDOM = 1e-3, 8
 
 
 def fit_weight(scores: Floats, truth: Integers) -> float:
-    """Find the factor under which a softmax of the scores best predicts the right words.
+    """Find the weight of a sense's scores.
 
-    As in Platt scaling, the targets leave a little doubt, so that the weight stays finite when
-    every word was right.
+    It is the factor under which their softmax best predicts the right words, times the share that
+    they get right. Without that share, a sense near chance now and then overturns a good one.
+    As in Platt scaling, the targets leave a little to the runner-up, so that the weight stays
+    finite when every word was right.
 
     Parameters
     ----------
@@ -40,16 +41,18 @@ def fit_weight(scores: Floats, truth: Integers) -> float:
     Three times in four the higher score is right, so its lead of 2 should come to log 3:
 
     >>> weight = fit_weight(np.tile([2.0, 0], (4000, 1)), np.tile([0, 0, 0, 1], 1000))
-    >>> round(2 * weight, 1)
+    >>> round(2 * weight / 0.75, 1)
     1.1
     """
+    accuracy = (np.sum(scores.argmax(axis=1) == truth) + 1) / (len(truth) + 2)
     scores = scores - scores.max(axis=1, keepdims=True)
     right = scores[np.arange(len(truth)), truth]
-    scores, right = scores[np.isfinite(right)], right[np.isfinite(right)]
-    doubt = 1 / (len(right) + 2)
-    target = (1 - doubt) * right + doubt * scores.mean(axis=1, where=np.isfinite(scores))
+    runner_up = np.sort(scores, axis=1)[:, -2]
+    known = np.isfinite(right + runner_up)
+    doubt = 1 / (known.sum() + 2)
+    scores, target = scores[known], (1 - doubt) * right[known] + doubt * runner_up[known]
     losses = [np.sum(np.log(np.exp(w * scores).sum(axis=1)) - w * target) for w in _WEIGHTS]
-    return float(_WEIGHTS[np.argmin(losses)])
+    return float(accuracy * _WEIGHTS[np.argmin(losses)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,25 +62,23 @@ class ConditionGuesser:
     Attributes
     ----------
     conditions : list of Condition
-    projection : ndarray, shape (n_statistics, n_discriminants)
-    centres : ndarray, shape (n_conditions, n_discriminants)
+    means, deviations : ndarray, shape (n_conditions, n_statistics)
+        Each condition has its own spread, which is far wider in quiet than in loud noise.
     """
 
     conditions: list[Condition]
-    projection: Floats32
-    centres: Floats
+    means: Floats
+    deviations: Floats
 
     @classmethod
-    def fit(cls, statistics: Sequence[Floats32], conditions: Sequence[Condition]) -> Self:
-        """Learn from the `statistics` of some examples, and the condition of each."""
-        number = {condition: n for n, condition in enumerate(dict.fromkeys(conditions))}
-        rows, classes = np.array(statistics), np.array([number[each] for each in conditions])
-        centred = rows - rows.mean(axis=0)
-        projection = fit_lda([(centred, classes)], len(number), len(number), _SHRINKAGE)
-        centres = np.array([rows[classes == n].mean(axis=0) for n in number.values()])
-        return cls(list(number), projection, centres @ projection)
+    def fit(cls, statistics: Mapping[Condition, Sequence[Floats]]) -> Self:
+        """Learn from the `statistics` of some examples of each condition."""
+        means = np.array([np.mean(rows, axis=0) for rows in statistics.values()])
+        deviations = np.array([np.std(rows, axis=0) for rows in statistics.values()])
+        return cls(list(statistics), means, deviations + _LEAST_DEVIATION)
 
-    def guess(self, statistics: Floats32) -> Condition:
-        """Return the condition whose examples lie nearest to these `statistics`."""
-        distances = np.linalg.norm(self.centres - statistics @ self.projection, axis=1)
-        return self.conditions[int(distances.argmin())]
+    def guess(self, statistics: Floats) -> Condition:
+        """Return the likeliest condition, under Student's t, so that no one statistic vetoes it."""
+        squares = ((statistics - self.means) / self.deviations) ** 2
+        costs = np.log(self.deviations) + (_FREEDOM + 1) / 2 * np.log1p(squares / _FREEDOM)
+        return self.conditions[int(costs.sum(axis=1).argmin())]

@@ -1,10 +1,8 @@
 """Users' own machines: having one answer a study's stimuli, and keeping its trials."""
 
 import logging
-import os
 import re
 from functools import partial
-from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
@@ -39,9 +37,10 @@ def add_machine(
     ----------
     study : Study or path
         The study, or its folder. Its stimuli are brought up to date first.
-    model : path, class or object
+    model : path, module, class, object or function
         A Python file that defines ``respond(stimulus, choices)``, and perhaps ``fit(examples)``.
-        Or a class with those methods, or an object, of which each fold gets a deep copy.
+        Or a class with those methods, an object, of which each fold gets a deep copy, or just a
+        ``respond`` function.
     name : str, optional
         For the tables. By default it is the file's name without ``.py``, or the class's.
     matched : bool
@@ -68,7 +67,7 @@ def add_machine(
     from eigenlips.study.steps.machines import examine, read_file, summarise, trial_table
 
     study = as_study(study)
-    model = UserModel(Path(model) if isinstance(model, str | os.PathLike) else model)
+    model = UserModel(model)
     name = model.name if name is None else name
     _check_name(study, name)
     if matched and not model.learns:

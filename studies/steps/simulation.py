@@ -6,7 +6,6 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.corpus import find_utterances
-from eigenlips.errors import InputError
 from eigenlips.experiments.observers import perceive, simulate_sittings
 from eigenlips.recognition.observers.readout import weigh_stimuli
 from eigenlips.stimuli import read_manifest
@@ -21,8 +20,6 @@ _BATCH = 50  # observers a task
 
 def simulate_study(study: Study, subjects: int = 10) -> str:
     """Replace the simulated trials with those of `subjects` observers. People's are untouched."""
-    if subjects < 1:
-        raise InputError(f"subjects must be 1 or more, but is {subjects}.")
     manifest = read_manifest(study.manifest)
     settings = study.settings
     conditions = conditions_of(study, manifest)

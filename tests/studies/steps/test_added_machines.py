@@ -97,11 +97,10 @@ def test_a_machine_cannot_take_anothers_name(study_copy, tmp_path, name):
 
 
 def test_in_an_open_set_any_words_are_an_answer(study_copy):
-    class Talkative:
-        def respond(self, stimulus, choices):
-            return "Good morning"
+    def talkative(stimulus, choices):
+        return "Good morning"
 
     study_copy.file.write_text(study_copy.file.read_text().replace("open = false", "open = true"))
-    study_copy.recognize(Talkative())
-    said = pd.read_csv(study_copy.added_machines / "Talkative.csv")["response"]
+    study_copy.recognize(talkative)
+    said = pd.read_csv(study_copy.added_machines / "talkative.csv")["response"]
     assert set(said) == {"good morning"}
