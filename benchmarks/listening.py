@@ -1,6 +1,6 @@
 """The machine's keywords right in GRID sentences: by ear, by eye and with both, at each SNR.
 
-The listener's settings were chosen on every third sentence, and those are not asked here. The
+The listener's settings were chosen on every third sentence, and another third is asked here. The
 stimuli are mixed in memory, as their files would be. It takes a few minutes on two cores.
 """
 
@@ -80,4 +80,4 @@ if __name__ == "__main__":
         Study(folder) if folder.exists() else init(folder, DATA / "grid/s1", design="grid-noise")
     )
     run_step(study, "stimuli")
-    show(measure(study, lambda number: number % 3 > 0))
+    show(measure(study, lambda number: number % 3 == 1))
