@@ -31,7 +31,8 @@ _REMEMBERED = 200  # thumbnails
 
 _PLAIN = 0.08  # lips whose likeness to drawn ones is within this of the best are surely in view
 _COVERED, _SUSPECT = 0.61, 0.8  # likenesses to those
-_LESS_OF_A_FACE = 9.0  # the fall in the mesh's presence that makes a suspect frame covered
+# The falls, in the mesh's presence and in likeness to drawn lips, that make a suspect frame covered
+_LESS_OF_A_FACE, _LESS_LIKE_LIPS = 9.0, 0.33
 _APPROACH = 0.7  # seconds before and after a covered frame in which suspect ones are covered too
 
 
@@ -123,10 +124,15 @@ class MouthWatcher:
         counts[0] = 0 in verdicts or not ignored.any()  # the typical picture may be a stranger's
         if not counts.any():
             return plainly
-        clear = np.flatnonzero(counts & (likeness >= likeness[counts].max() - _PLAIN))[:_REMEMBERED]
+        best = likeness[counts].max()
+        clear = np.flatnonzero(counts & (likeness >= best - _PLAIN))[:_REMEMBERED]
+        if best > likeness[0] + _PLAIN / 2:  # then the typical picture has a ghost in it
+            clear = clear[clear > 0]
         own = np.where(counts, (features @ features[clear].T).max(axis=1), 1)[verdicts]
+        less_like_lips = likeness[verdicts] < best - _LESS_LIKE_LIPS
         less_of_a_face = presence[verdicts] < np.median(presence[clear]) - _LESS_OF_A_FACE
-        plainly[frames] = (own < _COVERED) | ((own < _SUSPECT) & less_of_a_face)
+        plainly[frames] = (own < _COVERED) | ((own < _SUSPECT) & (less_of_a_face | less_like_lips))
+        own[np.equal(verdicts, 0) & (likeness[0] >= best - _PLAIN)] = 1
         # The typical picture is a mean, in which a passing hand leaves a ghost.
         suspect[frames] = (own < _SUSPECT) & (np.array(verdicts) > 0)
         covered = plainly | (suspect & _widened(plainly, round(_APPROACH * self._fps)))
