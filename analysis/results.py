@@ -23,6 +23,7 @@ from eigenlips.analysis.measures.items import item_accuracy, item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
 from eigenlips.analysis.measures.matrix_tests import matrix_tests
 from eigenlips.analysis.measures.times import time_tables
+from eigenlips.analysis.measures.tracks import Track, describe_tracks, find_tracks
 from eigenlips.analysis.measures.visemes import visemes
 from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.settings import AnalysisSettings
@@ -77,6 +78,8 @@ class Results:
         The trials, as the statistics took them.
     design : Design
         The conditions' factors.
+    tracks : list of Track
+        The adaptive tracks, in the order of the table ``tracks``.
     confusions : Confusions or None
         The matrices. None unless words were scored by position, and were few enough.
     specifications : dict of str to Specification
@@ -93,6 +96,7 @@ class Results:
     notes: list[str]
     scores: Scores
     design: Design
+    tracks: list[Track]
     confusions: Confusions | None
     specifications: dict[str, mixed.Specification]
     models: dict[str, mixed.MixedModel]
@@ -104,6 +108,11 @@ class Results:
     def lead(self) -> str:
         """The observer whom the findings are about: people, or else whoever stands in for them."""
         return self.scores.observers[0]
+
+    @property
+    def scored_observers(self) -> list[str]:
+        """Those who have an accuracy, since not all their trials were on adaptive tracks."""
+        return self.scores.fixed.observers if self.scores.fixed else []
 
     @property
     def unit(self) -> str:
@@ -193,42 +202,27 @@ def analyze(
     scores = prepared.scores
     _check(scores, [*background.conditions, *present(scores.trials["condition"])], settings)
     notes = [*background.notes, *prepared.notes]
-    notes += gaps(scores, list(background.conditions)) + without_errors(scores)
+    notes += gaps(scores, list(background.conditions)) + describe_tracks(scores)
+    tracks = list(find_tracks(scores))
+    design = Design.of(scores.fixed or scores)
+    tables = {"trials": prepared.table, "subjects": prepared.subjects}
+    if tracks:
+        tables["tracks"] = pd.DataFrame(track.row() for track in tracks)
 
-    design, blocks = Design.of(scores), Blocks(scores.trials)
-    contrasts = planned_contrasts(scores, settings)
-    tables = {
-        "trials": prepared.table,
-        "subjects": prepared.subjects,
-        "accuracy": accuracy_by_condition(scores),
-        **breakdowns(scores),
-        "accuracy_by_item": item_accuracy(scores),
-        "effects": effects(scores, design),
-        "contrasts": contrasts,
-        **_curve_tables(scores, contrasts, settings, background),
-        **time_tables(scores, design, condition_pairs(design, settings), notes),
-        "consistency": error_consistency(scores, blocks),
-        "item_agreement": item_agreement(scores, blocks),
-        "j_factors": j_factors(scores, blocks),
-    }
-    confusions = None
-    if scores.scoring == "position":
-        if scores.words["target"].nunique() <= MAX_VOCABULARY:
-            confusions = Confusions(scores, vocabulary)
-            tables |= _confusion_tables(confusions, scores, contrasts, seed)
+    confusions, specifications, models = None, {}, {}
+    if fixed := scores.fixed:
+        notes += without_errors(fixed)
+        blocks = Blocks(fixed.trials)
+        tables |= _accuracy_tables(fixed, blocks, settings, background, notes)
+        if confusions := _confusions(fixed, settings, vocabulary, notes):
+            tables |= _confusion_tables(confusions, fixed, tables["contrasts"], seed)
             if features := choose_features(settings.features, confusions, vocabulary):
-                lead = scores.observers[0]
+                lead = fixed.observers[0]
                 tables["features"] = feature_information(confusions, features, blocks, lead)
                 tables["feature_classes"] = pd.DataFrame(features).reset_index(names="word")
-        else:
-            notes.append(
-                f"Confusions are not computed for more than {MAX_VOCABULARY} different words."
-            )
-    if settings.features and confusions is None:
-        notes.append("Features are not analysed, since there are no confusion matrices.")
-    specifications = mixed_models.specifications(scores, design, settings, seed, notes)
-    models = mixed_models.fitted(specifications, notes)
-    tables |= mixed_models.model_tables(models, contrasts)
+        specifications = mixed_models.specifications(fixed, design, settings, seed, notes)
+        models = mixed_models.fitted(specifications, notes)
+        tables |= mixed_models.model_tables(models, tables["contrasts"])
 
     if synthetic := bool(says(prepared.table, "synthetic", True).any()):
         for name, table in tables.items():
@@ -238,6 +232,7 @@ def analyze(
         notes=notes,
         scores=scores,
         design=design,
+        tracks=tracks,
         confusions=confusions,
         specifications=specifications,
         models=models,
@@ -277,6 +272,40 @@ def _check(scores: Scores, conditions: list[str], settings: AnalysisSettings) ->
             f"The contrasts name {listed(sorted(unknown))}, but the conditions are "
             f"{listed(dict.fromkeys(conditions), 30)}. Use those names."
         )
+
+
+def _accuracy_tables(
+    scores: Scores,
+    blocks: Blocks,
+    settings: AnalysisSettings,
+    background: Background,
+    notes: list[str],
+) -> dict[str, pd.DataFrame]:
+    design, contrasts = Design.of(scores), planned_contrasts(scores, settings)
+    return {
+        "accuracy": accuracy_by_condition(scores),
+        **breakdowns(scores),
+        "accuracy_by_item": item_accuracy(scores),
+        "effects": effects(scores, design),
+        "contrasts": contrasts,
+        **_curve_tables(scores, contrasts, settings, background),
+        **time_tables(scores, design, condition_pairs(design, settings), notes),
+        "consistency": error_consistency(scores, blocks),
+        "item_agreement": item_agreement(scores, blocks),
+        "j_factors": j_factors(scores, blocks),
+    }
+
+
+def _confusions(
+    scores: Scores, settings: AnalysisSettings, vocabulary: Vocabulary, notes: list[str]
+) -> Confusions | None:
+    if scores.scoring == "position":
+        if scores.words["target"].nunique() <= MAX_VOCABULARY:
+            return Confusions(scores, vocabulary)
+        notes.append(f"Confusions are not computed for more than {MAX_VOCABULARY} different words.")
+    if settings.features:
+        notes.append("Features are not analysed, since there are no confusion matrices.")
+    return None
 
 
 def _curve_tables(

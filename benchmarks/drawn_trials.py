@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -155,3 +156,54 @@ def guess(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     item, names = pd.factorize(trials["item"])
     targets = trials["target"].groupby(item).first().to_numpy()
     return trials.assign(target=targets[rng.permutation(len(names))][item])
+
+
+def draw_tracks(
+    rng: np.random.Generator,
+    thresholds: dict[str, float],
+    *,
+    subjects: int = 10,
+    trials: int = 24,
+    learning: tuple[float, ...] = (0.0,),
+) -> pd.DataFrame:
+    """Draw one-down, one-up tracks of triples in noise, with these mean `thresholds` in dB.
+
+    There is a visit for each of `learning`, which is how far the thresholds have fallen by then.
+    People share the items, which differ by 1 dB. They themselves differ by 1.5 dB, and by 0.7 dB
+    more on each track and at each visit.
+    """
+    levels, n_tracks = list(range(-24, 3, 2)), len(thresholds)
+    said = rng.integers(10, size=(n_tracks, len(learning) * trials, 3))
+    hardness = rng.normal(0, 1, said.shape[:2])
+    own = rng.normal(0, 1.5, (subjects, 1, 1)) + rng.normal(0, 0.7, (subjects, n_tracks, 1))
+    own = own + rng.normal(0, 0.7, (subjects, 1, len(learning))) - learning
+    rows = []
+    for subject, (k, (track, mean)) in product(range(subjects), enumerate(thresholds.items())):
+        for visit, items in enumerate(rng.permutation(said.shape[1]).reshape(-1, trials)):
+            place = len(levels) - 4
+            for trial, item in enumerate(items, start=1):
+                above = levels[place] - mean - own[subject, k, visit] - hardness[k, item]
+                # At the threshold a digit is right 79.4% of the time, and so a triple 50%.
+                is_right = rng.random(3) < 0.1 + 0.9 * expit(0.6 * above + 1.213)
+                heard = (said[k, item] + ~is_right * rng.integers(1, 10, 3)) % 10
+                rows.append(
+                    {
+                        "subject": f"s{subject}",
+                        "condition": f"{track}-snr{levels[place]}",
+                        "item": f"{k}-{item}",
+                        "target": " ".join(DIGITS[n] for n in said[k, item]),
+                        "response": " ".join(DIGITS[n] for n in heard),
+                        "session": visit + 1,
+                        "trial": trial,
+                        "track": track,
+                        "level": levels[place],
+                    }
+                )
+                place = int(np.clip(place + (-1 if is_right.all() else 1), 0, len(levels) - 1))
+    return pd.DataFrame(rows).assign(
+        observer="human",
+        track_factor="snr",
+        track_levels=str(levels),
+        track_target=0.5,
+        track_score="answer",
+    )

@@ -135,6 +135,7 @@ def sides(trials: pd.DataFrame, a: str, b: str, by: Column | None = None) -> tup
     everything = Sample.of(trials)
     rows = [np.flatnonzero(_rows(trials, by, name)) for name in (a, b)]
     if by == "observer":
+        _refuse_tracks(trials, np.concatenate(rows))
         if (both := same_clips(everything, clip_codes(trials), *rows)) is None:
             raise InputError("These observers saw no item in the same condition. Compare others.")
         return both
@@ -148,8 +149,19 @@ def sides(trials: pd.DataFrame, a: str, b: str, by: Column | None = None) -> tup
         if len(codes) > 1 and codes[0] >= len(PANELS):
             names = ", ".join(observers.categories[codes])
             raise InputError(f"Machines are not pooled. Pass observer= one of {names}.")
-        chosen.append(everything.take(side[observers.codes[side] == codes[0]]))
+        own = side[observers.codes[side] == codes[0]]
+        _refuse_tracks(trials, own)
+        chosen.append(everything.take(own))
     return chosen[0], chosen[1]
+
+
+def _refuse_tracks(trials: pd.DataFrame, rows: Integers) -> None:
+    if trials["on_track"].to_numpy()[rows].any():
+        raise InputError(
+            "Some of these trials are on adaptive tracks. Their levels followed the answers, so "
+            "their accuracy cannot be compared. Use the thresholds that `analyze` gives, or "
+            "choose conditions that are on no track."
+        )
 
 
 def clip_codes(trials: pd.DataFrame) -> Integers:

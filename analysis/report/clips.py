@@ -55,9 +55,12 @@ def shown_clips(results: Results) -> tuple[list[str], list[ShownClip]]:
         The one or two observers.
     clips : list of ShownClip
     """
+    if results.lead not in results.scored_observers:
+        return [], []
     table = results.tables["accuracy_by_item"]
     accuracy = table.pivot(index=CLIP, columns="observer", values="accuracy")
-    compared = list(dict.fromkeys([results.lead, *results.scores.machines[:1]]))
+    machines = [name for name in results.scores.machines if name in results.scored_observers]
+    compared = list(dict.fromkeys([results.lead, *machines[:1]]))
     if len(compared) == 2:
         chosen = _widest_gaps(accuracy[compared[0]] - accuracy[compared[1]])
     else:

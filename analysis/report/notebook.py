@@ -21,9 +21,10 @@ def summary_html(results: Results) -> str:
     str
         HTML, in which users' text is escaped.
     """
-    rows = results.tables["accuracy"]
-    accuracy = rows.pivot_table("accuracy", "condition", "observer", sort=False)
-    table = accuracy.map(percent).rename(columns=label).to_html(max_rows=_MOST_ROWS)
+    table = ""
+    if len(rows := results.rows("accuracy")):
+        accuracy = rows.pivot_table("accuracy", "condition", "observer", sort=False)
+        table = accuracy.map(percent).rename(columns=label).to_html(max_rows=_MOST_ROWS)
     headlines = "".join(f"<li>{escape(finding.headline)}</li>" for finding in findings(results))
     notes = "".join(f"<li>{escape(note)}</li>" for note in results.notes)
     return (

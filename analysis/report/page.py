@@ -95,7 +95,7 @@ def _write_r_script(results: Results, folder: Path) -> list[str]:
 def _write_figures(results: Results, folder: Path) -> dict[str, str]:
     images = {}
     with style():
-        for name, draw in FIGURES.items():
+        for name, draw in FIGURES.items() if results.scores.fixed else ():
             if figure := draw(results):
                 save_figure(figure, folder / name)
                 images[name] = data_uri((folder / f"{name}.png").read_bytes(), "image/png")

@@ -53,6 +53,12 @@ def pilot_components(
             "The pilot has no people or simulated observers. Run some, or plan from assumptions."
         )
     own = scores.trials[scores.trials["observer"] == scores.panels[0]]
+    own = own[~own["on_track"]]
+    if own.empty:
+        raise InputError(
+            "The pilot's trials are all on adaptive tracks, and the plan is for differences in "
+            "accuracy at fixed levels. Pilot fixed levels, or plan from assumptions."
+        )
     source = who(scores.panels[0])
     if says(table, "synthetic", True).any():
         source += ", with a synthetic talker"

@@ -1,5 +1,7 @@
 """What a reader should know about the trials that are analysed."""
 
+import pandas as pd
+
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import PANELS, Scores
@@ -12,7 +14,13 @@ def gaps(scores: Scores, planned: list[str]) -> list[str]:
     conditions = list(dict.fromkeys([*planned, *present(scores.trials["condition"])]))
     for observer, trials in scores.trials.groupby("observer"):
         sizes = trials.groupby("condition")[["subject_code", "item_code"]].nunique()
-        if missing := [name for name in conditions if name not in sizes.index]:
+        missing = [name for name in conditions if name not in sizes.index]
+        if trials["on_track"].any():  # a track gives only some levels, and those to some subjects
+            missing = []
+            tracks = pd.Series(scores.column("track").each(str))[trials.index]
+            series = tracks.where(trials["on_track"], trials["condition"].astype(str))
+            sizes = trials.groupby(series)[["subject_code", "item_code"]].nunique()
+        if missing:
             notes.append(
                 f"There are no trials of {listed(missing)} for {who(observer)}, so nothing that "
                 "involves them can be computed."
@@ -51,7 +59,8 @@ def _unshared_items(scores: Scores) -> list[str]:
 
 def repeats(scores: Scores) -> list[str]:
     """Say how many trials present a clip to a subject again. None is ever dropped."""
-    count = scores.trials.duplicated(["subject_code", "condition", "item_code"]).sum()
+    fixed = scores.trials[~scores.trials["on_track"]]
+    count = fixed.duplicated(["subject_code", "condition", "item_code"]).sum()
     if not count:
         return []
     note = (

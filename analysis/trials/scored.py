@@ -32,8 +32,8 @@ class Scores:
     trials : DataFrame
         ``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``condition``,
         ``item``, ``target`` and ``response`` as categories; ``right`` of ``words``;
-        ``chance``, the share that guessing gets right; and ``subject_code`` and ``item_code``,
-        which number the subjects and items from 0.
+        ``chance``, the share that guessing gets right; ``subject_code`` and ``item_code``,
+        which number the subjects and items from 0; and ``on_track``, if it is an adaptive trial.
     scoring : {"position", "keywords", "whole", "correct"}
         With the last two, each trial is one word. With the last, its target and response may be "".
     """
@@ -57,6 +57,7 @@ class Scores:
             "subject_code": combinations(observers, rows["subject"]),
             # The target is part of an item's name, since conditions may number their items anew.
             "item_code": combinations(rows["item"], rows["target"]),
+            "on_track": rows["track"].holds(bool) & ("track_factor" in rows),
         }
         self.trials = pd.DataFrame(columns, copy=False)
 
@@ -64,6 +65,18 @@ class Scores:
     def of(cls, table: pd.DataFrame) -> Self:
         """Take a table that `score_trials` has scored."""
         return cls(Rows(table))
+
+    @cached_property
+    def fixed(self) -> Self | None:
+        """The trials that are on no adaptive track, if any. Only they have an accuracy."""
+        on_track = self.trials["on_track"].to_numpy()
+        if on_track.all():
+            return None
+        return type(self)(self._rows.take(~on_track)) if on_track.any() else self
+
+    def column(self, name: str) -> Cells:
+        """Return a further column's text, which is empty if the table has no such column."""
+        return self._rows[name]
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenlips.analysis import Background, Results, analyze, write_results
+from eigenlips.analysis.measures.tracks import describe_tracks
 from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.analysis.trials.flags import says
@@ -136,7 +137,10 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
 
 def summarise(results: Results) -> str:
     """Log the notes that need attention, and return a line on what was analysed."""
-    routine = without_errors(results.scores)  # the report has it
+    scores = results.scores
+    routine = without_errors(scores.fixed or scores) + describe_tracks(
+        scores
+    )  # the report has them
     for note in results.notes:
         if note not in routine:
             log.warning(note)

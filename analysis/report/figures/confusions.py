@@ -22,7 +22,7 @@ def matrix_and_tree(results: Results) -> Figure | None:
 
     Even random errors give a tree, so it is drawn only when some of its groups are supported.
     """
-    if results.confusions is None:
+    if results.confusions is None or results.lead not in results.scored_observers:
         return None
     matrix = results.confusions.matrix(results.lead)
     words, tree = viseme_tree(matrix)

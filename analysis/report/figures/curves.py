@@ -37,7 +37,7 @@ def curves(results: Results) -> Figure | None:
         return None
 
     shown = list(factors.items())[:_MOST_FACTORS]
-    observers = results.scores.observers[:_MOST_OBSERVERS]
+    observers = results.scored_observers[:_MOST_OBSERVERS]
     figure = canvas.new_figure(results, 0.4 + 3.3 * len(shown))
     rows = figure.subfigures(len(shown), squeeze=False)[:, 0]
     for row, (factor, series) in zip(rows, shown, strict=True):

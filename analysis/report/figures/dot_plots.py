@@ -18,8 +18,11 @@ MOST_ROWS = 60
 
 def accuracy(results: Results) -> Figure:
     """Draw each observer's accuracy in each condition, with the lead panel's subjects."""
-    conditions = present(results.scores.trials["condition"])[:MOST_ROWS]
-    observers = canvas.drawn_observers(results)
+    scored = set(results.tables["accuracy"]["condition"])
+    conditions = [name for name in results.design.conditions if name in scored][:MOST_ROWS]
+    observers = [
+        name for name in canvas.drawn_observers(results) if name in results.scored_observers
+    ]
     figure, axes = _rows(results, conditions, observers)
     for observer, offset in canvas.offsets(observers).items():
         look = canvas.look(results, observer)

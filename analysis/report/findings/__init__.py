@@ -12,6 +12,7 @@ from eigenlips.analysis.report.findings import (
     curves,
     effects,
     features,
+    thresholds,
 )
 from eigenlips.analysis.report.findings.claims import Finding
 from eigenlips.analysis.results import Results
@@ -28,7 +29,26 @@ def findings(results: Results) -> list[Finding]:
     -------
     list of Finding
     """
-    found = [
+    found = list(thresholds.of_tracks(results))
+    if results.lead in results.scored_observers:
+        found += _of_accuracy(results)
+    if results.lead in results.scores.panels and _is_one_subject(results):
+        for finding in found:
+            if finding.claims:  # its tests allow for items alone
+                finding.headline += " This holds for the one subject, not for others."
+    return found
+
+
+def _is_one_subject(results: Results) -> bool:
+    """Tell whether no condition has more than one of the lead panel's subjects."""
+    trials = results.scores.trials
+    own = trials[trials["observer"] == results.lead]
+    conditions = own["condition"].cat.codes.mask(own["on_track"], -1)
+    return bool((own.groupby(conditions)["subject_code"].nunique() == 1).all())
+
+
+def _of_accuracy(results: Results) -> list[Finding]:
+    return [
         *accuracy.level(results),
         *accuracy.by_part(results),
         *effects.of_accuracy(results),
@@ -41,9 +61,3 @@ def findings(results: Results) -> list[Finding]:
         *confusions.pattern(results),
         *features.transmitted(results),
     ]
-    subjects = results.rows("accuracy", observer=results.lead)["subjects"]
-    if results.lead in results.scores.panels and (subjects == 1).all():
-        for finding in found:
-            if finding.claims:  # its tests allow for items alone
-                finding.headline += " This holds for the one subject, not for others."
-    return found
