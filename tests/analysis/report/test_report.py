@@ -62,7 +62,7 @@ CASES = {
     ),
     "Duplicated rows (5)": lambda t: pd.concat([t, t.head()]),
     "undefined for an observer who makes no errors": lambda t: t.assign(response=t.target),
-    "empty response": lambda t: t.assign(response=""),
+    "empty response": lambda t: t.assign(response=t.response.where(t.index == 0, "")),
     "never said, which are scored as wrong (1): “#value!”": lambda t: t.assign(
         response=t.response.mask(t.index == 0, "#VALUE!")
     ),
