@@ -17,9 +17,9 @@ def load_trigger(path: Path) -> Trigger:
     if not callable(trigger):
         raise InputError(f"{path} has no function trigger(event, trial). Define one in it.")
 
-    def call(event: str, trial: Trial | None) -> None:
+    def call(event: str, trial: Trial | None) -> object:
         with _blaming(path):
-            trigger(event, trial)
+            return trigger(event, trial)
 
     return call
 
