@@ -29,6 +29,7 @@ def test_the_whole_face_is_framed_alike_however_the_mouth_was(data, crop, settin
     assert abs(mouth.across) == pytest.approx(240 * 1.3 / 3.6, rel=0.08)
 
 
-def test_a_lower_face_has_no_whole_face_to_cut(drawn, crop):
+def test_a_lower_face_has_no_whole_face_to_cut(data, crop):
+    clip = crop(min((data / "avletters/anya").glob("*.mp4")))
     with pytest.raises(InputError, match="no whole face"):
-        corpus.cut_frames(crop(drawn[0] / "triple001.mp4"), region="face")
+        corpus.cut_frames(clip, region="face")
