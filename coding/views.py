@@ -20,7 +20,7 @@ from eigenlips.coding.images import (
 )
 from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
-from eigenlips.files import atomic, fingerprint
+from eigenlips.files import atomic, fingerprint, load_npy
 
 _METHOD = 1  # raise it whenever the stored images change
 _LEAST_FACE_WIDTH = 128  # at which a face is cut, so that a smaller one is averaged and not sampled
@@ -110,7 +110,7 @@ class Footage:
         key = fingerprint(_METHOD, clip.store.stem, view.name, grey_range, changed)
         path = self.store / f"{key[:32]}.npy"
         with suppress(FileNotFoundError, EOFError, ValueError):
-            return np.array(np.load(path, mmap_mode="r", allow_pickle=False)[span])
+            return np.array(load_npy(path, mapped=True)[span])
         images = _recut(clip, view, reduction, file)
         with atomic(path) as partial:
             np.save(partial, images)

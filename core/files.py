@@ -7,12 +7,13 @@ import hashlib
 import json
 import os
 import shutil
+import threading
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from eigenlips.errors import InputError
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 StrPath = str | os.PathLike[str]
+
+_NPY_LOCK = threading.Lock()
 
 PARTIAL = ".partial-"
 """Begins the name of a file or a folder that is still being written."""
@@ -145,11 +148,20 @@ def save_arrays(
                 np.save(member, array, allow_pickle=False)
 
 
+def load_npy(file: StrPath | IO[bytes], *, mapped: bool = False) -> NDArray[Any]:
+    """Read one ``.npy`` array, or map it from disk, in any thread. Nothing in the file is run."""
+    import numpy as np
+
+    # NumPy reads the header with `ast`, which in Python 3.11 fails if two threads use it at once.
+    with _NPY_LOCK:
+        array: NDArray[Any] = np.load(file, mmap_mode="r" if mapped else None, allow_pickle=False)
+    return array
+
+
 def load_arrays(
     path: StrPath, kind: str, version: int
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """Read the arrays and facts that `save_arrays` stored. Nothing in the file is run."""
-    import numpy as np
 
     try:
         with zipfile.ZipFile(path) as archive:
@@ -157,7 +169,7 @@ def load_arrays(
                 raise ValueError("ours are not compressed, so this would swell in memory")
             header = json.loads(archive.read("header.json"))
             arrays = {
-                name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
+                name.removesuffix(".npy"): load_npy(archive.open(name))
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }

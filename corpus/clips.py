@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.timing import frame_span
 from eigenlips.corpus.settings import MouthSettings
+from eigenlips.files import load_npy
 
 PAUSE = 1.0
 """Seconds of silence that end an utterance."""
@@ -101,8 +102,7 @@ class Clip:
     @property
     def frames(self) -> NDArray[np.uint8]:
         """Grey levels, shape (n_frames, height, width), mapped from disk. Copy what you keep."""
-        frames: NDArray[np.uint8] = np.load(self.store, mmap_mode="r", allow_pickle=False)
-        return frames
+        return load_npy(self.store, mapped=True)
 
     def span(self, start: float, end: float) -> slice:
         """Return the frames that overlap an interval, and no others.

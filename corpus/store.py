@@ -24,6 +24,7 @@ from eigenlips import files
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
+from eigenlips.files import load_npy
 
 _OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json|jpg)|\.partial-.*")
 _KIND, _VERSION = "import-record", 1
@@ -93,7 +94,7 @@ def is_intact(store: Path, checksum: str) -> bool:
     digest = hashlib.sha256()
     try:
         for path in _arrays(store, checksum):
-            digest.update(np.load(path, mmap_mode="r", allow_pickle=False).data)
+            digest.update(load_npy(path, mapped=True).data)
     except (FileNotFoundError, EOFError, ValueError):
         return False
     return digest.hexdigest().startswith(checksum)
@@ -125,7 +126,7 @@ def describe_clip(clip: Clip) -> dict[str, Any]:
 def load_clip(store: Path, source: Path, facts: Mapping[str, Any], mouth: MouthSettings) -> Clip:
     """Return the clip of the recording `source` that `facts` describe."""
     frames_path, track_path = _arrays(store, facts["checksum"])
-    track = np.load(track_path, allow_pickle=False)
+    track = load_npy(track_path)
     return Clip(
         name=facts["name"],
         talker=facts["talker"],
