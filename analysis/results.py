@@ -12,8 +12,11 @@ from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import effects
 from eigenlips.analysis.inference.jackknife import Blocks
 from eigenlips.analysis.inference.planned import condition_pairs, planned_contrasts
+from eigenlips.analysis.inference.senses import Senses
 from eigenlips.analysis.measures import mixed_models
 from eigenlips.analysis.measures.accuracy import accuracy_by_condition, breakdowns
+from eigenlips.analysis.measures.benefit import benefit_tables
+from eigenlips.analysis.measures.confidence import confidence_tables
 from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions
 from eigenlips.analysis.measures.consistency import error_consistency
 from eigenlips.analysis.measures.curves import curve_tables
@@ -22,9 +25,11 @@ from eigenlips.analysis.measures.information import information
 from eigenlips.analysis.measures.items import item_accuracy, item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
 from eigenlips.analysis.measures.matrix_tests import matrix_tests
+from eigenlips.analysis.measures.thresholds import Sweep, find_sweeps, threshold_tables
 from eigenlips.analysis.measures.times import time_tables
 from eigenlips.analysis.measures.tracks import Track, describe_tracks, find_tracks
 from eigenlips.analysis.measures.visemes import visemes
+from eigenlips.analysis.measures.visits import visit_tables
 from eigenlips.analysis.report.wording import counted, label, listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import gaps, without_errors
@@ -80,6 +85,8 @@ class Results:
         The conditions' factors.
     tracks : list of Track
         The adaptive tracks, in the order of the table ``tracks``.
+    sweeps : list of Sweep
+        The series that have thresholds, in the order of the table ``thresholds``.
     confusions : Confusions or None
         The matrices. None unless words were scored by position, and were few enough.
     specifications : dict of str to Specification
@@ -97,6 +104,7 @@ class Results:
     scores: Scores
     design: Design
     tracks: list[Track]
+    sweeps: list[Sweep]
     confusions: Confusions | None
     specifications: dict[str, mixed.Specification]
     models: dict[str, mixed.MixedModel]
@@ -209,6 +217,12 @@ def analyze(
     if tracks:
         tables["tracks"] = pd.DataFrame(track.row() for track in tracks)
 
+    sweeps = find_sweeps(scores, tracks, settings)
+    senses = Senses.of(Design.of(scores), settings)
+    tables |= threshold_tables(sweeps, senses, scores.observers[0])
+    tables |= benefit_tables(scores, sweeps, senses)
+    tables |= visit_tables(scores, sweeps) | confidence_tables(scores)
+
     confusions, specifications, models = None, {}, {}
     if fixed := scores.fixed:
         notes += without_errors(fixed)
@@ -233,6 +247,7 @@ def analyze(
         scores=scores,
         design=design,
         tracks=tracks,
+        sweeps=sweeps,
         confusions=confusions,
         specifications=specifications,
         models=models,

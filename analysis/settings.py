@@ -30,6 +30,16 @@ class AnalysisSettings(Section):
     )
     """For each feature, the words of each of its classes. The information transmitted is given
     for each. If empty, consonants in IPA or SAMPA get place, manner and voicing."""
+    threshold_target: float | None = Field(default=None, gt=0, lt=1, examples=[0.8])
+    """The score at which a curve's threshold is read. If it is left out: that which the adaptive
+    tracks seek, or without tracks 0.5."""
+    threshold_score: Literal["words", "answer"] | None = Field(default=None, examples=["answer"])
+    """Whether that is a share of the words, or of whole answers. If it is left out: as the
+    adaptive tracks are scored, or without tracks the words."""
+    sound_alone: str | None = Field(default=None, examples=["no-face"])
+    """The level of a factor that the visual benefit is measured from. A study needs none."""
+    picture_alone: str | None = Field(default=None, examples=["muted"])
+    """The level of that factor which has no speech to hear. A study needs none."""
     drop_timing_faults: bool = False
     """Whether to leave out the trials whose clip did not play on time. They are counted in the
     report either way."""

@@ -207,3 +207,72 @@ def draw_tracks(
         track_target=0.5,
         track_score="answer",
     )
+
+
+@dataclass(frozen=True)
+class Listeners:
+    """People who name digit triples in noise, by ear, by eye and with both.
+
+    They differ in threshold, in what the picture is worth to them, and in lip reading. So do the
+    items. The words' mean curves have no simple form, and `accuracy` integrates them.
+    """
+
+    benefit: float = 4.0
+    """How far the picture moves what is heard, in dB."""
+    lip_reading: float = 0.2
+    """The share of words that are known by eye alone, before guessing."""
+    slope: float = 0.5
+    """In logits a dB."""
+    snrs: tuple[int, ...] = (-20, -16, -12, -8, -4, 0)
+    subjects: int = 10
+    items: int = 12
+    design: str = "different"
+
+    def _right(self, snr, is_heard, is_seen, shift, skill):
+        by_ear = is_heard * 0.98 * expit(self.slope * (snr + 9.5 + is_seen * self.benefit - shift))
+        return 1 - 0.9 * (1 - by_ear) * (1 - is_seen * self.lip_reading * skill)
+
+    def accuracy(self, modality: str, snr: np.ndarray) -> np.ndarray:
+        """Return the population's share of words right in A, V or AV."""
+        nodes, weights = np.polynomial.hermite_e.hermegauss(31)
+        shift = nodes * np.sqrt(1.5**2 + 0.7**2 + 1 + 0.5**2 + 1.5**2)
+        right = self._right(np.asarray(snr)[..., None], "A" in modality, "V" in modality, shift, 1)
+        return np.average(right, axis=-1, weights=weights)
+
+    def threshold(self, modality: str) -> float:
+        """Return the SNR at which the population gets half the words right."""
+        snrs = np.linspace(-30, 10, 801)
+        return float(np.interp(0.5, self.accuracy(modality, snrs), snrs))
+
+    def draw(self, rng: np.random.Generator) -> pd.DataFrame:
+        """Draw a study, whose conditions are named as ours."""
+        names = [f"{picture}-snr{snr}" for picture in ("none", "original") for snr in self.snrs]
+        names, snrs = np.array([*names, "original"]), np.array([*self.snrs, *self.snrs, 0])
+        shape = self.subjects, len(names), self.items
+        subject, condition, item = np.indices(shape).reshape(3, -1)
+        turn = {"same": 0, "different": condition, "rotated": (subject + condition) % len(names)}
+        item += self.items * turn[self.design]
+        n_items = len(names) * self.items
+        is_seen, is_heard = condition >= len(self.snrs), condition < len(names) - 1
+
+        shift = rng.normal(0, 1.5, self.subjects)[subject] + rng.normal(0, 1, n_items)[item]
+        shift += rng.normal(0, 0.7, (self.subjects, 2))[subject, is_seen.astype(int)]
+        shift += rng.normal(0, 0.5, (n_items, len(names)))[item, condition]
+        shift = shift[:, None] + rng.normal(0, 1.5, (n_items, 3))[item]
+        skill = rng.uniform(0.3, 1.7, self.subjects)[subject, None]
+        skill = skill * rng.uniform(0.5, 1.5, (n_items, 3))[item]
+        columns = (values[:, None] for values in (snrs[condition], is_heard, is_seen))
+        is_right = rng.random(shift.shape) < self._right(*columns, shift, skill)
+        said = rng.integers(10, size=(n_items, 3))[item]
+        heard = (said + ~is_right * rng.integers(1, 10, said.shape)) % 10
+        words = np.array(DIGITS, dtype=object)
+        return pd.DataFrame(
+            {
+                "subject": "s" + subject.astype(str),
+                "observer": "human",
+                "condition": names[condition],
+                "item": item.astype(str),
+                "target": list(map(" ".join, words[said])),
+                "response": list(map(" ".join, words[heard])),
+            }
+        )

@@ -33,14 +33,25 @@ PROPORTION = click.FloatRange(0, 1, min_open=True, max_open=True)
     type=PATH,
     help="A table with the column word, and a column for each feature, such as place.",
 )
+@click.option(
+    "--threshold-target",
+    type=PROPORTION,
+    help="The score at which thresholds are read.  [default: 0.5]",
+)
+@click.option(
+    "--threshold-score",
+    type=click.Choice(["words", "answer"]),
+    help="Whether that is of words or of whole answers.  [default: words]",
+)
+@click.option("--sound-alone", metavar="LEVEL", help="The level with no picture, if it is not A.")
+@click.option("--picture-alone", metavar="LEVEL", help="The level with no sound, if it is not V.")
 @table_options
 def command(
     sources: tuple[Path, ...],
     output: Path | None,
-    margin: float | None,
-    contrasts: tuple[tuple[str, str], ...],
     features: Path | None,
     reading: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Write statistics, figures and a report.
 
@@ -54,10 +65,11 @@ def command(
     from eigenlips.analysis.settings import AnalysisSettings
     from eigenlips.study.standalone.trial_tables import read_features
 
+    given = {name: value for name, value in options.items() if value}
     first = sources[0]
     if first.is_dir() or first.name == "study.toml":
         tables = sources[1:]
-        if margin or contrasts or features or "vocabulary" in reading or (reading and not tables):
+        if given or features or "vocabulary" in reading or (reading and not tables):
             raise click.UsageError(
                 "A study takes no option but -o, and those that say how further tables are read. "
                 "Edit [analysis] in its study.toml, or analyse its results/trials.csv as a table."
@@ -70,7 +82,7 @@ def command(
         output = output or opened.results
     else:
         output = output or Path(f"{first.stem}-results")
-        settings = AnalysisSettings(contrasts=contrasts, margin=margin or AnalysisSettings().margin)
+        settings = AnalysisSettings(**given)
         if features:
             settings = settings.model_copy(update={"features": read_features(features)})
         summary = study.analyze_tables(sources, output, settings=settings, **reading)

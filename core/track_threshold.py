@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
@@ -30,12 +30,15 @@ class TrackThreshold:
         The 95% credible interval, as far as the track's levels reach. NaN with the threshold.
     limit : {"hardest", "easiest"} or None
         The end of its levels that the track ran to, if it did.
+    influences : tuple of float
+        How far each trial pulls the threshold, to first order. Empty at a limit.
     """
 
     threshold: float
     ci_low: float
     ci_high: float
     limit: Literal["hardest", "easiest"] | None
+    influences: tuple[float, ...] = field(default=(), repr=False)
 
 
 def track_threshold(
@@ -84,8 +87,9 @@ def track_threshold(
 
     candidates, log_right, log_wrong = _functions(len(levels), target)
     log_likelihood = n_scored * (log_right @ n_right + log_wrong @ (n_trials - n_right))
-    posterior = np.exp(log_likelihood - log_likelihood.max()).sum(axis=(1, 2, 3))
-    posterior /= posterior.sum()
+    joint = np.exp(log_likelihood - log_likelihood.max())
+    joint /= joint.sum()
+    posterior = joint.sum(axis=(1, 2, 3))
     mean = posterior @ candidates
 
     stayed = n_trials >= _TRIALS_AT_A_LIMIT
@@ -95,7 +99,14 @@ def track_threshold(
         return TrackThreshold(math.nan, math.nan, math.nan, "easiest")
     bounds = np.interp([0.025, 0.975], posterior.cumsum(), candidates)
     low, high = sorted(np.interp(bounds, every_place, levels).tolist())
-    return TrackThreshold(float(np.interp(mean, every_place, levels)), low, high, None)
+
+    # A trial's pull is the posterior covariance of the threshold with its log likelihood.
+    deviations = joint * (candidates - mean)[:, None, None, None]
+    if_right, if_wrong = (np.tensordot(deviations, logs, 4) for logs in (log_right, log_wrong))
+    pulls = n_scored * (if_wrong[places] + (if_right - if_wrong)[places] * scores)
+    step = np.interp(mean, every_place, np.gradient(np.asarray(levels, float)))
+    threshold = float(np.interp(mean, every_place, levels))
+    return TrackThreshold(threshold, low, high, None, tuple((step * pulls).tolist()))
 
 
 @lru_cache(maxsize=4)

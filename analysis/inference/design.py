@@ -87,6 +87,11 @@ class Design:
         kept = self.levels.index.isin(conditions)
         return type(self)(self.levels[kept], self.applies[kept], self.is_ours)
 
+    def without(self, factor: str) -> Self:
+        """Return the design of the other factors."""
+        levels, applies = (table.drop(columns=factor) for table in (self.levels, self.applies))
+        return type(self)(levels, applies, self.is_ours)
+
     @property
     def conditions(self) -> list[str]:
         """Their names, in order."""

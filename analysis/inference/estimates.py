@@ -67,9 +67,9 @@ class Estimate:
         return float(stdtr(self.df, (abs(self.value) - margin) / self.standard_error))
 
 
-def critical(df: ArrayLike) -> Floats:
-    """Return how many standard errors a 95% interval reaches, for each of some df."""
-    return np.asarray(stdtrit(df, 1 - ALPHA / 2))
+def critical(df: ArrayLike, alpha: float = ALPHA) -> Floats:
+    """Return how many standard errors a 95% interval, or a test at `alpha`, reaches."""
+    return np.asarray(stdtrit(df, 1 - alpha / 2))
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from eigenlips.analysis.inference.threshold import Criterion
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.trials.cells import Cells, present
 from eigenlips.analysis.trials.flags import says
@@ -14,7 +16,7 @@ from eigenlips.analysis.trials.scored import Scores
 from eigenlips.arrays import Floats
 from eigenlips.errors import InputError
 from eigenlips.tables import parse_number
-from eigenlips.track_threshold import track_threshold
+from eigenlips.track_threshold import TrackThreshold, track_threshold
 
 LEAST_TRIALS = 12
 """A track that was broken off with fewer trials than this has no threshold."""
@@ -32,10 +34,8 @@ class Track:
     observer, subject, session, name, factor : str
     levels : list of float
         Those that it could take, from the hardest to the easiest.
-    target : float
+    criterion : Criterion
         The score that it sought.
-    score : {"answer", "words"}
-        Whether that is of whole answers or of words.
     trials : DataFrame
         Its rows of `Scores.trials` in the order given, each with its ``level``.
     is_finished : bool
@@ -47,8 +47,7 @@ class Track:
     name: str
     factor: str
     levels: list[float]
-    target: float
-    score: str
+    criterion: Criterion
     trials: pd.DataFrame
     is_finished: bool
 
@@ -56,31 +55,52 @@ class Track:
     def scores(self) -> Floats:
         """Each trial's score, from 0 to 1."""
         shares = (self.trials["right"] / self.trials["words"]).to_numpy()
-        return np.asarray(shares if self.score == "words" else np.floor(shares))
+        return np.asarray(shares if self.criterion.score == "words" else np.floor(shares))
 
-    def row(self) -> dict[str, object]:
-        """Return its row of the table ``tracks``."""
-        n_scored = round(self.trials["words"].mean()) if self.score == "words" else 1
-        found = track_threshold(
+    @cached_property
+    def estimate(self) -> TrackThreshold:
+        """Its threshold, or the limit that it ran to. One that was broken off has neither."""
+        if not self.is_finished and len(self.trials) < LEAST_TRIALS:
+            return TrackThreshold(np.nan, np.nan, np.nan, None)
+        by_words = self.criterion.score == "words"
+        return track_threshold(
             self.trials["level"].tolist(),
             self.scores.tolist(),
             levels=self.levels,
-            target=self.target,
-            n_scored=n_scored,
+            target=self.criterion.target,
+            n_scored=round(self.trials["words"].mean()) if by_words else 1,
         )
-        estimate = asdict(found)
-        flag = f"ran to its {limit} level" if (limit := estimate.pop("limit")) else ""
-        if not self.is_finished and len(self.trials) < LEAST_TRIALS:
-            estimate, flag = dict.fromkeys(estimate, np.nan), "broken off"
+
+    @property
+    def flag(self) -> str:
+        """Why it has no threshold. Empty if it has one."""
+        if self.estimate.limit:
+            return f"ran to its {self.estimate.limit} level"
+        return "broken off" if np.isnan(self.estimate.threshold) else ""
+
+    def row(self) -> dict[str, object]:
+        """Return its row of the table ``tracks``."""
         return {
             **dict(zip(_KEYS, (self.observer, self.subject, self.session, self.name), strict=True)),
             "factor": self.factor,
-            **estimate,
-            "flag": flag,
-            "target": self.target,
-            "score": self.score,
+            "threshold": self.estimate.threshold,
+            "ci_low": self.estimate.ci_low,
+            "ci_high": self.estimate.ci_high,
+            "flag": self.flag,
+            **self.criterion._asdict(),
             "trials": len(self.trials),
         }
+
+    def influences(self) -> pd.DataFrame:
+        """Return its trials as `of_tracks` takes them, with the ``direction`` of easier levels."""
+        direction = 1 if self.levels[-1] > self.levels[0] else -1
+        threshold, influence = self.estimate.threshold, np.zeros(len(self.trials))
+        if self.estimate.limit:
+            threshold = direction * (np.inf if self.estimate.limit == "easiest" else -np.inf)
+        elif not self.flag:
+            pulls = np.array(self.estimate.influences)
+            influence = len(pulls) * (pulls - pulls.mean())
+        return self.trials.assign(threshold=threshold, influence=influence, direction=direction)
 
 
 def find_tracks(scores: Scores) -> Iterator[Track]:
@@ -101,7 +121,7 @@ def find_tracks(scores: Scores) -> Iterator[Track]:
             f"The trial table has adaptive tracks, but no column named {listed(missing)}. "
             "Keep every column of the study's trials.csv."
         )
-    texts = {name: scores.column(name).each(str) for name in ("session", "track", *_SETTINGS)}
+    texts = {name: scores.column(name).each(str) for name in ("track", *_SETTINGS)}
     numbers = {name: _numbers(scores.column(name)) for name in ("level", "trial")}
     trials = scores.trials.assign(
         **texts, **numbers, unfinished=says(scores.table, "finished", False)
@@ -110,10 +130,9 @@ def find_tracks(scores: Scores) -> Iterator[Track]:
     for (observer, subject, session, name), own in trials.groupby(_KEYS):
         factor, levels, target, score = own[_SETTINGS].iloc[0]
         yield Track(
-            *(observer, subject, session or "1", name, factor),
+            *(observer, subject, session, name, factor),
             levels=_levels(levels, own),
-            target=parse_number(target),
-            score=score,
+            criterion=Criterion(parse_number(target), score),
             trials=own,
             is_finished=not own["unfinished"].any(),
         )

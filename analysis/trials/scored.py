@@ -30,10 +30,10 @@ class Scores:
     Attributes
     ----------
     trials : DataFrame
-        ``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``condition``,
-        ``item``, ``target`` and ``response`` as categories; ``right`` of ``words``;
-        ``chance``, the share that guessing gets right; ``subject_code`` and ``item_code``,
-        which number the subjects and items from 0; and ``on_track``, if it is an adaptive trial.
+        ``observer`` (a panel, or a machine's name), ``subject``, ``group``, ``session``,
+        ``condition``, ``item``, ``target`` and ``response`` as categories; ``right`` of
+        ``words``; ``chance``, the share that guessing gets right; ``subject_code`` and
+        ``item_code``, which number them from 0; and ``on_track``, if it is an adaptive trial.
     scoring : {"position", "keywords", "whole", "correct"}
         With the last two, each trial is one word. With the last, its target and response may be "".
     """
@@ -51,6 +51,7 @@ class Scores:
             "observer": observers.categorical(),
             "condition": rows["condition"].in_order(condition_order(rows)).categorical(),
             **{name: rows[name].categorical() for name in ("item", "target", "response", "group")},
+            "session": rows["session"].map(lambda name: name or "1").categorical(),
             "right": right,
             "words": words,
             "chance": _trial_chances(rows, self.scoring),

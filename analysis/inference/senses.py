@@ -1,0 +1,98 @@
+"""Which conditions have the sound alone, the picture alone, or both."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.report.wording import listed
+from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.errors import InputError
+from eigenlips.vocabulary import fold
+
+_HEARD = re.compile(r"ao|(a|aud|audio|auditory|sound)(only|alone)?")
+_SEEN = re.compile(r"vo|(v|vis|video|visual|picture)(only|alone)?")
+_BOTH = re.compile(r"av|audio(and)?(visual|video)|auditoryvisual|both")
+
+
+@dataclass(frozen=True)
+class Senses:
+    """The conditions of a design, by the senses that they reach.
+
+    Attributes
+    ----------
+    design : Design
+    factor : str
+        The one that tells the sound alone from the rest.
+    heard, seen : list of str
+        The conditions with the sound alone, and with the picture alone. The rest have both.
+    """
+
+    design: Design
+    factor: str
+    heard: list[str]
+    seen: list[str]
+
+    @classmethod
+    def of(cls, design: Design, settings: AnalysisSettings) -> Self | None:
+        """Find them, or return None if no condition has the sound alone.
+
+        A study's are told by its factors. A user's levels are those that the settings name, or
+        else those with the usual names, such as A, V and AV.
+        """
+        levels = design.levels
+        if design.is_ours and "snr" in levels and not settings.sound_alone:
+            heard, seen = levels["picture"] == "none", levels["snr"].isna()
+            return cls(design, "picture", _names(heard), _names(seen)) if heard.any() else None
+        texts = [factor for factor in design.factors if not design.is_numeric(factor)]
+        for factor in texts:
+            heard = _named(levels[factor], settings.sound_alone, _HEARD)
+            seen = _named(levels[factor], settings.picture_alone, _SEEN)
+            if heard.any() and (settings.sound_alone or _named(levels[factor], None, _BOTH).any()):
+                if settings.picture_alone and not seen.any():
+                    raise _no_such_level("picture", settings.picture_alone, levels[[factor]])
+                return cls(design, factor, _names(heard), _names(seen))
+        if settings.sound_alone:
+            raise _no_such_level("sound", settings.sound_alone, levels[texts])
+        return None
+
+    def has_both(self, condition: str) -> bool:
+        """Tell whether a condition has a sound and a picture."""
+        return condition in self.design.levels.index and condition not in (*self.heard, *self.seen)
+
+    def like(self, condition: str, candidates: list[str], but_for: str | None = None) -> list[str]:
+        """Return the candidates that match a condition in all else that applies to both.
+
+        A user's factor that shares no level with those of both senses, such as 0 channels for the
+        sound alone, is taken as part of the modality.
+        """
+        codes = self.design.codes.drop(columns=[self.factor, but_for], errors="ignore")
+        theirs, own = codes.loc[candidates], codes.loc[condition]
+        matches = (theirs == own) | (theirs < 0) | (own < 0)
+        if self.design.is_ours:
+            picture = self.design.levels["picture"]
+            is_same = picture[candidates].isin(["none", picture[condition]])
+            return _names(matches.all(axis=1) & is_same)
+        both = codes.drop([*self.heard, *self.seen])
+        shared = [factor for factor in codes if theirs[factor].isin(both[factor]).any()]
+        return _names(matches[shared].all(axis=1))
+
+
+def _names(chosen: pd.Series) -> list[str]:
+    return list(chosen.index[chosen])
+
+
+def _named(levels: pd.Series, name: str | None, usual: re.Pattern[str]) -> pd.Series:
+    if name:
+        return levels == name if name in set(levels) else levels.map(fold) == fold(name)
+    return levels.map(lambda level: bool(usual.fullmatch(re.sub(r"[\W_]", "", fold(level)))))
+
+
+def _no_such_level(sense: str, name: str, levels: pd.DataFrame) -> InputError:
+    known = listed(dict.fromkeys(filter(None, levels.to_numpy().ravel())), 30) or "none"
+    return InputError(
+        f"--{sense}-alone ({sense}_alone) names {name!r}, but the factors' levels are {known}. "
+        "Name one of those, and give its column to --factor."
+    )

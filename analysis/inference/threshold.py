@@ -1,0 +1,209 @@
+"""One threshold, of a curve or of some adaptive tracks, with subjects and items as samples.
+
+Either is close to a weighted sum of some means. So the quasi-F gives its error, and that of the
+difference between two thresholds that share subjects or items.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from eigenlips.analysis.inference.estimates import ALPHA, Estimate, Interval, critical
+from eigenlips.analysis.inference.psychometric import Psychometric
+from eigenlips.analysis.inference.quasi_f import Means, Sample
+from eigenlips.arrays import Floats
+
+LEAST_LEVELS = 3
+"""A curve with fewer has no psychometric function."""
+
+ABOVE, BELOW = "stays above the target", "stays below the target"
+UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+_PLACES = np.linspace(0, 1, 201)  # along a curve, at which it is read
+_MOST_AT_A_LIMIT = 1 / 3  # of the subjects, at either end
+
+
+class Criterion(NamedTuple):
+    """What a threshold is the level of: a `target` share of ``words``, or of whole ``answer``s."""
+
+    target: float
+    score: str
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A threshold, or the reason that there is none.
+
+    Attributes
+    ----------
+    interval : Interval
+        An infinite end lies beyond the levels tested.
+    flag : str
+        Why there is none. Empty if there is one.
+    samples : sequence of Sample
+    weights : ndarray, shape (n_samples,)
+        How the threshold changes with each sample's mean.
+    curve : ndarray, shape (2, n_places), or None
+        The factor's values, and the fitted scores there. Tracks have none.
+    shape : dict of str to float
+        That function's ``slope`` at the threshold, its ``floor`` and its ``lapse``.
+    """
+
+    interval: Interval = UNKNOWN
+    flag: str = ""
+    samples: Sequence[Sample] = ()
+    weights: Floats = field(default_factory=lambda: np.zeros(0))
+    curve: Floats | None = None
+    shape: dict[str, float] = field(default_factory=dict)
+
+    def less(self, other: Self) -> Estimate:
+        """Return this threshold less another of its kind, which is NaN if either is missing."""
+        if self.flag or other.flag:
+            return Estimate(np.nan, np.nan, np.nan)
+        means = Means(*self.samples, *other.samples, are_proportions=self.curve is not None)
+        error, df = means.errors(np.concatenate([self.weights, -other.weights]))
+        return Estimate(self.interval.value - other.interval.value, float(error), float(df))
+
+
+def of_curves(parts: list[pd.DataFrame], criterion: Criterion, direction: int) -> list[Threshold]:
+    """Fit a psychometric function to each of some parts of a series, and find its threshold.
+
+    Parameters
+    ----------
+    parts : list of DataFrame
+        Rows of `Scores.trials`, scored as the criterion says, each with its ``level``.
+    criterion : Criterion
+    direction : {1, -1}
+        1 if higher levels are easier.
+
+    Returns
+    -------
+    list of Threshold
+    """
+    levels = np.unique(np.concatenate([part["level"] for part in parts]))[::direction]
+    chance = float(np.mean(np.concatenate([part["chance"] for part in parts])))
+    if round(chance, 9) >= criterion.target:
+        return [Threshold(flag="guessing reaches the target")] * len(parts)
+    scale = _even_scale(levels)
+    places = (scale - scale[0]) / (scale[-1] - scale[0])
+    along = scale[0] + _PLACES * (scale[-1] - scale[0])
+    values = along if scale is levels else np.exp(along)
+
+    by_level = []
+    for part in parts:
+        sample, level = Sample.of(part), part["level"].to_numpy()
+        by_level.append([sample.take(np.flatnonzero(level == each)) for each in levels])
+    counts = np.array([[(s.right.sum(), s.words.sum()) for s in own] for own in by_level], float)
+    fits = Psychometric.fit(places, counts[..., 0], counts[..., 1], chance)
+    return [
+        _crossing(fit, samples, places, values, criterion.target)
+        for fit, samples in zip(fits, by_level, strict=True)
+    ]
+
+
+def _even_scale(levels: Floats) -> Floats:
+    """Return the levels, or their logarithms if those are the more evenly spaced."""
+
+    def unevenness(values: Floats) -> float:
+        return float(np.std(np.diff(values)) / np.ptp(values))
+
+    if len(levels) > 2 and levels.min() > 0 and unevenness(np.log(levels)) < unevenness(levels):
+        return np.asarray(np.log(levels))
+    return levels
+
+
+def _crossing(
+    fit: Psychometric, samples: list[Sample], places: Floats, values: Floats, target: float
+) -> Threshold:
+    """Read a function's threshold. The interval holds every value that a test does not reject."""
+    is_tested = np.array([len(sample.words) > 0 for sample in samples])
+    if is_tested.sum() < LEAST_LEVELS:
+        return Threshold(flag="too few levels")
+    samples = [sample for sample in samples if len(sample.words)]
+    first, *_, last = places[is_tested].round(9)
+    within = (first <= _PLACES.round(9)) & (_PLACES.round(9) <= last)
+    values, (fitted, weights) = values[within], fit.at(_PLACES[within])
+    weights, means = weights[:, is_tested], Means(*samples)
+    curve, shape = np.array([values, fitted]), {"floor": fit.floor, "lapse": 1 - fit.ceiling}
+    if flag := _why_no_crossing(means, fitted, weights, target):
+        return Threshold(flag=flag, curve=curve, shape=shape)
+
+    value = float(np.interp(target, fitted, values))
+    nearest = np.abs(fitted - target).argmin()
+    slope = float(np.gradient(fitted, values)[nearest])
+    errors, df = means.errors(weights)
+    reach = critical(df) * errors
+    hardest = _first_not_below(values, fitted + reach - target)
+    easiest = _first_not_below(values[::-1], (target - fitted + reach)[::-1])
+    interval = Interval(value, *sorted((hardest, easiest)))
+    return Threshold(
+        interval, "", samples, -weights[nearest] / slope, curve, shape | {"slope": slope}
+    )
+
+
+def _why_no_crossing(means: Means, fitted: Floats, weights: Floats, target: float) -> str:
+    errors, df = means.errors(np.eye(len(means.values)))
+    surplus = means.values - target
+    sides = np.sign(surplus[np.abs(surplus) > critical(df, ALPHA / len(surplus)) * errors])
+    if (np.diff(sides) < 0).any():  # it is surely above the target, and then below it
+        return "does not rise or fall steadily"
+    if max(fitted[0], means.values.min()) >= target:
+        return ABOVE
+    if min(fitted[-1], means.values.max()) <= target:
+        return BELOW
+    error, df = means.errors(weights[-1] - weights[0])
+    if fitted[-1] - fitted[0] < critical(df) * error:
+        return "not shown to change"
+    return ""
+
+
+def _first_not_below(values: Floats, heights: Floats) -> float:
+    """Return the value at which `heights` first reach zero: infinite if they start there."""
+    if np.isnan(heights).any():
+        return np.nan
+    if heights[0] >= 0:
+        return float(np.copysign(np.inf, values[0] - values[-1]))
+    reached = int((heights >= 0).argmax())
+    between = slice(reached - 1, reached + 1)
+    return float(np.interp(0, heights[between], values[between]))
+
+
+def of_tracks(trials: pd.DataFrame) -> Threshold:
+    """Average the thresholds of some tracks, with each subject counting once.
+
+    Leaving out only the subjects who ran to a limit would leave out the best, or the worst. So as
+    many are trimmed from the other end, and the variance is Tukey and McLaughlin's (1963).
+
+    Parameters
+    ----------
+    trials : DataFrame
+        Rows of `Scores.trials`. Each has its track's ``threshold``, which is infinite at a limit
+        and NaN if it was broken off, and its own ``influence`` on that.
+
+    Returns
+    -------
+    Threshold
+    """
+    by_track = trials.groupby(["subject_code", "session"])["threshold"].first().dropna()
+    with np.errstate(invalid="ignore"):  # a subject who ran to both limits has no mean
+        by_subject = by_track.groupby("subject_code").mean().dropna()
+    if by_subject.empty:
+        return Threshold(flag="broken off")
+    count, ordered = len(by_subject), np.sort(by_subject)
+    trimmed = max(np.isposinf(ordered).sum(), np.isneginf(ordered).sum())
+    if trimmed > _MOST_AT_A_LIMIT * count:
+        return Threshold(flag=f"{np.isinf(ordered).sum()} of {count} ran to a limit")
+    kept = ordered[trimmed : count - trimmed]
+    pulled_in = by_subject.clip(kept[0], kept[-1])
+
+    trials = trials[trials["threshold"].notna() & trials["subject_code"].isin(by_subject.index)]
+    subject = trials["subject_code"]
+    share = 1 / subject.map(subject.value_counts())
+    own = subject.map(pulled_in - pulled_in.mean()) + trials["influence"]
+    right = share * (kept.mean() + own * count / len(kept))
+    sample = Sample.of(trials)._replace(right=right.to_numpy(), words=share.to_numpy())
+    interval = Means(sample, are_proportions=False).estimate([1]).interval()
+    return Threshold(interval, "", [sample], np.ones(1))
