@@ -30,7 +30,7 @@ from eigenlips.analysis.measures.times import time_tables
 from eigenlips.analysis.measures.tracks import Track, describe_tracks, find_tracks
 from eigenlips.analysis.measures.visemes import visemes
 from eigenlips.analysis.measures.visits import visit_tables
-from eigenlips.analysis.report.wording import counted, label, listed
+from eigenlips.analysis.report.wording import counted, is_in_decibels, label, listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import gaps, without_errors
 from eigenlips.analysis.trials.cells import present
@@ -121,6 +121,12 @@ class Results:
     def scored_observers(self) -> list[str]:
         """Those who have an accuracy, since not all their trials were on adaptive tracks."""
         return self.scores.fixed.observers if self.scores.fixed else []
+
+    @property
+    def is_about_thresholds(self) -> bool:
+        """Whether the study is adaptive or in noise, so that its report leads with thresholds."""
+        in_noise = any(is_in_decibels(sweep.series.factor) for sweep in self.sweeps)
+        return in_noise or bool(self.tracks) or "benefit" in self.tables
 
     @property
     def unit(self) -> str:

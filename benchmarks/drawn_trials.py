@@ -151,6 +151,23 @@ def timed(trials: pd.DataFrame, rng: np.random.Generator, slower: str = "?") -> 
     return trials.assign(response_time=factor * np.exp(log_time))
 
 
+def rated(trials: pd.DataFrame, rng: np.random.Generator, insight: float = 0.0) -> pd.DataFrame:
+    """Add ratings from 1 to 4, which follow the subject's and the condition's accuracy.
+
+    With `insight`, they are that much higher after a right answer.
+    """
+    is_right = trials["target"] == trials["response"]
+    sure = rng.normal(1.5, 0.8, len(trials)) + insight * is_right
+    for column in ("subject", "condition"):
+        sure += 2 * is_right.groupby(trials[column]).transform("mean")
+    return trials.assign(confidence=sure.round().clip(1, 4))
+
+
+def twice(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """Deal each subject's trials to two visits, which therefore do not differ."""
+    return trials.assign(session=rng.integers(1, 3, len(trials)))
+
+
 def guess(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Deal the items' answers to other items, so that they have nothing to do with the targets."""
     item, names = pd.factorize(trials["item"])

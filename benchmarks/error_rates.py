@@ -1,9 +1,9 @@
 """False claims, power and coverage of the statistics, in studies whose truth is known.
 
-    python benchmarks/error_rates.py [claims] [intervals] [contrasts] [effects] [mixed] [--scale 1]
+    python benchmarks/error_rates.py [claims] [intervals] [thresholds] [contrasts] [effects] [mixed]
 
-At a scale of 1, the parts have 400 studies a scenario, 1,500 a population, 2,000 a design, 1,000
-a design and 400.
+At --scale 1, the parts have 400 studies a scenario, 1,500 a population, 1,000 a population, 2,000
+a design, 1,000 a design and 400.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from drawn_trials import BROOKE_2, channels_by_snr, draw_trials, unbalance
 from intervals import POPULATIONS
 from scenarios import SCENARIOS, in_findings, in_tables
 from scipy.special import expit
+from threshold_intervals import LISTENERS, TRACKS, at_fixed_levels, on_tracks
 
 from eigenlips.analysis import AnalysisSettings, Assumptions, contrast, score_trials
 from eigenlips.analysis.inference.design import Design
@@ -82,6 +83,22 @@ def intervals(seed, scale):
         columns.append(column)
     rows = ((*key, *(column[key] for column in columns)) for key in sorted(columns[0]))
     print_table(["Interval", "Of", *POPULATIONS], rows)
+
+
+def thresholds(seed, scale):
+    """Count the same for thresholds and visual benefit. Brackets give the studies with none."""
+
+    def coverage(outcomes):
+        missing = np.isnan(outcomes)
+        return percent(outcomes[~missing]) + (f" ({percent(missing)})" if missing.any() else "")
+
+    for names, study in ((LISTENERS, at_fixed_levels), (TRACKS, on_tracks)):
+        columns = [each(partial(study, seed, name), range(round(1000 * scale))) for name in names]
+        rows = (
+            (key, *(coverage(np.array([one[key] for one in column])) for column in columns))
+            for key in columns[0][0]
+        )
+        print_table(["Interval", *names], rows)
 
 
 def one_contrast(seed, design, balanced, difference, number):
@@ -203,7 +220,9 @@ def mixed(seed, scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (claims, intervals, contrasts, effects, mixed)}
+    parts = {
+        part.__name__: part for part in (claims, intervals, thresholds, contrasts, effects, mixed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. By default, all.")
     parser.add_argument("--scale", type=float, default=1, help="Multiplies the number of studies.")

@@ -13,11 +13,15 @@ import pandas as pd
 from drawn_trials import (
     BROOKE_2,
     KEYWORDS,
+    Listeners,
     Mistakes,
     channels_by_snr,
+    draw_tracks,
     draw_trials,
     guess,
+    rated,
     timed,
+    twice,
     unbalance,
 )
 
@@ -60,13 +64,17 @@ def in_tables(results: Results) -> set[Claim]:
     def found(table: str, column: str) -> list:
         return results.rows(table).get(column, pd.Series()).tolist()
 
-    def significant(table: str) -> bool:
-        return any(p < ALPHA for p in found(table, "p_holm"))
+    def significant(table: str, column: str = "p_holm") -> bool:
+        return any(p < ALPHA for p in found(table, column))
 
     verdicts = set(zip(found("contrasts", "family"), found("contrasts", "verdict"), strict=True))
     kappas = zip(found("consistency", "kappa"), found("consistency", "p_holm"), strict=True)
     shapes, goals = set(found("curves", "shape")), found("curve_points", "verdict")
-    effects = results.tables["effects"].query(f"p_holm < {ALPHA}")["effect"]
+    effects = [
+        effect
+        for effect, p in zip(found("effects", "effect"), found("effects", "p_holm"), strict=True)
+        if p < ALPHA
+    ]
     made = {
         Claim.MAIN_EFFECT: any(":" not in effect for effect in effects),
         Claim.INTERACTION: any(":" in effect for effect in effects),
@@ -77,6 +85,11 @@ def in_tables(results: Results) -> set[Claim]:
         Claim.KNEE: not np.isnan(found("curves", "knee")).all(),
         Claim.BELOW_GOAL: "below 95%" in goals,
         Claim.ABOVE_GOAL: "above 95%" in goals,
+        Claim.VISUAL_BENEFIT: significant("benefit") or significant("benefit", "p_share_holm"),
+        Claim.NOT_INDEPENDENT: significant("benefit", "p_excess_holm"),
+        Claim.THRESHOLDS_DIFFER: significant("threshold_contrasts"),
+        Claim.VISITS_DIFFER: significant("visits"),
+        Claim.CONFIDENCE: significant("confidence_insight"),
         Claim.SHARED_ERRORS: any(kappa > 0 and p < ALPHA for kappa, p in kappas),
         Claim.INFORMATION: significant("information"),
         Claim.FEATURES: "features" in results.tables and significant("features"),
@@ -108,6 +121,7 @@ _FLAT = (
 )
 _EQUIVALENT = (Claim.CONDITIONS_EQUIVALENT, Claim.OBSERVERS_EQUIVALENT, Claim.GROUPS_EQUIVALENT)
 _ALIKE_ITEMS = Assumptions(item=0, word=0, item_by_condition=0)
+_TRACKS = {"none": -10, "pca5-test": -13, "original": -16}
 _BIASED = Mistakes(difficulty=1, bias=1, own_bias=0.5)
 
 SCENARIOS = {
@@ -188,6 +202,30 @@ SCENARIOS = {
         false=(Claim.MAIN_EFFECT, Claim.KNEE),
         true=(Claim.INTERACTION, Claim.FALLS, Claim.TIMES_DIFFER),
         alter=partial(timed, slower="pca15"),
+    ),
+    "in noise, rated, two visits; the picture is worthless": Scenario(
+        Listeners(benefit=0, lip_reading=0).draw,
+        false=(Claim.VISUAL_BENEFIT, Claim.NOT_INDEPENDENT, Claim.VISITS_DIFFER, Claim.CONFIDENCE),
+        alter=lambda trials, rng: twice(rated(trials, rng), rng),
+    ),
+    "in noise; the senses are independent": Scenario(
+        Listeners(benefit=0).draw, false=(Claim.NOT_INDEPENDENT,), true=(Claim.VISUAL_BENEFIT,)
+    ),
+    "in noise; the picture is worth 4 dB more; right answers are rated higher": Scenario(
+        Listeners().draw,
+        true=(Claim.VISUAL_BENEFIT, Claim.NOT_INDEPENDENT, Claim.CONFIDENCE),
+        alter=partial(rated, insight=0.5),
+    ),
+    "channels × SNR; the same curve": Scenario(
+        _crossed(*[[0.2, 0.4, 0.7, 0.9]] * 2), false=(Claim.THRESHOLDS_DIFFER,)
+    ),
+    "three tracks, two visits; no effect": Scenario(
+        partial(draw_tracks, thresholds=dict.fromkeys(_TRACKS, -10), learning=(0, 0)),
+        false=(Claim.VISUAL_BENEFIT, Claim.THRESHOLDS_DIFFER, Claim.VISITS_DIFFER),
+    ),
+    "three tracks 3 dB apart; 2 dB learnt by the second visit": Scenario(
+        partial(draw_tracks, thresholds=_TRACKS, learning=(0, 2)),
+        true=(Claim.VISUAL_BENEFIT, Claim.THRESHOLDS_DIFFER, Claim.VISITS_DIFFER),
     ),
     "two conditions; two groups of ten, 20 points apart": Scenario(
         partial(draw_trials, accuracy={"a": 0.6, "b": 0.6}, subjects=20, group_gain=0.2),

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference.design import Design
@@ -68,16 +70,16 @@ class Senses:
         A user's factor that shares no level with those of both senses, such as 0 channels for the
         sound alone, is taken as part of the modality.
         """
-        codes = self.design.codes.drop(columns=[self.factor, but_for], errors="ignore")
-        theirs, own = codes.loc[candidates], codes.loc[condition]
-        matches = (theirs == own) | (theirs < 0) | (own < 0)
-        if self.design.is_ours:
-            picture = self.design.levels["picture"]
-            is_same = picture[candidates].isin(["none", picture[condition]])
-            return _names(matches.all(axis=1) & is_same)
-        both = codes.drop([*self.heard, *self.seen])
-        shared = [factor for factor in codes if theirs[factor].isin(both[factor]).any()]
-        return _names(matches[shared].all(axis=1))
+        codes, places = self.design.codes.to_numpy(), self.design.codes.index.get_loc
+        theirs, own = codes[list(map(places, candidates))], codes[places(condition)]
+        factors = np.array(self.design.codes.columns.tolist())
+        matches = (theirs == own) | (theirs < 0) | (own < 0) | (factors == but_for)
+        if self.design.is_ours:  # the picture alone is the very picture, and the sound has none
+            matches[np.isin(candidates, self.heard)] |= factors == self.factor
+        else:
+            both = codes[list(map(self.has_both, self.design.conditions))]
+            matches |= ~(theirs[:, None] == both).any(axis=(0, 1)) | (factors == self.factor)
+        return list(compress(candidates, matches.all(axis=1)))
 
 
 def _names(chosen: pd.Series) -> list[str]:

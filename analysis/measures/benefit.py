@@ -12,7 +12,12 @@ from eigenlips.analysis.inference.threshold import ABOVE, UNKNOWN
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.measures.thresholds import Sweep
 from eigenlips.analysis.trials.scored import Scores
+from eigenlips.arrays import Floats
 
+_NAMES = ["observer", "series", "factor", "picture", "channels"]
+_SHIFT = [*UNKNOWN.columns("benefit"), "more_than", "flag"]
+_GAINS = [*UNKNOWN.columns("share"), "heard", "seen", "both"]
+_GAINS += [*UNKNOWN.columns("independent"), *UNKNOWN.columns("excess")]
 _LARGE = 50  # a logarithm beyond which an interval says nothing anyway
 _Level = tuple[Sample, Sample, Sample | None]  # with both senses, the sound, and the picture
 
@@ -44,10 +49,7 @@ def benefit_tables(
         by_level += [row | {"value": x} | _gains([one], chance) for x, one in levels.items()]
     if not rows:
         return {}
-    columns = ["observer", "series", "factor", "picture", "channels"]
-    columns += [*UNKNOWN.columns("benefit"), "more_than", "flag", "p"]
-    columns += [*UNKNOWN.columns("share"), "p_share", "heard", "seen", "both"]
-    columns += [*UNKNOWN.columns("independent"), *UNKNOWN.columns("excess"), "p_excess"]
+    columns = [*_NAMES, *_SHIFT, *_GAINS, "p", "p_share", "p_excess"]
     table = pd.DataFrame(list(rows.values()), columns=columns).fillna({"flag": "no threshold"})
 
     # The shift and the share are one family, since either shows that the picture helps.
@@ -55,7 +57,7 @@ def benefit_tables(
     p_holm = corrected(pd.concat([table["p"], table["p_share"]]), twice, lead)
     table["p_holm"], table["p_share_holm"] = np.split(p_holm, 2)
     table["p_excess_holm"] = corrected(table["p_excess"], table["observer"], lead)
-    points = pd.DataFrame(by_level).drop(columns=["p_share", "p_excess"], errors="ignore")
+    points = pd.DataFrame(by_level, columns=[*_NAMES, "value", *_GAINS])
     return {"benefit": table, "benefit_by_level": points}
 
 
@@ -131,12 +133,7 @@ def _gains(levels: list[_Level], chance: float) -> dict[str, float]:
     means = Means(*both, *heard, *(seen if has_seen else ()))
     # Each row picks out one sense's mean at each level.
     with_both, by_ear, *by_eye = np.split(np.eye(len(means.values)), 3 if has_seen else 2)
-    row = {
-        name: float(np.mean(picked @ means.values))
-        for name, picked in zip(
-            ("both", "heard", "seen"), (with_both, by_ear, *by_eye), strict=False
-        )
-    }
+    row = {"heard": np.mean(by_ear @ means.values), "both": np.mean(with_both @ means.values)}
     share, p = _share(means, with_both.mean(axis=0), by_ear.mean(axis=0))
     row |= share.columns("share") | {"p_share": p}
     if has_seen and chance < 1:
@@ -147,13 +144,14 @@ def _gains(levels: list[_Level], chance: float) -> dict[str, float]:
         prediction = Estimate(predicted, *map(float, means.errors(weights)))
         errors = means.errors(with_both.mean(axis=0) - weights)
         excess = Estimate(row["both"] - predicted, *map(float, errors))
+        row["seen"] = 1 - np.mean(missed_by_eye)
         row |= prediction.interval().clipped(0, 1).columns("independent")
         row |= excess.interval().clipped(-1, 1).columns("excess") | {"p_excess": excess.p}
     return row
 
 
-def _share(means: Means, with_both: np.ndarray, by_ear: np.ndarray) -> tuple[Interval, float]:
-    """Return (AV − A) / (1 − A), and its p. The interval is made on the log of the errors' ratio."""
+def _share(means: Means, with_both: Floats, by_ear: Floats) -> tuple[Interval, float]:
+    """Return (AV − A) / (1 − A), and its p, from the log of the ratio of the errors."""
     errors = 1 - means.values
     if by_ear @ errors == 0:
         return UNKNOWN, np.nan

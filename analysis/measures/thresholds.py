@@ -15,6 +15,7 @@ from eigenlips.analysis.inference.estimates import Estimate, corrected
 from eigenlips.analysis.inference.senses import Senses
 from eigenlips.analysis.inference.threshold import LEAST_LEVELS, Criterion, Threshold
 from eigenlips.analysis.measures.tracks import Track
+from eigenlips.analysis.report.wording import is_in_decibels
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.scored import PANELS, Scores
 
@@ -100,7 +101,7 @@ def find_sweeps(scores: Scores, tracks: list[Track], settings: AnalysisSettings)
     Returns
     -------
     list of Sweep
-        Those over the signal-to-noise ratio come first.
+        Those over a factor in decibels come first.
     """
     design = Design.of(scores)
     usual = tracks[0].criterion if tracks else Criterion(0.5, "words")
@@ -109,7 +110,8 @@ def find_sweeps(scores: Scores, tracks: list[Track], settings: AnalysisSettings)
     )
     sweeps = [*_of_tracks(design, tracks), *_of_curves(scores, design, criterion)]
     return sorted(
-        sweeps, key=lambda s: (s.series.factor != "snr", scores.observers.index(s.observer))
+        sweeps,
+        key=lambda s: (not is_in_decibels(s.series.factor), scores.observers.index(s.observer)),
     )
 
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from eigenlips import __version__
 from eigenlips.analysis.report import wording
 from eigenlips.analysis.report.clips import shown_clips
-from eigenlips.analysis.report.figures import FIGURES
+from eigenlips.analysis.report.figures import FIGURES, THRESHOLD_FIGURES
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.r_script import r_script
 from eigenlips.analysis.report.timing import timing_sentence
@@ -95,7 +95,7 @@ def _write_r_script(results: Results, folder: Path) -> list[str]:
 def _write_figures(results: Results, folder: Path) -> dict[str, str]:
     images = {}
     with style():
-        for name, draw in FIGURES.items() if results.scores.fixed else ():
+        for name, draw in (FIGURES if results.scores.fixed else THRESHOLD_FIGURES).items():
             if figure := draw(results):
                 save_figure(figure, folder / name)
                 images[name] = data_uri((folder / f"{name}.png").read_bytes(), "image/png")

@@ -1,6 +1,7 @@
 """Numbers and names as the report writes them."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -42,7 +43,7 @@ def number(value: float, digits: int = 2) -> str:
     """Write a number with a true minus sign."""
     if math.isnan(value):
         return UNKNOWN
-    return "∞" if math.isinf(value) else f"{value:z.{digits}f}".replace("-", "−")
+    return f"{value:z.{digits}f}".replace("-", "−").replace("inf", "∞")
 
 
 def percent(proportion: float) -> str:
@@ -68,6 +69,26 @@ def level(value: float) -> str:
     if math.isnan(value):
         return "none"
     return "∞" if math.isinf(value) else f"{value:zg}".replace("-", "−")
+
+
+def is_in_decibels(factor: str) -> bool:
+    """Tell whether a factor's name says that it is."""
+    return bool(re.search("snr|(^|_)db(_|$)", factor))
+
+
+def decimals(factor: str) -> int:
+    """Return how many places a factor's thresholds are written to."""
+    return 1 if is_in_decibels(factor) or factor == "channels" else 2
+
+
+def amount(value: float, factor: str) -> str:
+    """Write a threshold, or a difference of two, with its unit if that is known."""
+    return number(value, decimals(factor)) + ("\xa0dB" if is_in_decibels(factor) else "")
+
+
+def criterion(row: Any, unit: str) -> str:
+    """Write the score of a row of ``thresholds``, such as "50% of the words"."""
+    return f"{100 * row.target:g}% of the {unit if row.score == 'words' else 'whole answers'}"
 
 
 def f_ratio(effect: Any) -> str:

@@ -4,10 +4,26 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from eigenlips.analysis.report.figures import channels, confusions, curves, dot_plots, features
+from eigenlips.analysis.report.figures import (
+    channels,
+    confusions,
+    curves,
+    dot_plots,
+    features,
+    thresholds,
+)
 from eigenlips.analysis.results import Results
 
-FIGURES: dict[str, Callable[[Results], Figure | None]] = {
+_Figures = dict[str, Callable[[Results], Figure | None]]
+
+THRESHOLD_FIGURES: _Figures = {
+    "benefit": thresholds.benefit,
+    "psychometric": thresholds.functions,
+    "tracks": thresholds.tracks,
+}
+"""By the name of their files. Each gives None if the data have no such figure."""
+
+FIGURES: _Figures = THRESHOLD_FIGURES | {
     "intelligibility": channels.intelligibility,
     "curves": curves.curves,
     "accuracy": dot_plots.accuracy,
@@ -16,4 +32,4 @@ FIGURES: dict[str, Callable[[Results], Figure | None]] = {
     "confusions": confusions.matrix_and_tree,
     "features": features.transmitted,
 }
-"""By the name of their files. Each gives None if the data have no such figure."""
+"""Those, and the figures that need trials at fixed levels."""

@@ -29,9 +29,10 @@ def findings(results: Results) -> list[Finding]:
     -------
     list of Finding
     """
-    found = list(thresholds.of_tracks(results))
-    if results.lead in results.scored_observers:
-        found += _of_accuracy(results)
+    of_thresholds = [*thresholds.of_benefit(results), *thresholds.of_series(results)]
+    found = _of_accuracy(results) if results.lead in results.scored_observers else []
+    found = of_thresholds + found if results.is_about_thresholds else found + of_thresholds
+    found += [*thresholds.of_visits(results), *thresholds.of_confidence(results)]
     if results.lead in results.scores.panels and _is_one_subject(results):
         for finding in found:
             if finding.claims:  # its tests allow for items alone
