@@ -19,9 +19,10 @@ from eigenlips.arrays import Floats
 LEAST_LEVELS = 3
 """A curve with fewer has no psychometric function."""
 
-ABOVE, BELOW = "stays above the target", "stays below the target"
+BROKEN_OFF = "broken off"
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
+_ABOVE, _BELOW = "stays above the target", "stays below the target"
 _PLACES = np.linspace(0, 1, 201)  # along a curve, at which it is read
 _MOST_AT_A_LIMIT = 1 / 3  # of the subjects, at either end
 
@@ -31,6 +32,20 @@ class Criterion(NamedTuple):
 
     target: float
     score: str
+
+
+class Difference(NamedTuple):
+    """A difference, its 95% interval and its p, named as the columns of a table."""
+
+    difference: float
+    ci_low: float
+    ci_high: float
+    p: float
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> Self:
+        """Take one whose error follows Student's t."""
+        return cls(*estimate.interval(), estimate.p)
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,11 @@ class Threshold:
     samples : sequence of Sample
     weights : ndarray, shape (n_samples,)
         How the threshold changes with each sample's mean.
+    stretch : tuple of float
+        How many times as far as those weights imply the interval reaches, below and above. It
+        reaches further where the curve flattens.
+    is_past_hardest : bool
+        Whether there is none because even the hardest level was too easy.
     curve : ndarray, shape (2, n_places), or None
         The factor's values, and the fitted scores there. Tracks have none.
     shape : dict of str to float
@@ -56,16 +76,27 @@ class Threshold:
     flag: str = ""
     samples: Sequence[Sample] = ()
     weights: Floats = field(default_factory=lambda: np.zeros(0))
+    stretch: tuple[float, float] = (1, 1)
+    is_past_hardest: bool = False
     curve: Floats | None = None
     shape: dict[str, float] = field(default_factory=dict)
 
-    def less(self, other: Self) -> Estimate:
+    def less(self, other: Self) -> Difference:
         """Return this threshold less another of its kind, which is NaN if either is missing."""
         if self.flag or other.flag:
-            return Estimate(np.nan, np.nan, np.nan)
+            return Difference(np.nan, np.nan, np.nan, np.nan)
         means = Means(*self.samples, *other.samples, are_proportions=self.curve is not None)
-        error, df = means.errors(np.concatenate([self.weights, -other.weights]))
-        return Estimate(self.interval.value - other.interval.value, float(error), float(df))
+        value = self.interval.value - other.interval.value
+
+        def on_side(own: float, others: float) -> Estimate:
+            if np.isinf(own + others):
+                return Estimate(value, np.inf, np.inf)
+            weights = np.concatenate([own * self.weights, -others * other.weights])
+            return Estimate(value, *map(float, means.errors(weights)))
+
+        below, above = map(on_side, self.stretch, other.stretch[::-1])
+        towards_zero = below if value > 0 else above
+        return Difference(value, below.interval().low, above.interval().high, towards_zero.p)
 
 
 def of_curves(parts: list[pd.DataFrame], criterion: Criterion, direction: int) -> list[Threshold]:
@@ -129,7 +160,7 @@ def _crossing(
     weights, means = weights[:, is_tested], Means(*samples)
     curve, shape = np.array([values, fitted]), {"floor": fit.floor, "lapse": 1 - fit.ceiling}
     if flag := _why_no_crossing(means, fitted, weights, target):
-        return Threshold(flag=flag, curve=curve, shape=shape)
+        return Threshold(flag=flag, is_past_hardest=flag == _ABOVE, curve=curve, shape=shape)
 
     value = float(np.interp(target, fitted, values))
     nearest = np.abs(fitted - target).argmin()
@@ -138,9 +169,15 @@ def _crossing(
     reach = critical(df) * errors
     hardest = _first_not_below(values, fitted + reach - target)
     easiest = _first_not_below(values[::-1], (target - fitted + reach)[::-1])
-    interval = Interval(value, *sorted((hardest, easiest)))
+    low, high = sorted((hardest, easiest))
+    straight = float(reach[nearest]) / abs(slope)
     return Threshold(
-        interval, "", samples, -weights[nearest] / slope, curve, shape | {"slope": slope}
+        Interval(value, low, high),
+        samples=samples,
+        weights=-weights[nearest] / slope,
+        stretch=((value - low) / straight, (high - value) / straight),
+        curve=curve,
+        shape=shape | {"slope": slope},
     )
 
 
@@ -151,9 +188,9 @@ def _why_no_crossing(means: Means, fitted: Floats, weights: Floats, target: floa
     if (np.diff(sides) < 0).any():  # it is surely above the target, and then below it
         return "does not rise or fall steadily"
     if max(fitted[0], means.values.min()) >= target:
-        return ABOVE
+        return _ABOVE
     if min(fitted[-1], means.values.max()) <= target:
-        return BELOW
+        return _BELOW
     error, df = means.errors(weights[-1] - weights[0])
     if fitted[-1] - fitted[0] < critical(df) * error:
         return "not shown to change"
@@ -181,7 +218,7 @@ def of_tracks(trials: pd.DataFrame) -> Threshold:
     ----------
     trials : DataFrame
         Rows of `Scores.trials`. Each has its track's ``threshold``, which is infinite at a limit
-        and NaN if it was broken off, and its own ``influence`` on that.
+        and NaN if it was broken off, its own ``influence`` on that, and the ``direction``.
 
     Returns
     -------
@@ -191,11 +228,13 @@ def of_tracks(trials: pd.DataFrame) -> Threshold:
     with np.errstate(invalid="ignore"):  # a subject who ran to both limits has no mean
         by_subject = by_track.groupby("subject_code").mean().dropna()
     if by_subject.empty:
-        return Threshold(flag="broken off")
+        return Threshold(flag=BROKEN_OFF)
     count, ordered = len(by_subject), np.sort(by_subject)
     trimmed = max(np.isposinf(ordered).sum(), np.isneginf(ordered).sum())
     if trimmed > _MOST_AT_A_LIMIT * count:
-        return Threshold(flag=f"{np.isinf(ordered).sum()} of {count} ran to a limit")
+        at_hardest = ordered == -np.inf * trials["direction"].iloc[0]
+        flag = f"{np.isinf(ordered).sum()} of {count} ran to a limit"
+        return Threshold(flag=flag, is_past_hardest=bool(at_hardest.mean() > 0.5))
     kept = ordered[trimmed : count - trimmed]
     pulled_in = by_subject.clip(kept[0], kept[-1])
 
@@ -206,4 +245,4 @@ def of_tracks(trials: pd.DataFrame) -> Threshold:
     right = share * (kept.mean() + own * count / len(kept))
     sample = Sample.of(trials)._replace(right=right.to_numpy(), words=share.to_numpy())
     interval = Means(sample, are_proportions=False).estimate([1]).interval()
-    return Threshold(interval, "", [sample], np.ones(1))
+    return Threshold(interval, samples=[sample], weights=np.ones(1))

@@ -8,7 +8,7 @@ import pandas as pd
 from eigenlips.analysis.inference.estimates import Estimate, Interval, corrected
 from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.inference.senses import Senses
-from eigenlips.analysis.inference.threshold import ABOVE, UNKNOWN
+from eigenlips.analysis.inference.threshold import UNKNOWN
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.measures.thresholds import Sweep
 from eigenlips.analysis.trials.scored import Scores
@@ -71,15 +71,15 @@ def _shifts(sweeps: list[Sweep], senses: Senses) -> list[dict[str, Any]]:
         if len(match) != 1:
             continue
         heard = alone[match[0]]
-        shift = heard.threshold.less(both.threshold)
-        shift = Estimate(heard.direction * shift.value, shift.standard_error, shift.df)
-        row = both.key | _picture(senses, both.condition) | shift.interval().columns("benefit")
-        row |= {"p": shift.p, "flag": ""}
+        higher, lower = (heard.threshold, both.threshold)[:: heard.direction]
+        *shift, p = higher.less(lower)
+        row = both.key | _picture(senses, both.condition) | Interval(*shift).columns("benefit")
+        row |= {"p": p, "flag": ""}
         if heard.threshold.flag:
             row["flag"] = f"with the sound alone: {heard.threshold.flag}"
         elif both.threshold.flag:
             row["flag"] = f"with both: {both.threshold.flag}"
-            if both.threshold.flag == ABOVE:
+            if both.threshold.is_past_hardest:
                 easier = heard.direction * (heard.threshold.interval.value - both.trials["level"])
                 row["more_than"] = easier.max()
         rows.append(row)

@@ -5,8 +5,8 @@ import pandas as pd
 
 from eigenlips.analysis.inference.estimates import corrected
 from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
+from eigenlips.analysis.inference.threshold import Difference
 from eigenlips.analysis.measures.accuracy import samples_by
-from eigenlips.analysis.measures.thresholds import contrast_columns
 from eigenlips.analysis.trials.scored import PANELS, Scores
 from eigenlips.tables import parse_number
 
@@ -71,10 +71,10 @@ def _insight(trials: pd.DataFrame, lead: str) -> pd.DataFrame:
     rating, score = (measures - cells.transform("mean")).round(12).to_numpy().T
     # The least-squares slope is a ratio of two sums, as a proportion is.
     varying = trials.assign(right=rating * score, words=score**2)[score != 0]
-    rows = [
-        {"observer": panel} | contrast_columns(Means(sample, are_proportions=False).estimate([1]))
-        for panel, sample in samples_by(varying, ["observer"])
-    ]
+    rows = []
+    for panel, sample in samples_by(varying, ["observer"]):
+        slope = Means(sample, are_proportions=False).estimate([1])
+        rows.append({"observer": panel} | Difference.of(slope)._asdict())
     if not rows:
         return pd.DataFrame()
     table = pd.DataFrame(rows)

@@ -11,15 +11,13 @@ import pandas as pd
 
 from eigenlips.analysis.inference import threshold
 from eigenlips.analysis.inference.design import Design, Series
-from eigenlips.analysis.inference.estimates import Estimate, corrected
+from eigenlips.analysis.inference.estimates import corrected
 from eigenlips.analysis.inference.senses import Senses
-from eigenlips.analysis.inference.threshold import LEAST_LEVELS, Criterion, Threshold
+from eigenlips.analysis.inference.threshold import LEAST_LEVELS, Criterion, Difference, Threshold
 from eigenlips.analysis.measures.tracks import Track
 from eigenlips.analysis.report.wording import is_in_decibels
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.scored import PANELS, Scores
-
-CONTRAST_COLUMNS = ["difference", "ci_low", "ci_high", "p"]
 
 
 @dataclass(frozen=True)
@@ -192,10 +190,10 @@ def threshold_tables(
         for group, found in groups.items():
             by_group.append({"observer": sweep.observer, "group": group} | sweep.row(found))
         for a, b in combinations(groups, 2):
-            difference = contrast_columns(groups[a].less(groups[b]))
+            difference = groups[a].less(groups[b])._asdict()
             contrasts.append(sweep.key | {"a": a, "b": b} | difference)
     tests = pd.DataFrame(
-        contrasts, columns=["observer", "factor", "series", "a", "b", *CONTRAST_COLUMNS]
+        contrasts, columns=["observer", "factor", "series", "a", "b", *Difference._fields]
     ).dropna(subset="difference")
     return {
         "thresholds": pd.DataFrame(sweep.row(sweep.threshold) for sweep in sweeps),
@@ -203,11 +201,6 @@ def threshold_tables(
         "thresholds_by_group": pd.DataFrame(by_group),
         "threshold_contrasts": tests.assign(p_holm=corrected(tests["p"], tests["observer"], lead)),
     }
-
-
-def contrast_columns(difference: Estimate) -> dict[str, float]:
-    """Return a difference, its interval and its p, as the columns of a row."""
-    return dict(zip(CONTRAST_COLUMNS, (*difference.interval(), difference.p), strict=True))
 
 
 def _between_series(sweeps: list[Sweep], senses: Senses | None) -> Iterator[dict[str, Any]]:
@@ -222,4 +215,4 @@ def _between_series(sweeps: list[Sweep], senses: Senses | None) -> Iterator[dict
             if not senses or (a in senses.heard) == (b in senses.heard):
                 names = {"series": "", "a": alike[a].series.name, "b": alike[b].series.name}
                 difference = alike[a].threshold.less(alike[b].threshold)
-                yield first.key | names | contrast_columns(difference)
+                yield first.key | names | difference._asdict()

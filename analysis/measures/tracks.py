@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.threshold import Criterion
+from eigenlips.analysis.inference.threshold import BROKEN_OFF, Criterion
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.trials.cells import Cells, present
 from eigenlips.analysis.trials.flags import says
@@ -75,8 +75,8 @@ class Track:
     def flag(self) -> str:
         """Why it has no threshold. Empty if it has one."""
         if self.estimate.limit:
-            return f"ran to its {self.estimate.limit} level"
-        return "broken off" if np.isnan(self.estimate.threshold) else ""
+            return f"ran to the {self.estimate.limit} level"
+        return BROKEN_OFF if np.isnan(self.estimate.threshold) else ""
 
     def row(self) -> dict[str, object]:
         """Return its row of the table ``tracks``."""

@@ -6,7 +6,8 @@ import pandas as pd
 
 from eigenlips.analysis.inference.estimates import corrected
 from eigenlips.analysis.inference.quasi_f import Means, Sample
-from eigenlips.analysis.measures.thresholds import Sweep, contrast_columns
+from eigenlips.analysis.inference.threshold import Difference
+from eigenlips.analysis.measures.thresholds import Sweep
 from eigenlips.analysis.trials.cells import in_natural_order
 from eigenlips.analysis.trials.scored import ALL, PANELS, Scores
 
@@ -35,17 +36,17 @@ def visit_tables(scores: Scores, sweeps: list[Sweep]) -> dict[str, pd.DataFrame]
                 means = Means(*map(Sample.of, visits))
                 key = {"observer": panel, "measure": "accuracy", "of": name, "factor": ""}
                 both = dict(zip(("before", "after"), means.values, strict=True))
-                rows.append(key | names | both | contrast_columns(means.estimate([-1, 1])))
+                rows.append(key | names | both | Difference.of(means.estimate([-1, 1]))._asdict())
     for sweep in (sweep for sweep in sweeps if sweep.observer in PANELS):
-        trials = (
-            sweep.trials.dropna(subset="threshold") if sweep.method == "tracks" else sweep.trials
-        )
+        trials = sweep.trials
+        if sweep.method == "tracks":  # one that was broken off is no visit
+            trials = trials.dropna(subset="threshold")
         for names, *visits in _repeated(trials, ["subject_code"]):
             before, after = sweep.thresholds(visits)
             key = {"observer": sweep.observer, "measure": "threshold", "of": sweep.series.name}
             key["factor"] = sweep.series.factor
             both = {"before": before.interval.value, "after": after.interval.value}
-            rows.append(key | names | both | contrast_columns(after.less(before)))
+            rows.append(key | names | both | after.less(before)._asdict())
     if not rows:
         return {}
     table = pd.DataFrame(rows)

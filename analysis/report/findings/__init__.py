@@ -4,6 +4,7 @@ A number is a measurement, and comes with its interval. A statement in words is 
 made only when a corrected test bears it out.
 """
 
+from eigenlips.analysis.inference.threshold import BROKEN_OFF
 from eigenlips.analysis.report.findings import (
     accuracy,
     agreement,
@@ -41,11 +42,10 @@ def findings(results: Results) -> list[Finding]:
 
 
 def _is_one_subject(results: Results) -> bool:
-    """Tell whether no condition has more than one of the lead panel's subjects."""
-    trials = results.scores.trials
-    own = trials[trials["observer"] == results.lead]
-    conditions = own["condition"].cat.codes.mask(own["on_track"], -1)
-    return bool((own.groupby(conditions)["subject_code"].nunique() == 1).all())
+    """Tell whether no condition, nor the tracks, has more than one of the lead panel's subjects."""
+    tracks = [t for t in results.tracks if t.observer == results.lead and t.flag != BROKEN_OFF]
+    in_conditions = results.rows("accuracy", observer=results.lead).get("subjects", [])
+    return max([len({track.subject for track in tracks}), *in_conditions]) <= 1
 
 
 def _of_accuracy(results: Results) -> list[Finding]:

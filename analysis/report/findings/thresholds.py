@@ -95,7 +95,8 @@ def of_series(results: Results) -> Iterator[Finding]:
         finding = Finding(f"There is no threshold: no {first.factor} is found at which {goal}.")
     else:
         ends = dict.fromkeys(w.amount(end, first.factor) for end in (found.min(), found.max()))
-        finding = Finding(f"The {first.factor} at which {goal} was {' to '.join(ends)}.")
+        verb = "ran from" if len(ends) > 1 else "was"
+        finding = Finding(f"The {first.factor} at which {goal} {verb} {' to '.join(ends)}.")
     for row in rows.head(MOST_POINTS).itertuples():
         said = f"no threshold ({row.flag})"
         if not row.flag:
@@ -116,7 +117,7 @@ def _of_differences(rows: pd.DataFrame) -> Iterator[Finding]:
     tested = f"{w.counted(len(rows), 'comparison')} of series or groups"
     finding = Finding(f"In {tested}, no two thresholds are shown to differ.")
     if len(shown):
-        headline = f"Thresholds differed in {len(shown)} of {tested}."
+        headline = f"Of {tested}, {len(shown)} showed a difference in threshold."
         finding = Finding(headline, claims={Claim.THRESHOLDS_DIFFER})
     for row in (shown if len(shown) else rows).head(MOST_POINTS).itertuples():
         where = "" if row.series in ("", ALL) else f", with {row.series}"

@@ -21,9 +21,9 @@ def test_tracks_give_thresholds_and_no_accuracy(tracks, tmp_path):
     by_track = results.tables["tracks"].groupby("track")
     assert by_track["threshold"].mean()["none"] == pytest.approx(-10, abs=1.5)
     assert by_track["threshold"].count()["original"] == 0
-    assert set(by_track.get_group("original")["flag"]) == {"ran to its hardest level"}
-    assert "ran to its hardest level" in write_results(results, tmp_path).read_text()
-    assert "adaptive track" in results._repr_html_()
+    assert set(by_track.get_group("original")["flag"]) == {"ran to the hardest level"}
+    assert "ran to the hardest level" in write_results(results, tmp_path).read_text()
+    assert "adaptive tracks" in results._repr_html_()
 
 
 @pytest.mark.parametrize("subjects", [0, 3])
