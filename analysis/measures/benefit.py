@@ -45,12 +45,14 @@ def benefit_tables(
     for key, row, levels in _fixed_levels(scores, senses):
         name = row["observer"], row["series"], row["factor"]
         chance = float(scores.trials.loc[scores.trials["condition"] == key, "chance"].mean())
-        rows[name] = rows.get(name, row) | _gains(list(levels.values()), chance)
+        rows[name] = rows.get(name, row | {"flag": "too few levels"}) | _gains(
+            list(levels.values()), chance
+        )
         by_level += [row | {"value": x} | _gains([one], chance) for x, one in levels.items()]
     if not rows:
         return {}
     columns = [*_NAMES, *_SHIFT, *_GAINS, "p", "p_share", "p_excess"]
-    table = pd.DataFrame(list(rows.values()), columns=columns).fillna({"flag": "no threshold"})
+    table = pd.DataFrame(list(rows.values()), columns=columns)
 
     # The shift and the share are one family, since either shows that the picture helps.
     lead, twice = scores.observers[0], pd.concat([table["observer"]] * 2)
