@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from eigenlips.adaptive.threshold import track_threshold
 from eigenlips.experiments import AdaptiveSettings, Procedure, SittingSettings, Trial
-from eigenlips.track_threshold import track_threshold
 
 LEVELS = [float(snr) for snr in range(-24, 3, 2)]
 N_TRIALS = 24

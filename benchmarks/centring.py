@@ -12,10 +12,11 @@ import footage
 import numpy as np
 from common import DATA, print_table
 
-from eigenlips import coding, corpus, recognition, seeds
+from eigenlips import coding, corpus, recognition
 from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.views import DROP, mouth_window
 from eigenlips.corpus.windows import Window, between, crop_grey
+from eigenlips.numerics import seeds
 from eigenlips.vocabulary import DIGITS
 
 SIZE, WIDTH = corpus.MouthSettings().size, corpus.MouthSettings().width

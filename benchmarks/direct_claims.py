@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from common import print_table
 
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lucey.comparisons import accuracy_table, mcnemar_table
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.protocols import LEAVE_ONE_TALKER_OUT, choose_protocols
-from eigenlips.seeds import stream
 
 N_SETS, N_WORDS, N_FEATURES = 8, 10, 10
 DESIGNS = {  # talkers, utterances of each, words in an utterance

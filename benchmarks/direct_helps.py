@@ -18,6 +18,7 @@ from common import print_table
 from grid import grid_study
 from scipy import ndimage, stats
 
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition import Fold
 from eigenlips.recognition.lucey.eigencontours import centre_contours
 from eigenlips.recognition.lucey.features import normalise_images
@@ -25,7 +26,6 @@ from eigenlips.recognition.lucey.figures import fit_features
 from eigenlips.recognition.lucey.paper import TABLE1
 from eigenlips.recognition.lucey.protocols import k_fold
 from eigenlips.recognition.lucey.table1 import answer_folds
-from eigenlips.seeds import stream
 from eigenlips.study import load_examples
 
 QUARTERS, SHUFFLES = 4, 3

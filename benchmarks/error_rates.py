@@ -27,8 +27,8 @@ from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.measures.accuracy import accuracy_by_condition
 from eigenlips.analysis.report.findings.claims import Claim
 from eigenlips.analysis.trials.scored import Scores
+from eigenlips.numerics.seeds import stream
 from eigenlips.parallel import each
-from eigenlips.seeds import stream
 
 ACCURACY = 0.68
 DESIGNS = ("same", "rotated", "different", "machine", "groups")

@@ -13,7 +13,7 @@ from eigenlips.analysis.measures.curves import GOAL, curve_tables
 from eigenlips.analysis.measures.items import item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 CHANNELS = np.array([np.inf, 5, 15, 25, 5, 25])
 COUNTS = np.array([5, 15, 25])

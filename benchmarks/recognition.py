@@ -14,11 +14,11 @@ from grid import grid_study
 from scipy.stats import binomtest
 
 from eigenlips.corpus.clips import find_utterances
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition import Recogniser
 from eigenlips.recognition.lipreader.slots import GRID
 from eigenlips.recognition.lipreader.training import training_takes
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
-from eigenlips.seeds import stream
 from eigenlips.study.steps.importing import load_clips
 from eigenlips.vocabulary import DIGITS
 

@@ -29,7 +29,7 @@ from eigenlips.analysis import AnalysisSettings, Assumptions, Results, analyze
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.findings.claims import Claim
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 CONSONANTS = (tuple(f"a{consonant}a" for consonant in "ptkfθsʃbdɡvðzʒmn"),)
 VISEMES = (("zero", "seven"), ("two", "six", "nine"))

@@ -11,7 +11,7 @@ from eigenlips.analysis.measures.thresholds import find_sweeps
 from eigenlips.analysis.measures.tracks import find_tracks
 from eigenlips.analysis.measures.visits import visit_tables
 from eigenlips.analysis.trials.preparation import scores_of
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 LISTENERS = {
     "10 subjects, 12 items": Listeners(),

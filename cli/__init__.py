@@ -12,7 +12,7 @@ import click
 
 from eigenlips import __version__
 from eigenlips.errors import InputError
-from eigenlips.files import PARTIAL
+from eigenlips.storage.files import PARTIAL
 
 COMMANDS = (
     *("demo", "download", "init", "build", "status"),

@@ -30,7 +30,7 @@ def command(recordings: Path, output: Path, **options: Any) -> None:
 
     RECORDINGS is a labelled video, a folder of them, or a study.
     """
-    from eigenlips.outputs import check_replaceable
+    from eigenlips.storage.outputs import check_replaceable
     from eigenlips.study import train
     from eigenlips.study.destinations import check_destination, check_not_labels
     from eigenlips.study.folder import study_at

@@ -30,11 +30,11 @@ def command(model: Path, recordings: Path, output: Path, grammar: str | None) ->
     RECORDINGS is a video, a folder of them, or a study. Where a video has a label file, the word
     in each span is named, whatever the label says. Otherwise the words are found.
     """
-    from eigenlips.outputs import check_replaceable
+    from eigenlips.storage.outputs import check_replaceable
+    from eigenlips.storage.tables import write_table
     from eigenlips.study.destinations import check_destination, check_not_labels
     from eigenlips.study.folder import study_at
     from eigenlips.study.standalone.transcripts import COLUMNS, transcribe
-    from eigenlips.tables import write_table
 
     check_destination(output, study_at(recordings))
     check_not_labels(output)

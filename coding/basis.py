@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.images import cached_slices, size_name
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, load_arrays, save_arrays
+from eigenlips.numerics.arrays import Floats
+from eigenlips.storage.files import StrPath, load_arrays, save_arrays
 
 _KIND, _VERSION = "coder", 1
 
@@ -173,7 +173,7 @@ class Eigenlips:
         if self.mean.ndim != 2:  # flat rows have no shape to draw
             return None
         from eigenlips.coding.sheet import MOST_EIGENLIPS, draw_sheet
-        from eigenlips.pages import data_uri
+        from eigenlips.presentation.pages import data_uri
 
         file = io.BytesIO()
         draw_sheet(self.mean, self.components).save(file, "PNG")

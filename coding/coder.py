@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.blocks import Batches
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.numerics.arrays import Floats
+from eigenlips.storage.files import StrPath
 
 
 class PCACoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

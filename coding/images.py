@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats32
 
 Size = tuple[int, int]
 """A width and a height, in pixels."""

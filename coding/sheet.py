@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.images import to_grey
+from eigenlips.numerics.arrays import Floats
 
 _COLUMNS, _ROWS = 8, 2
 _TILE_WIDTH, _GAP = 160, 4  # pixels

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, lobpcg
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.blocks import Rows
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.seeds import stream
 
 _EXACT_ROWS = 1024  # sums of this many products of 8-bit numbers are exact in float32
 _BLOCK_PIXELS = 1 << 21

@@ -26,7 +26,7 @@ from eigenlips.coding.images import (
 from eigenlips.coding.views import Footage, View
 from eigenlips.corpus.clips import Utterance
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 _UTTERANCES_FOR_CONTRAST = 200
 _CLIPS_ON_PAGE, _FRAMES_ON_PAGE = 5, 250

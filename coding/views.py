@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips import listings
 from eigenlips.coding.images import (
     Reduction,
     Size,
@@ -20,7 +19,8 @@ from eigenlips.coding.images import (
 )
 from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
-from eigenlips.files import atomic, fingerprint, load_npy
+from eigenlips.storage import listings
+from eigenlips.storage.files import atomic, fingerprint, load_npy
 
 _METHOD = 1  # raise it whenever the stored images change
 _LEAST_FACE_WIDTH = 128  # at which a face is cut, so that a smaller one is averaged and not sampled

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.timing import frame_span
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.files import load_npy
+from eigenlips.storage.files import load_npy
 
 PAUSE = 1.0
 """Seconds of silence that end an utterance."""

@@ -10,14 +10,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from eigenlips import files
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.media.timing import frame_at
 from eigenlips.corpus.mouth.covering import stretches
 from eigenlips.corpus.store import view_file
-from eigenlips.pages import data_uri, write_page
-from eigenlips.tables import as_text
+from eigenlips.presentation.pages import data_uri, write_page
+from eigenlips.storage import files
+from eigenlips.storage.tables import as_text
 
 _A_PAGE = 1000  # recordings
 _CROPS = 8

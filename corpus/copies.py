@@ -12,8 +12,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.clips import MARGIN, Clip, Utterance, find_utterances
+from eigenlips.numerics.arrays import Floats32
 
 _SIZE = (16, 12)  # so coarse that little of a codec's noise is left
 _FPS = 25

@@ -10,8 +10,8 @@ import pooch
 import requests
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, atomic, fingerprint, load_json, save_json, write_text
 from eigenlips.parallel import progress
+from eigenlips.storage.files import StrPath, atomic, fingerprint, load_json, save_json, write_text
 
 RECORD = "https://zenodo.org/api/records/3625687"
 

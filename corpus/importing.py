@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from eigenlips import files, listings, parallel
+from eigenlips import parallel
 from eigenlips.corpus import store as storage
 from eigenlips.corpus.clips import Clip, Clips, find_copies
 from eigenlips.corpus.doubts import Doubt, copy_doubt, find_doubts, why_held
@@ -20,6 +20,7 @@ from eigenlips.corpus.labels.words import UntimedWordsError
 from eigenlips.corpus.media.containers import clip_name, find_recordings, landmarks_file, open_media
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
+from eigenlips.storage import files, listings
 from eigenlips.vocabulary import Vocabulary
 
 _METHOD = 7  # raised whenever the same file and settings would give another clip or other words

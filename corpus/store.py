@@ -20,11 +20,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips import files
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
-from eigenlips.files import load_npy
+from eigenlips.storage import files
+from eigenlips.storage.files import load_npy
 
 _OWN = re.compile(r"([0-9a-f]{32})\.(?:npy|track\.npy|json|jpg)|\.partial-.*")
 _KIND, _VERSION = "import-record", 1

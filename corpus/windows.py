@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.corpus.media.frames import DecodedFrame, Image
+from eigenlips.numerics.arrays import Floats
 
 Size = tuple[int, int]
 """Width and height."""

@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.conditions import Condition
 from eigenlips.experiments import Procedure, plan_test
 from eigenlips.experiments.orders import count_lists
 from eigenlips.experiments.settings import SittingSettings
+from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.seeds import stream
 from eigenlips.response_sets import ResponseSet
-from eigenlips.seeds import stream
 
 _THRESHOLD = -10.0  # dB, at which a typical listener gets half of ten words right
 _SENSITIVITY_THERE = 1.5  # d′, which grows in proportion to the speech's power

@@ -11,7 +11,7 @@ import pandas as pd
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.settings import SittingSettings
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 _ATTEMPTS = 200
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from eigenlips.adaptive import find_tracks, level_of
+from eigenlips.adaptive.tracks import find_tracks, level_of
 from eigenlips.conditions import Condition, as_condition
 from eigenlips.errors import InputError
 from eigenlips.experiments.orders import list_rows, shuffle_trials, sources_of, trial_order
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Trial
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 
 def plan_test(

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from eigenlips.adaptive import OrderedFactor, find_tracks, level_of
+from eigenlips.adaptive.tracks import OrderedFactor, find_tracks, level_of
 from eigenlips.conditions import Condition
 from eigenlips.experiments.sound.settings import SoundSettings
 from eigenlips.settings import Section

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.conditions import QUIET
 from eigenlips.corpus.clips import Word
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.alignment.acoustics import FRAME_RATE, mel_energies
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.decoding import Decoder

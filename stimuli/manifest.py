@@ -10,11 +10,11 @@ import pandas as pd
 from eigenlips.coding.codings import Coding
 from eigenlips.conditions import Condition, used_factors
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, fingerprint, inside
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.rendering import Rendered
 from eigenlips.stimuli.videos import SUFFIX
-from eigenlips.tables import parse_number, read_table
+from eigenlips.storage.files import StrPath, fingerprint, inside
+from eigenlips.storage.tables import parse_number, read_table
 
 VERSION = 1
 REQUIRED = ("stim_file", "condition", "item", "target", "frames", "fps", "sha256")

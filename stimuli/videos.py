@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media.writing import LOSSLESS, write_video
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 
 SUFFIX = ".mkv"
 MOST_PIXELS = 1 << 30

@@ -5,13 +5,13 @@ from .pipeline.progress import Status as Status
 from .pipeline.progress import status as status
 from .pipeline.running import build as build
 from .pipeline.running import run_step as run_step
-from .records.booths import check_display as check_display
-from .records.loudness import calibrate as calibrate
 from .records.merging import merge_studies as merge_studies
 from .records.responses import read_responses as read_responses
 from .records.responses import subject_progress as subject_progress
-from .records.sittings import run_pilot as run_pilot
-from .records.sittings import run_sitting as run_sitting
+from .sittings.booths import check_display as check_display
+from .sittings.loudness import calibrate as calibrate
+from .sittings.running import run_pilot as run_pilot
+from .sittings.running import run_sitting as run_sitting
 from .standalone.evaluation import evaluate as evaluate
 from .standalone.examples import load_examples as load_examples
 from .standalone.models import Model as Model

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, write_text
+from eigenlips.storage.files import StrPath, write_text
 from eigenlips.study.designs import DESIGNS
 from eigenlips.study.folder import Study, check_apart
 from eigenlips.study.records.bids import describe_dataset

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from eigenlips.corpus import write_synthetic_talker
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, is_clutter
+from eigenlips.storage.files import StrPath, is_clutter
 from eigenlips.study.creating import init
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.running import Report, log, run_step

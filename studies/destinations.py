@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study
 
 _OWN_FOLDERS = (

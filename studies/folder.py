@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 # Its functions take a Study, so each is loaded only when a method first calls it.
 import eigenlips.study
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, inside
+from eigenlips.storage.files import StrPath, inside
 from eigenlips.study.records.events import holds_responses
 from eigenlips.study.settings import read_settings
 

@@ -14,12 +14,12 @@ from eigenlips.coding.settings import CoderSettings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.experiments.settings import SittingSettings
-from eigenlips.files import read_text
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
 from eigenlips.stimuli.settings import StimulusSettings
-from eigenlips.tables import read_rows
+from eigenlips.storage.files import read_text
+from eigenlips.storage.tables import read_rows
 from eigenlips.vocabulary import Vocabulary, fold
 
 

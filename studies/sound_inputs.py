@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from eigenlips.conditions import SPEECH_SHAPED
-from eigenlips.files import inside
+from eigenlips.storage.files import inside
 from eigenlips.study.folder import Study
 
 MADE_NOISES = (SPEECH_SHAPED, "babble")

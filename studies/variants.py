@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, fingerprint, is_clutter
+from eigenlips.storage.files import StrPath, fingerprint, is_clutter
 from eigenlips.study.creating import check_free, write_study
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, check_apart

@@ -12,8 +12,8 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.analysis.trials.scored import PANELS
-from eigenlips.arrays import Integers
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Integers
 from eigenlips.vocabulary import Vocabulary, fold
 
 Column = Literal["condition", "observer", "group"]

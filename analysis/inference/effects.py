@@ -18,7 +18,7 @@ from eigenlips.analysis.inference.estimates import corrected
 from eigenlips.analysis.inference.quasi_f import Means
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.trials.scored import Scores
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 HIGHEST_ORDER = 3
 """The most factors in an interaction."""

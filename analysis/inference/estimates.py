@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from eigenlips.arrays import Floats
-from eigenlips.statistics import holm
+from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.statistics import holm
 
 ALPHA = 0.05
 OTHERS_ALPHA = 0.01

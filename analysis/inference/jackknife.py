@@ -14,7 +14,7 @@ import pandas as pd
 
 from eigenlips.analysis.inference.estimates import Estimate
 from eigenlips.analysis.trials.cells import Mask
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 
 MOST_SUBJECT_BLOCKS = 40
 MOST_ITEM_BLOCKS = 200

@@ -13,9 +13,9 @@ from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.estimates import Estimate
 from eigenlips.analysis.inference.predictors import Predictor, predictors
 from eigenlips.analysis.trials.cells import present
-from eigenlips.arrays import Floats
 from eigenlips.errors import InputError
-from eigenlips.statistics import holm
+from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.statistics import holm
 
 INTERCEPT = "(intercept)"
 MAX_CONDITIONS = 50

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from eigenlips.analysis.inference.design import Design, level_name
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 _ROUNDING = 1e-6
 

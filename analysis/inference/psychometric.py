@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 # The midpoint; the log of the steepness; and the logits of the floor's lift and of the lapses.
 _PRIOR_MEAN = np.array([0.5, 2.0, -3.0, -3.5])

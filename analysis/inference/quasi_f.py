@@ -16,8 +16,8 @@ from scipy.special import fdtrc, logit
 
 from eigenlips.analysis.inference.estimates import Estimate, critical, ratio
 from eigenlips.analysis.trials.cells import Mask
-from eigenlips.arrays import Floats, Integers
-from eigenlips.statistics import wilson
+from eigenlips.numerics.arrays import Floats, Integers
+from eigenlips.numerics.statistics import wilson
 
 _EVERY_PAIR = 1 - 1e-9  # a share of pairs that is 1 but for rounding
 _TINY = 1e-20  # keeps a variance of nothing from being divided by

@@ -14,7 +14,7 @@ import pandas as pd
 from eigenlips.analysis.inference.estimates import ALPHA, Estimate, Interval, critical
 from eigenlips.analysis.inference.psychometric import Psychometric
 from eigenlips.analysis.inference.quasi_f import Means, Sample
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 LEAST_LEVELS = 3
 """A curve with fewer has no psychometric function."""

@@ -9,7 +9,7 @@ import pandas as pd
 from eigenlips.analysis.inference.quasi_f import Sample, proportions
 from eigenlips.analysis.trials.cells import categorize
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 
 def accuracy_by_condition(scores: Scores) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from eigenlips.analysis.inference.threshold import UNKNOWN
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.measures.thresholds import Sweep
 from eigenlips.analysis.trials.scored import Scores
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 _NAMES = ["observer", "series", "factor", "picture", "channels"]
 _SHIFT = [*UNKNOWN.columns("benefit"), "more_than", "flag"]

@@ -8,7 +8,7 @@ from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
 from eigenlips.analysis.inference.threshold import Difference
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.trials.scored import PANELS, Scores
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 
 MOST_RATINGS = 11
 """A scale with more steps than this, such as a slider's, is tabulated in tenths of its range."""

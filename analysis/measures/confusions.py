@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.vocabulary import Vocabulary
 
 MAX_VOCABULARY = 100

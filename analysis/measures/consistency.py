@@ -12,7 +12,7 @@ from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
 from eigenlips.analysis.inference.quasi_f import proportion_interval
 from eigenlips.analysis.trials.cells import Mask
 from eigenlips.analysis.trials.scored import ALL, PANELS, Scores
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 
 MAX_PAIRS = 5000
 """All pairs of up to 100 subjects are used. Of more, each subject is in equally many pairs."""

@@ -17,7 +17,7 @@ from eigenlips.analysis.inference.estimates import ALPHA, Interval, corrected, c
 from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.trials.scored import Scores
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 GOAL = 0.95
 """The share of the original's score that counts as enough."""

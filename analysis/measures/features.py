@@ -11,8 +11,8 @@ from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
 from eigenlips.analysis.measures.confusions import Confusions, SpokenWords
 from eigenlips.analysis.measures.consonants import Features, consonant_features
 from eigenlips.analysis.measures.information import better_than_guessing
-from eigenlips.arrays import Floats
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 from eigenlips.vocabulary import Vocabulary
 
 _COLUMNS = (

@@ -14,7 +14,7 @@ from scipy.special import betaln
 
 from eigenlips.analysis.measures.confusions import SpokenWords
 from eigenlips.analysis.trials.cells import Mask
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 
 _NEWTON_STEPS = 50
 

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from eigenlips.analysis.inference.estimates import corrected, ratio
 from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.measures.confusions import Confusions, SpokenWords
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 
 _MOST_BLOCKS = 200  # of items, to leave out in turn
 

@@ -8,7 +8,7 @@ from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
 from eigenlips.analysis.inference.quasi_f import Sample
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 
 def j_factors(scores: Scores, blocks: Blocks) -> pd.DataFrame:

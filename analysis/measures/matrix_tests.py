@@ -5,8 +5,8 @@ import pandas as pd
 
 from eigenlips.analysis.inference.estimates import ALPHA, OTHERS_ALPHA, corrected
 from eigenlips.analysis.measures.confusions import Confusions, SpokenWords
-from eigenlips.arrays import Floats
-from eigenlips.seeds import stream
+from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.seeds import stream
 
 PERMUTATIONS = 2000
 """So many are drawn, unless a family's correction needs a smaller p than they can give."""

@@ -10,7 +10,7 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import Scores
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 
 def specifications(

@@ -12,7 +12,7 @@ from eigenlips.analysis.inference.quasi_f import Means
 from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.trials.cells import categorize
 from eigenlips.analysis.trials.scored import PANELS, Scores
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 
 COLUMNS = ("response_time", "rt", "reaction_time")
 """The names that response times go by. The first that holds any is used."""

@@ -8,15 +8,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from eigenlips.adaptive.threshold import TrackThreshold, track_threshold
 from eigenlips.analysis.inference.threshold import BROKEN_OFF, Criterion
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.trials.cells import Cells, present
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.scored import Scores
-from eigenlips.arrays import Floats
 from eigenlips.errors import InputError
-from eigenlips.tables import parse_number
-from eigenlips.track_threshold import TrackThreshold, track_threshold
+from eigenlips.numerics.arrays import Floats
+from eigenlips.storage.tables import parse_number
 
 LEAST_TRIALS = 12
 """A track that was broken off with fewer trials than this has no threshold."""

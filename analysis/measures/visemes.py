@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import linkage
 from eigenlips.analysis.inference.estimates import ALPHA, OTHERS_ALPHA, ratio
 from eigenlips.analysis.measures.confusions import Confusions
 from eigenlips.analysis.measures.guessing import Excess, Guessing
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 WITHIN = 0.75
 """A group can stand alone when this share of its responses stay inside it (Walden et al. 1977)."""

@@ -12,7 +12,7 @@ from PIL import Image
 from eigenlips.analysis.measures.items import CLIP
 from eigenlips.analysis.results import Results
 from eigenlips.errors import InputError
-from eigenlips.pages import data_uri
+from eigenlips.presentation.pages import data_uri
 
 SHOWN = 6
 _LEAST_WIDTH = 192  # pixels

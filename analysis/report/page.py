@@ -14,11 +14,11 @@ from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.scored import ALL
-from eigenlips.figures import save_figure, style
-from eigenlips.files import StrPath, write_text
-from eigenlips.outputs import deliver
-from eigenlips.pages import data_uri, write_page
-from eigenlips.tables import write_table
+from eigenlips.presentation.figures import save_figure, style
+from eigenlips.presentation.pages import data_uri, write_page
+from eigenlips.storage.files import StrPath, write_text
+from eigenlips.storage.outputs import deliver
+from eigenlips.storage.tables import write_table
 
 REPORT = "report.html"
 _RESULT_NAMES = r"\w+\.(csv|html|R)|figures/\w+\.(png|pdf)"

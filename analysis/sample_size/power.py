@@ -14,7 +14,7 @@ from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.inference.quasi_f import Means, Sample, Spread
 from eigenlips.analysis.sample_size.simulation import Assumptions, Comparison, draw_study
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 
 LARGEST = 5000
 """The most subjects, or items a condition, that a plan considers."""

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Integers
-from eigenlips.tables import parse_number
+from eigenlips.numerics.arrays import Integers
+from eigenlips.storage.tables import parse_number
 
 NOTHING = frozenset({"", "n/a", "N/A", "#N/A", "<NA>", "-", "."})
 """Cells that are never a word."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import pair_words
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 from eigenlips.response_sets import ResponseSet
-from eigenlips.tables import column_name, parse_number
+from eigenlips.storage.tables import column_name, parse_number
 from eigenlips.vocabulary import Vocabulary
 
 _CLOSED = 0.9  # of the words answered: a closed set that is typed still has slips

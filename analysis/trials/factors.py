@@ -18,7 +18,7 @@ from eigenlips.analysis.trials.names import name_key, one_spelling
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.conditions import PICTURES, Condition, used_factors
 from eigenlips.errors import InputError
-from eigenlips.tables import TRIAL_COLUMNS, parse_number
+from eigenlips.storage.tables import TRIAL_COLUMNS, parse_number
 from eigenlips.vocabulary import fold
 
 OWN = "own_condition"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from eigenlips.analysis.trials.cells import Cells, Mask, is_empty
 from eigenlips.analysis.trials.rows import Rows
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 from eigenlips.vocabulary import fold
 
 # As people type them, and as Excel writes them in other languages.

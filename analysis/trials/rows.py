@@ -11,7 +11,7 @@ from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.trials.cells import Cells, Mask, as_numbers
 from eigenlips.analysis.trials.options import COLUMN, Reading, RowError, options_of, question
 from eigenlips.errors import InputError
-from eigenlips.tables import TRIAL_COLUMNS, column_name
+from eigenlips.storage.tables import TRIAL_COLUMNS, column_name
 
 NOTES = "eigenlips_notes"
 """The key in a table's ``attrs`` of the sentences on what was left out as it was read."""

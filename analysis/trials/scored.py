@@ -12,7 +12,7 @@ from eigenlips.analysis.trials.factors import condition_order, factor_table, sho
 from eigenlips.analysis.trials.names import PANELS as PANELS
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import Scoring, count_words, pair_words
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 from eigenlips.vocabulary import DIGITS
 
 ALL = "(all)"

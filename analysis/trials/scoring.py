@@ -10,7 +10,7 @@ from eigenlips.analysis.trials.answers.words import GAP
 from eigenlips.analysis.trials.cells import combinations, first_rows
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.rows import Rows
-from eigenlips.arrays import Integers
+from eigenlips.numerics.arrays import Integers
 
 Scoring = Literal["position", "keywords", "whole", "correct"]
 """Each word in its place; the words in any order; the item as one; or the table's own marks."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.images import cached_slices
+from eigenlips.numerics.arrays import Floats, Floats32
 
 _BLOCK_PIXELS = 1 << 17  # measured at a time, so that their errors stay in the cache
 

@@ -13,10 +13,10 @@ from eigenlips.coding.assessment.tables import Assessment, Images
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.images import size_name
 from eigenlips.coding.sheet import draw_sheet
-from eigenlips.figures import save_figure, style
-from eigenlips.files import atomic
-from eigenlips.pages import data_uri, write_page
-from eigenlips.tables import write_table
+from eigenlips.presentation.figures import save_figure, style
+from eigenlips.presentation.pages import data_uri, write_page
+from eigenlips.storage.files import atomic
+from eigenlips.storage.tables import write_table
 
 SYNTHETIC = "Synthetic talker"
 _SUMMARY, _SHEET, _PAGE = "summary.csv", "eigenlips.png", "coder.html"

@@ -9,9 +9,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.faces.mesh import SIDE, Mesh, fit_portrait
 from eigenlips.corpus.windows import Frame, Window, crop_colour
+from eigenlips.numerics.arrays import Floats32
 
 _EYE_DISTANCE = 54  # pixels of the drawing, as are all lengths here
 _X, _Y = 96, 129  # the mouth

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats32
+from eigenlips.numerics.arrays import Floats32
 
 _FOLDER = Path(__file__).parent / "networks"
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.faces.inference import run_network
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import (
@@ -18,6 +17,7 @@ from eigenlips.corpus.windows import (
     crop_colour,
     is_inside,
 )
+from eigenlips.numerics.arrays import Floats, Floats32
 
 SIDE = 192
 """The width and height of what the network sees."""

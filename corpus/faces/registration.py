@@ -13,9 +13,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Window
+from eigenlips.numerics.arrays import Floats32
 
 RIGID = Window(0.3j, 1.8)
 """From the brows to the nostrils, in eye distances from between the eyes."""

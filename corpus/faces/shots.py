@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.faces.registration import Match
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.windows import Window, crop_colour
+from eigenlips.numerics.arrays import Floats32
 
 _BUST, _SIZE = Window(0.3j, 4.2), (40, 48)  # from the hair to the collar, relative to the eyes
 _FACE = np.s_[9:29, 8:32]  # the part of that from the forehead to the nose

@@ -7,7 +7,7 @@ from typing import Literal
 
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 from eigenlips.vocabulary import fold
 
 Clock = Literal["picture", "sound", "player"]

@@ -17,7 +17,7 @@ from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.content import Clock, LabelFile, Tier, tier_of_row
 from eigenlips.corpus.media.containers import VIDEO_SUFFIXES
 from eigenlips.errors import InputError
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 
 _NOTATIONS = {  # in the order of ELAN's columns
     "hh:mm:ss.ms": re.compile(r"\d{1,3}:\d\d:\d\d([.,]\d+)?"),

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from eigenlips.corpus.labels import elan, elan_export, htk, plain, tables, textgrids, whisper
 from eigenlips.corpus.labels.content import LabelFile, numbered_lines
 from eigenlips.errors import InputError
-from eigenlips.files import read_text
+from eigenlips.storage.files import read_text
 
 SUFFIXES = (
     *(".textgrid", ".txt", ".lab", ".mlf", ".align", ".csv", ".tsv"),

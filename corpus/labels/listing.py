@@ -14,7 +14,7 @@ from eigenlips.corpus.labels.formats import (
     parse_label_file,
 )
 from eigenlips.errors import InputError
-from eigenlips.files import is_clutter, read_text
+from eigenlips.storage.files import is_clutter, read_text
 from eigenlips.vocabulary import fold
 
 _Entries = dict[str, dict[str, LabelFile]]

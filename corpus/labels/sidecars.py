@@ -13,7 +13,7 @@ from eigenlips.corpus.labels.listing import Sidecars, find_sidecars
 from eigenlips.corpus.labels.spelling import UNWANTED, count_known
 from eigenlips.corpus.labels.words import SLACK, Line, UntimedWordsError, lines_of, words_of
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, fingerprint
+from eigenlips.storage.files import StrPath, fingerprint
 from eigenlips.vocabulary import Vocabulary
 
 _ENGLISH = Vocabulary()

@@ -6,7 +6,7 @@ from pathlib import Path
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.content import Clock, LabelFile, Tier, parse_time, tier_of_row
 from eigenlips.errors import InputError
-from eigenlips.tables import column_name, read_rows
+from eigenlips.storage.tables import column_name, read_rows
 
 _NAMES = {
     "start": ("start", "begin", "onset", "tmin", "xmin"),

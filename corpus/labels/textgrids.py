@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.content import LabelFile, Tier
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, write_text
-from eigenlips.tables import parse_number
+from eigenlips.storage.files import StrPath, write_text
+from eigenlips.storage.tables import parse_number
 
 PICTURE_CLOCK = "picture clock"
 """Opens the name of an empty tier that says: time 0 is the first frame, not the first sound."""

@@ -14,7 +14,7 @@ from eigenlips.corpus.labels.formats import parse_label_file
 from eigenlips.corpus.labels.spelling import count_known, split_words
 from eigenlips.corpus.labels.tiers import choose_tier
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 from eigenlips.vocabulary import Vocabulary
 
 SLACK = 0.04

@@ -22,7 +22,7 @@ from eigenlips.corpus.media.sound_clock import (
 from eigenlips.corpus.media.tracks import Samples, Track, decode_track, decode_tracks
 from eigenlips.corpus.media.voices import Channel, choose_channel, speech_levels
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, atomic
+from eigenlips.storage.files import StrPath, atomic
 
 SAMPLE_RATE = 16_000
 """The rate of `read_sound`."""

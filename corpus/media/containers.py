@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, is_clutter
+from eigenlips.storage.files import StrPath, is_clutter
 
 if TYPE_CHECKING:
     from av.container import InputContainer

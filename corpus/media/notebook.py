@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.writing import WEBM, write_video
-from eigenlips.pages import data_uri
+from eigenlips.presentation.pages import data_uri
 
 MOST_SECONDS = 10
 """Of a longer clip only the opening is shown, since the notebook's file holds the video."""

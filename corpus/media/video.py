@@ -24,7 +24,7 @@ from eigenlips.corpus.media.sources import (
     with_origins,
 )
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 
 MAX_SECONDS = 6 * 3600
 MAX_FPS = 1000

@@ -15,7 +15,7 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange
 from numpy.typing import NDArray
 
-from eigenlips.files import StrPath, atomic
+from eigenlips.storage.files import StrPath, atomic
 
 # Browsers and slide programs expect 4:2:0 video whose luma runs from 16 to 235.
 _LIMITED_LUMA = np.rint(16 + np.arange(256) * 219 / 255).astype(np.uint8)

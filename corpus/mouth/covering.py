@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.faces.drawn import lip_likeness
 from eigenlips.corpus.faces.mesh import Mesh
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.views import LIKE_LIPS, SURELY_LIPS, MouthView
 from eigenlips.corpus.windows import Window
+from eigenlips.numerics.arrays import Floats32
 
 _THUMBNAIL = (8, 6)
 _FAMILIAR = 0.25  # the distance between two thumbnails, over the usual one's length

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.covering import MouthWatcher, stretches
 from eigenlips.corpus.mouth.trajectories import Trajectory
 from eigenlips.corpus.mouth.views import MouthView, holds_mouth
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.windows import Size, Window, crop_grey
+from eigenlips.numerics.arrays import Floats32
 
 BRIDGE = 0.4
 """Seconds for which the window is carried on while the head cannot be followed."""

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from eigenlips import files, parallel
+from eigenlips import parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.media.video import Video, open_video
@@ -19,6 +19,7 @@ from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
 from eigenlips.corpus.windows import Size, Window, crop_colour, is_inside, size_of, spanning
 from eigenlips.errors import InputError
+from eigenlips.storage import files
 
 _SAMPLE = 12  # the frames from which the talker and the resting mouth are found
 _VIEW_SIDE = 400  # pixels

@@ -13,7 +13,7 @@ from eigenlips.corpus.media.video import Video
 from eigenlips.corpus.mouth.views import MOUTH_WIDTH
 from eigenlips.corpus.windows import Points, Window
 from eigenlips.errors import InputError
-from eigenlips.tables import parse_number, read_rows
+from eigenlips.storage.tables import parse_number, read_rows
 
 _MESH = (LEFT_EYE, RIGHT_EYE, (61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91))
 # By the number of points: those of the image's left eye, the other eye, and the lips.

@@ -15,9 +15,9 @@ from eigenlips.corpus.media.writing import MP4, write_video
 from eigenlips.corpus.synthetic.articulation import Pose, articulate
 from eigenlips.corpus.synthetic.drawing import HEIGHT, WIDTH, Face, Image, Points
 from eigenlips.corpus.synthetic.voice import SAMPLE_RATE, Voice
-from eigenlips.files import StrPath
+from eigenlips.numerics.seeds import stream
 from eigenlips.parallel import each
-from eigenlips.seeds import stream
+from eigenlips.storage.files import StrPath
 from eigenlips.vocabulary import DIGITS
 
 FPS = 25

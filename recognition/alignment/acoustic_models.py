@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.decoding import Decoder, Hypothesis
 from eigenlips.recognition.hmm.grammar import Grammar

@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.media.audio import SAMPLE_RATE
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.sequences import add_deltas
 
 FRAME_RATE = 100

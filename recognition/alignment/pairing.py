@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
+from eigenlips.numerics.arrays import Floats32
 
 Transcript = tuple[str, ...]
 """The words of one utterance, or of one line."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.recognition.hmm import trellis
 from eigenlips.recognition.hmm.sequences import end_to_end, pack
 from eigenlips.recognition.hmm.word_models import WordModels

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.decoding import Decoder
 from eigenlips.recognition.hmm.grammar import Grammar

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
-from eigenlips.jit import kernel
+from eigenlips.numerics.arrays import Floats, Integers
+from eigenlips.numerics.jit import kernel
 from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.hmm.sequences import end_to_end
 from eigenlips.recognition.hmm.word_models import WordModels

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eigenlips.arrays import Floats, Integers
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats, Integers
 
 
 def add_deltas(sequence: NDArray[Any], *, order: int = 1, step: int = 1) -> NDArray[Any]:

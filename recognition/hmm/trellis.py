@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Integers
-from eigenlips.jit import kernel
+from eigenlips.numerics.arrays import Floats, Integers
+from eigenlips.numerics.jit import kernel
 
 
 class LogParameters(NamedTuple):

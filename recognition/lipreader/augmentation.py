@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
-from eigenlips.seeds import stream
+from eigenlips.numerics.arrays import Floats32
+from eigenlips.numerics.seeds import stream
 
 
 class Jitter(NamedTuple):

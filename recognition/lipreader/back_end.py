@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Integers
+from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.decoding import Decoder
 from eigenlips.recognition.hmm.grammar import Grammar

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32, Integers
+from eigenlips.numerics.arrays import Floats, Floats32, Integers
 from eigenlips.recognition.lipreader.lda import fit_lda
 from eigenlips.recognition.lipreader.segments import STEP, Instants, Segments
 from eigenlips.recognition.lipreader.takes import SILENCE

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
-from eigenlips.jit import kernel
+from eigenlips.numerics.arrays import Floats32
+from eigenlips.numerics.jit import kernel
 from eigenlips.recognition.lipreader.augmentation import Jitter, resampling_weights
 from eigenlips.recognition.lipreader.takes import Take
 

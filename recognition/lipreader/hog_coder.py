@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.coding.fitting import fit_eigenlips
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.lipreader.augmentation import Jitter, choose_jitters
 from eigenlips.recognition.lipreader.hog import Cells, describe
 from eigenlips.recognition.lipreader.takes import Take

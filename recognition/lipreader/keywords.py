@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 from eigenlips.recognition.hmm.decoding import Decoder
 from eigenlips.recognition.hmm.grammar import Arc, Grammar
 from eigenlips.recognition.lipreader.takes import OTHER, SILENCE

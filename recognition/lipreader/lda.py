@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32, Integers
+from eigenlips.numerics.arrays import Floats, Floats32, Integers
 
 _LEAST_RATIO = 1e-6  # of the variance between classes to that within, for a direction to count
 

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats32, Integers
+from eigenlips.numerics.arrays import Floats32, Integers
 
 _LEARNING_RATE, _WEIGHT_DECAY = 0.005, 0.2
 

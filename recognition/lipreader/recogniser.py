@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self, get_args
 import numpy as np
 
 from eigenlips import parallel
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.grammar import Grammar
 from eigenlips.recognition.lipreader.back_end import BackEnd
 from eigenlips.recognition.lipreader.hog_coder import HogCoder

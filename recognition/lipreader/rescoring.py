@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32, Integers
+from eigenlips.numerics.arrays import Floats, Floats32, Integers
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lipreader.features import TYPICAL_DURATION
 from eigenlips.recognition.lipreader.lda import fit_lda
 from eigenlips.recognition.lipreader.mlp import MLP
 from eigenlips.recognition.lipreader.segments import Instants, Segments
-from eigenlips.seeds import stream
 
 _N_PARTS = 6  # equal parts of a word, each of which gives one code
 _N_DISCRIMINANTS, _SHRINKAGE = 40, 0.15

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats, Floats32, Integers
 from eigenlips.corpus.clips import Word
-from eigenlips.jit import kernel
+from eigenlips.numerics.arrays import Floats, Floats32, Integers
+from eigenlips.numerics.jit import kernel
 from eigenlips.recognition.hmm.sequences import end_to_end
 from eigenlips.recognition.lipreader.takes import Take
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, read_text
+from eigenlips.storage.files import StrPath, read_text
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
 Slots = Sequence[Collection[str]]

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Integers
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.media.timing import NUDGE, frame_span
+from eigenlips.numerics.arrays import Integers
 from eigenlips.stimuli.videos import Stimulus
 
 SILENCE = "(no word)"

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader.takes import OTHER, Take
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage.files import StrPath
 
 _MOST_WORDS = 1000
 

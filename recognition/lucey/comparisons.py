@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from eigenlips.statistics import holm, wilson
+from eigenlips.numerics.statistics import holm, wilson
 
 # Each fold trains on the others' test tokens, so the units are not quite independent either. In
 # simulated studies of triples, that made an accuracy's variance this many times its estimate.

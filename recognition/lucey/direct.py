@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 from eigenlips.recognition.lucey.mixture import Mixture, fit_mixture, k_means
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 
 
 def is_tracked(contours: NDArray[Any]) -> NDArray[np.bool_]:

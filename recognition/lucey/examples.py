@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.clips import PAUSE, Clip, Token, find_copies, find_utterances
 from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.lucey import paper
 from eigenlips.recognition.lucey.eigencontours import is_tracked
 from eigenlips.recognition.lucey.features import normalise_images
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.clips import track_clips
+from eigenlips.storage.files import StrPath
 
 
 @dataclass(frozen=True, eq=False)

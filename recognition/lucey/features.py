@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.coding.images import block_average
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, load_arrays, save_arrays
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.lucey.direct import DirectEstimator
 from eigenlips.recognition.lucey.eigencontours import centre_contours, fit_eigencontours
 from eigenlips.recognition.lucey.mixture import Mixture
+from eigenlips.storage.files import StrPath, load_arrays, save_arrays
 
 SIZE = (32, 24)
 """The width and height at which eigenlips are taken."""

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from eigenlips.figures import COLOURS
+from eigenlips.presentation.figures import COLOURS
 from eigenlips.recognition.lucey.eigencontours import is_tracked
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import LuceyFeatures

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 _RIDGE = 1e-11  # for standardised data: keeps constant and collinear features invertible
 _K_MEANS_STEPS = 5

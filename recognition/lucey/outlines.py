@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from eigenlips import parallel
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.coding.images import block_average
 from eigenlips.coding.training import CoderData
 from eigenlips.corpus.clips import MARGIN, Clip, Token, Utterance, Word, find_utterances
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.lucey.eigencontours import bridge_gaps, is_tracked
 from eigenlips.recognition.lucey.features import SIZE, LuceyFeatures
 from eigenlips.recognition.tracking.clips import track_lips

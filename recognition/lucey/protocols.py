@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lucey import paper
 from eigenlips.recognition.lucey.examples import Example, repeated_words
 from eigenlips.recognition.observers.holdout import Fold, make_fold
-from eigenlips.seeds import stream
 
 LEAVE_ONE_OUT, LEAVE_ONE_TALKER_OUT = "leave-one-out", "leave-one-talker-out"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eigenlips import figures, pages
 from eigenlips.corpus.clips import Token
+from eigenlips.presentation import figures, pages
 from eigenlips.recognition.lucey.evaluation import SYNTHETIC, Evaluation
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.figures import (
@@ -17,7 +17,7 @@ from eigenlips.recognition.lucey.figures import (
     trace_figure,
 )
 from eigenlips.recognition.observers.holdout import Fold
-from eigenlips.tables import write_table
+from eigenlips.storage.tables import write_table
 
 FILE_NAMES = r"evaluation\.html|figure[23]\.\w+|(answers|mcnemar|protocols|table1)\.csv"
 """A regular expression for the files that are written."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats, Floats32
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.sequences import add_deltas, end_to_end
 from eigenlips.recognition.lucey import paper

@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from eigenlips.errors import InputError
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.observers.holdout import Fold, Question, make_fold
 from eigenlips.recognition.observers.training_items import TrainingItem
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
-from eigenlips.seeds import stream
 from eigenlips.stimuli.design.pool import Piece, Pool
 
 _SPARE_ONE_IN, _MOST_SPARE_WORDS = 6, 300

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from eigenlips import parallel
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.conditions import Condition
+from eigenlips.numerics.arrays import Floats, Floats32
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lipreader.keywords import all_words
 from eigenlips.recognition.lipreader.takes import Take, grey_take
 from eigenlips.recognition.listener import band_energies
@@ -24,7 +25,6 @@ from eigenlips.recognition.observers.senses import Ear, Eye, hear_item
 from eigenlips.recognition.observers.training_items import Lesson, TrainingItem
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
-from eigenlips.seeds import stream
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.videos import Stimulus
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.media.timing import frame_span
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.lipreader.keywords import Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.takes import Take, grey_take

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token, Word
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.stimuli.design.pool import Piece
 from eigenlips.stimuli.rendering import Rendered, Renderer
 from eigenlips.stimuli.videos import Stimulus

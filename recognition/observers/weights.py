@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from eigenlips.arrays import Floats, Integers
 from eigenlips.conditions import Condition
+from eigenlips.numerics.arrays import Floats, Integers
 
 _WEIGHTS = np.geomspace(1e-3, 10, 61)
 _LEAST_DEVIATION, _FREEDOM = 1e-3, 8

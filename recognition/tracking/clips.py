@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from eigenlips import files, parallel
+from eigenlips import parallel
 from eigenlips.corpus.clips import Clip, Token
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.mouth.covering import stretches
@@ -21,6 +21,7 @@ from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.lips import Lips, map_lips, no_lips, put_lips
 from eigenlips.recognition.tracking.shapes import Contours
 from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track_run
+from eigenlips.storage import files
 
 _KIND, _VERSION = "contours", 1
 _METHOD = 8  # raise it whenever the tracker's answers change

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Points
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT
 
 SIDE = 96

@@ -6,9 +6,9 @@ The mesh tends to count the lower teeth as lip, and to leave closed lips a littl
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Points, as_xy
+from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.tracking.edges import ACROSS
 from eigenlips.recognition.tracking.evidence import redness_and_light
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats32
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours
 
 _TOP, _BOTTOM = RIGHT // 2, RIGHT + RIGHT // 2

@@ -10,9 +10,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from eigenlips.arrays import Floats, Floats32
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Points
+from eigenlips.numerics.arrays import Floats, Floats32
 
 _SIDE = 48  # pixels of the pictures between which the flow is found
 _KEY_SHARE = 0.25  # the most frames that the mesh is run on

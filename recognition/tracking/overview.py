@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from eigenlips.files import StrPath, atomic
 from eigenlips.recognition.tracking.video import SNAPSHOT, Snapshot
+from eigenlips.storage.files import StrPath, atomic
 
 _COLUMNS = 8
 _CAPTION = 14  # pixels

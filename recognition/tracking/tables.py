@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, atomic
 from eigenlips.recognition.tracking.lips import Lips
 from eigenlips.recognition.tracking.shapes import POINTS, RIGHT, Contours, standard_shapes
-from eigenlips.tables import parse_number, read_rows
+from eigenlips.storage.files import StrPath, atomic
+from eigenlips.storage.tables import parse_number, read_rows
 
 _COORDINATES = [f"{axis}{point}" for point in range(POINTS) for axis in "xy"]
 

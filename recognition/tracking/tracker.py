@@ -6,7 +6,6 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from eigenlips.arrays import Floats32
 from eigenlips.corpus.faces.drawn import lip_likeness
 from eigenlips.corpus.faces.mesh import INNER_LIP, OUTER_LIP, Mesh
 from eigenlips.corpus.media.frames import Image
@@ -23,6 +22,7 @@ from eigenlips.corpus.windows import (
     spanning,
 )
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking import edges, motion
 from eigenlips.recognition.tracking.chromatic import fit_by_flow

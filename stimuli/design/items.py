@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.clips import Token
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 from eigenlips.stimuli.design.balance import balance
 from eigenlips.stimuli.design.layout import Layout, Split, lay_out
 from eigenlips.stimuli.design.pool import Pool

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from eigenlips.adaptive import find_tracks
+from eigenlips.adaptive.tracks import find_tracks
 from eigenlips.conditions import Condition
 from eigenlips.stimuli.settings import StimulusSettings
 

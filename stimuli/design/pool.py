@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.clips import Token, Utterance, Word
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 from eigenlips.stimuli.settings import StimulusSettings
 
 Piece = tuple[Token, ...]

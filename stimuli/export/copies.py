@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.writing import MP4, enlarge, write_video
-from eigenlips.files import atomic
 from eigenlips.stimuli.videos import Stimulus
+from eigenlips.storage.files import atomic
 
 Panel = tuple[NDArray[np.uint8], float]
 """A stimulus's grey or colour frames, and its frames a second."""

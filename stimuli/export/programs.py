@@ -10,10 +10,10 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.errors import InputError
-from eigenlips.files import sha256, write_text
 from eigenlips.stimuli.export.copies import enlarged_size, write_mp4
 from eigenlips.stimuli.videos import read_stimulus
-from eigenlips.tables import write_table
+from eigenlips.storage.files import sha256, write_text
+from eigenlips.storage.tables import write_table
 
 WIDTH = 384
 """A multiple of each of the paper's widths, at which their pixels fit H.264's 4×4 blocks."""

@@ -10,7 +10,7 @@ import numpy as np
 from eigenlips.conditions import QUIET, SPEECH_SHAPED, Condition
 from eigenlips.corpus.clips import Clip, Utterance, Word
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
 from eigenlips.stimuli.sound import noises
 from eigenlips.stimuli.sound.levels import LOUDEST, NOISE_ALONE, RAMP, noise_level
 from eigenlips.stimuli.sound.signals import FADE, Samples, amplitude, faded, rms

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from eigenlips import files, parallel
+from eigenlips import parallel
 from eigenlips.corpus.clips import Clip, Utterance, Word
 from eigenlips.corpus.media.audio import Soundtrack, read_soundtrack
 from eigenlips.errors import InputError
 from eigenlips.stimuli.sound.signals import FADE, Samples, faded, rms
+from eigenlips.storage import files
 
 INDEX = "index.json"
 _KIND, _VERSION = "speech-index", 1

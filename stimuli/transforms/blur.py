@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.images import to_grey
+from eigenlips.numerics.arrays import Floats
 from eigenlips.stimuli.transforms.scene import Frames, Scene
 
 

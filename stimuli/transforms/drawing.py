@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.arrays import Floats
 from eigenlips.coding.images import to_grey
 from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 from eigenlips.stimuli.transforms.scene import Frames, Scene
 
 LipSource = Callable[[Clip, slice], Floats]

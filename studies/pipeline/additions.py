@@ -11,8 +11,8 @@ import tomli_w
 from pydantic import ValidationError
 
 from eigenlips.errors import InputError
-from eigenlips.files import read_text, write_text
 from eigenlips.stimuli.settings import StimulusSettings
+from eigenlips.storage.files import read_text, write_text
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.pipeline.stamps import load_stamp, why_outdated

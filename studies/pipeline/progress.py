@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.graph import BUILD, STEPS
 from eigenlips.study.pipeline.stamps import (

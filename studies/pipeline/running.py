@@ -10,10 +10,10 @@ from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 
-from eigenlips import listings
 from eigenlips.errors import InputError
-from eigenlips.files import PARTIAL, StrPath, scratch_folder
-from eigenlips.outputs import EDITED, keep_edited
+from eigenlips.storage import listings
+from eigenlips.storage.files import PARTIAL, StrPath, scratch_folder
+from eigenlips.storage.outputs import EDITED, keep_edited
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.additions import note_added_conditions
 from eigenlips.study.pipeline.graph import BUILD, SEEN, STEPS, Step

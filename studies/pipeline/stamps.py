@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from eigenlips import listings
 from eigenlips.errors import InputError
-from eigenlips.files import load_json, save_json
-from eigenlips.listings import Listing
+from eigenlips.storage import listings
+from eigenlips.storage.files import load_json, save_json
+from eigenlips.storage.listings import Listing
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.graph import SEEN, STEPS
 from eigenlips.study.records.corrections import HOW_TO_CORRECT

@@ -1,1 +1,1 @@
-"""Subjects, their sittings and their responses."""
+"""Subjects and their responses, as the study's folder keeps them."""

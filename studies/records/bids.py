@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from eigenlips import __version__
-from eigenlips.files import save_json, write_text
+from eigenlips.storage.files import save_json, write_text
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import COLUMNS
 from eigenlips.study.records.subjects import SIDECAR, Plan, Subject

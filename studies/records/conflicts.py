@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import is_clutter
+from eigenlips.storage.files import is_clutter
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import read_events
 from eigenlips.study.records.subjects import Subject

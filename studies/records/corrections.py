@@ -9,9 +9,9 @@ import difflib
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
+from eigenlips.storage.tables import read_rows
 from eigenlips.study.folder import Study
 from eigenlips.study.settings import Corrections
-from eigenlips.tables import read_rows
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.trials import Answer, Playback, Trial
-from eigenlips.files import atomic, sha256, write_text
-from eigenlips.tables import as_text, parse_number, read_rows
+from eigenlips.storage.files import atomic, sha256, write_text
+from eigenlips.storage.tables import as_text, parse_number, read_rows
 
 COLUMNS = {
     "onset": "When the clip's first frame appeared, from the subject's first start",

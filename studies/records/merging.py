@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, inside, is_clutter, scratch_folder, sha256
 from eigenlips.stimuli.manifest import read_manifest
+from eigenlips.storage.files import StrPath, inside, is_clutter, scratch_folder, sha256
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
 from eigenlips.study.records.conflicts import refuse_conflicts

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import write_text
+from eigenlips.storage.files import write_text
+from eigenlips.storage.tables import column_name, describe_missing, read_sheets
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import MISSING, table_line
 from eigenlips.study.records.subjects import id_key, subjects
-from eigenlips.tables import column_name, describe_missing, read_sheets
 
 CONSENT = "consent"
 _ID = "participant_id"

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from eigenlips.conditions import FACTORS
 from eigenlips.errors import InputError
 from eigenlips.experiments.procedure import TRACK_COLUMNS, track_cells, track_levels
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import TRIAL_COLUMNS, parse_number, read_rows
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.corrections import HOW_TO_CORRECT, check_corrections, correct
 from eigenlips.study.records.events import Event, checksum, read_events, words_of
 from eigenlips.study.records.participants import CONSENT, read_participants
 from eigenlips.study.records.subjects import Plan, Subject, id_key, subjects
-from eigenlips.tables import TRIAL_COLUMNS, parse_number, read_rows
 from eigenlips.vocabulary import fold
 
 if TYPE_CHECKING:

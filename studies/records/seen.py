@@ -10,8 +10,8 @@ import pandas as pd
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.orders import list_rows
-from eigenlips.files import sha256
 from eigenlips.stimuli.manifest import edited_rows, name_pattern, read_manifest
+from eigenlips.storage.files import sha256
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import load_stamp
 from eigenlips.study.records.corrections import HOW_TO_CORRECT

@@ -15,8 +15,9 @@ from pydantic import Field, ValidationError
 from eigenlips.errors import InputError
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Trial
-from eigenlips.files import load_json
 from eigenlips.settings import Section
+from eigenlips.storage.files import load_json
+from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import (
     COLUMNS,
@@ -25,7 +26,6 @@ from eigenlips.study.records.events import (
     holds_responses,
     read_events,
 )
-from eigenlips.tables import parse_number
 from eigenlips.vocabulary import Vocabulary
 
 SIDECAR = ("sitting", 2)

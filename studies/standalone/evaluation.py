@@ -4,12 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
-from eigenlips.outputs import deliver
 from eigenlips.recognition.lucey.evaluation import Evaluation, compare_features
 from eigenlips.recognition.lucey.protocols import LEAVE_ONE_OUT, choose_protocols
 from eigenlips.recognition.lucey.report import FILE_NAMES, write_figures, write_tables
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.outputs import deliver
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import study_at
 from eigenlips.study.standalone.examples import load_examples

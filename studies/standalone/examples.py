@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from eigenlips.corpus.clips import Token
-from eigenlips.files import StrPath
 from eigenlips.recognition.lucey.examples import Example, gather_examples
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import study_at
 from eigenlips.study.standalone.recordings import open_recordings
 from eigenlips.study.standalone.words import WordsOption, choose_vocabulary

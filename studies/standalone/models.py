@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from eigenlips import files
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader import storage
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.training import learnable_tokens, training_takes
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage import files
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import study_at
 from eigenlips.study.standalone.recordings import open_recordings
 from eigenlips.study.standalone.words import WordsOption, choose_vocabulary

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import study_at
 from eigenlips.study.pipeline.running import locked, run_step
 from eigenlips.study.pipeline.stamps import is_frozen

@@ -20,14 +20,14 @@ from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.corpus.windows import one_thread
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
-from eigenlips.outputs import check_replaceable
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking import tables as lip_tables
 from eigenlips.recognition.tracking.overview import draw_overview
 from eigenlips.recognition.tracking.shapes import family_model
 from eigenlips.recognition.tracking.tracker import LipTracker
 from eigenlips.recognition.tracking.video import Snapshot, track_video
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.outputs import check_replaceable
 from eigenlips.study.destinations import check_destination, check_not_labels
 from eigenlips.study.folder import study_at
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
 from eigenlips.recognition.lipreader.slots import read_slots
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, study_at
 from eigenlips.study.standalone.models import Model, usable_clips
 from eigenlips.study.standalone.recordings import open_recordings

@@ -13,11 +13,11 @@ from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.options import RowError
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, read_text
+from eigenlips.storage.files import StrPath, read_text
+from eigenlips.storage.tables import read_table
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.results import summarise
-from eigenlips.tables import read_table
 from eigenlips.vocabulary import Vocabulary, fold
 
 

@@ -8,12 +8,12 @@ from typing import Any, get_args
 import pandas as pd
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import TRIAL_COLUMNS, read_table, write_table
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import Report, locked, update_needs
 from eigenlips.study.records.responses import subject_progress
-from eigenlips.tables import TRIAL_COLUMNS, read_table, write_table
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from eigenlips.corpus.labels.sidecars import describe_origin, find_word_list
 from eigenlips.corpus.labels.words import Line
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.errors import InputError
-from eigenlips.files import inside
+from eigenlips.storage.files import inside
 from eigenlips.study.folder import Study
 
 log = logging.getLogger(__name__)

@@ -13,9 +13,9 @@ from eigenlips.coding.images import Reduction
 from eigenlips.coding.views import Footage, View
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, inside, load_json, save_json, sha256
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.design.split import choose_test_utterances
+from eigenlips.storage.files import StrPath, inside, load_json, save_json, sha256
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.steps.importing import check_one_kind, check_sources, load_clips

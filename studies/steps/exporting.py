@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, load_json
-from eigenlips.outputs import deliver
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
 from eigenlips.stimuli.export.programs import FILES, WIDTH, export_set
+from eigenlips.storage.files import StrPath, load_json
+from eigenlips.storage.outputs import deliver
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import Report, locked, log, run_step

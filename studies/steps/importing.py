@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from eigenlips import files, listings
 from eigenlips.corpus.clips import Clip, Clips
 from eigenlips.corpus.importing import Corpus, LeftOut, import_recordings
 from eigenlips.corpus.settings import is_named
 from eigenlips.corpus.store import copy_clip, describe_clip, is_intact, load_clip
 from eigenlips.errors import InputError
+from eigenlips.storage import files, listings
+from eigenlips.storage.tables import read_rows
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.stamps import is_frozen, load_stamp
-from eigenlips.tables import read_rows
 
 _KIND, _VERSION = "clip-index", 1
 

@@ -6,20 +6,20 @@ from statistics import fmean
 
 import pandas as pd
 
-from eigenlips.arrays import Floats32
 from eigenlips.conditions import Condition, as_condition
 from eigenlips.errors import InputError
-from eigenlips.files import inside
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.observers.machines import Answers, Examination, answer_with_presets
 from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.videos import Stimulus, read_stimulus
+from eigenlips.storage.files import inside
+from eigenlips.storage.tables import TRIAL_COLUMNS, write_table
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.coders import gather_pool, load_coders
 from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.stimuli import make_renderer
-from eigenlips.tables import TRIAL_COLUMNS, write_table
 
 
 def recognize_study(study: Study) -> str:

@@ -9,11 +9,11 @@ import pandas as pd
 from eigenlips.analysis.report.wording import counted, level, listed
 from eigenlips.experiments.answers.pages import digit_keys
 from eigenlips.experiments.settings import AdaptiveSettings
+from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import is_current
 from eigenlips.study.records.subjects import Plan, subjects
 from eigenlips.study.steps.coders import load_coders
-from eigenlips.tables import parse_number
 
 _PRESETS = {
     "best": "“best” is eigenlips’s own recogniser, with word HMMs",

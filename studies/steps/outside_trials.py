@@ -13,9 +13,9 @@ from eigenlips.analysis.trials.cells import Cells, is_empty
 from eigenlips.analysis.trials.names import name_key, stimulus_in
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.selection import ADDED
-from eigenlips.arrays import Integers
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
+from eigenlips.numerics.arrays import Integers
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited

@@ -11,7 +11,8 @@ from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, inside
+from eigenlips.storage.files import StrPath, inside
+from eigenlips.storage.tables import read_table
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import locked, run_step
@@ -21,7 +22,6 @@ from eigenlips.study.records.subjects import id_key
 from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
 from eigenlips.study.steps.trials import study_trials
-from eigenlips.tables import read_table
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from eigenlips.corpus import find_utterances
 from eigenlips.experiments.observers import perceive, simulate_sittings
 from eigenlips.recognition.observers.readout import weigh_stimuli
 from eigenlips.stimuli import read_manifest
+from eigenlips.storage.tables import write_table
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.importing import load_clips
 from eigenlips.study.steps.machines import conditions_of, read_file
 from eigenlips.study.steps.stimuli import load_renderer
-from eigenlips.tables import write_table
 
 _BATCH = 50  # observers a task
 

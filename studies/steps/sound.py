@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from eigenlips import listings
 from eigenlips.corpus.clips import Utterance
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.sound.mixing import Mixer
 from eigenlips.stimuli.sound.speech import Speech, gather_speech
+from eigenlips.storage import listings
+from eigenlips.storage.tables import write_table
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import load_stamp
 from eigenlips.study.sound_inputs import MADE_NOISES, has_sound, noise_files
-from eigenlips.tables import write_table
 
 _MOST_TOLD = 10  # recordings that a message names
 

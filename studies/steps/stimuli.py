@@ -14,14 +14,15 @@ from eigenlips.conditions import DRAWINGS
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.corpus.media.writing import frame_rate
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, scratch_folder, sha256
-from eigenlips.outputs import keep_edited
 from eigenlips.stimuli.design.items import Item, draw_items
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import name_pattern
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.rests import find_rests
 from eigenlips.stimuli.sets import render_set
+from eigenlips.storage.files import StrPath, scratch_folder, sha256
+from eigenlips.storage.outputs import keep_edited
+from eigenlips.storage.tables import read_rows, write_table
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.stamps import version_folders
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
@@ -30,7 +31,6 @@ from eigenlips.study.records.subjects import how_to_free
 from eigenlips.study.steps.coders import VIEWS, gather_pool, load_coders
 from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.sound import list_left_out, load_speech, make_mixer, tell_left_out
-from eigenlips.tables import read_rows, write_table
 
 log = logging.getLogger(__name__)
 

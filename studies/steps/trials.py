@@ -16,8 +16,9 @@ from eigenlips.analysis.trials.options import implied_options
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
 from eigenlips.recognition.settings import Preset
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import read_table
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.stamps import is_current, load_stamp
 from eigenlips.study.records.conflicts import find_conflicts
@@ -26,7 +27,6 @@ from eigenlips.study.records.responses import read_responses
 from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.steps.added_machines import added_trials
 from eigenlips.study.steps.outside_trials import read_outside_trials
-from eigenlips.tables import read_table
 
 _STAND_INS = {
     "simulate": ("simulated", "simulated observers’"),

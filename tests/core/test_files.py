@@ -4,9 +4,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from eigenlips import files
 from eigenlips.errors import InputError
-from eigenlips.seeds import stream
+from eigenlips.numerics.seeds import stream
+from eigenlips.storage import files
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):

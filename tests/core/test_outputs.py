@@ -1,7 +1,7 @@
 import pytest
 
 from eigenlips.errors import InputError
-from eigenlips.outputs import check_replaceable, deliver
+from eigenlips.storage.outputs import check_replaceable, deliver
 
 
 def test_a_file_is_replaced_only_by_its_own_kind_and_never_while_it_is_read(tmp_path):

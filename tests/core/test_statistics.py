@@ -3,7 +3,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from eigenlips.statistics import holm, wilson
+from eigenlips.numerics.statistics import holm, wilson
 
 
 def test_wilsons_interval_matches_statsmodels():

@@ -4,8 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from eigenlips import tables
 from eigenlips.errors import InputError
+from eigenlips.storage import tables
 
 CLEAN = [["007", "1,5"], ["NA", ""]]
 

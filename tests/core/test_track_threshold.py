@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from eigenlips.track_threshold import track_threshold
+from eigenlips.adaptive.threshold import track_threshold
 
 SNRS = list(range(-20, 1, 2))
 

@@ -17,7 +17,7 @@ import tomli_w
 import eigenlips
 from eigenlips.experiments.trials import Answer, Playback, Stopped
 from eigenlips.study import Study
-from eigenlips.study.records import sittings
+from eigenlips.study.sittings import running
 
 PATIENCE = 180  # seconds; only a failing test waits so long
 QUICK = {"pause_seconds": 0, "fixation_seconds": 0.05, "feedback_seconds": 0.05}
@@ -102,10 +102,10 @@ def sit(monkeypatch):
             ask_questions=lambda questions: {q.name: person[q.name] for q in questions},
         )
         screen = SimpleNamespace(refresh=refresh, describe=lambda: booth)
-        monkeypatch.setattr(sittings, "open_screen", lambda *_, **__: nullcontext(screen))
-        monkeypatch.setattr(sittings, "open_sound", lambda *_: nullcontext())
-        monkeypatch.setattr(sittings, "Sitting", lambda *_: sitting)
-        command = sittings.run_pilot if pilot else sittings.run_sitting
+        monkeypatch.setattr(running, "open_screen", lambda *_, **__: nullcontext(screen))
+        monkeypatch.setattr(running, "open_sound", lambda *_: nullcontext())
+        monkeypatch.setattr(running, "Sitting", lambda *_: sitting)
+        command = running.run_pilot if pilot else running.run_sitting
         return command(study, subject, session=session)
 
     return run
@@ -147,7 +147,7 @@ class Booth:
         names = {"display": self.environment["DISPLAY"], "output": str(self.output)}
         names["arguments"] = [str(argument) for argument in arguments]
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["eigenlips.study.records.sittings", "psychopy.monitors"])
+        context.set_forkserver_preload(["eigenlips.study.sittings.running", "psychopy.monitors"])
         self.process = context.Process(target=exec, args=(FORKED, names))
         self.process.start()
 

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import norm
 
 from eigenlips.experiments.observers import Percept, SimulatedObserver
-from eigenlips.files import sha256
 from eigenlips.stimuli import encode_stimulus, read_stimulus
+from eigenlips.storage.files import sha256
 from eigenlips.study.steps.simulation import simulate_study
 
 

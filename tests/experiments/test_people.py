@@ -10,8 +10,8 @@ from eigenlips.errors import InputError
 from eigenlips.experiments.instructions import FIRST_INSTRUCTIONS
 from eigenlips.experiments.trials import Answer, Playback
 from eigenlips.study import Study, merge_studies, read_responses, run_step, subject_progress
-from eigenlips.study.records.recording import SubjectRecord
 from eigenlips.study.records.subjects import Subject
+from eigenlips.study.sittings.recording import SubjectRecord
 
 FEW = {"conditions": ["original", "pca5-test"], "items_per_condition": 3, "practice_items": 2}
 ASKING = {

@@ -14,9 +14,9 @@ import pandas as pd
 import pytest
 
 from eigenlips.coding import PCACoder
-from eigenlips.files import sha256
 from eigenlips.recognition import Take
 from eigenlips.stimuli import read_manifest, read_stimulus
+from eigenlips.storage.files import sha256
 from eigenlips.study import (
     Model,
     Study,

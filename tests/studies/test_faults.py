@@ -7,9 +7,9 @@ import pytest
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.triggers import load_trigger
+from eigenlips.storage.tables import MAX_TABLE_BYTES
 from eigenlips.study import Study, open_recordings
 from eigenlips.study.pipeline.running import locked
-from eigenlips.tables import MAX_TABLE_BYTES
 
 
 def test_a_build_waits_while_another_command_reads_the_clips(study_copy, caplog):

@@ -8,7 +8,7 @@ import pytest
 
 import eigenlips
 from eigenlips import InputError, Study
-from eigenlips.files import sha256
+from eigenlips.storage.files import sha256
 
 ONE_MACHINE = {"machine.presets": [["best"]], "machine.matched": [False], "machine.folds": [2]}
 

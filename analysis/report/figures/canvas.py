@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from eigenlips.analysis.report.wording import capital, label
 from eigenlips.analysis.results import Results
-from eigenlips.figures import COLOURS
+from eigenlips.presentation.figures import COLOURS
 
 WIDTH = 7.5  # inches
 _MARKERS = "osD^vPX"

@@ -13,7 +13,7 @@ from eigenlips.analysis.report.figures import canvas
 from eigenlips.analysis.report.wording import capital, label, level
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
-from eigenlips.figures import COLOURS
+from eigenlips.presentation.figures import COLOURS
 
 _MOST_FACTORS = 4
 _MOST_OBSERVERS = 3

@@ -2,6 +2,7 @@
 
 import math
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from eigenlips.analysis.report.figures import canvas
 from eigenlips.analysis.report.wording import capital, is_in_decibels, label, level
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
-from eigenlips.figures import COLOURS
+from eigenlips.presentation.figures import COLOURS
 
 _MOST_OBSERVERS = 3
 _MOST_SITTINGS = 12
@@ -70,7 +71,7 @@ def benefit(results: Results) -> Figure | None:
 
 
 def _draw_benefit(
-    axes: Axes, rows: pd.DataFrame, measure: str, look: dict[str, object], styles: dict[str, str]
+    axes: Axes, rows: pd.DataFrame, measure: str, look: dict[str, Any], styles: dict[str, str]
 ) -> None:
     scale = 100 if measure == "share" else 1
     value, low, high = (scale * rows[measure + end] for end in ("", "_ci_low", "_ci_high"))

@@ -9,7 +9,7 @@ from eigenlips.analysis.trials.flags import is_unclear, says
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import count_words
 from eigenlips.analysis.trials.selection import our_rows
-from eigenlips.arrays import Integers
+from eigenlips.numerics.arrays import Integers
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
 _PRESENTATION = ("observer", "subject", "condition", "item", "target")  # of a clip, to someone

@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 
-from eigenlips.tables import parse_number
+from eigenlips.storage.tables import parse_number
 
 _FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 _LONGEST_LOG = 10_000  # characters

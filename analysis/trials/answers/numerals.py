@@ -10,7 +10,7 @@ from eigenlips.analysis.trials.cells import Cells, anywhere_in, is_numeral
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.selection import ADDED
-from eigenlips.arrays import Integers
+from eigenlips.numerics.arrays import Integers
 from eigenlips.vocabulary import Vocabulary, fold
 
 PADDED = ("numerals", "padded", "A spreadsheet dropped the leading zeros: 7 was 007.")

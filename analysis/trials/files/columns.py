@@ -11,7 +11,7 @@ import pandas as pd
 
 from eigenlips.analysis.trials.options import Pairs, question, split_pairs, typed
 from eigenlips.errors import InputError
-from eigenlips.tables import TRIAL_COLUMNS, Sheet, column_name, describe_missing
+from eigenlips.storage.tables import TRIAL_COLUMNS, Sheet, column_name, describe_missing
 
 FLAGS = ("correct", "excluded", "practice", "timing_fault", "finished")
 MAPPABLE = (*TRIAL_COLUMNS, "group", *FLAGS)

@@ -21,8 +21,8 @@ from eigenlips.analysis.trials.options import Pairs, split_pairs
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.scoring import Scoring
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
-from eigenlips.tables import column_name
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import column_name
 
 
 def read_trials(

@@ -20,8 +20,8 @@ from eigenlips.analysis.trials.files.columns import (
 from eigenlips.analysis.trials.options import question, typed
 from eigenlips.analysis.trials.rows import NOTES
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath
-from eigenlips.tables import Sheet, column_name, nearest, read_sheets
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import Sheet, column_name, nearest, read_sheets
 
 TableSource: TypeAlias = StrPath | pd.DataFrame
 

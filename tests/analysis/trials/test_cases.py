@@ -7,7 +7,7 @@ import pytest
 
 from eigenlips.analysis import contrast, pilot_components, read_trials, score_trials
 from eigenlips.errors import InputError
-from eigenlips.tables import write_table
+from eigenlips.storage.tables import write_table
 
 CASES = Path(__file__).parent / "cases"
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from eigenlips.errors import InputError
-from eigenlips.tables import write_table
+from eigenlips.storage.tables import write_table
 
 CASES = Path(__file__).parent / "cases"
 WORDS = ["moon", "boat", "fish", "leaf"]

@@ -196,7 +196,7 @@ def test_a_colour_clip_of_any_size_fills_the_same_place(booth, design):
     colours = """
 import numpy as np
 from eigenlips.stimuli import Stimulus
-from eigenlips.study.records import recording
+from eigenlips.study.sittings import recording
 frames = np.random.default_rng(0).integers(0, 256, (2, 9, 6, 3), np.uint8)
 recording.read_stimulus = lambda path: Stimulus(frames, 25)
 """

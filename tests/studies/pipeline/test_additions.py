@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import eigenlips
-from eigenlips.files import sha256
+from eigenlips.storage.files import sha256
 from eigenlips.study import Study, run_step
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from distributed import Client, LocalCluster
 
-from eigenlips.files import sha256
+from eigenlips.storage.files import sha256
 
 
 def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(demo_study, study_copy):

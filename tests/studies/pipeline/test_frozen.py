@@ -8,7 +8,7 @@ import pytest
 
 from eigenlips.analysis.report import page as report
 from eigenlips.errors import InputError
-from eigenlips.files import sha256
+from eigenlips.storage.files import sha256
 from eigenlips.study import Study, open_recordings, run_step, status
 
 

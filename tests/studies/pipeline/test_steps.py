@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from eigenlips.files import sha256
+from eigenlips.storage.files import sha256
 from eigenlips.study import Study, run_step, status
 from eigenlips.study.pipeline.graph import BUILD
 

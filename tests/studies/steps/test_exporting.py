@@ -9,9 +9,9 @@ import pytest
 from PIL import Image, ImageSequence
 
 from eigenlips.errors import InputError
-from eigenlips.files import save_json, write_text
 from eigenlips.stimuli import read_manifest, read_stimulus
 from eigenlips.stimuli.export.programs import export_set
+from eigenlips.storage.files import save_json, write_text
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenlips import listings
 from eigenlips.corpus import find_utterances
 from eigenlips.errors import InputError
 from eigenlips.parallel import workers
@@ -16,6 +15,7 @@ from eigenlips.recognition import Recogniser, Take
 from eigenlips.recognition.observers.senses import _labelled_take
 from eigenlips.recognition.observers.user_models import UserModel, answer_with_model
 from eigenlips.stimuli import read_stimulus
+from eigenlips.storage import listings
 from eigenlips.study import Study, add_machine, init, load_clips, run_step, status
 from eigenlips.study.pipeline.stamps import current_settings, load_stamp, save_stamp
 from eigenlips.study.steps.coders import code_study

@@ -13,9 +13,9 @@ from eigenlips.coding import block_average, stretch_contrast
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.errors import InputError
-from eigenlips.files import sha256
 from eigenlips.parallel import workers
 from eigenlips.stimuli import read_manifest, read_stimulus
+from eigenlips.storage.files import sha256
 from eigenlips.study import load_clips, load_coders, variance_curve
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.settings import Settings

@@ -6,10 +6,10 @@ from eigenlips.experiments.psychopy.screen import Screen, open_screen
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.sound.speaker import list_devices, open_speaker
 from eigenlips.experiments.trials import Stopped
-from eigenlips.files import StrPath
 from eigenlips.stimuli.manifest import read_manifest
+from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.records.loudness import describe_level, study_noise
+from eigenlips.study.sittings.loudness import describe_level, study_noise
 from eigenlips.study.sound_inputs import has_sound
 
 _USUAL_FPS = 25.0

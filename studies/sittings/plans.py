@@ -11,7 +11,7 @@ from eigenlips.experiments.orders import choose_list, count_lists, list_rows
 from eigenlips.experiments.planning import plan_practice, plan_test
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Trial
-from eigenlips.files import inside, sha256
+from eigenlips.storage.files import inside, sha256
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.graph import SEEN
 from eigenlips.study.pipeline.stamps import (

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from eigenlips.files import is_clutter, sha256
+from eigenlips.storage.files import is_clutter, sha256
 
 Listing = dict[str, tuple[int, int, str]]
 """Each file's size, time of change and checksum, by its path from a root folder, or by its full

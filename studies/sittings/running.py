@@ -15,17 +15,17 @@ from eigenlips.experiments.psychopy.timing import too_slow
 from eigenlips.experiments.sitting import Sitting
 from eigenlips.experiments.sound.speaker import SoundLostError
 from eigenlips.experiments.trials import Stopped, Trigger
-from eigenlips.files import StrPath
+from eigenlips.storage.files import StrPath
+from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
 from eigenlips.study.records.bids import describe_dataset, write_sidecar
 from eigenlips.study.records.events import sync_folder, tidy_events
-from eigenlips.study.records.loudness import describe_sound, open_sound
 from eigenlips.study.records.participants import CONSENT, read_participants, write_participants
-from eigenlips.study.records.plans import check_stimuli, new_plan, prepare, sitting_settings
-from eigenlips.study.records.recording import PilotRecord, SubjectRecord
 from eigenlips.study.records.subjects import Plan, Subject, check_id, check_session, id_key
-from eigenlips.tables import parse_number
+from eigenlips.study.sittings.loudness import describe_sound, open_sound
+from eigenlips.study.sittings.plans import check_stimuli, new_plan, prepare, sitting_settings
+from eigenlips.study.sittings.recording import PilotRecord, SubjectRecord
 
 _log = logging.getLogger(__name__)
 _TRY_THE_DISPLAY = "Try `eigenlips check-display`."

@@ -10,7 +10,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from eigenlips import files
 from eigenlips.conditions import QUIET
 from eigenlips.errors import InputError
 from eigenlips.experiments.sound.calibration import calibration_sound, loudest_level
@@ -19,6 +18,7 @@ from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.sound.levels import noise_level
 from eigenlips.stimuli.sound.signals import Samples
 from eigenlips.stimuli.videos import read_stimulus
+from eigenlips.storage import files
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.sound_inputs import has_sound
 

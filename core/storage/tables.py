@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
-from eigenlips.files import StrPath, read_text, write_text
+from eigenlips.storage.files import StrPath, read_text, write_text
 
 if TYPE_CHECKING:
     import pandas as pd

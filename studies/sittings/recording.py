@@ -8,11 +8,11 @@ from eigenlips.errors import InputError
 from eigenlips.experiments.procedure import Procedure
 from eigenlips.experiments.trials import Answer, Playback, Trial
 from eigenlips.stimuli.videos import Stimulus, read_stimulus
+from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import Event, append_event, make_event, words_of
-from eigenlips.study.records.plans import check_stimuli
 from eigenlips.study.records.subjects import Plan, Subject
-from eigenlips.tables import parse_number
+from eigenlips.study.sittings.plans import check_stimuli
 
 
 class SubjectRecord:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.files import atomic, inside, load_json, save_json, sha256
+from eigenlips.storage.files import atomic, inside, load_json, save_json, sha256
 
 EDITED = ".edited-"
 """Marks the name of a copy that `keep_edited` made."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 # What the psychometric function may be like. Lengths are counted in levels of the track.
 _WIDTHS = np.geomspace(0.4, 2.4, 13)

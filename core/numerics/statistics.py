@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenlips.arrays import Floats
+from eigenlips.numerics.arrays import Floats
 
 _NORMAL_95 = 1.959963984540054
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from eigenlips.files import write_text
+from eigenlips.storage.files import write_text
 
 
 def write_page(path: Path, package: str, template: str, /, **values: object) -> None:
@@ -14,7 +14,9 @@ def write_page(path: Path, package: str, template: str, /, **values: object) -> 
     Every value is escaped, and the page's content policy lets it load nothing from outside.
     """
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name) for name in (package, "eigenlips")]),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(name) for name in (package, "eigenlips.presentation")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -1,0 +1,1 @@
+"""What sittings and their analysis both know of adaptive tracks."""

@@ -1,0 +1,1 @@
+"""Array types, random streams, compiled kernels and statistics that the layers share."""
