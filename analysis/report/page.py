@@ -21,7 +21,7 @@ from eigenlips.storage.outputs import deliver
 from eigenlips.storage.tables import write_table
 
 REPORT = "report.html"
-_RESULT_NAMES = r"\w+\.(csv|html|R)|figures/\w+\.(png|pdf)"
+_RESULT_NAMES = r"\w+\.(csv|html|R)|figures/\w+\.(png|pdf|svg)"
 _WRITTEN_IF_EMPTY = ("accuracy", "effects", "contrasts", "consistency", "visemes")
 
 

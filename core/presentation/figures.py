@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -14,11 +15,35 @@ from eigenlips.storage.files import atomic
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's palette, which readers with any common colour blindness can tell apart."""
 
+MARKERS = ("o", "s", "D", "^", "v", "P", "X", "<", ">", "p", "*")
+DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
+
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK JP", "Droid Sans Fallback"),  # Linux
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),  # Windows
     *("PingFang SC", "Arial Unicode MS"),  # macOS
 )
+
+
+def look(place: int) -> dict[str, Any]:
+    """Return the colour, marker and dashes of one series, so that none is told by colour alone.
+
+    Parameters
+    ----------
+    place : int
+        The series' place among those of its figure, from 0. No two of the first 55 look alike,
+        even in black and white.
+
+    Returns
+    -------
+    dict
+        Arguments for Matplotlib's ``plot``.
+    """
+    return {
+        "color": COLOURS[place % len(COLOURS)],
+        "marker": MARKERS[place % len(MARKERS)],
+        "ls": DASHES[place % len(DASHES)],
+    }
 
 
 @contextmanager
@@ -30,11 +55,13 @@ def style() -> Iterator[None]:
             "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.right": False,
             "axes.spines.top": False,
-            "font.family": ["DejaVu Sans", *(font for font in _OTHER_SCRIPTS if font in installed)],
+            "font.family": ["sans-serif", *(font for font in _OTHER_SCRIPTS if font in installed)],
+            "font.sans-serif": ["DejaVu Sans", "Arial"],  # Arial is for viewers of the SVG
             "font.size": 9,
             "legend.frameon": False,
             "pdf.fonttype": 42,
             "savefig.dpi": 200,
+            "svg.fonttype": "none",  # text stays text, which a drawing program can edit
             "svg.hashsalt": "eigenlips",
             "text.parse_math": False,
         }
@@ -43,9 +70,11 @@ def style() -> Iterator[None]:
 
 
 def save_figure(figure: Figure, stem: Path) -> None:
-    """Write ``stem.png`` and ``stem.pdf``, with no date in them."""
+    """Write ``stem.png``, ``stem.pdf`` and ``stem.svg``, with no date in them."""
     with atomic(f"{stem}.png") as partial:
         figure.savefig(partial, pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # the first save placed everything
     with atomic(f"{stem}.pdf") as partial:
         figure.savefig(partial, metadata={"CreationDate": None})
+    with atomic(f"{stem}.svg") as partial:
+        figure.savefig(partial, metadata={"Date": None})

@@ -11,7 +11,8 @@ from eigenlips.storage.files import write_text
 def write_page(path: Path, package: str, template: str, /, **values: object) -> None:
     """Render `template` from `package`'s ``templates`` folder, which may extend ``page.html``.
 
-    Every value is escaped, and the page's content policy lets it load nothing from outside.
+    ``parts.html`` has the macros for tables and figures, and ``page.css`` the classes. Every
+    value is escaped, and the page's content policy lets it load nothing from outside.
     """
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(
@@ -28,3 +29,8 @@ def write_page(path: Path, package: str, template: str, /, **values: object) -> 
 def data_uri(content: bytes, media_type: str) -> str:
     """Return an address that holds `content` itself."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def figure_uri(stem: Path) -> str:
+    """Return an address that holds the SVG of the figure that was saved under `stem`."""
+    return data_uri(Path(f"{stem}.svg").read_bytes(), "image/svg+xml")
