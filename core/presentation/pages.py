@@ -8,7 +8,7 @@ import jinja2
 from eigenlips.storage.files import write_text
 
 
-def write_page(path: Path, package: str, template: str, /, **values: object) -> None:
+def render_page(package: str, template: str, /, **values: object) -> str:
     """Render `template` from `package`'s ``templates`` folder, which may extend ``page.html``.
 
     ``parts.html`` has the macros for tables and figures, and ``page.css`` the classes. Every
@@ -23,7 +23,12 @@ def write_page(path: Path, package: str, template: str, /, **values: object) -> 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    write_text(path, environment.get_template(template).render(values))
+    return environment.get_template(template).render(values)
+
+
+def write_page(path: Path, package: str, template: str, /, **values: object) -> None:
+    """Write the page that `render_page` gives."""
+    write_text(path, render_page(package, template, **values))
 
 
 def data_uri(content: bytes, media_type: str) -> str:
