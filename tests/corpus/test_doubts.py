@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from eigenlips import corpus
-from eigenlips.corpus import importing
+from eigenlips.corpus import jobs
 from eigenlips.corpus.media.writing import write_video
 from eigenlips.corpus.mouth import locating
 
@@ -103,7 +103,7 @@ def test_two_talking_faces_are_asked_about(data, sentence, imported):
 
 
 def test_a_dropped_recording_is_listed_and_never_decoded(drawn, imported, monkeypatch, caplog):
-    monkeypatch.setattr(importing, "_picture", None)
+    monkeypatch.setattr(jobs, "_picture", None)
     made = imported(drawn[0], accept=["*"], drop=["triple*", "tirple001"])
     assert not made.clips and made.left_out[0].reason.startswith("triple001 is dropped")
     assert '"tirple001" in [mouth] drop fits no recording' in caplog.text

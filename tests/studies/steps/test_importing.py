@@ -12,7 +12,7 @@ import pytest
 
 import eigenlips
 from eigenlips import corpus, parallel
-from eigenlips.corpus import contact_sheet, importing
+from eigenlips.corpus import contact_sheet, jobs
 from eigenlips.corpus.mouth import extraction, locating, views
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips, open_recordings
@@ -184,14 +184,14 @@ def test_a_full_disk_stops_the_import_and_blames_no_recording(study, monkeypatch
 
 
 def test_workers_do_not_change_the_clips(takes, tmp_path, monkeypatch):
-    def checksums(jobs, source, store):
-        with parallel.workers(jobs):
+    def checksums(n_workers, source, store):
+        with parallel.workers(n_workers):
             return [c.store.name for c in corpus.import_recordings(source, tmp_path / store).clips]
 
     alone = checksums(1, takes, "alone")
     assert checksums(2, takes, "threads") == alone
     assert checksums(4, takes / "triple001.mp4", "decoder") == alone[:1]
-    monkeypatch.setattr(importing, "_POOL_BYTES", 0)
+    monkeypatch.setattr(jobs, "_POOL_BYTES", 0)
     assert checksums(2, takes, "processes") == alone
 
 
@@ -335,7 +335,7 @@ def test_a_frozen_study_keeps_its_clips_when_the_finder_changes(study_copy, cli,
     cli("import", study_copy.root)
     assert first.frames.any()
 
-    monkeypatch.setattr(importing, "_METHOD", -1)
+    monkeypatch.setattr(jobs, "_METHOD", -1)
     monkeypatch.setattr(locating, "mouth_window", lambda lips, width: views.mouth_window(lips, 1.2))
     second.store.unlink()
     before = {path: path.read_bytes() for path in study_copy.clips.iterdir()}
