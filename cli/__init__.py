@@ -17,7 +17,7 @@ from eigenlips.storage.files import PARTIAL
 COMMANDS = (
     *("demo", "download", "init", "build", "status"),
     *("import", "code", "stimuli", "export", "check-display", "calibrate", "run", "merge"),
-    *("simulate", "recognize", "analyze", "power"),
+    *("simulate", "recognize", "analyze", "power", "share"),
     *("train", "transcribe", "track", "evaluate"),
 )
 """In the order of use. Each is the ``command`` of the module of its name."""

@@ -60,14 +60,21 @@ def command(
     read in two ways stops the command, which then names the options that settle it.
 
     After a study, tables add trials of its stimuli. They need subject, stim_file and response.
+    A folder that `share` wrote is analysed as its study was.
     """
     from eigenlips import study
     from eigenlips.analysis.settings import AnalysisSettings
+    from eigenlips.study.sharing.layout import SETTINGS, is_shared
     from eigenlips.study.standalone.trial_tables import read_features
 
     given = {name: value for name, value in options.items() if value}
     first = sources[0]
-    if first.is_dir() or first.name == "study.toml":
+    if is_shared(first):
+        if given or features or reading or sources[1:]:
+            raise click.UsageError(f"A shared study takes no option but -o. Edit its {SETTINGS}.")
+        output = output or first / "results"
+        summary = study.analyze_shared(first, output)
+    elif first.is_dir() or first.name == "study.toml":
         tables = sources[1:]
         if given or features or "vocabulary" in reading or (reading and not tables):
             raise click.UsageError(

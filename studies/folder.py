@@ -334,6 +334,23 @@ class Study:
         """
         return eigenlips.study.export_study(self._as_now(), folder, **options)
 
+    def share(self, folder: StrPath, **options: Any) -> str:
+        """Write what a reader needs to repeat the analysis, and nothing private.
+
+        Parameters
+        ----------
+        folder : path
+            A new or empty folder.
+        **options
+            Those of `share_study`, such as ``stimuli``.
+
+        Returns
+        -------
+        str
+            What was shared.
+        """
+        return eigenlips.study.share_study(self._as_now(), folder, **options)
+
     # Other settings
 
     def variant(self, folder: StrPath | None = None, **settings: Any) -> Study:

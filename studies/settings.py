@@ -2,7 +2,8 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -107,15 +108,20 @@ class Settings(Section):
         return self.vocabulary.response_set(self.stimuli.length)
 
 
-def read_settings(path: Path) -> Settings:
-    """Read and check a ``study.toml``."""
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a file of settings, without checking them."""
     try:
-        content = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes round it, and a "
             "Windows path needs 'single' ones."
         ) from error
+
+
+def read_settings(path: Path) -> Settings:
+    """Read and check a ``study.toml``."""
+    content = read_toml(path)
     settings = check_settings(content, path)
     if settings.vocabulary.is_as_written and _was_made_with_folded_words(settings, path.parent):
         content["vocabulary"]["words"] = list(map(fold, settings.vocabulary.words))
@@ -142,8 +148,15 @@ def _was_made_with_folded_words(settings: Settings, root: Path) -> bool:
 
 def check_settings(content: dict[str, Any], path: Path) -> Settings:
     """Check settings that are meant for the file `path`, and name every fault in them."""
-    try:
+    with explaining_faults(path):
         return Settings.model_validate(content)
+
+
+@contextmanager
+def explaining_faults(path: Path) -> Iterator[None]:
+    """Turn the faults that are found in the settings of a file into one plain message."""
+    try:
+        yield
     except ValidationError as error:
         faults = dict.fromkeys(map(_explain, error.errors()))
         raise InputError(f"{path}: " + "\n".join(faults)) from None

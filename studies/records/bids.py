@@ -20,18 +20,32 @@ sub-*/        each subject's trials, with a sidecar that describes the columns a
 results/      tables, figures and the report
 derivatives/  what can be made again from the recordings
 """
-_NOT_BIDS = ("/study.toml", "/labels", "/results", "/calibration", "*_log.jsonl", "*.kept")
+_NOT_BIDS = (
+    "/study.toml",
+    "/labels",
+    "/results",
+    "/calibration",
+    "/private",
+    "/marks.json",
+    "*_log.jsonl",
+    "*.kept",
+)
 _IN_SECONDS = ("onset", "duration", "response_time", "first_key_time", "sound_lag")
 
 
-def describe_dataset(study: Study) -> None:
-    """Write whichever of BIDS's top-level files are missing. Those that exist are the user's."""
-    description = {
-        "Name": study.root.name,
+def dataset_description(name: str) -> dict[str, object]:
+    """Return what ``dataset_description.json`` holds."""
+    return {
+        "Name": name,
         "BIDSVersion": "1.11.0",
         "DatasetType": "raw",
         "GeneratedBy": [{"Name": "eigenlips", "Version": __version__}],
     }
+
+
+def describe_dataset(study: Study) -> None:
+    """Write whichever of BIDS's top-level files are missing. Those that exist are the user's."""
+    description = dataset_description(study.root.name)
     ignored = list(_NOT_BIDS)
     if study.recordings.is_relative_to(study.root.resolve()):
         ignored += [f"/{p}" for p in study.recordings.relative_to(study.root.resolve()).parts[:1]]

@@ -4,9 +4,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from eigenlips.analysis import Background, Results, analyze, write_results
 from eigenlips.analysis.measures.tracks import describe_tracks
 from eigenlips.analysis.report.wording import counted, label, listed
+from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.selection import ADDED
@@ -104,6 +107,15 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
         Every table of the report.
     """
     study = as_study(study)
+    trials, settings, background = analysis_inputs(study, *tables, **options)
+    vocabulary, seed = study.settings.vocabulary, study.settings.seed
+    return analyze(trials, settings, vocabulary=vocabulary, seed=seed, background=background)
+
+
+def analysis_inputs(
+    study: Study, *tables: StrPath, **options: Any
+) -> tuple[pd.DataFrame, AnalysisSettings, Background]:
+    """Return a study's trials, how they are to be analysed, and what they do not say."""
     trials, notes = study_trials(study, *tables, **options)
     manifest = read_unedited(study, study.manifest)
     has_coders = is_current(study, "stimuli")
@@ -126,13 +138,7 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
         group: tuple(ids.get(id_key(member), member) for member in members)
         for group, members in settings.analysis.groups.items()
     }
-    return analyze(
-        trials,
-        settings.analysis.model_copy(update={"groups": groups}),
-        vocabulary=settings.vocabulary,
-        seed=settings.seed,
-        background=background,
-    )
+    return trials, settings.analysis.model_copy(update={"groups": groups}), background
 
 
 def summarise(results: Results) -> str:
