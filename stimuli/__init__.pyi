@@ -1,5 +1,5 @@
+from .design.dealing import draw_items as draw_items
 from .design.items import Item as Item
-from .design.items import draw_items as draw_items
 from .design.layout import Layout as Layout
 from .design.layout import lay_out as lay_out
 from .design.pool import Pool as Pool

@@ -14,7 +14,8 @@ from eigenlips.conditions import DRAWINGS
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.corpus.media.writing import frame_rate
 from eigenlips.errors import InputError
-from eigenlips.stimuli.design.items import Item, draw_items
+from eigenlips.stimuli.design.dealing import draw_items
+from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import name_pattern
 from eigenlips.stimuli.rendering import Renderer
