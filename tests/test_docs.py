@@ -6,14 +6,18 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from eigenlips import Study
 from eigenlips.cli import main
+from eigenlips.study.designs import DESIGNS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+def blocks(page, language, before=None):
+    text = page.read_text(encoding="utf-8")
+    text = text[: text.index(before)] if before else text
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -43,7 +47,7 @@ def test_the_commands_parse_and_the_links_lead_somewhere(page):
 def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
     shutil.copytree(demo_study.recordings, tmp_path / "demo" / "sourcedata")
     monkeypatch.chdir(tmp_path)
-    for block in blocks(ROOT / "docs" / "tutorial.md", "(?:sh|toml)"):
+    for block in blocks(ROOT / "docs" / "tutorial.md", "(?:sh|toml)", "## A study of a real"):
         if not block.startswith("eigenlips"):
             Path("pilot/study.toml").write_text(block)
             continue
@@ -52,6 +56,14 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
                 cli(name, *arguments)
     accuracy = pd.read_csv("pilot/results/accuracy.csv").query("observer == 'simulated'")
     assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
+
+
+def test_the_tutorials_study_of_grid_has_the_designs_slots_and_nine_conditions(tmp_path):
+    (tmp_path / "study.toml").write_text(blocks(ROOT / "docs" / "tutorial.md", "toml")[-1])
+    settings = Study(tmp_path).settings
+    slots = {name: list(words) for name, words in settings.vocabulary.slots.items()}
+    assert slots == {k: list(v) for k, v in DESIGNS["grid"]["vocabulary"]["slots"].items()}
+    assert len(settings.stimuli.crossed) == 9
 
 
 def test_ci_runs_the_readmes_test_command():
