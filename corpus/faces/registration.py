@@ -28,6 +28,8 @@ CLOSE = 0.86
 
 _SETTLED = 0.004  # of the patch's width: the step after which no other is needed
 _MOST_STEPS = 12
+_FLAT = 1e3  # the sum of squares under which a patch is only noise
+_SLOPE_SHARE = 0.12  # the most of a likeness that may come from the slope of the light
 
 
 class Match(NamedTuple):
@@ -37,7 +39,8 @@ class Match(NamedTuple):
     ----------
     eyes : Window
     likeness : float
-        The correlation with the template there, or 0 if it fits nowhere.
+        The correlation with the template there, or 0 if it fits nowhere. Side light makes any two
+        patches correlate, a face and a wall too, so its part in this is limited.
     pattern : ndarray, shape (864,)
         The pixels there, less their mean, as a unit vector.
     """
@@ -70,6 +73,10 @@ class Template:
         # One product gives the four motions, the gain, the projection on the template and the mean.
         rows = [*least_squares[:5], unit, np.full(x.size, 1 / x.size)]
         self._measure = np.array(rows, np.float32)
+        slopes = np.array([axis.ravel() / np.linalg.norm(axis) for axis in (x, y)])
+        detail = unit - slopes @ unit @ slopes
+        detail /= np.linalg.norm(detail) + 1e-9
+        self._detail_and_slopes = np.array([detail, *slopes], np.float32)
 
     def register(self, grey: Image, eyes: Window) -> Match:
         """Return the match that is reached from `eyes` in small steps."""
@@ -88,10 +95,13 @@ class Template:
         if abs(span / eyes.across - 1) > 0.4:
             return Match(eyes, 0.0, np.zeros_like(pixels))
         pixels -= mean
-        contrast = math.sqrt(max(float(pixels @ pixels), 1e3))
-        return Match(
-            Window(region.centre - span * RIGID.centre, span), along / contrast, pixels / contrast
-        )
+        along_detail, slope_x, slope_y = (self._detail_and_slopes @ pixels).tolist()
+        energy = float(pixels @ pixels)
+        contrast = math.sqrt(max(energy, _FLAT))
+        detail = math.sqrt(max(energy - slope_x**2 - slope_y**2, _FLAT))
+        likeness = min(along / contrast, along_detail / detail + _SLOPE_SHARE)
+        found = Window(region.centre - span * RIGID.centre, span)
+        return Match(found, likeness, pixels / contrast)
 
     def find_near(self, grey: Image, eyes: Window) -> Match:
         """Return the best match within about an eye distance of `eyes`."""
