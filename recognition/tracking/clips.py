@@ -24,7 +24,7 @@ from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track
 from eigenlips.storage import files
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 8  # raise it whenever the tracker's answers change
+_METHOD = 9  # raise it whenever the tracker's answers change
 
 
 def track_lips(

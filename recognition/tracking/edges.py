@@ -21,7 +21,10 @@ ACROSS = np.concatenate([_ALONG, _ALONG[-2:0:-1]])
 """Roughly where each point of a contour is, from −1 at the left corner to 1 at the right."""
 
 # A lip's colour fades most steeply a little inside its border, and most of all at Cupid's bow.
-_BORDER = np.array([0, 0.2, 0.4, 0.7, 1.2, 0.4, 1.2, 0.7, 0.4, 0.2, 0, *[0.7] * 9])  # pixels
+# Beside the corners, the mesh's upper lip is too round. These are pixels outwards, point by point.
+_UPPER_BORDER = [0.2, -0.8, -0.2, 0.1, 1.2, 0.6, 1.2, 0.1, -0.2, -0.8, 0.2]
+_LOWER_BORDER = [0.3, 0.7, 0.6, 0.5, 0.5, 0.5, 0.6, 0.7, 0.3]
+_BORDER = np.array(_UPPER_BORDER + _LOWER_BORDER)
 
 
 def fit_edges(maps: Maps, meshed: Points) -> Points:

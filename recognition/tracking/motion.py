@@ -17,7 +17,7 @@ from eigenlips.numerics.arrays import Floats, Floats32
 _SIDE = 48  # pixels of the pictures between which the flow is found
 _KEY_SHARE = 0.25  # the most frames that the mesh is run on
 _LONGEST_GAP = 12  # frames
-_EXPLAINED = 0.1  # the misfit, over the picture's contrast, under which a frame needs no mesh
+_EXPLAINED = 0.2  # the misfit, over the picture's contrast, under which a frame needs no mesh
 _TRUST, _LEAST_TRUST = 8.0, 0.05  # in a step of flow, where that in a key frame is 1
 _MISS = 1.3  # pixels: the disagreement of the two at which the trust is halved
 _CONTINUOUS = 0.5  # the correlation of two frames under which no flow joins them
