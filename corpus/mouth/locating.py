@@ -56,6 +56,8 @@ class FixedWindow(NamedTuple):
 
 def find_mouth(sample: Sequence[Frame], mouth: MouthSettings) -> Talker | FixedWindow | None:
     """Return the talker in frames from all through a recording, or else a fixed window."""
+    if max(size_of(sample[0])) <= _TINY and (close_up := _close_up(sample)):
+        return close_up
     if talkers := talkers_at_first_look(sample):
         return choose_talker(sample, talkers, mouth.face)
     fixed = _without_face(sample, mouth.width)
@@ -112,9 +114,24 @@ def whole_window(size: Size) -> Window:
     return Window(spanning(size).centre, max(size[0], size[1] * 4 / 3))
 
 
+def _close_up(sample: Sequence[Frame]) -> FixedWindow | None:
+    """Return the whole frame if lips plainly fill it. That spares a tiny clip every search."""
+    size = size_of(sample[0])
+    start = Window(spanning(size).centre, _fitting_width(size) / _FRAME_WIDTHS[0])
+    lips, mesh = settle_on_lips(mean_image(_in_colour(sample[::2])), start)
+    if lip_likeness(mesh) < SURELY_LIPS or abs(lips.across) * _CROPPED[0] < size[0]:
+        return None
+    window = whole_window(size)
+    return FixedWindow(window, MouthView(window.relative(lips), None), mesh, cropped=True)
+
+
+def _in_colour(sample: Sequence[Frame]) -> list[Image]:
+    return [frame.rgb() if isinstance(frame, DecodedFrame) else frame for frame in sample]
+
+
 def _without_face(sample: Sequence[Frame], width: float) -> FixedWindow | None:
     """Look for lips by their colour and movement, and then by the mesh, from the frame's middle."""
-    colours = [frame.rgb() if isinstance(frame, DecodedFrame) else frame for frame in sample]
+    colours = _in_colour(sample)
     mean, size = mean_image(colours), size_of(sample[0])
     guesses: list[tuple[Window, Mesh]] = []
     if lips := search_lips(colours):
