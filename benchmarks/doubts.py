@@ -5,20 +5,23 @@ python benchmarks/doubts.py [--tuning]
 
 import argparse
 import tempfile
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
 import footage
 import numpy as np
-from common import DATA, print_table
+from common import DATA, one_core, print_table
 
 from eigenlips import corpus
 from eigenlips.corpus.windows import Window, window_of
 
 SIZE = corpus.MouthSettings().size
 SIDE = 200  # of the picture of what covers the mouth
-COVERS = ("a hand", "fingers", "a patch of skin", "half the mouth", "a microphone", "a mask")
+COVERS = (
+    *("a hand", "a hand held sideways", "flat fingers", "a patch of skin"),
+    *("half a hand", "a microphone", "a mask"),
+)
 MISSES = {"nose": -0.5j, "eye": -0.38 - 0.88j, "chin": 0.5j, "cheek": 0.55 - 0.2j}
 
 
@@ -45,11 +48,14 @@ def cover(kind, skin):
     if kind == "a hand":
         shading, mask = real_hand()
         return shading * skin, mask
-    if kind == "fingers":
+    if kind == "a hand held sideways":
+        shading, mask = (np.roll(np.rot90(part), (20, -25), axis=(0, 1)) for part in real_hand())
+        return shading * skin, mask & (x < 75)
+    if kind == "flat fingers":
         return (1 - 0.45 * np.sin(y / 10) ** 14)[..., None] * skin, (abs(y) < 45) & (x < 55)
     if kind == "a patch of skin":
         return plain * skin, np.hypot(x / 55, y / 40) < 1
-    if kind == "half the mouth":
+    if kind == "half a hand":
         return plain * skin, (x < 0) & (y > -35)
     if kind == "a microphone":
         return plain * [30, 30, 30], (np.hypot(x, y) < 35) | ((abs(x) < 15) & (y > 0))
@@ -57,18 +63,21 @@ def cover(kind, skin):
 
 
 def covered(kind, frames, windows, span):
-    """The thing comes up from below in the three frames before `span`, and goes in three after."""
+    """The thing comes up from below in the three frames before `span`, and goes in three after.
+
+    It trembles, as whatever is held does.
+    """
     skin = np.median(windows[0].part(Window(-0.35j, 1)).crop(frames[0], (12, 4)), axis=(0, 1))
-    colours, mask = (np.float32(part) for part in cover(kind, skin))
+    colours, mask = cover(kind, skin)
+    colours, mask = np.uint8(colours.clip(0, 255)), cv2.GaussianBlur(np.float32(mask), (0, 0), 2)
+    colours, size = cv2.GaussianBlur(colours, (0, 0), 1), frames[0].shape[1::-1]
     for number, (frame, window) in enumerate(zip(frames, windows, strict=False)):
         away = max(span.start - number, number - span.stop + 1, 0)
         if away <= 3:
-            move = window.part(Window(-0.05j + 0.35j * away, 1.35)).to_source((SIDE, SIDE))
-            size = frame.shape[1::-1]
-            share = cv2.warpAffine(cv2.GaussianBlur(mask, (0, 0), 2), move, size)[..., None]
-            frame = np.uint8(
-                (frame * (1 - share) + cv2.warpAffine(colours, move, size) * share).clip(0, 255)
-            )
+            place = -0.05j + 0.35j * away + 0.02 * np.exp(0.4j * number)
+            move = window.part(Window(place, 1.35)).to_source((SIDE, SIDE))
+            share = cv2.warpAffine(mask, move, size)
+            frame = cv2.blendLinear(cv2.warpAffine(colours, move, size), frame, share, 1 - share)
         yield frame
 
 
@@ -110,9 +119,9 @@ def trials(path, other, scratch):
         clear = np.delete(usable, np.s_[span.start - 3 : span.stop + 3])
         yield name, not used, usable[span].mean(), 1 - clear.mean()
     for kind in COVERS:
-        copy = covered(kind, frames[:25], windows, slice(0, 25))
+        copy = covered(kind, frames[:40], windows, slice(0, 40))
         _, used = imported(footage.film(take, copy, fps), scratch)
-        yield "Covered throughout, by each of those", not used, float(used), 0
+        yield f"Covered throughout by {kind}", not used, float(used), 0
     footage.film(take, frames, fps)
     for part, offset in {"mouth": 0, **MISSES}.items():
         corner = middle.at(offset) - abs(middle.across) * (0.5 + 0.375j)
@@ -124,11 +133,11 @@ def trials(path, other, scratch):
             yield "A window on the nose, eye, chin or cheek", not used, float(used), 0
 
 
+@lru_cache(2)
 def opened(path, scratch):
-    frames, fps = corpus.read_video(path)
-    frames = frames[: footage.UNCOVERED if path.stem == "hand" else 75]
-    maps = imported(path, scratch)[0].to_source[: len(frames)]
-    return frames, fps, [window_of(to_source, SIZE) for to_source in maps]
+    frames, fps = footage.head_and_shoulders(path)
+    clip, _ = imported(footage.film(scratch / "plain.mp4", frames, fps), scratch)
+    return frames, fps, [window_of(to_source, SIZE) for to_source in clip.to_source]
 
 
 def main(tuning, scratch):
@@ -150,5 +159,5 @@ def main(tuning, scratch):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true")
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, one_core():
         main(parser.parse_args().tuning, Path(temporary))

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from common import DATA
 
+from eigenlips import corpus
 from eigenlips.corpus.media.writing import MP4, write_video
 
 TUNING = (
@@ -33,6 +34,20 @@ def faces(tuning):
     for name, *cells in rows:
         points = np.array(cells, float).reshape(-1, 2)
         yield DATA / "faces" / name, points[:2], points[2:]
+
+
+def head_and_shoulders(path):
+    """Return a talker's first 75 uncovered frames and their rate, with GRID's size of face.
+
+    Larger pictures would only make the benchmarks slow: the networks see less than this.
+    """
+    frames, fps = corpus.read_video(path)
+    frames = frames[: UNCOVERED if path.stem == "hand" else 75]
+    if frames[0].size <= 360 * 288 * 3:
+        return list(frames), fps
+    view = corpus.locate_mouth(frames[len(frames) // 2])
+    bust = view._replace(centre=view.at(-0.5j), across=max(360, 5 * abs(view.across)))
+    return [bust.crop(frame, (360, 288)) for frame in frames], fps
 
 
 def film(path, frames, fps):

@@ -1,15 +1,18 @@
 """A drawn face, which lends the mesh what a picture lacks.
 
 The mesh needs a whole face, but a crude one will do. With a real mouth pasted in, it follows the
-lips of footage that shows no eyes. With a drawn mouth, it shows what lips look like to the network.
+lips of footage that shows no eyes. With a drawn mouth, it shows what lips look like to the network,
+and with something drawn in the mouth's place, what a cover looks like.
 """
 
+import cmath
 from functools import cache
 
 import cv2
 import numpy as np
 
-from eigenlips.corpus.faces.mesh import SIDE, Mesh, fit_portrait
+from eigenlips.corpus.faces.mesh import OUTER_LIP, SIDE, Mesh, fit_portrait
+from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Frame, Window, crop_colour
 from eigenlips.numerics.arrays import Floats32
 
@@ -19,8 +22,12 @@ _PASTED = 82  # the side of the real picture
 _HOLE = np.s_[_Y - _PASTED // 2 : _Y + _PASTED // 2, _X - _PASTED // 2 : _X + _PASTED // 2]
 _SQUARE = Window(1j * (SIDE / 2 - _Y) / _EYE_DISTANCE, SIDE / _EYE_DISTANCE)  # from the mouth
 _SKIN = np.array([200, 155, 130], np.float32)
-_LIP_COLOURS = ((190, 115, 110), (185, 135, 118))  # red lips, and lips much like the skin
-_GAPS = (0, 4, 10)
+_RED_LIPS, _PALE_LIPS = (190, 115, 110), (185, 135, 118)
+_BEARDS = ((70, 50, 40), (205, 190, 175))
+_GAPS, _BEARDED_GAPS = (0, 4, 10), (0, 6)
+_FINGER_TILTS = (-0.26, 0, 0.26)  # radians
+
+_Colour = tuple[int, int, int]
 
 
 def fit_mouth(frame: Frame, lips: Window) -> Mesh:
@@ -39,9 +46,26 @@ def fit_mouth(frame: Frame, lips: Window) -> Mesh:
 def lip_likeness(mesh: Mesh) -> float:
     """Return how like drawn lips the mesh's are, as a cosine.
 
-    Real lips give 0.8, or 0.65 under a moustache. A hand, a mask or a microphone gives under 0.55.
+    Real lips give 0.8, or 0.65 under a moustache. A hand, a mask or a microphone gives under 0.65.
     """
     return float((_drawn_lips() @ mesh.lip_features).max())
+
+
+def lip_clearness(mesh: Mesh) -> float:
+    """Return how much more the worst half of the mesh's lips is like drawn lips than like covers.
+
+    Real lips give 0.3, or 0.1 under a moustache. A cover of half the mouth or more gives under 0.
+    """
+    margins = _point_likeness(mesh, _drawn_lips()) - _point_likeness(mesh, _drawn_covers())
+    half = len(margins) // 2
+    twice_round = np.concatenate([margins, margins])
+    return float(np.convolve(twice_round, np.full(half, 1 / half), "valid").min())
+
+
+def _point_likeness(mesh: Mesh, drawings: Floats32) -> Floats32:
+    """Return each outer point's cosine with the same point of the drawing that it is most like."""
+    products = (drawings * mesh.lip_features).reshape(len(drawings), len(OUTER_LIP), -1)
+    return np.asarray(len(OUTER_LIP) * products.sum(axis=2).max(axis=0), np.float32)
 
 
 @cache
@@ -71,19 +95,51 @@ def _feather() -> Floats32:
 @cache
 def _drawn_lips() -> Floats32:
     """Return the features of a few drawn mouths, from closed to open."""
-    features = []
-    for colour in _LIP_COLOURS:
-        for gap in _GAPS:
-            face = (_shading()[..., None] * _SKIN).astype(np.uint8)
-            shaded = tuple(0.8 * level for level in colour)
-            cv2.ellipse(face, (_X, _Y + gap + 9), (13, 3), 0, 0, 360, (165, 125, 105), -1)  # shadow
-            cv2.ellipse(face, (_X, _Y), (21, 6 + gap // 2), 0, 180, 360, shaded, -1)  # upper lip
-            cv2.ellipse(face, (_X, _Y), (21, 8 + gap), 0, 0, 180, colour, -1)  # lower lip
-            opening = (21 - gap // 2, gap * 3 // 4)
-            cv2.ellipse(face, (_X, _Y + gap // 4), opening, 0, 0, 360, (60, 30, 30), -1)
-            if gap:
-                teeth = (11, gap // 3)
-                cv2.ellipse(face, (_X, _Y - gap // 4), teeth, 0, 0, 360, (210, 200, 190), -1)
-            portrait = np.asarray(cv2.GaussianBlur(face, (0, 0), 1), np.uint8)
-            features.append(fit_portrait(portrait, _SQUARE).lip_features)
-    return np.array(features)
+    faces = [_with_mouth(lips, gap) for lips in (_RED_LIPS, _PALE_LIPS) for gap in _GAPS]
+    faces += [_with_mouth(_PALE_LIPS, gap, beard) for beard in _BEARDS for gap in _BEARDED_GAPS]
+    return _features(faces)
+
+
+@cache
+def _drawn_covers() -> Floats32:
+    """Return the features of bare skin, a microphone, a mask and fingers."""
+    skin, microphone, mask = (_mouthless_face() for _ in range(3))
+    cv2.circle(microphone, (_X, _Y + 4), 19, (35, 35, 35), -1)
+    cv2.ellipse(mask, (_X, _Y + 2), (38, 24), 0, 0, 360, (200, 215, 230), -1)
+    return _features([skin, microphone, mask, *map(_with_fingers, _FINGER_TILTS)])
+
+
+def _features(faces: list[Image]) -> Floats32:
+    portraits = (np.asarray(cv2.GaussianBlur(face, (0, 0), 1), np.uint8) for face in faces)
+    return np.array([fit_portrait(portrait, _SQUARE).lip_features for portrait in portraits])
+
+
+def _mouthless_face() -> Image:
+    return (_shading()[..., None] * _SKIN).astype(np.uint8)
+
+
+def _with_mouth(colour: _Colour, gap: int, beard: _Colour | None = None) -> Image:
+    face, upper = _mouthless_face(), 6 + gap // 2
+    if beard:
+        cv2.ellipse(face, (_X, _Y - 2), (27, 14), 0, 180, 360, beard, -1)  # moustache
+        cv2.ellipse(face, (_X, _Y + gap + 19), (14, 9), 0, 0, 360, beard, -1)
+        upper -= 3
+    shaded = tuple(0.8 * level for level in colour)
+    cv2.ellipse(face, (_X, _Y + gap + 9), (13, 3), 0, 0, 360, (165, 125, 105), -1)  # shadow
+    cv2.ellipse(face, (_X, _Y), (21, upper), 0, 180, 360, shaded, -1)  # upper lip
+    cv2.ellipse(face, (_X, _Y), (21, 8 + gap), 0, 0, 180, colour, -1)  # lower lip
+    opening = (21 - gap // 2, gap * 3 // 4)
+    cv2.ellipse(face, (_X, _Y + gap // 4), opening, 0, 0, 360, (60, 30, 30), -1)
+    if gap:
+        cv2.ellipse(face, (_X, _Y - gap // 4), (11, gap // 3), 0, 0, 360, (210, 200, 190), -1)
+    return face
+
+
+def _with_fingers(tilt: float) -> Image:
+    """Return a face with the three lines that part four fingers."""
+    face, along = _mouthless_face(), cmath.exp(1j * tilt)
+    for down in (-12j, 0, 12j):
+        ends = (complex(_X, _Y) + along * (down + across) for across in (-40, 40))
+        start, end = ((round(point.real), round(point.imag)) for point in ends)
+        cv2.line(face, start, end, (120, 80, 65), 2)
+    return face

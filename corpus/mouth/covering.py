@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.faces.drawn import lip_likeness
+from eigenlips.corpus.faces.drawn import lip_clearness, lip_likeness
 from eigenlips.corpus.faces.mesh import Mesh
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.views import LIKE_LIPS, SURELY_LIPS, MouthView
@@ -30,10 +30,10 @@ _FEW = 4  # looks, which are taken in any case until one is surely of lips
 _REMEMBERED = 200  # thumbnails
 
 _PLAIN = 0.08  # lips whose likeness to drawn ones is within this of the best are surely in view
-_COVERED, _SUSPECT = 0.61, 0.8  # likenesses to those
-# The falls, in the mesh's presence and in likeness to drawn lips, that make a suspect frame covered
-_LESS_OF_A_FACE, _LESS_LIKE_LIPS = 9.0, 0.33
-_APPROACH = 0.7  # seconds before and after a covered frame in which suspect ones are covered too
+_COVERED, _SUSPECT = 0.55, 0.8  # likenesses to those
+_LESS_CLEAR = 0.15  # the fall in clearness, to under 0, from which a suspect frame is covered
+_HIDDEN = -0.1  # the clearness under which it is covered even if it is not suspect
+_BRIEF = 0.7  # seconds: a glimpse between two covers that is no longer than this is not used
 
 
 class _Look(NamedTuple):
@@ -41,7 +41,7 @@ class _Look(NamedTuple):
 
     features: Floats32
     likeness: float
-    presence: float
+    clearness: float
     number: int  # of the frame, or -1 for the typical picture
 
 
@@ -60,8 +60,11 @@ class MouthWatcher:
 
     def __init__(self, view: MouthView, mesh: Mesh, examples: Sequence[Image], fps: float) -> None:
         self._view, self._fps = view, fps
-        usual = np.median([_thumbnail(example) for example in examples], axis=0)
+        thumbnails = np.array([_thumbnail(example) for example in examples])
+        usual = np.median(thumbnails, axis=0)
         self._unit = float(np.linalg.norm(usual)) + 1e-6
+        if np.linalg.norm(thumbnails - usual, axis=1).max() > _FAMILIAR * self._unit:
+            usual = np.zeros_like(usual)  # it may be a cover's, so let no frame be like it
         self._thumbnails = usual[None]
         self._looks = [_look(mesh, -1)]
         self._verdicts: dict[int, int] = {}  # by frame: the number of the look that speaks for it
@@ -75,7 +78,9 @@ class MouthWatcher:
         self._verdicts[number], distance = self._nearest(thumbnail)
         self._distances.append(distance)
         familiar = distance <= (_WARY if number < self._wary_until else _FAMILIAR)
-        unsure = len(self._looks) < _FEW and self._best_likeness() < SURELY_LIPS
+        unsure = len(self._looks) < _FEW and (
+            self._best_likeness() < SURELY_LIPS or self._best_clearness() < 0
+        )
         if familiar and not unsure:
             return
         self._put_off[number] = thumbnail
@@ -84,7 +89,7 @@ class MouthWatcher:
         look = _look(self._view.fit(frame, window), number)
         self._looks.append(look)
         if look.likeness < self._looks[0].likeness - 2 * _PLAIN:
-            self._wary_until = number + _APPROACH * self._fps
+            self._wary_until = number + _BRIEF * self._fps
         self._thumbnails = np.vstack([self._thumbnails[1 - _REMEMBERED :], thumbnail])
         self._rests_until = number + _PAUSE * self._fps
         while self._put_off:
@@ -103,46 +108,50 @@ class MouthWatcher:
         best = self._best_likeness()
         if best < LIKE_LIPS:
             return False
-        too_short_to_tell = len(self._distances) < self._fps / 2
-        return best >= SURELY_LIPS or too_short_to_tell or fmean(self._distances) > _MOVING
+        if len(self._distances) < self._fps / 2:  # too few looks for one of them to be good
+            return True
+        if self._best_clearness() < 0:
+            return False
+        return best >= SURELY_LIPS or fmean(self._distances) > _MOVING
 
     def covered(self, ignored: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Return which frames are covered, among those that are not `ignored`.
 
         A broad smile is as unlike the resting lips as a finger's touch is, so a suspect frame
-        counts only near one that is plainly covered.
+        counts only if it runs on to one that is plainly covered.
         """
         plainly, suspect = np.zeros((2, len(ignored)), bool)
         frames = [number for number in self._verdicts if not ignored[number]]
         if not frames:
             return plainly
         verdicts = [self._verdicts[number] for number in frames]
-        features, likeness, presence, numbers = (
+        features, likeness, clearness, numbers = (
             np.array(part) for part in zip(*self._looks, strict=True)
         )
         counts = ~ignored[numbers]
         counts[0] = 0 in verdicts or not ignored.any()  # the typical picture may be a stranger's
         if not counts.any():
             return plainly
-        best = likeness[counts].max()
-        clear = np.flatnonzero(counts & (likeness >= best - _PLAIN))[:_REMEMBERED]
+        unclear = clearness < min(0, clearness[counts].max() - _LESS_CLEAR)
+        best = likeness[counts & ~unclear].max()
+        plain = np.flatnonzero(counts & ~unclear & (likeness >= best - _PLAIN))[:_REMEMBERED]
         if best > likeness[0] + _PLAIN / 2:  # then the typical picture has a ghost in it
-            clear = clear[clear > 0]
-        own = np.where(counts, (features @ features[clear].T).max(axis=1), 1)[verdicts]
-        less_like_lips = likeness[verdicts] < best - _LESS_LIKE_LIPS
-        less_of_a_face = presence[verdicts] < np.median(presence[clear]) - _LESS_OF_A_FACE
-        plainly[frames] = (own < _COVERED) | ((own < _SUSPECT) & (less_of_a_face | less_like_lips))
-        own[np.equal(verdicts, 0) & (likeness[0] >= best - _PLAIN)] = 1
+            plain = plain[plain > 0]
+        own = np.where(counts, (features @ features[plain].T).max(axis=1), 1)
+        hidden = unclear & ((own < _SUSPECT) | (clearness < _HIDDEN))
+        plainly[frames] = (counts & (hidden | (own < _COVERED)))[verdicts]
         # The typical picture is a mean, in which a passing hand leaves a ghost.
-        suspect[frames] = (own < _SUSPECT) & (np.array(verdicts) > 0)
-        covered = plainly | (suspect & _widened(plainly, round(_APPROACH * self._fps)))
-        for start, stop in stretches(~covered):
-            if start > 0 and stop < len(covered) and stop - start <= _APPROACH * self._fps:
-                covered[start:stop] = True
+        suspect[frames] = (own[verdicts] < _SUSPECT) & (np.array(verdicts) > 0)
+        covered = _gaps_closed(suspect | plainly, round(_BRIEF * self._fps))
+        for start, stop in stretches(covered):
+            covered[start:stop] = plainly[start:stop].any()
         return covered & ~ignored
 
     def _best_likeness(self) -> float:
         return max(look.likeness for look in self._looks)
+
+    def _best_clearness(self) -> float:
+        return max(look.clearness for look in self._looks)
 
     def _nearest(self, thumbnail: Floats32) -> tuple[int, float]:
         """Return the number of the look whose thumbnail is nearest, and the distance."""
@@ -160,15 +169,16 @@ def stretches(flags: NDArray[np.bool_]) -> list[list[int]]:
     return runs
 
 
-def _widened(flags: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
-    widened = flags.copy()
-    for start, stop in stretches(flags):
-        widened[max(0, start - reach) : stop + reach] = True
-    return widened
+def _gaps_closed(flags: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
+    closed = flags.copy()
+    for start, stop in stretches(~flags):
+        if start > 0 and stop < len(flags) and stop - start <= longest:
+            closed[start:stop] = True
+    return closed
 
 
 def _look(mesh: Mesh, number: int) -> _Look:
-    return _Look(mesh.lip_features, lip_likeness(mesh), mesh.presence, number)
+    return _Look(mesh.lip_features, lip_likeness(mesh), lip_clearness(mesh), number)
 
 
 def _thumbnail(mouth: Image) -> Floats32:
