@@ -10,6 +10,7 @@ from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.blocks import Batches, Rows
 from eigenlips.coding.solvers import Solution, by_covariance, by_gram, by_lobpcg, suits_lobpcg
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 
 Solver = Callable[[Rows, int], Solution]
 
@@ -75,6 +76,14 @@ def fit_eigenlips(
     return _within_rank(_assemble(solution, rows), None if at_most else n_channels)
 
 
+def with_peaks_positive(vectors: NDArray[Any]) -> Floats:
+    """Return (count, n_pixels) vectors, each signed so that its largest entry is positive."""
+    components = np.array(vectors, np.float64, order="C")
+    for component in components:
+        component *= np.sign(component[np.abs(component).argmax()])
+    return components
+
+
 def _choose_solver(n_images: int, n_pixels: int, count: int) -> Solver:
     if n_pixels <= _MOST_PIXELS_FOR_COVARIANCE:
         return by_covariance
@@ -101,9 +110,7 @@ def _near_mean(images: NDArray[Any], dtype: type[np.floating]) -> NDArray[Any]:
 
 def _assemble(solution: Solution, rows: Rows) -> Eigenlips:
     """Fix the components' signs, and turn sums of squares into variances."""
-    components = np.array(solution.vectors.T, np.float64, order="C")
-    for component in components:
-        component *= np.sign(component[np.abs(component).argmax()])
+    components = with_peaks_positive(solution.vectors.T)
     mean = rows.shift + solution.mean.reshape(rows.shift.shape)
     degrees = rows.n_rows - 1
     return Eigenlips(

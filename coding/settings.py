@@ -21,6 +21,10 @@ class CoderSettings(Section):
     contrast: Literal["auto", "paper", "none"] = "auto"
     """With "paper", grey levels 48 to 208 are stretched over the full range, as Brooke & Scott
     do. "auto" does the same, but moves that range as far as a dark or bright talker needs."""
+    focus: Literal["oval", "whole"] = "whole"
+    """With "oval", as a new study has, the channels are chosen by the largest oval in the picture,
+    so that none is spent on a backdrop in its corners. The whole picture is still rebuilt. With
+    "whole", or if left out, every pixel counts, as in Brooke & Scott's coder."""
     channels: int = Field(default=50, ge=1, le=MOST_CHANNELS)
     """How many channels are fitted and measured. More are fitted if a condition needs them."""
     test_share: float | None = Field(default=None, gt=0, lt=1, examples=[0.33])

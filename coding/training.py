@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from eigenlips import parallel
 from eigenlips.coding.assessment import paper
 from eigenlips.coding.codings import Coding
-from eigenlips.coding.fitting import fit_eigenlips
+from eigenlips.coding.focus import fit_with_focus
 from eigenlips.coding.images import (
     FULL_RANGE,
     PAPER_RANGE,
@@ -103,6 +103,7 @@ def fit_codings(
     resolutions: Sequence[Size],
     channels: int,
     contrast: str = "auto",
+    focus: str = "oval",
     seed: int = 1,
     scratch: Path | None = None,
 ) -> list[Coding]:
@@ -119,6 +120,8 @@ def fit_codings(
         How many to fit. Images of lower rank give fewer.
     contrast : {"auto", "paper", "none"}
         As under ``[coder]`` in ``study.toml``.
+    focus : {"oval", "whole"}
+        Likewise. With ``"oval"``, no channel is spent on the picture's corners.
     seed : int
         Decides which utterances the grey range is fitted to, where there are over 200.
     scratch : Path, optional
@@ -142,7 +145,7 @@ def fit_codings(
         raise InputError("A coder needs utterances to be fitted to, but got none.")
     check_resolutions(resolutions, train[0])
     train, _ = _shuffle(train, [], seed)
-    with _fitted(train, resolutions, channels, contrast, scratch) as (codings, _):
+    with _fitted(train, resolutions, channels, contrast, focus, scratch) as (codings, _):
         return codings
 
 
@@ -153,6 +156,7 @@ def fit_recut_coding(
     *,
     grey_range: tuple[int, int],
     channels: int,
+    focus: str = "oval",
     scratch: Path | None = None,
 ) -> Coding:
     """Fit a coder to a view in colour, or of the whole face.
@@ -168,7 +172,7 @@ def fit_recut_coding(
         Gives the view's images.
     grey_range : tuple of int
         That of the grey mouth's coder.
-    channels, scratch
+    channels, focus, scratch
         As for `fit_codings`.
 
     Returns
@@ -182,7 +186,7 @@ def fit_recut_coding(
         for utterance in train:
             clip, span = utterance.clip, utterance.span
             file.write(footage.images(clip, span, view, grey_range)[clip.usable[span]].tobytes())
-        eigenlips = fit_eigenlips([_map_images(file, view.shape)], channels, at_most=True)
+        eigenlips = fit_with_focus(_map_images(file, view.shape), channels, focus)
     return Coding(Reduction(view.size, grey_range), eigenlips)
 
 
@@ -192,6 +196,7 @@ def fit_and_assess(
     resolutions: Sequence[Size],
     channels: int,
     contrast: str,
+    focus: str,
     seed: int,
     scratch: Path,
     results: Path,
@@ -207,11 +212,11 @@ def fit_and_assess(
     train, test = _shuffle(data.train, data.test, seed)
     papers = [size for size in paper.RESOLUTIONS if _fits(size, train[0])]
     sizes = list(dict.fromkeys([*resolutions, *papers]))
-    with _fitted(train, sizes, channels, contrast, scratch) as (codings, train_images):
+    with _fitted(train, sizes, channels, contrast, focus, scratch) as (codings, train_images):
         own, *others = codings
         with _reduced(test, [own.reduction], scratch) as [test_images]:
             other_eigenlips = [coding.eigenlips for coding in others]
-            assessment = assess(own.eigenlips, train_images, test_images, other_eigenlips)
+            assessment = assess(own.eigenlips, train_images, test_images, other_eigenlips, focus)
 
     clips = {}
     for utterance in (test or train)[:_CLIPS_ON_PAGE]:
@@ -244,6 +249,7 @@ def _fitted(
     resolutions: Sequence[Size],
     channels: int,
     contrast: str,
+    focus: str,
     scratch: Path | None,
 ) -> Iterator[tuple[list[Coding], NDArray[np.uint8]]]:
     """Yield a coding for each resolution, and the images that the first was fitted to."""
@@ -251,7 +257,7 @@ def _fitted(
     reductions = [Reduction(size, grey_range) for size in resolutions]
     with _reduced(train, reductions, scratch) as image_sets:
         codings = [
-            Coding(reduction, fit_eigenlips([images], channels, at_most=True))
+            Coding(reduction, fit_with_focus(images, channels, focus))
             for reduction, images in zip(reductions, image_sets, strict=True)
         ]
         yield codings, image_sets[0]

@@ -57,6 +57,8 @@ def init(
     # Recordings kept in the study move with it. Others stay where they are.
     where = source.relative_to(root) if source.is_relative_to(root) else source
     designed = check_settings({"recordings": where.as_posix(), **DESIGNS[design]}, file)
+    # Not the setting's default, since a file that lacks it must keep giving the same stimuli.
+    designed = changed(designed, {"coder": {"focus": "oval"}}, file)
     stimuli = settings.get("stimuli")
     if isinstance(stimuli, Mapping) and stimuli.get("cross"):  # as in a file with no `conditions`
         settings["stimuli"] = {"conditions": (), **stimuli}

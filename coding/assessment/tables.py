@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eigenlips.coding.assessment import paper
 from eigenlips.coding.assessment.measures import find_knee, rms_errors, worst_block_errors
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.fitting import fit_eigenlips
+from eigenlips.coding.focus import fit_with_focus
 from eigenlips.coding.images import size_name, to_grey
 from eigenlips.errors import InputError
 
@@ -70,17 +70,21 @@ class Assessment:
 
 
 def assess(
-    eigenlips: Eigenlips, train: Images, test: Images, others: Sequence[Eigenlips] = ()
+    eigenlips: Eigenlips,
+    train: Images,
+    test: Images,
+    others: Sequence[Eigenlips] = (),
+    focus: str = "whole",
 ) -> Assessment:
     """Measure `eigenlips`, which were fitted to `train`, whose first images are a fair sample.
 
-    `others` are those of the same frames at other resolutions.
+    `others` are those of the same frames at other resolutions. `focus` is the fit's.
     """
     specimen, pictures = _specimen(eigenlips, test if len(test) else train)
     coarsest_first = sorted([eigenlips, *others], key=lambda fitted: fitted.mean.size)
     return Assessment(
         pd.concat([_variance(fitted) for fitted in coarsest_first]),
-        _training_size(eigenlips, train),
+        _training_size(eigenlips, train, focus),
         _worst_block(eigenlips, train),
         _rms_error(eigenlips, {"train": train, "test": test}),
         specimen,
@@ -113,13 +117,13 @@ def _variance(eigenlips: Eigenlips) -> pd.DataFrame:
     )
 
 
-def _training_size(eigenlips: Eigenlips, train: Images) -> pd.DataFrame:
+def _training_size(eigenlips: Eigenlips, train: Images, focus: str) -> pd.DataFrame:
     curves = []
     for n_images in _TRAINING_SIZES:
         if n_images >= len(train):
             break
         try:
-            fitted = fit_eigenlips([train[:n_images]], min(CURVE, len(eigenlips)), at_most=True)
+            fitted = fit_with_focus(train[:n_images], min(CURVE, len(eigenlips)), focus)
         except InputError:  # so few images may all be alike
             continue
         curves.append(_curve(fitted))

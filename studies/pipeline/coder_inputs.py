@@ -25,6 +25,7 @@ class CoderInputs(TypedDict):
     """The size, region and colour of each coder that is not of the grey mouth."""
     channels: int
     contrast: str
+    focus: str
     talkers: str
 
 
@@ -51,5 +52,6 @@ def coder_inputs(settings: Settings) -> CoderInputs:
         recut=sorted({(c.size(coder.resolution), c.region, c.colour) for c in coded}),
         channels=max(coder.channels, *(c.channels or 0 for c in stimuli.crossed)),
         contrast=coder.contrast,
+        focus=coder.focus,
         talkers=coder.talkers,
     )

@@ -89,6 +89,7 @@ def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
         resolutions=inputs["resolutions"],
         channels=inputs["channels"],
         contrast=inputs["contrast"],
+        focus=inputs["focus"],
         seed=inputs["seed"],
         scratch=study.coders,
         results=inside(study.coder_results, folder, named_in=study.clip_index),
@@ -102,6 +103,7 @@ def _fit_and_save(study: Study, data: CoderData) -> list[dict[str, Any]]:
             Footage(study.path(VIEWS)),
             grey_range=codings[0].reduction.grey_range,
             channels=inputs["channels"],
+            focus=inputs["focus"],
             scratch=study.coders,
         )
     entries = []

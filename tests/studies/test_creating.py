@@ -16,7 +16,7 @@ def videos(tmp_path):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_the_written_file_reads_back_as_the_preset(cli, tmp_path, videos, design):
     cli("init", tmp_path / "s", "--recordings", videos, "--design", design)
-    expected = Settings(recordings=videos.as_posix(), **DESIGNS[design])
+    expected = Settings(recordings=videos.as_posix(), coder={"focus": "oval"}, **DESIGNS[design])
     assert Study(tmp_path / "s").settings.model_dump() == expected.model_dump()
 
 
