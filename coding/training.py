@@ -29,7 +29,6 @@ from eigenlips.errors import InputError
 from eigenlips.numerics.seeds import stream
 
 _UTTERANCES_FOR_CONTRAST = 200
-_CLIPS_ON_PAGE, _FRAMES_ON_PAGE = 5, 250
 
 
 @dataclass(frozen=True)
@@ -215,16 +214,15 @@ def fit_and_assess(
     with _fitted(train, sizes, channels, contrast, focus, scratch) as (codings, train_images):
         own, *others = codings
         with _reduced(test, [own.reduction], scratch) as [test_images]:
-            other_eigenlips = [coding.eigenlips for coding in others]
-            assessment = assess(own.eigenlips, train_images, test_images, other_eigenlips, focus)
-
-    clips = {}
-    for utterance in (test or train)[:_CLIPS_ON_PAGE]:
-        frames = utterance.undamaged_frames[:_FRAMES_ON_PAGE]
-        if len(frames):
-            said = " ".join(word.text for word in utterance.words)
-            clips[f"{said} ({utterance.name})"] = own.reduction(frames), utterance.clip.fps
-    write_results(results, own.eigenlips, assessment, clips, synthetic=train[0].clip.synthetic)
+            assessment = assess(
+                own.eigenlips,
+                train_images,
+                test_images,
+                [coding.eigenlips for coding in others],
+                focus=focus,
+                synthetic=train[0].clip.synthetic,
+            )
+    write_results(results, own, assessment, test or train, talker=data.talker, unseen=bool(test))
     return codings
 
 

@@ -1,41 +1,60 @@
 """What `eigenlips code` leaves to look at: tables, figures, and a page that runs the coder."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from eigenlips.coding.assessment import charts
-from eigenlips.coding.assessment.tables import Assessment, Images
-from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.images import size_name
+from eigenlips.coding.assessment import charts, paper
+from eigenlips.coding.assessment.regions import REGIONS, region_masks
+from eigenlips.coding.assessment.tables import Assessment
+from eigenlips.coding.codings import Coding
+from eigenlips.coding.images import Reduction
 from eigenlips.coding.sheet import draw_sheet
+from eigenlips.corpus.clips import Utterance
 from eigenlips.presentation.figures import save_figure, style
-from eigenlips.presentation.pages import data_uri, write_page
+from eigenlips.presentation.pages import figure_uri, write_page
 from eigenlips.storage.files import atomic
 from eigenlips.storage.tables import write_table
 
-SYNTHETIC = "Synthetic talker"
-_SUMMARY, _SHEET, _PAGE = "summary.csv", "eigenlips.png", "coder.html"
-_PAGE_CHANNELS = 100
+_SUMMARY, _WEIGHTS, _SHEET, _PAGE = "summary.csv", "weights.csv", "eigenlips.png", "coder.html"
+_PAGE_CHANNELS, _PAGE_CLIPS, _PAGE_FRAMES = 100, 5, 250
+_MUCH_IN_CORNERS = 0.4  # about twice their share of the pixels
+
+
+class _Measurement(NamedTuple):
+    draw: Callable[[Assessment], Figure]
+    title: str
+    in_the_paper: str
+
 
 _MEASUREMENTS = {
-    "variance": (charts.variance, "Variance against channels"),
-    "training-size": (charts.training_size, "Variance against the size of the training set"),
-    "worst-block": (charts.worst_block, "Error of the worst block"),
-    "rms-error": (charts.rms_error, "RMS error inside and outside the training set"),
-    "specimen": (charts.specimen, "A test frame and its reconstructions"),
+    "variance": _Measurement(charts.variance, "Variance against channels", paper.VARIANCE_FINDING),
+    "training-size": _Measurement(
+        charts.training_size, "Variance against the size of the training set", paper.GROWTH_FINDING
+    ),
+    "worst-block": _Measurement(
+        charts.worst_block, "Error of each image's worst block", paper.WORST_BLOCK_FINDING
+    ),
+    "rms-error": _Measurement(
+        charts.rms_error, "RMS error inside and outside the training set", paper.RMS_FINDING
+    ),
+    "specimen": _Measurement(
+        charts.specimen, "A test frame and its reconstructions", paper.SPECIMEN_FINDING
+    ),
 }
 
 
 def remove_results(folder: Path) -> None:
     """Remove what `write_results` wrote in `folder` or below it, and none of the user's files."""
-    ours = {f"{name}.{suffix}" for name in _MEASUREMENTS for suffix in ("csv", "png", "pdf")}
+    ours = {f"{name}.{end}" for name in _MEASUREMENTS for end in ("csv", "png", "pdf", "svg")}
     for path in sorted(folder.rglob("*"), reverse=True):
-        if path.name in ours | {_SUMMARY, _SHEET, _PAGE}:
+        if path.name in ours | {_SUMMARY, _WEIGHTS, _SHEET, _PAGE}:
             path.unlink()
         elif path.is_dir() and not any(path.iterdir()):
             path.rmdir()
@@ -43,58 +62,91 @@ def remove_results(folder: Path) -> None:
 
 def write_results(
     folder: Path,
-    eigenlips: Eigenlips,
+    coding: Coding,
     assessment: Assessment,
-    clips: Mapping[str, tuple[Images, float]],
+    utterances: Sequence[Utterance],
     *,
-    synthetic: bool,
+    talker: str | None,
+    unseen: bool,
 ) -> None:
-    """Write each measurement as CSV, PNG and PDF, ``eigenlips.png``, and ``coder.html``.
+    """Write each measurement's table and figure, ``eigenlips.png``, and ``coder.html``.
 
-    The page plays the `clips`, which are named (images, frames a second).
+    Parameters
+    ----------
+    folder : Path
+    coding : Coding
+        What was measured.
+    assessment : Assessment
+    utterances : sequence of Utterance
+        The page plays the first few, with those that have no damaged frame before the others.
+    talker : str or None
+        Whose coder it is, where each talker has one.
+    unseen : bool
+        Whether the `utterances` were kept from the coder.
     """
-    figures = {}
-    for name, (draw, title) in _MEASUREMENTS.items():
-        stem = folder / name
+    synthetic = assessment.synthetic
+    for name, measurement in _MEASUREMENTS.items():
         table = getattr(assessment, name.replace("-", "_"))
-        write_table(stem.with_suffix(".csv"), table.assign(synthetic=synthetic))
+        write_table(folder / f"{name}.csv", table.assign(synthetic=synthetic))
         with style():
-            figure = draw(assessment)
-            if synthetic:
-                figure.text(0.99, 0.99, SYNTHETIC, size=7, color="0.35", ha="right", va="top")
-            save_figure(figure, stem)
-        figures[title] = data_uri(stem.with_suffix(".png").read_bytes(), "image/png")
+            save_figure(measurement.draw(assessment), folder / name)
     summary = assessment.summary()
     write_table(folder / _SUMMARY, summary.assign(synthetic=synthetic))
+    write_table(folder / _WEIGHTS, assessment.weights.assign(synthetic=synthetic))
     with atomic(folder / _SHEET) as partial:
-        draw_sheet(eigenlips.mean, eigenlips.components).save(partial)
+        draw_sheet(coding.eigenlips.mean, coding.eigenlips.components).save(partial)
 
-    eigenlips = eigenlips.first(min(len(eigenlips), _PAGE_CHANNELS))
+    eigenlips = coding.eigenlips.first(min(len(coding.eigenlips), _PAGE_CHANNELS))
     height, width = eigenlips.mean.shape
+    weights = assessment.weights.head(len(eigenlips))
+    whole_first = sorted(utterances, key=lambda u: not u.clip.usable[u.span].all())
+    playable = [u for u in whole_first if u.span.start < u.span.stop][:_PAGE_CLIPS]
     write_page(
         folder / _PAGE,
         "eigenlips.coding.assessment",
         "coder.html",
-        synthetic=synthetic,
-        resolution=size_name((width, height)).replace("x", "×"),
+        talker=talker,
+        unseen=unseen,
+        focus=assessment.focus,
         n_images=eigenlips.n_images,
+        n_fitted=len(coding.eigenlips),
+        weights=weights.to_dict("records"),
+        areas={name: mask.mean() for name, mask in region_masks(height, width).items()},
+        in_corners=weights[weights["corners"] > _MUCH_IN_CORNERS].to_dict("records"),
         summary=[
             (row.measure, _spell(row.ours), _spell(row.paper)) for row in summary.itertuples()
         ],
-        figures=figures,
+        figures=[(name, m, figure_uri(folder / name)) for name, m in _MEASUREMENTS.items()],
         coder={
+            "synthetic": synthetic,
             "width": width,
             "height": height,
-            "mean": _packed(eigenlips.mean, "<f4"),
-            "components": _packed(eigenlips.components, "<f4"),
+            "mean": _packed(eigenlips.mean, "<f8"),
+            "components": _packed(eigenlips.components, "<f8"),
             "deviations": np.sqrt(eigenlips.variances).tolist(),
-            "explained": eigenlips.explained.tolist(),
-            "clips": [
-                {"name": name, "fps": fps, "images": _packed(images, "u1")}
-                for name, (images, fps) in clips.items()
-            ],
+            "shares": weights["variance"].tolist(),
+            "regions": weights[list(REGIONS)].to_dict("records"),
+            "clips": [_clip(utterance, coding.reduction) for utterance in playable],
         },
     )
+
+
+def _clip(utterance: Utterance, reduction: Reduction) -> dict[str, Any]:
+    """Return what the page plays of an utterance. Times are seconds into its recording."""
+    clip, span = utterance.clip, utterance.span
+    images = reduction(clip.frames[span][:_PAGE_FRAMES])
+    start, end = span.start / clip.fps, (span.start + len(images)) / clip.fps
+    return {
+        "name": utterance.name,
+        "fps": clip.fps,
+        "start": start,
+        "words": [
+            {"text": word.text, "start": word.start, "end": word.end}
+            for word in utterance.words
+            if word.start < end
+        ],
+        "images": _packed(images, "u1"),
+    }
 
 
 def _spell(value: float) -> str:

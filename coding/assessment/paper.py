@@ -8,6 +8,10 @@ VARIANCE = {((16, 12), 10): 0.80, ((24, 18), 12): 0.80, ((32, 24), 14): 0.80, ((
 """By resolution and channels."""
 GROWTH = {(1200, 21): 0.90, (12000, 29): 0.90}
 """The variance at 32×24, by training images and channels."""
-WORST_BLOCK = "falls quickly with block size, and little beyond 15 to 20 channels"
-RMS = "only marginally smaller inside the training set than outside it"
-SPECIMEN = "very little visible change from 6 to 15 channels"
+
+# Each ends a caption that begins "In the paper,".
+VARIANCE_FINDING = f"the knee is near {KNEE} channels at 32×24"
+GROWTH_FINDING = "90% takes 21 channels for 1,200 images, and 29 for 12,000"
+WORST_BLOCK_FINDING = "it falls quickly with the block's size, and little beyond 15 to 20 channels"
+RMS_FINDING = "it is only marginally smaller inside the training set than outside it"
+SPECIMEN_FINDING = "there is very little visible change from 6 to 15 channels"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from eigenlips.coding.assessment import paper
 from eigenlips.coding.assessment.measures import find_knee, rms_errors, worst_block_errors
+from eigenlips.coding.assessment.regions import weights_by_region
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.focus import fit_with_focus
 from eigenlips.coding.images import size_name, to_grey
@@ -24,7 +25,7 @@ _BLOCK_SAMPLE = 1 << 20  # pixels: 1,365 images at 32×24
 
 @dataclass(frozen=True)
 class Assessment:
-    """One table for each of the paper's Figures 1 to 5, and the pictures of the fifth.
+    """A table for each of the paper's Figures 1 to 5, and where the channels' weight lies.
 
     Attributes
     ----------
@@ -40,6 +41,12 @@ class Assessment:
         The error of one test frame from 3, 6 and 15 channels.
     specimen_images : ndarray of uint8, shape (1 + len(specimen), height, width)
         That frame, then its reconstructions.
+    weights : DataFrame
+        Each channel's share of the variance, and its weight in each part of the picture.
+    focus : {"oval", "whole"}
+        What the channels were chosen by.
+    synthetic : bool
+        Whether the talker is drawn rather than filmed.
     """
 
     variance: pd.DataFrame
@@ -48,6 +55,9 @@ class Assessment:
     rms_error: pd.DataFrame
     specimen: pd.DataFrame
     specimen_images: Images
+    weights: pd.DataFrame
+    focus: str
+    synthetic: bool
 
     def summary(self) -> pd.DataFrame:
         """Return each value that the paper prints, beside ours."""
@@ -74,7 +84,9 @@ def assess(
     train: Images,
     test: Images,
     others: Sequence[Eigenlips] = (),
+    *,
     focus: str = "whole",
+    synthetic: bool = False,
 ) -> Assessment:
     """Measure `eigenlips`, which were fitted to `train`, whose first images are a fair sample.
 
@@ -89,6 +101,9 @@ def assess(
         _rms_error(eigenlips, {"train": train, "test": test}),
         specimen,
         pictures,
+        weights_by_region(eigenlips),
+        focus,
+        synthetic,
     )
 
 

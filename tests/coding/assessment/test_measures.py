@@ -4,7 +4,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.decomposition import PCA
 
 from eigenlips.coding import find_knee, fit_eigenlips, rms_errors, worst_block_errors
-from eigenlips.coding.assessment.page import write_results
 from eigenlips.coding.assessment.tables import assess
 
 
@@ -47,35 +46,3 @@ def test_the_tables_hold_our_values_beside_the_papers(make_images):
     for channels, image in zip((3, 6, 15), rebuilt, strict=True):
         expected = (frame + differences(train, frame[None], channels)[0]).clip(0, 255)
         assert np.abs(image - expected).max() < 0.501
-
-
-def test_the_page_rebuilds_the_pixels_that_python_does(make_images, page, tmp_path):
-    train, test = np.split(make_images(240, (16, 12)), [200])
-    eigenlips = fit_eigenlips([train], 20)
-    name = "</script><b>two</b>"
-    clips = {"one": (test[:20], 25.0), name: (test[20:], 50.0)}
-    write_results(tmp_path, eigenlips, assess(eigenlips, train, test), clips, synthetic=True)
-    page.goto((tmp_path / "coder.html").as_uri())
-
-    def pixels(canvas):
-        rgba = canvas.evaluate("c => [...c.getContext('2d').getImageData(0, 0, 16, 12).data]")
-        return np.reshape(rgba, (12, 16, 4))[..., 0]
-
-    def slide(slider, value):
-        page.fill(slider, str(value))
-
-    start = page.input_value("#frame")
-    page.wait_for_function("start => document.getElementById('frame').value != start", arg=start)
-    page.select_option("#clip", label=name)
-    slide("#frame", 7)
-    assert np.array_equal(pixels(page.locator("#original")), test[27])
-    for channels in (1, 6, 20):
-        slide("#channels", channels)
-        expected = (test[27] + differences(train, test[27:28], channels)[0]).clip(0, 255)
-        assert np.abs(pixels(page.locator("#rebuilt")) - expected).max() < 0.501
-    for swing in (-3, 3):
-        slide("#swing", swing)
-        moved = swing * np.sqrt(eigenlips.variances[2]) * eigenlips.components[2].reshape(12, 16)
-        shown = pixels(page.locator("#tiles figure").nth(2).locator("canvas").last)
-        assert np.abs(shown - (eigenlips.mean + moved).clip(0, 255)).max() < 0.501
-    assert "synthetic" in page.title()

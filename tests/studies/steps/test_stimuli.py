@@ -54,17 +54,23 @@ def test_stimuli_are_what_a_plain_script_makes_of_the_manifests_trace(demo_study
     train = [u for u in find_utterances(clips) if u.name in coders.train]
     spans = [(u.clip, u.clip.span(u.words[0].start - 0.2, u.words[-1].end + 0.2)) for u in train]
     pixels = np.concatenate([reduce(clip.frames[span]) for clip, span in spans])
-    pca = PCA(50, svd_solver="covariance_eigh").fit(pixels)
+    y, x = np.mgrid[:24, :32]
+    oval = (((y - 11.5) / 12) ** 2 + ((x - 15.5) / 16) ** 2 <= 1).ravel()
+    scores = PCA(50, svd_solver="covariance_eigh").fit_transform(pixels[:, oval])
+    mean = pixels.mean(axis=0)
+    basis = np.linalg.qr(np.linalg.lstsq(scores, pixels - mean)[0].T).Q
+    shares = (pixels @ basis).var(axis=0) / pixels.var(axis=0).sum()
+    basis = basis[:, np.argsort(-shares)]
     curve = variance_curve(demo_study)["variance"]
-    assert np.allclose(curve, pca.explained_variance_ratio_.cumsum(), atol=1e-9)
+    assert np.allclose(curve, np.sort(shares)[::-1].cumsum(), atol=1e-9)
 
     assert not coders.train & coders.test and len(manifest) == 36
     for row in manifest.itertuples():
         [name], [(first, stop)] = json.loads(row.recordings), json.loads(row.source_frames)
         expected = reduce(by_name[name].frames[first:stop])
         if channels := Condition.parse(row.condition).channels:
-            codes = pca.transform(expected) * (np.arange(50) < channels)
-            expected = pca.inverse_transform(codes).clip(0, 255)
+            codes = (expected - mean) @ basis[:, :channels]
+            expected = (mean + codes @ basis[:, :channels].T).clip(0, 255)
             assert (name in coders.test) == row.condition.endswith("test")
             assert sha256(demo_study.root / row.coder) == row.coder_sha256
         frames, fps = read_stimulus(demo_study.stimuli / row.stim_file)
