@@ -28,7 +28,7 @@ from eigenlips.cli.options import FOLDER, PATH, parallel_options
 @click.option("--seed", default=1, show_default=True, help="Draws the tokens and the folds.")
 @parallel_options
 def command(recordings: Path, output: Path, **options: Any) -> None:
-    """Make Lucey's Table 1 and Figures 2 and 3.
+    """Test direct estimation: Lucey's Table 1 and Figures 2 and 3.
 
     RECORDINGS is a labelled video, a folder of them (with a subfolder for each talker, if there
     are several), or a study.

@@ -52,7 +52,8 @@ def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
 
     That test takes the tokens to be independent. Where a unit holds several, a paired t test over
     the units must agree, so `p` is the larger of the two. Its variance is raised by a quarter,
-    since the folds share training tokens.
+    since the folds share training tokens. A difference's 95% interval is Bonett and Price's
+    adjusted Wald interval, taken further wherever that t test's reaches further.
 
     Parameters
     ----------
@@ -64,8 +65,8 @@ def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        ``a, b, only_a, only_b, difference, p, p_holm``, where ``only_a`` counts the tokens that
-        the set ``a`` named correctly and ``b`` did not.
+        ``a, b, only_a, only_b, difference, p, p_holm, ci_low, ci_high``, where ``only_a`` counts
+        the tokens that the set ``a`` named correctly and ``b`` did not.
     """
     scored = answers.assign(right=answers["response"] == answers["target"])
     right = scored.pivot(index=[unit, "token"], columns="features", values="right").astype(int)
@@ -73,14 +74,30 @@ def mcnemar_table(answers: pd.DataFrame, unit: str = "item") -> pd.DataFrame:
     gains = right[table["a"]].to_numpy() - right[table["b"]].to_numpy()  # (tokens, comparisons)
     only_a, only_b = (gains > 0).sum(axis=0), (gains < 0).sum(axis=0)
     p = np.minimum(1, 2 * stats.binom.cdf(np.minimum(only_a, only_b), only_a + only_b, 0.5))
+    difference = (only_a - only_b) / len(gains)
+
+    n_adjusted = len(gains) + 2  # as if each set alone had one more token right
+    centre, discordant = (only_a - only_b) / n_adjusted, (only_a + only_b + 2) / n_adjusted
+    reach = stats.norm.ppf(0.975) * np.sqrt((discordant - centre**2) / n_adjusted)
+    low, high = centre - reach, centre + reach
 
     gains_by_unit = pd.DataFrame(gains, index=right.index).groupby(unit).sum()
     if len(gains_by_unit) < len(gains):
         error = gains_by_unit.sem() * np.sqrt(_SHARED_TRAINING)
         t = gains_by_unit.mean() / error  # NaN if no unit shows a difference
         p = np.fmax(p, 2 * stats.t.sf(t.abs(), len(gains_by_unit) - 1))
-    difference = (only_a - only_b) / len(gains)
-    return table.assign(only_a=only_a, only_b=only_b, difference=difference, p=p, p_holm=holm(p))
+        tokens_in_unit = len(gains) / len(gains_by_unit)
+        reach = stats.t.ppf(0.975, len(gains_by_unit) - 1) * error / tokens_in_unit
+        low, high = np.fmin(low, difference - reach), np.fmax(high, difference + reach)
+    return table.assign(
+        only_a=only_a,
+        only_b=only_b,
+        difference=difference,
+        p=p,
+        p_holm=holm(p),
+        ci_low=np.maximum(low, -1),
+        ci_high=np.minimum(high, 1),
+    )
 
 
 def _effective_size(right: pd.Series, units: pd.Series) -> float:

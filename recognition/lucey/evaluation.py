@@ -9,6 +9,7 @@ from eigenlips.recognition.lucey import paper
 from eigenlips.recognition.lucey.comparisons import accuracy_table, mcnemar_table
 from eigenlips.recognition.lucey.protocols import LEAVE_ONE_OUT, LEAVE_ONE_TALKER_OUT, Folds
 from eigenlips.recognition.lucey.table1 import answer_folds
+from eigenlips.recognition.lucey.verdict import RIVALS, planned_comparisons, verdict
 
 SYNTHETIC = "Synthetic talker: these are not results on a person."
 
@@ -19,7 +20,7 @@ _NOTES_PRINTED = 5
 class Evaluation:
     """The results under every protocol. Each table has a ``protocol`` column.
 
-    Printing it gives Table 1 beside the paper's.
+    Printing it gives Table 1 beside the paper's, and says whether direct estimation helps.
 
     Attributes
     ----------
@@ -47,6 +48,11 @@ class Evaluation:
         columns = ["features", "dimensions", "accuracy", "ci_low", "ci_high"]
         return self.accuracy.loc[self.accuracy["protocol"] == LEAVE_ONE_OUT, columns]
 
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Direct estimation's gain over area and contour, and over area alone, in each protocol."""
+        return planned_comparisons(self.mcnemar)
+
     def side_by_side(self) -> pd.DataFrame:
         """Return the paper's percentages and each protocol's, with their intervals.
 
@@ -73,10 +79,16 @@ class Evaluation:
         lines = list(self.notes)
         if len(lines) > _NOTES_PRINTED + 1:
             lines = ["(Notes are in the page.)", *lines[-_NOTES_PRINTED:]]
-        return "\n".join([*lines, *self._heading(), self.side_by_side().to_string()])
+        return "\n".join(
+            [*lines, *self._heading(), self.side_by_side().to_string(), *self._verdicts()]
+        )
 
     def _repr_html_(self) -> str:
-        return f"<p>{' '.join(self._heading())}</p>{self.side_by_side().to_html()}"
+        heading, verdicts = " ".join(self._heading()), " ".join(self._verdicts())
+        return f"<p>{heading}</p>{self.side_by_side().to_html()}<p>{verdicts}</p>"
+
+    def _verdicts(self) -> list[str]:
+        return [verdict(self.differences, rival) for rival in RIVALS]
 
     def _heading(self) -> list[str]:
         heading = f"{self.answers['target'].nunique()} words: % correct (95% interval)"

@@ -1,6 +1,6 @@
-"""Lucey's Figures 2 and 3: estimated contours beside tracked ones, on tokens held out."""
+"""Direct estimation's gains, and Lucey's Figures 2 and 3 on tokens that were held out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,16 @@ from eigenlips.presentation.figures import COLOURS
 from eigenlips.recognition.lucey.eigencontours import is_tracked
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import LuceyFeatures
+from eigenlips.recognition.lucey.verdict import RIVALS
 
+_CONTOURS: dict[str, dict[str, Any]] = {
+    "tracked": {"color": COLOURS[5], "label": "Tracked"},
+    "estimated": {
+        "color": COLOURS[1],
+        "linestyle": "--",
+        "label": "Estimated from the grey image (2 mixtures)",
+    },
+}
 _TRACES = {
     "tracked": {"color": "black", "linewidth": 0.9, "marker": ".", "markersize": 3},
     "1 mixture": {"color": COLOURS[0], "linewidth": 1.1, "linestyle": "--"},
@@ -26,39 +35,72 @@ def fit_features(examples: Sequence[Example], n_mixtures: int) -> LuceyFeatures:
     return LuceyFeatures(n_mixtures=n_mixtures).fit(images, contours)
 
 
-def contour_figure(images: NDArray[Any], tracked: NDArray[Any], drawn: NDArray[Any]) -> Figure:
-    """Draw Figure 2. Its four frames are chosen by rule, the worst among them.
+def difference_figure(differences: pd.DataFrame) -> Figure:
+    """Draw direct estimation's gains with their intervals, from `Evaluation.differences`."""
+    figure = Figure(figsize=(5.4, 3.7), layout="constrained")
+    panels = figure.subplots(len(RIVALS), sharex=True)
+    for axes, (rival, description) in zip(panels, RIVALS.items(), strict=True):
+        rows = differences[differences["against"] == rival]
+        places = np.arange(len(rows))
+        axes.axvline(0, color="0.6", linewidth=0.8)
+        axes.hlines(places, 100 * rows["ci_low"], 100 * rows["ci_high"], color=COLOURS[0])
+        axes.plot(100 * rows["difference"], places, "o", label="Here, with 95% interval")
+        theirs = 100 * rows["paper_difference"].iloc[0]
+        axes.plot(theirs, len(rows), "D", color="black", mfc="white", label="Lucey et al.")
+        axes.set_yticks([*places, len(rows)], [*rows["protocol"].str.capitalize(), "The paper"])
+        axes.set_ylim(len(rows) + 0.6, -0.6)
+        axes.set_title(f"Against {description}", loc="left", fontsize="medium")
+    axes.set_xlabel("Gain of direct estimation (percentage points)")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    return figure
+
+
+def choose_frames(tracked: NDArray[Any], drawn: NDArray[Any]) -> dict[str, int]:
+    """Choose Figure 2's four frames by rule, the worst among them.
 
     Parameters
     ----------
-    images : ndarray, shape (n_frames, height, width)
-        Grey images that the mapping has not seen.
     tracked, drawn : ndarray, shape (n_frames, n_points, 2)
-        Their contours from the tracker, and from direct estimation.
+        The frames' contours from the tracker, and from direct estimation.
 
     Returns
     -------
-    matplotlib.figure.Figure
+    dict of str to int
+        Each panel's title, with its frame.
     """
     whole = np.flatnonzero(is_tracked(tracked))
     heights = np.ptp(tracked[whole, :, 1], axis=1)
     by_height = whole[heights.argsort(kind="stable")]
     apart = np.linalg.norm(drawn[whole] - tracked[whole], axis=2).mean(axis=1)
-    panels = {
+    return {
         "(a) Nearly closed": by_height[len(whole) // 20],
         "(b) Median opening": by_height[len(whole) // 2],
         "(c) Wide open": by_height[-1 - len(whole) // 20],
         "(d) Largest disagreement": whole[apart.argmax()],
     }
-    figure = Figure(figsize=(7.2, 2.05), layout="constrained")
-    for axes, (title, frame) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        axes.imshow(images[frame], cmap="gray", interpolation="bilinear")
-        for contour, label, colour, dashes in (
-            (tracked[frame], "Tracked", COLOURS[5], "-"),
-            (drawn[frame], "Estimated from the grey image (2 mixtures)", COLOURS[1], "--"),
-        ):
-            outline = np.vstack([contour, contour[:1]]).T
-            axes.plot(*outline, dashes, color=colour, label=label, scalex=False, scaley=False)
+
+
+def contour_points(
+    panels: Mapping[str, int], tracked: NDArray[Any], drawn: NDArray[Any]
+) -> pd.DataFrame:
+    """Return Figure 2's values: ``panel, contour, point, x, y``, in the mouth clip's pixels."""
+    rows = [
+        (title, name, point, x, y)
+        for title, frame in panels.items()
+        for name, contours in {"tracked": tracked, "estimated": drawn}.items()
+        for point, (x, y) in enumerate(contours[frame])
+    ]
+    return pd.DataFrame(rows, columns=["panel", "contour", "point", "x", "y"])
+
+
+def contour_figure(images: Mapping[str, NDArray[Any]], points: pd.DataFrame) -> Figure:
+    """Draw Figure 2 from each panel's grey image, and `contour_points`' `points`."""
+    figure = Figure(figsize=(7.2, 2.2), layout="constrained")
+    for axes, (title, image) in zip(figure.subplots(1, len(images)), images.items(), strict=True):
+        axes.imshow(image, cmap="gray", interpolation="bilinear")
+        for name, contour in points[points["panel"] == title].groupby("contour", sort=False):
+            closed = pd.concat([contour, contour.head(1)])
+            axes.plot(closed["x"], closed["y"], scalex=False, scaley=False, **_CONTOURS[str(name)])
         axes.set_title(title, fontsize="medium")
         axes.set_axis_off()
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)

@@ -31,13 +31,18 @@ class FeatureSet(NamedTuple):
     accuracy: float
 
 
+AREA = FeatureSet("area (10)", 10, 0, 0, 0.953)
+TRACKED = FeatureSet("area and contour", 10, 6, 0, 0.976)
+ESTIMATED = FeatureSet("direct estimation (2 mixtures)", 10, 6, 2, 0.989)
+"""The paper's best row. Its finding is that this beats `TRACKED`, and needs no tracker."""
+
 TABLE1 = (
-    FeatureSet("area (10)", 10, 0, 0, 0.953),
+    AREA,
     FeatureSet("area (20)", 20, 0, 0, 0.955),
     FeatureSet("contour", 0, 6, 0, 0.972),
-    FeatureSet("area and contour", 10, 6, 0, 0.976),
+    TRACKED,
     FeatureSet("direct estimation (1 mixture)", 10, 6, 1, 0.9789),
-    FeatureSet("direct estimation (2 mixtures)", 10, 6, 2, 0.989),
+    ESTIMATED,
     FeatureSet("direct estimation (4 mixtures)", 10, 6, 4, 0.9789),
     FeatureSet("direct estimation (8 mixtures)", 10, 6, 8, 0.9634),
 )

@@ -1,17 +1,23 @@
 """What ``eigenlips evaluate`` writes: its tables, its figures and one page of them all."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from eigenlips.corpus.clips import Token
 from eigenlips.presentation import figures, pages
+from eigenlips.recognition.lucey import paper, verdict
 from eigenlips.recognition.lucey.evaluation import SYNTHETIC, Evaluation
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.figures import (
+    choose_frames,
     contour_figure,
+    contour_points,
+    difference_figure,
     first_eigencontour,
     fit_features,
     trace_figure,
@@ -19,27 +25,28 @@ from eigenlips.recognition.lucey.figures import (
 from eigenlips.recognition.observers.holdout import Fold
 from eigenlips.storage.tables import write_table
 
-FILE_NAMES = r"evaluation\.html|figure[23]\.\w+|(answers|mcnemar|protocols|table1)\.csv"
+FILE_NAMES = (
+    r"evaluation\.html|(differences|figure[23])\.\w+|(answers|mcnemar|protocols|table1)\.csv"
+)
 """A regular expression for the files that are written."""
 
 _SHOWN_WORDS, _SEARCHED_TOKENS = 10, 200
 
 
 def write_figures(
-    output: Path, fold: Fold[Example, Example], tokens: Mapping[Example, Token], *, synthetic: bool
+    output: Path, result: Evaluation, fold: Fold[Example, Example], tokens: Mapping[Example, Token]
 ) -> None:
-    """Draw Figures 2 and 3, on utterances that their models have not seen.
+    """Write direct estimation's gains, and Figures 2 and 3, each with its values.
 
     Parameters
     ----------
     output : Path
         The folder for the figures.
+    result : Evaluation
     fold : Fold
-        Its training tokens give the models, and its test tokens are those of Figure 3.
+        Its training tokens give the models of Figures 2 and 3, and its test tokens are Figure 3's.
     tokens : mapping of Example to Token
-        All the tokens, from which Figure 2's frames are chosen.
-    synthetic : bool
-        Whether to label the figures as of a synthetic talker.
+        All the tokens. Figure 2's frames are chosen from the utterances that `fold` has not seen.
     """
     seen = {example.utterance for example in fold.train}
     talkers = {example.talker for example in fold.test}
@@ -48,31 +55,42 @@ def write_figures(
     images = np.concatenate([tokens[example].frames for example in unseen])
     tracked = np.concatenate([example.contours for example in unseen])
     drawn = fit_features(fold.train, n_mixtures=2).draw_contours(images)
-    traces = first_eigencontour(fold.train, fold.test[:_SHOWN_WORDS])
-    _write(output / "figure3.csv", traces, synthetic)
-    with figures.style():
-        for name, figure in {
-            "figure2": contour_figure(images, tracked, drawn),
-            "figure3": trace_figure(traces),
-        }.items():
-            if synthetic:
-                figure.suptitle(SYNTHETIC, fontsize="medium")
+    panels = choose_frames(tracked, drawn)
+    shown = {title: images[frame] for title, frame in panels.items()}
+    drawings: dict[str, tuple[Callable[[pd.DataFrame], Figure], pd.DataFrame]] = {
+        "differences": (difference_figure, result.differences),
+        "figure2": (partial(contour_figure, shown), contour_points(panels, tracked, drawn)),
+        "figure3": (trace_figure, first_eigencontour(fold.train, fold.test[:_SHOWN_WORDS])),
+    }
+    for name, (draw, values) in drawings.items():
+        _write(output / f"{name}.csv", values, result.synthetic)
+        with figures.style():
+            figure = draw(values)
+            if result.synthetic:
+                figure.legends[0].set_title("Synthetic talker")
             figures.save_figure(figure, output / name)
 
 
-def write_tables(output: Path, result: Evaluation) -> None:
-    """Write the tables to `output`, and the page that shows them and `write_figures`' figures."""
+def write_tables(output: Path, result: Evaluation, *, source: str, tracker: str, seed: int) -> None:
+    """Write the tables to `output`, and the page that shows them and `write_figures`' figures.
+
+    The page names the recordings' `source`, the `tracker` and the `seed`.
+    """
     pages.write_page(
         output / "evaluation.html",
         "eigenlips.recognition.lucey",
         "evaluation.html",
         result=result,
+        source=source,
+        tracker=tracker,
+        seed=seed,
+        paper=paper,
+        say=verdict,
         table=result.side_by_side(),
         words=sorted(result.answers["target"].unique()),
         label=SYNTHETIC if result.synthetic else "",
         figures={
-            number: pages.data_uri((output / f"figure{number}.png").read_bytes(), "image/png")
-            for number in (2, 3)
+            path.stem: pages.figure_uri(path.with_suffix("")) for path in output.glob("*.svg")
         },
     )
     for name, table in {

@@ -67,8 +67,9 @@ def evaluate(
     result = compare_features(protocols, notes, synthetic=synthetic)
     with TemporaryDirectory(prefix="eigenlips-") as scratch:
         staged = Path(scratch)
-        write_figures(staged, protocols[LEAVE_ONE_OUT][0], tokens, synthetic=synthetic)
-        write_tables(staged, result)
+        write_figures(staged, result, protocols[LEAVE_ONE_OUT][0], tokens)
+        source = Path(recordings).resolve().name
+        write_tables(staged, result, source=source, tracker=tracker, seed=seed)
         overwrite = _is_unindexed_evaluation(output)
         deliver(staged, output, _KIND, names=FILE_NAMES, last="table1.csv", overwrite=overwrite)
     return result

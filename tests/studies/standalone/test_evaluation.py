@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pandas as pd
@@ -40,17 +41,44 @@ def test_real_recordings_give_the_papers_table(grid):
     assert scored.mean().tolist() == pytest.approx(table["accuracy"].tolist())
     assert scored.size().eq(18).all()
     assert len(pd.read_csv(root / "out" / "mcnemar.csv")) == 2 * 28
-    for name in ("figure2", "figure3"):
+    for name in ("differences", "figure2", "figure3"):
         assert (root / "out" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     for note in ("broken.mp4", "one utterance only: eight", "rarest word here has 6", "98.9"):
         assert note in printed
 
 
-def test_the_page_shows_the_table_and_both_figures(grid, page):
-    page.goto((grid[0] / "out" / "evaluation.html").as_uri())
-    assert page.locator("#accuracy tr").count() == 9
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 1000)") == [True, True]
+def test_the_page_leads_with_the_papers_comparison_and_agrees_with_the_tables(grid, page):
+    out, printed = grid[0] / "out", grid[1]
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto((out / "evaluation.html").as_uri())
+    for part in (".answer", "#findings", ".opening figure"):
+        box = page.locator(part).bounding_box()
+        assert box["y"] + box["height"] < 768
+    assert page.inner_text(".answer").removeprefix("No gain was found. ") in printed
+
+    def numbers(text):
+        return [float(n) for n in re.findall(r"-?\d+(?:\.\d+)?", text.replace("−", "-"))]
+
+    scores = pd.read_csv(out / "protocols.csv").set_index(["features", "protocol"])
+    rows = ["area and contour", "direct estimation (2 mixtures)"]
+    tracked, estimated = 100 * scores.loc[rows].xs("leave-one-out", level=1)["accuracy"]
+    test = pd.read_csv(out / "mcnemar.csv").set_index(["a", "b"]).loc[[tuple(rows)]].iloc[0]
+    own = pd.read_csv(out / "differences.csv").iloc[0]
+    assert (own["p"], own["ci_low"]) == (test["p"], -test["ci_high"])
+    expected = [estimated, 18, tracked, estimated - tracked, 95, *100 * own[["ci_low", "ci_high"]]]
+    *found, p = numbers(page.locator("#findings li").first.inner_text())
+    assert found == pytest.approx(expected, abs=0.051)
+    assert p == pytest.approx(own["p_holm"], abs=0.005)
+    shown = numbers(" ".join(page.locator("#accuracy td:last-child").all_inner_texts()))
+    percent = 100 * scores.xs("5-fold", level=1)[["accuracy", "ci_low", "ci_high"]]
+    assert shown == pytest.approx(percent.to_numpy().ravel(), abs=0.051)
+
+    links = set(page.eval_on_selector_all(".files a", "all => all.map(a => a.ariaLabel)"))
+    assert links == {file.name for file in out.glob("[!.]*.*")} - {"evaluation.html"}
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 3
     assert page.locator(".banner").count() == 0
+    page.emulate_media(media="print")
+    assert all(table.is_visible() for table in page.locator("table").all())
 
 
 def test_a_second_run_decodes_no_video_and_writes_the_same(grid, cli):
@@ -88,7 +116,7 @@ def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(study_copy
     assert "Synthetic talker" in printed
     assert "Synthetic talker" in (tmp_path / "out" / "evaluation.html").read_text("utf-8")
     tables = [pd.read_csv(path) for path in (tmp_path / "out").glob("*.csv")]
-    assert len(tables) == 5
+    assert len(tables) == 7
     assert all(table["synthetic"].all() for table in tables)
     assert not (tmp_path / "out" / "cache").exists()
 
