@@ -41,7 +41,8 @@ def study(tmp_path_factory):
         frames, fps = read_video(path)
         frames[:, :, : frames.shape[2] // 2] = 0
         write_video(root / "masked" / f"{path.stem}.mkv", frames, fps)
-    study = eigenlips.study.init(root / "study", root / "in", stimuli=DESIGN, coder={"channels": 4})
+    coder = {"channels": 4, "focus": "whole"}
+    study = eigenlips.study.init(root / "study", root / "in", stimuli=DESIGN, coder=coder)
     run_step(study, "stimuli")
     return study
 

@@ -158,8 +158,8 @@ def test_mcnemar_agrees_with_statsmodels():
     a, b = [1] * 40 + [0] * 10, [0] * 12 + [1] * 31 + [0] * 7
     table = mcnemar_table(answers_of(a=a, b=b, c=a)).set_index(["a", "b"])
     p = mcnemar([[28, 12], [3, 7]], exact=True).pvalue
-    assert table.loc["a", "b"].tolist() == pytest.approx([12, 3, 9 / 50, p, 3 * p])
-    assert table.loc["a", "c"].tolist() == [0, 0, 0, 1, 1]
+    assert table.loc["a", "b"][:"p_holm"].tolist() == pytest.approx([12, 3, 9 / 50, p, 3 * p])
+    assert table.loc["a", "c"][:"p_holm"].tolist() == [0, 0, 0, 1, 1]
 
 
 def test_tokens_that_go_wrong_together_count_once():
