@@ -55,7 +55,7 @@ def answer(folds):
 
 
 def measure(name, n_studies):
-    claims, accuracies = {}, {}
+    tests, accuracies = {}, {}
     for number in range(n_studies):
         examples = draw_study(*DESIGNS[name], stream(number, "equal sets"))
         for protocol, folds in choose_protocols(examples, 5, seed=number, notes=[]).items():
@@ -63,20 +63,23 @@ def measure(name, n_studies):
             if unit == "item" and DESIGNS[name][0] > 1:
                 continue  # these speak of the talkers at hand, for whom the sets do differ
             answers = answer(folds)
-            claims.setdefault(protocol, []).append(
-                mcnemar_table(answers, unit)["p_holm"].min() < 0.05
-            )
+            tests.setdefault(protocol, []).append(mcnemar_table(answers, unit))
             accuracies.setdefault(protocol, []).append(accuracy_table(answers, unit))
     for protocol, tables in accuracies.items():
         rows = pd.concat(tables)
         truth = rows["accuracy"].mean()
         covered = (rows["ci_low"] <= truth) & (truth <= rows["ci_high"])
-        yield name, protocol, f"{np.mean(claims[protocol]):.1%}", f"{covered.mean():.1%}"
+        claimed = np.mean([table["p_holm"].min() < 0.05 for table in tests[protocol]])
+        pairs = pd.concat(tests[protocol])
+        has_zero = (pairs["ci_low"] <= 0) & (pairs["ci_high"] >= 0)
+        shares = claimed, (pairs["p"] < 0.05).mean(), covered.mean(), has_zero.mean()
+        yield name, protocol, *(f"{share:.1%}" for share in shares)
 
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 200
+    claims = ["Some two rows differ", "A pair chosen beforehand differs"]
     print_table(
-        ["Recordings", "Protocol", "Some two rows differ", "Intervals that cover"],
+        ["Recordings", "Protocol", *claims, "Accuracies covered", "Differences covered"],
         (row for name in DESIGNS for row in measure(name, count)),
     )
