@@ -57,7 +57,9 @@ def plan_test(
     sitting = subject if session == 1 else f"{subject} session {session}"
     if settings.adaptive.factor is None:
         order = trial_order(manifest, settings, seed=seed, subject=sitting, list_number=list_number)
-        return tuple(replace(trial, number=n) for n, trial in enumerate(_trials(order), start=1))
+        return tuple(
+            replace(trial, number=n) for n, trial in enumerate(unnumbered_trials(order), start=1)
+        )
 
     turns: list[_Series] = []
     for series in _gather(list_rows(manifest, list_number), settings):
@@ -146,7 +148,7 @@ def _gather(rows: pd.DataFrame, settings: SittingSettings) -> list[_Series]:
     versions = set(rows.get("picture", ()))
     conditions = {name: as_condition(name, versions) for name in rows["condition"].unique()}
     stimuli: dict[Condition, dict[str, Trial]] = defaultdict(dict)
-    for trial in _trials(rows):
+    for trial in unnumbered_trials(rows):
         stimuli[conditions[trial.condition]][trial.item] = trial
     sources = dict(zip(rows["item"], sources_of(rows), strict=True))
 
@@ -193,7 +195,7 @@ def _deal(
     return trials
 
 
-def _trials(rows: pd.DataFrame) -> list[Trial]:
+def unnumbered_trials(rows: pd.DataFrame) -> list[Trial]:
     """Return rows of a manifest as test trials that have no number yet."""
     columns = ("stim_file", "sha256", "condition", "item", "target", "fps")
     cells = zip(*(rows[column].tolist() for column in columns), strict=True)

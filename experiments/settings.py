@@ -1,5 +1,6 @@
 """The ``[sitting]`` table of ``study.toml``."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
@@ -73,6 +74,13 @@ class DisplaySettings(Section):
         if self.width_degrees and not (self.screen_width_cm and self.distance_cm):
             raise ValueError("width_degrees needs screen_width_cm and distance_cm; add them")
         return self
+
+    @property
+    def width_cm(self) -> float | None:
+        """The clip's width on the screen, if it is set in degrees."""
+        if not (self.width_degrees and self.distance_cm):
+            return None
+        return 2 * self.distance_cm * math.tan(math.radians(self.width_degrees) / 2)
 
 
 class TextSettings(Section):
@@ -248,7 +256,7 @@ class Question(Section):
     def _suits_bids(cls, name: str) -> str:
         if not re.fullmatch("[a-z][a-z0-9_]*", name):
             raise ValueError(f"{name!r} cannot name a column; use a to z, digits and _, as in age")
-        if name in ("participant_id", "consent"):
+        if name in ("participant_id", "consent", "headphone_check"):
             raise ValueError(f"eigenlips writes the column {name} itself; choose another name")
         return name
 

@@ -12,6 +12,7 @@ from eigenlips.experiments.answers.pages import (
     Page,
     answer_page,
     confidence_page,
+    consent_page,
     question_page,
     spell_out,
 )
@@ -63,9 +64,7 @@ class Sitting:
         consent = self._settings.consent
         for text in consent.information:
             self._message("information", f"{text}\n\n{consent.go_on}")
-        choices = (consent.agree, consent.decline)
-        question = Question(name="agreement", text=consent.question, choices=choices)
-        if self._ask("consent", question_page(question, self._settings.text)) == consent.agree:
+        if self._ask("consent", consent_page(self._settings)) == consent.agree:
             return True
         self._farewell(consent.declined)
         return False

@@ -76,6 +76,7 @@ class Playback:
     ----------
     flips : tuple of float
         By `time.perf_counter`: one for each frame, and one more for the blank that ends the last.
+        A frame that a browser skipped has NaN.
     late : int
         How many flips missed their refresh.
     dropped : int

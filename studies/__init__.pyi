@@ -1,6 +1,8 @@
 from .creating import init as init
 from .demonstration import demo as demo
 from .folder import Study as Study
+from .online.exporting import export_online as export_online
+from .online.merging import merge_online as merge_online
 from .pipeline.progress import Status as Status
 from .pipeline.progress import status as status
 from .pipeline.running import build as build

@@ -84,6 +84,8 @@ def write_study(root: Path, settings: Settings) -> Study:
     silent = all(condition.snr is None for condition in settings.stimuli.crossed)
     if silent and "sound" not in settings.sitting.model_dump(exclude_defaults=True):
         omit.append("sitting.sound")
+    if silent and "headphones" not in settings.online.model_dump(exclude_defaults=True):
+        omit.append("online.headphones")
     write_text(root / "study.toml", settings_text(settings, omit))
     study = Study(root)
     describe_dataset(study)

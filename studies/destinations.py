@@ -8,7 +8,7 @@ from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study
 
 _OWN_FOLDERS = (
-    *("sub-*", "stimuli", "labels", "results"),
+    *("sub-*", "stimuli", "labels", "results", "private"),
     *("derivatives/clips", "derivatives/coders", "derivatives/contours", "derivatives/steps"),
     *("derivatives/machine", "derivatives/simulated", "derivatives/locks"),
 )

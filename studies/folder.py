@@ -351,6 +351,38 @@ class Study:
         """
         return eigenlips.study.share_study(self._as_now(), folder, **options)
 
+    def export_online(self, folder: StrPath | None = None, **options: Any) -> str:
+        """Write a folder that runs the study in a browser.
+
+        Parameters
+        ----------
+        folder : path, optional
+            By default, ``derivatives/online``.
+        **options
+            Those of `export_online`, such as ``jspsych``.
+
+        Returns
+        -------
+        str
+            What was written, and what to do with it.
+        """
+        return eigenlips.study.export_online(self._as_now(), folder, **options)
+
+    def merge_online(self, *results: StrPath, rename: Mapping[str, str] | None = None) -> str:
+        """Add the subjects and trials that the browser's results have, and the study lacks.
+
+        Parameters
+        ----------
+        *results, rename
+            As for `merge_online`.
+
+        Returns
+        -------
+        str
+            A line for each sitting in the results.
+        """
+        return eigenlips.study.merge_online(self._as_now(), *results, rename=rename)
+
     # Other settings
 
     def variant(self, folder: StrPath | None = None, **settings: Any) -> Study:

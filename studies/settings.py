@@ -14,6 +14,7 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.coding.settings import CoderSettings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
+from eigenlips.experiments.online.settings import OnlineSettings
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
@@ -50,6 +51,7 @@ class Settings(Section):
     coder: CoderSettings = Field(default_factory=CoderSettings)
     stimuli: StimulusSettings = Field(default_factory=StimulusSettings, validate_default=True)
     sitting: SittingSettings = Field(default_factory=SittingSettings)
+    online: OnlineSettings = Field(default_factory=OnlineSettings)
     machine: MachineSettings = Field(default_factory=MachineSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     corrections: Corrections = Field(default_factory=Corrections)

@@ -1,4 +1,7 @@
-"""An answer as it is being given: chosen from a closed set, or typed freely."""
+"""An answer as it is being given: chosen from a closed set, or typed freely.
+
+A change here is made in ``online/templates/forms.js`` too. A test gives both the same keys.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -67,6 +70,10 @@ class Choosing:
         if self._typed:
             echo[self.position] = self._typed + _CARET
         return echo
+
+    def describe(self) -> dict[str, object]:
+        """Return the parameters, from which a browser makes the same form."""
+        return {"choices": self._choices, "spellings": self._spellings, "forced": self._forced}
 
     def choose(self, word: str, position: int | None = None) -> None:
         """Fill a position, by default the one that is due, and go on to the first empty one."""
@@ -165,6 +172,10 @@ class Typing:
     def echo(self) -> list[str]:
         """What to show."""
         return [self._text + _CARET]
+
+    def describe(self) -> dict[str, object]:
+        """Return the parameters, from which a browser makes the same form."""
+        return {"forced": self._forced, "number": self._number}
 
     def type(self, letter: str) -> None:
         """Take a typed letter."""

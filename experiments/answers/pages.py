@@ -106,10 +106,23 @@ def question_page(question: Question, text: TextSettings) -> Page:
     return Page(question.text, form, buttons + controls(text.undo, text.done), echoes=False)
 
 
+def consent_page(settings: SittingSettings) -> Page:
+    """Return an empty page for agreeing to take part, or declining."""
+    consent = settings.consent
+    choices = (consent.agree, consent.decline)
+    question = Question(name="agreement", text=consent.question, choices=choices)
+    return question_page(question, settings.text)
+
+
 def confidence_page(settings: SittingSettings) -> Page:
     """Return an empty page for a rating of confidence."""
-    form, buttons = _options(settings.confidence, forced=True)
-    return Page(settings.text.confidence, form, buttons, echoes=False, at_once=True)
+    return one_key_page(settings.text.confidence, settings.confidence)
+
+
+def one_key_page(prompt: str, options: Sequence[str]) -> Page:
+    """Return an empty page that one key or click answers."""
+    form, buttons = _options(options, forced=True)
+    return Page(prompt, form, buttons, echoes=False, at_once=True)
 
 
 def _options(options: Sequence[str], *, forced: bool) -> tuple[Choosing, list[Button]]:

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from eigenlips import __version__
 from eigenlips.errors import InputError
@@ -21,6 +20,7 @@ from eigenlips.experiments.psychopy.availability import require_psychopy
 from eigenlips.experiments.psychopy.inputs import Inputs
 from eigenlips.experiments.psychopy.timing import measure_refresh
 from eigenlips.experiments.settings import DisplaySettings
+from eigenlips.stimuli.export.copies import smoothed
 
 _ASPECT = 3 / 4  # of every picture's window, whatever the resolution that it was made at
 _WINDOWED = 0.8  # of the screen
@@ -44,9 +44,8 @@ class Sprite:
 def clip_size(settings: DisplaySettings, screen_pixels: int) -> tuple[int, int]:
     """Return a clip's width and height on a screen that is `screen_pixels` wide."""
     width = settings.width_pixels
-    if settings.width_degrees and settings.distance_cm and settings.screen_width_cm:
-        cm = 2 * settings.distance_cm * math.tan(math.radians(settings.width_degrees) / 2)
-        width = max(2, round(cm / settings.screen_width_cm * screen_pixels))
+    if settings.width_cm and settings.screen_width_cm:
+        width = max(2, round(settings.width_cm / settings.screen_width_cm * screen_pixels))
     return width, round(width * _ASPECT)
 
 
@@ -95,10 +94,7 @@ class Screen:
 
     def load_clip(self, frames: NDArray[np.uint8]) -> list[Sprite]:
         """Put every frame on the graphics card, so that showing one costs next to nothing."""
-        images: Iterable[NDArray[np.uint8]] = frames
-        if self.settings.filter != "nearest":
-            smooth = Image.Resampling[self.settings.filter.upper()]
-            images = (np.asarray(Image.fromarray(f).resize(self.clip_size, smooth)) for f in frames)
+        images = smoothed(frames, self.clip_size, self.settings.filter)
         return [self.sprite(self._gamma_table[image], size=self.clip_size) for image in images]
 
     def _draw(self, sprites: Iterable[Sprite]) -> None:

@@ -1,17 +1,21 @@
-"""Enlarged copies of stimuli, for programs that cannot play the lab's files: MP4 and GIF."""
+"""Enlarged copies of stimuli, for programs that cannot play the lab's files: movies and GIF."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from eigenlips import parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
-from eigenlips.corpus.media.writing import MP4, enlarge, write_video
-from eigenlips.stimuli.videos import Stimulus
-from eigenlips.storage.files import atomic
+from eigenlips.corpus.media.writing import MP4, Encoding, enlarge, write_video
+from eigenlips.errors import InputError
+from eigenlips.stimuli.videos import read_stimulus
+from eigenlips.storage.files import atomic, sha256
 
 Panel = tuple[NDArray[np.uint8], float]
 """A stimulus's grey or colour frames, and its frames a second."""
@@ -27,20 +31,86 @@ def enlarged_size(size: tuple[int, int], width: int) -> tuple[int, int]:
     return zoom * size[0], zoom * size[1]
 
 
-def write_mp4(
-    path: Path, stimulus: Stimulus, size: tuple[int, int], *, synthetic: bool = False
+def smoothed(
+    frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], filter: str
+) -> Iterable[NDArray[np.uint8]]:
+    """Enlarge frames by one of Pillow's filters. ``"nearest"`` is left to whatever draws them."""
+    if filter == "nearest":
+        return frames
+    resampling = Image.Resampling[filter.upper()]
+    return (np.asarray(Image.fromarray(frame).resize(size, resampling)) for frame in frames)
+
+
+def movie_file(stim_file: str, encoding: Encoding = MP4) -> str:
+    """Return where a stimulus's copy is, from an export's folder."""
+    return f"movies/{Path(stim_file).stem}.{encoding.container}"
+
+
+def write_movies(
+    stimuli: Path,
+    rows: pd.DataFrame,
+    folder: Path,
+    *,
+    width: int,
+    encodings: Sequence[Encoding] = (MP4,),
+    filter: str = "nearest",
+) -> tuple[int, int]:
+    """Copy stimuli as movies of one size. Those of a synthetic talker say so.
+
+    Parameters
+    ----------
+    stimuli : Path
+        The folder of the lab files.
+    rows : DataFrame
+        The stimuli's rows of a manifest.
+    folder : Path
+        The export's.
+    width : int
+        The width wanted, in pixels.
+    encodings : sequence of Encoding
+        Each stimulus gets a copy in each.
+    filter : str
+        How the frames are enlarged, as for `smoothed`.
+
+    Returns
+    -------
+    tuple of int
+        The movies' width and height: the nearest whole multiple of the finest resolution.
+    """
+    for row in rows.itertuples():
+        path = stimuli / row.stim_file
+        if not path.is_file() or sha256(path) != row.sha256:
+            raise InputError(f"{path} is missing or has changed. Run `eigenlips stimuli` first.")
+    finest = rows.iloc[rows["width"].argmax()]
+    size = enlarged_size((int(finest["width"]), int(finest["height"])), width)
+    files = sorted(zip(rows["stim_file"], rows["synthetic"], strict=True))
+    copy = partial(_copy, stimuli, folder, size, encodings, filter)
+    parallel.each(copy, files, title="Exporting", threads=True)
+    return size
+
+
+def _copy(
+    stimuli: Path,
+    folder: Path,
+    size: tuple[int, int],
+    encodings: Sequence[Encoding],
+    filter: str,
+    file: tuple[str, bool],
 ) -> None:
-    """Write a stimulus at `size`, as H.264 and AAC, saying so if its talker is `synthetic`."""
-    write_video(
-        path,
-        () if stimulus.frames is None else stimulus.frames,
-        stimulus.fps,
-        MP4,
-        size=size,
-        sound=stimulus.sound,
-        sample_rate=stimulus.sample_rate,
-        comment=SYNTHETIC if synthetic else "",
-    )
+    name, synthetic = file
+    stimulus = read_stimulus(stimuli / name)
+    frames = [] if stimulus.frames is None else list(smoothed(stimulus.frames, size, filter))
+    for encoding in encodings:
+        write_video(
+            folder / movie_file(name, encoding),
+            frames,
+            stimulus.fps,
+            encoding,
+            size=size,
+            sound=stimulus.sound,
+            sample_rate=stimulus.sample_rate,
+            comment=SYNTHETIC if synthetic else "",
+        )
 
 
 def write_gif(
@@ -62,9 +132,9 @@ def write_gif(
     # A GIF counts in hundredths of a second. Rounding the instants keeps the total right.
     hundredths = np.rint(np.arange(n_images + 1) * 100 / rate)
     milliseconds = (10 * np.diff(hundredths)).tolist()
-    with atomic(path) as partial:
+    with atomic(path) as hidden:
         images[0].save(
-            partial, save_all=True, append_images=images[1:], duration=milliseconds, loop=0
+            hidden, save_all=True, append_images=images[1:], duration=milliseconds, loop=0
         )
 
 

@@ -2,17 +2,13 @@
 
 import json
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from eigenlips import parallel
-from eigenlips.errors import InputError
-from eigenlips.stimuli.export.copies import enlarged_size, write_mp4
-from eigenlips.stimuli.videos import read_stimulus
-from eigenlips.storage.files import sha256, write_text
+from eigenlips.stimuli.export.copies import movie_file, write_movies
+from eigenlips.storage.files import write_text
 from eigenlips.storage.tables import write_table
 
 WIDTH = 384
@@ -47,15 +43,7 @@ def export_set(
     tuple of int
         The movies' width and height: the nearest whole multiple of the finest resolution.
     """
-    rows = pd.concat([manifest, practice])
-    for row in rows.itertuples():
-        path = stimuli / row.stim_file
-        if not path.is_file() or sha256(path) != row.sha256:
-            raise InputError(f"{path} is missing or has changed. Run `eigenlips stimuli` first.")
-    finest = rows.iloc[rows["width"].argmax()]
-    size = enlarged_size((int(finest["width"]), int(finest["height"])), width)
-    files = sorted(zip(rows["stim_file"], rows["synthetic"], strict=True))
-    parallel.each(partial(_copy, stimuli, folder, size), files, title="Exporting", threads=True)
+    size = write_movies(stimuli, pd.concat([manifest, practice]), folder, width=width)
 
     # A flag named practice would overwrite a Builder loop of that name, so the condition says it.
     tables = {"practice": _trials(practice.assign(condition="practice"))} if len(practice) else {}
@@ -74,20 +62,11 @@ def export_set(
     return size
 
 
-def _movie(stim_file: str) -> str:
-    return f"movies/{Path(stim_file).stem}.mp4"
-
-
-def _copy(stimuli: Path, folder: Path, size: tuple[int, int], file: tuple[str, bool]) -> None:
-    name, synthetic = file
-    write_mp4(folder / _movie(name), read_stimulus(stimuli / name), size, synthetic=synthetic)
-
-
 def _trials(manifest: pd.DataFrame) -> pd.DataFrame:
     """Return the columns that a trial needs, under names that none of the three reserves."""
     return pd.DataFrame(
         {
-            "movie_file": manifest["stim_file"].map(_movie),
+            "movie_file": manifest["stim_file"].map(movie_file),
             "movie_seconds": (manifest["frames"] / manifest["fps"]).round(4),
             **{name: manifest[name] for name in ("condition", "item", "target", "stim_file")},
             "synthetic": manifest["synthetic"],

@@ -94,13 +94,18 @@ def status(study: Study | StrPath) -> Status:
     subjects = [(v.id, done, total) for v, done, total in visits if v.session == 1]
     later = [(v.id, v.session, done, total) for v, done, total in visits if v.session > 1]
     excluded = sorted({visit.id for visit, _, _ in visits if visit.excluded})
-    unfinished = [visit for visit, done, total in visits if done < total and not visit.excluded]
+    unfinished = [visit for visit, done, total in visits if done < total and _can_resume(visit)]
     conflicts = find_conflicts(study)
     notes = [*_notes(study), *map(str, conflicts)]
     next_step = _next(study, steps, unfinished)
     if any(conflict.n_unknown and not conflict.subject.excluded for conflict in conflicts):
         next_step = "keep one of the two events files."
     return Status(steps, subjects, later, excluded, notes, next_step)
+
+
+def _can_resume(visit: Subject) -> bool:
+    plan = visit.plan()
+    return not visit.excluded and not (plan and plan.online)
 
 
 def _notes(study: Study) -> list[str]:

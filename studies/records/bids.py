@@ -61,17 +61,19 @@ def describe_dataset(study: Study) -> None:
 
 def write_sidecar(subject: Subject, plan: Plan, booth: Mapping[str, Any]) -> None:
     """Describe the events file: its columns, the `booth`'s display and software, and the plan."""
-    presentation = {
-        "OperatingSystem": booth["system"],
-        "SoftwareName": "PsychoPy",
-        "SoftwareRRID": "RRID:SCR_006571",
-        "SoftwareVersion": booth["versions"]["psychopy"],
-    }
+    if plan.online:
+        software = {"SoftwareName": "jsPsych", "SoftwareVersion": booth["versions"]["jspsych"]}
+    else:
+        software = {
+            "SoftwareName": "PsychoPy",
+            "SoftwareRRID": "RRID:SCR_006571",
+            "SoftwareVersion": booth["versions"]["psychopy"],
+        }
     content = {
         "TaskName": "digits",
         "TaskDescription": "Give the words that were said in a short clip of speech.",
         "Instructions": plan.settings.text.instructions,
-        "StimulusPresentation": presentation,
+        "StimulusPresentation": {"OperatingSystem": booth["system"], **software},
         **{
             name: {"Description": COLUMNS[name]} | ({"Units": "s"} if name in _IN_SECONDS else {})
             for name in plan.columns

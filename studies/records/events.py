@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import re
 import shutil
@@ -67,7 +68,7 @@ def make_event(
         "timing_fault": int(playback.is_faulty),
         "late_frames": playback.late,
         "dropped_frames": playback.dropped,
-        "flip_times": " ".join(f"{(flip - first) * 1000:.1f}" for flip in playback.flips[:-1]),
+        "flip_times": " ".join(_milliseconds(flip - first) for flip in playback.flips[:-1]),
     }
     if trial.track:
         values |= {"track": trial.track, "level": f"{trial.level:g}"}
@@ -78,6 +79,10 @@ def make_event(
         values["sound_dropouts"] = playback.sound.dropouts
     event = {name: str(value) for name, value in values.items()}
     return event | {"checksum": checksum(event)}
+
+
+def _milliseconds(seconds: float) -> str:
+    return MISSING if math.isnan(seconds) else f"{seconds * 1000:.1f}"
 
 
 def words_of(event: Mapping[str, str]) -> list[str]:
@@ -123,13 +128,23 @@ def read_events(path: Path) -> dict[int, Event]:
 
 def tidy_events(path: Path, columns: Sequence[str], events: Iterable[Event]) -> None:
     """Make the file ready to be added to. If it was torn or saved anew, a copy of it is kept."""
-    text = table_line(columns) + "".join(_event_line(columns, event) for event in events)
+    text = _table(columns, events)
     if path.exists():
         if path.read_bytes() == text.encode():
             return
         if holds_responses(path):
             copy_synced(path, Path(f"{path}.{sha256(path)[:8]}.kept"))
     write_text(path, text, sync=True)
+    sync_folder(path.parent)
+
+
+def add_events(
+    path: Path, columns: Sequence[str], done: Mapping[int, Event], further: Mapping[int, Event]
+) -> None:
+    """Put `further` trials among those `done`, by their numbers: all of them, or none."""
+    tidy_events(path, columns, done.values())
+    events = {**further, **done}
+    write_text(path, _table(columns, (events[number] for number in sorted(events))), sync=True)
     sync_folder(path.parent)
 
 
@@ -180,6 +195,10 @@ def _whole_lines(source: Path, path: Path) -> dict[int, Event]:
                 )
             del events[line]
     return events
+
+
+def _table(columns: Sequence[str], events: Iterable[Event]) -> str:
+    return table_line(columns) + "".join(_event_line(columns, event) for event in events)
 
 
 def _event_line(columns: Sequence[str], event: Event) -> str:

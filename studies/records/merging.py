@@ -14,12 +14,10 @@ from eigenlips.study.pipeline import running as steps
 from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.events import (
     Event,
-    append_event,
-    append_synced,
+    add_events,
     checksum,
     copy_synced,
     sync_folder,
-    tidy_events,
 )
 from eigenlips.study.records.participants import read_participants, write_participants
 from eigenlips.study.records.subjects import Subject, check_id, id_key, lookalike, subjects
@@ -134,11 +132,11 @@ def _stimuli(study: Study) -> set[tuple[str, str]]:
     return set(zip(manifest["stim_file"], manifest["sha256"], strict=True))
 
 
-def _further_trials(ours: Subject, theirs: Subject) -> list[Event]:
+def _further_trials(ours: Subject, theirs: Subject) -> dict[int, Event]:
     """Return the trials that only their copy of a sitting has."""
     our_plan, their_plan = ours.plan(), theirs.plan()
     if our_plan is None or their_plan is None:
-        return []
+        return {}
     mine, other = ours.done(our_plan), theirs.done(their_plan)
     for trial in sorted(mine.keys() & other.keys()):
         if checksum(mine[trial]) != checksum(other[trial]):
@@ -147,7 +145,7 @@ def _further_trials(ours: Subject, theirs: Subject) -> list[Event]:
                 "sitting was resumed in both booths, or one file was edited. Move the subject's "
                 "folder out of the study whose copy you do not want. Nothing was merged."
             )
-    return [event for trial, event in other.items() if trial not in mine]
+    return {trial: event for trial, event in other.items() if trial not in mine}
 
 
 def _add(ours: Subject, theirs: Subject) -> str:
@@ -163,20 +161,14 @@ def _add(ours: Subject, theirs: Subject) -> str:
     return f"subject {theirs}: added" + ("" if ours.id == theirs.id else f" as {ours.id}")
 
 
-def _extend(ours: Subject, theirs: Subject, events: list[Event]) -> str:
+def _extend(ours: Subject, theirs: Subject, events: Mapping[int, Event]) -> str:
     _copy_missing(theirs, _own_folder(ours), ours.id)
-    if theirs.log_file.exists():
-        known = set(ours.log_file.read_bytes().splitlines())
-        for line in theirs.log_file.read_bytes().splitlines():
-            if line not in known:
-                append_synced(ours.log_file, "\n" + line.decode(errors="replace"))
+    ours.log_once(theirs.log_entries())
     if events and not ours.has_answered:  # so only their plan is final
         copy_synced(theirs.sidecar, ours.sidecar)
     if not events or not (plan := ours.plan()):
         return f"subject {ours}: nothing new"
-    tidy_events(ours.events_file, plan.columns, ours.done(plan).values())
-    for event in events:
-        append_event(ours.events_file, plan.columns, event)
+    add_events(ours.events_file, plan.columns, ours.done(plan), events)
     return f"subject {ours}: {len(events)} more trials"
 
 

@@ -12,6 +12,7 @@ from eigenlips.study.records.events import MISSING, table_line
 from eigenlips.study.records.subjects import id_key, subjects
 
 CONSENT = "consent"
+HEADPHONE_CHECK = "headphone_check"
 _ID = "participant_id"
 
 Cells = dict[str, str]
@@ -55,7 +56,7 @@ def write_participants(study: Study, answers: Mapping[str, Mapping[str, str]]) -
             f"{path} could not be written ({error.strerror}). Close the program that has it open, "
             "and run the same command again."
         ) from error
-    _describe_columns(study)
+    _describe_columns(study, header)
 
 
 def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
@@ -84,11 +85,13 @@ def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
     return list(sheet.header), rows
 
 
-def _describe_columns(study: Study) -> None:
+def _describe_columns(study: Study, header: list[str]) -> None:
     """Add the study's questions to ``participants.json``. What it holds already is the user's."""
     sitting = study.settings.sitting
     columns: dict[str, dict[str, object]] = {}
-    if sitting.consent.information:
+    if HEADPHONE_CHECK in header:
+        columns[HEADPHONE_CHECK] = {"Description": "Online: passed or failed, by Huggins pitch"}
+    if CONSENT in header:
         columns[CONSENT] = {"Description": f"yes if the subject agreed: {sitting.consent.question}"}
     for question in sitting.questions:
         columns[question.name] = {"Description": question.text}

@@ -29,7 +29,7 @@ _TYPES = {
     **{"session": int, "trial": int, "stim_file": str, "response_time": float},
     **dict.fromkeys(("timing_fault", "repeated", "edited", "finished", "excluded"), bool),
 }
-_WHERE_USED = ("confidence", *TRACK_COLUMNS, "practice", "training_block")
+_WHERE_USED = ("online", "confidence", *TRACK_COLUMNS, "practice", "training_block")
 _TAKEN = {*_TYPES, *_WHERE_USED, *FACTORS, "talker", "synthetic", "correct", "chance", "slots"}
 """Names that a column of ``participants.tsv`` cannot keep in a trial table."""
 
@@ -80,7 +80,8 @@ def read_responses(study: Study | StrPath, *, practice: bool = False) -> pd.Data
         ``response_time``, and the flags ``timing_fault``, ``repeated``, ``edited`` (the line was
         changed after the sitting), ``finished`` (the subject did every trial of that session) and
         ``excluded`` (``[sitting] excluded`` lists the subject). Where the study has them, there
-        are ``confidence``, the columns of adaptive tracks, and those of ``participants.tsv``.
+        are the flag ``online``, ``confidence``, the columns of adaptive tracks, and those of
+        ``participants.tsv``.
     """
     import pandas as pd
 
@@ -95,6 +96,8 @@ def read_responses(study: Study | StrPath, *, practice: bool = False) -> pd.Data
     rows = [row for subject in everyone for row in read(subject)]
     used = [name for name in _WHERE_USED if any(name in row for row in rows)]
     trials = pd.DataFrame(rows, columns=[*_TYPES, *used]).astype(_TYPES)
+    if "online" in trials:
+        trials["online"] = trials["online"].notna()
     trials = _with_participants(trials, study)
     return correct(trials, study.settings.corrections).reset_index(drop=True)
 
@@ -134,7 +137,7 @@ def _test_rows(subject: Subject) -> list[dict[str, object]]:
             ", ".join(map(str, removed)),
         )
     levels = track_levels(plan.trials if plan else ())
-    person = _person(subject) | {"finished": len(done) >= total}
+    person = _person(subject, plan) | {"finished": len(done) >= total}
     rows = []
     for trial, event in done.items():
         row = person | _answer(event) | {"trial": trial, "target": targets[event["stim_file"]]}
@@ -151,7 +154,7 @@ def _practice_rows(subject: Subject) -> list[dict[str, object]]:
     if plan is None:
         return []
     levels = track_levels(plan.practice)
-    person = _person(subject) | {"finished": len(subject.done(plan)) == plan.n_trials}
+    person = _person(subject, plan) | {"finished": len(subject.done(plan)) == plan.n_trials}
     return [
         person
         | _answer(entry)
@@ -162,13 +165,14 @@ def _practice_rows(subject: Subject) -> list[dict[str, object]]:
     ]
 
 
-def _person(subject: Subject) -> dict[str, object]:
-    return {
+def _person(subject: Subject, plan: Plan | None) -> dict[str, object]:
+    cells = {
         "subject": subject.id,
         "session": subject.session,
         "observer": "human",
         "excluded": subject.excluded,
     }
+    return cells | {"online": True} if plan and plan.online else cells
 
 
 def _answer(event: Mapping[str, str]) -> dict[str, object]:

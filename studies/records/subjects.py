@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,6 +50,8 @@ class Plan(Section):
     trials: tuple[Trial, ...] = Field(min_length=1)
     """The test. A trial on an adaptive track is here once for each level."""
     has_sound: bool = False
+    online: bool = False
+    """Whether it was sat in the subject's own browser, from which `merge` brought it."""
 
     @property
     def n_trials(self) -> int:
@@ -207,13 +209,23 @@ class Subject:
         """Add an entry to the log. It begins a new line, whatever became of the one before."""
         append_synced(self.log_file, "\n" + json.dumps({"what": what, **facts}))
 
-    def logged(self, what: str) -> list[Mapping[str, Any]]:
-        """Return the log's whole entries of one kind."""
+    def log_once(self, entries: Iterable[Mapping[str, Any]]) -> None:
+        """Add those of another log's entries that this one lacks."""
+        known = set(map(json.dumps, self.log_entries()))
+        if lines := [line for line in map(json.dumps, entries) if line not in known]:
+            append_synced(self.log_file, "\n" + "\n".join(lines))
+
+    def log_entries(self) -> list[Mapping[str, Any]]:
+        """Return the log's whole entries."""
         entries = []
         for line in self.log_file.read_bytes().splitlines() if self.log_file.exists() else ():
             with suppress(ValueError):
                 entries.append(json.loads(line))
-        return [entry for entry in entries if isinstance(entry, dict) and entry.get("what") == what]
+        return [entry for entry in entries if isinstance(entry, dict)]
+
+    def logged(self, what: str) -> list[Mapping[str, Any]]:
+        """Return the log's whole entries of one kind."""
+        return [entry for entry in self.log_entries() if entry.get("what") == what]
 
     @contextmanager
     def reserved(self) -> Iterator[None]:

@@ -5,6 +5,8 @@ import time
 import uuid
 from collections.abc import Iterable
 
+import pandas as pd
+
 from eigenlips.errors import InputError
 from eigenlips.experiments.instructions import FIRST_INSTRUCTIONS, default_instructions
 from eigenlips.experiments.orders import choose_list, count_lists, list_rows
@@ -38,6 +40,11 @@ def prepare(person: Subject) -> Plan:
     _check_identity(person)
     refuse_conflicts(person.study, person.folder.name)
     plan = person.plan()
+    if plan and plan.online:
+        raise InputError(
+            f"Subject {person} sat online, so a booth cannot go on with that sitting. For a later "
+            "visit of the same person, add `--session 2`."
+        )
     if not person.has_answered:
         same_sitting = plan.model_dump(include={"sitting_id", "began"}) if plan else {}
         plan = new_plan(person).model_copy(update=same_sitting)
@@ -71,28 +78,10 @@ def prepare(person: Subject) -> Plan:
 def new_plan(person: Subject) -> Plan:
     """Return the plan that a sitting would be given now. Nothing is stored."""
     study, settings = person.study, person.study.settings
-    if not study.response_files() and _stale(study):
-        raise InputError(
-            f"The stimuli of {study.root} are missing, changed, or older than its settings or "
-            "recordings. `eigenlips status` says which; run `eigenlips stimuli` on it first."
-        )
-    manifest = read_unedited(study, study.manifest)
-    if unknown := set(" ".join(manifest["target"]).split()) - set(settings.vocabulary.words):
-        raise InputError(
-            f"The stimuli say {min(unknown)!r}, which is no longer in the vocabulary of "
-            f"{study.file}, so a subject could not answer it. Put the vocabulary back."
-        )
-    if changed := forbidden_changes(study):  # they say what is heard, asked and tracked
-        raise InputError(
-            f"{study.file} has changed since subjects saw the stimuli: {'; '.join(changed)}. Put "
-            f"that back before another sitting. {how_to_free(study)}"
-        )
+    manifest, practice = stimuli_to_show(study)
     sitting = sitting_settings(study)
     list_number = _list_number(person, count_lists(manifest))
-    practice = manifest[:0]
-    if sitting.practice or sitting.training.blocks:
-        practice = list_rows(read_unedited(study, study.practice), list_number)
-        practice = correct(practice, settings.corrections)  # or the feedback would be wrong
+    practice = list_rows(practice, list_number)
     seed, session = settings.seed, person.session
     return Plan(
         sitting_id=uuid.uuid4().hex,
@@ -113,6 +102,31 @@ def new_plan(person: Subject) -> Plan:
         ),
         has_sound=has_sound(study),
     )
+
+
+def stimuli_to_show(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows of the test and of any practice, if a new subject may be shown them."""
+    settings = study.settings
+    if not study.response_files() and _stale(study):
+        raise InputError(
+            f"The stimuli of {study.root} are missing, changed, or older than its settings or "
+            "recordings. `eigenlips status` says which; run `eigenlips stimuli` on it first."
+        )
+    manifest = read_unedited(study, study.manifest)
+    if unknown := set(" ".join(manifest["target"]).split()) - set(settings.vocabulary.words):
+        raise InputError(
+            f"The stimuli say {min(unknown)!r}, which is no longer in the vocabulary of "
+            f"{study.file}, so a subject could not answer it. Put the vocabulary back."
+        )
+    if changed := forbidden_changes(study):  # they say what is heard, asked and tracked
+        raise InputError(
+            f"{study.file} has changed since subjects saw the stimuli: {'; '.join(changed)}. Put "
+            f"that back before another sitting. {how_to_free(study)}"
+        )
+    if not (settings.sitting.practice or settings.sitting.training.blocks):
+        return manifest, manifest[:0]
+    practice = read_unedited(study, study.practice)
+    return manifest, correct(practice, settings.corrections)  # or the feedback would be wrong
 
 
 def sitting_settings(study: Study) -> SittingSettings:

@@ -51,9 +51,13 @@ def export_study(
     """
     study = as_study(study)
     folder = study.path("derivatives/export") if folder is None else Path(folder).resolve()
-    if not 2 <= width <= _WIDEST:
-        raise InputError(f"width is {width}, but it must be from 2 to {_WIDEST} pixels.")
+    check_width(width)
     check_destination(folder, study)
+    if any((place / ".eigenlips-online.json").exists() for place in (folder, *folder.parents)):
+        raise InputError(
+            f"{folder} is part of a page for subjects, who could then read this export's answers. "
+            "Choose another place with -o."
+        )
     with locked(study), TemporaryDirectory() as temporary:
         staged = Path(temporary)
         run_step(study, "stimuli", report=report)
@@ -72,6 +76,12 @@ def export_study(
         f"Exported {len(manifest)} stimuli and {len(practice)} for practice, at "
         f"{size[0]}x{size[1]}, to {folder}, with their tables and conditions.gif."
     )
+
+
+def check_width(width: int) -> None:
+    """Refuse a width that no movie can have."""
+    if not 2 <= width <= _WIDEST:
+        raise InputError(f"width is {width}, but it must be from 2 to {_WIDEST} pixels.")
 
 
 def _write_comparison(study: Study, path: Path) -> None:

@@ -1,0 +1,1 @@
+"""A study in the browser: writing its page, and bringing the results home."""

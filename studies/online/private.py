@@ -1,0 +1,69 @@
+"""The study's ``private`` folder: what must stay out of BIDS, and is never shared.
+
+It has the ids that online subjects came with, and ``study.toml`` as it was at each export.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from eigenlips.errors import InputError
+from eigenlips.storage.files import read_text, write_text
+from eigenlips.storage.tables import read_rows
+from eigenlips.study.folder import Study
+from eigenlips.study.records.events import copy_synced, table_line
+
+ID_COLUMNS = ("subject", "id", "study_id", "session_id", "outcome")
+
+Row = dict[str, str]
+
+
+def ids_file(study: Study) -> Path:
+    """Return where the table of Prolific's ids is, or would be."""
+    return study.path("private/online-ids.tsv")
+
+
+def read_ids(study: Study) -> dict[str, Row]:
+    """Return that table's rows, by subject."""
+    if not ids_file(study).exists():
+        return {}
+    names, lines = read_rows(ids_file(study), ("subject", "id"))
+    rows = [dict(zip(names, cells, strict=True)) for _, cells in lines]
+    return {row["subject"]: row for row in rows}
+
+
+def write_ids(study: Study, changes: Mapping[str, Row]) -> None:
+    """Put in these rows, by subject, and keep the others, and any columns that the user added."""
+    before = read_ids(study)
+    rows = dict(before)
+    for subject, row in changes.items():
+        rows[subject] = before.get(subject, {}) | row | {"subject": subject}
+    if rows == before:
+        return
+    columns = list(dict.fromkeys([*ID_COLUMNS, *(name for row in rows.values() for name in row)]))
+    lines = [[row.get(name, "") for name in columns] for row in rows.values()]
+    _keep_out_of_bids(study)
+    try:
+        write_text(ids_file(study), "".join(map(table_line, [columns, *lines])), sync=True)
+    except OSError as error:
+        raise InputError(
+            f"{ids_file(study)} could not be written ({error.strerror}). Close the program that "
+            "has it open, and run the same command again."
+        ) from error
+
+
+def exported_settings(study: Study, stimuli: str) -> Path:
+    """Return where the ``study.toml`` is kept that gave the stimuli with this checksum."""
+    return study.path(f"private/exported-{stimuli}.toml")
+
+
+def keep_settings(study: Study, stimuli: str) -> None:
+    """Copy ``study.toml``, so that the stimuli can be made again if it changes before a merge."""
+    _keep_out_of_bids(study)
+    copy_synced(study.file, exported_settings(study, stimuli))
+
+
+def _keep_out_of_bids(study: Study) -> None:
+    ignored = study.path(".bidsignore")
+    lines = read_text(ignored).splitlines() if ignored.exists() else []
+    if lines and "/private" not in lines:
+        write_text(ignored, "\n".join([*lines, "/private", ""]))
