@@ -20,7 +20,7 @@ _OWN_WORDS = {
     "practice": {"practice": True, "test": False, "main": False},
 }
 _OTHER_NAMES = re.compile(
-    r"(is_?)?((?P<excluded>excluded?)|(?P<practice>practi[cs]e)|(?P<included>included?))"
+    r"(is_?)?((?P<excluded>excl(uded?|usion)?)|(?P<practice>practi[cs]e)|(?P<included>included?))"
     r"([_ .]?(trial|block|subject|participant|flag))?",
     re.IGNORECASE,
 )

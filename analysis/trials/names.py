@@ -27,6 +27,7 @@ def name_key(name: str) -> str:
     if _PLAIN.fullmatch(name):
         return name
     key = " ".join(fold(name).removeprefix("'").replace("−", "-").rstrip(".").split())
+    key = key.removeprefix("sub-")  # as BIDS writes a subject
     if _DECIMAL.fullmatch(key):
         key = key.replace(",", ".").rstrip("0").removesuffix(".")
     return _LEADING_ZEROS.sub("", key)

@@ -1,6 +1,7 @@
 """Which rows of a table are trials."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,9 +18,11 @@ ADDED = "added_trial"
 # The other columns that mark our own rows: those of trials.csv, of an events file, and of people.
 _OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
 _PRACTICE = re.compile(
-    r"(prac(t|ti[cs]e)?|warm.?up|übung|familiari[sz]ation)(trials?|block|loop|[0-9]*|[ _-].{,12})",
+    r"(prac(t|ti[cs]e)?|warm.?up|training|übung|familiari[sz]ation)"
+    r"(trials?|block|loop|[0-9]*|[ _-].{,12})",
     re.I,
 )
+_PRACTICE_FLAG = re.compile(r"(is_?)?(warm.?up|training)(_?trial)?", re.IGNORECASE)
 _PRACTICE_LOOP = re.compile(r"[^.]*prac[^.]*\.thisn", re.IGNORECASE)  # PsychoPy's counter
 
 
@@ -112,14 +115,8 @@ def _practice(rows: Rows) -> Mask:
     practice = flagged(rows, "practice") | (named & unflagged)
     if not unflagged.any():
         return practice
-    loops = [name for name in rows.table if _PRACTICE_LOOP.fullmatch(str(name))]
-    for column in [*loops, *rows.text_columns()]:
-        if flag_of(column) in ("practice", "observer", "subject", "target", "response", COLUMN):
-            continue
-        hinted = rows[column].holds(bool if column in loops else _PRACTICE.fullmatch)
+    for column, hinted in _hints_of_practice(rows):
         hinted &= unflagged & ~practice
-        if hinted.any() and column not in loops:
-            hinted &= ~_practice_is_a_word(rows, column)
         if hinted.any() and "practice" not in rows.options:
             raise rows.error(
                 hinted,
@@ -131,9 +128,25 @@ def _practice(rows: Rows) -> Mask:
     return practice
 
 
-def _practice_is_a_word(rows: Rows, column: str) -> Mask:
-    """Return the rows in which "practice" may have been said, so that other columns repeat it."""
-    said = rows["target"].holds(_PRACTICE.match) | rows["response"].holds(_PRACTICE.match)
+def _hints_of_practice(rows: Rows) -> Iterator[tuple[str, Mask]]:
+    """Yield each column with the rows that its name, or their text in it, marks as practice."""
+    texts = rows.text_columns()
+    for column in rows.table.columns:
+        if flag_of(column) in ("practice", "observer", "subject", "target", "response", COLUMN):
+            continue
+        if _PRACTICE_LOOP.fullmatch(str(column)):
+            yield column, rows[column].holds(bool)
+        elif _PRACTICE_FLAG.fullmatch(str(column)) and column not in rows.factors:
+            yield column, says(rows, column, True)
+        elif column in texts and (hinted := rows[column].holds(_PRACTICE.fullmatch)).any():
+            yield column, hinted & ~_is_meant_otherwise(rows, column)
+
+
+def _is_meant_otherwise(rows: Rows, column: str) -> Mask:
+    """Return the rows in which "practice" may have been said, or training is what is studied."""
+    meant = rows["target"].holds(_PRACTICE.match) | rows["response"].holds(_PRACTICE.match)
     if column == "item":  # with no words to go by, or among recordings that a study tests
-        said |= rows["target"].holds(is_empty) | ("stim_file" in rows)
-    return said
+        meant |= rows["target"].holds(is_empty) | ("stim_file" in rows)
+    if column in ("condition", "group", "split", *rows.factors):
+        meant |= rows[column].holds(lambda text: fold(text).startswith("training"))
+    return meant

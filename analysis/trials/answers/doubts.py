@@ -14,6 +14,7 @@ from eigenlips.vocabulary import DIGITS, Vocabulary
 
 _PRESENTATION = ("observer", "subject", "condition", "item", "target")  # of a clip, to someone
 _MOST_UNANSWERED = 10  # trials, in a table that has no answer at all
+_FEWEST_FITTING = 0.05  # of the answers on a screen: a rating seldom looks like a target
 _MOST_SCREENS = 12  # that a program has in one trial
 
 
@@ -50,6 +51,7 @@ def _check_screens(rows: Rows, known: Mask) -> None:
     keep = ("repeats", "keep", "Every row is a trial.")
     problem = "holds no answer, and nearly every clip has such a row beside one that does."
     responses = rows.written("response")
+    fits = known & (rows["response"].each(_count, int) == rows["target"].each(_count, int))
     for column in rows.text_columns():
         if column in (*_PRESENTATION, "response") or len(rows[column].texts) > _MOST_SCREENS:
             continue
@@ -57,7 +59,7 @@ def _check_screens(rows: Rows, known: Mask) -> None:
         silent = np.zeros(len(rows), bool)
         for screen in screens.values():
             is_fixed = len(responses[screen].texts) == 1 < len(rows["target"][screen].texts)
-            silent |= screen & (is_fixed or not known[screen].any())
+            silent |= screen & (is_fixed or fits[screen].mean() < _FEWEST_FITTING)
         if (filler := _beside_answers(rows, clips, silent, known)).any():
             readings = [
                 ("where", f"{column}={value}", "These rows hold the answers.")

@@ -18,7 +18,10 @@ _TYPED = {
     **{f"num_{name}": str(digit) for digit, name in enumerate(_KEYPAD)},
     **{"space": " ", "tab": " ", "comma": ",", "period": ".", "minus": "-", "apostrophe": "'"},
     **{"question": "?", "return": " ", "enter": " ", "num_enter": " "},
-    **dict.fromkeys(("lshift", "rshift", "shift", "capslock", "numlock"), ""),
+    **{
+        f"{side}{key}": "" for side in "lr" for key in ("shift", "ctrl", "alt", "command", "option")
+    },
+    **dict.fromkeys(("shift", "capslock", "numlock"), ""),
 }
 
 

@@ -17,6 +17,7 @@ from eigenlips.vocabulary import DIGITS, Vocabulary, fold, is_phonetic, number_s
 MAX_WORDS = 50  # in one target
 
 _NUMERALS = [str(number) for number in range(100)]
+_DECIMAL_COMMA = re.compile(r"[0-9]+,0+")
 _LETTER_BY_DIGIT = re.compile(r"[^\W0-9_][0-9]|[0-9][^\W0-9_]")
 
 
@@ -31,6 +32,8 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
     if whole and vocabulary.words == DIGITS:
         spellings = number_spellings(_NUMERALS)
 
+    for column in ("target", "response"):
+        rows[column] = _without_decimal_commas(rows[column])
     rows["target"] = rows["target"].map(as_typed)
     check_numerals(rows, vocabulary)
     if case is None:
@@ -59,6 +62,13 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
 def words_of(cells: Cells) -> set[str]:
     """Return the different words in a column that has been spelled out."""
     return set(" ".join(cells.texts).split())
+
+
+def _without_decimal_commas(cells: Cells) -> Cells:
+    """Read ``317,0`` as ``317`` if every cell is so. Among others, it may be four digits."""
+    if all(is_empty(text) or _DECIMAL_COMMA.fullmatch(text) for text in cells.texts):
+        return cells.map(lambda text: text.partition(",")[0])
+    return cells
 
 
 def _check_spellings(rows: Rows, known: Collection[str]) -> None:

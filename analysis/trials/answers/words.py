@@ -11,7 +11,7 @@ GAP = "?"
 """Holds the place of a word that was not answered."""
 
 _TOKEN = re.compile(r"[^\s,;|，、；]+")
-_PUNCTUATION = ".!¡¿'\"‘“”„«»()[]。–—"
+_PUNCTUATION = ".!¡¿'\"‘“”„«»()[]。–—\u200b\ufeff"
 _RUN = re.compile(r"[\w?]+(?:[-./][\w?]+)*")
 _PIECES = re.compile(r"[0-9]+|[^\W0-9_]+|[?_]")
 
@@ -22,13 +22,13 @@ def tokens(text: str) -> list[str]:
 
 
 def bare(token: str) -> str:
-    """Drop the punctuation round a word. A question mark among digits is a `GAP`, and stays."""
+    """Drop the punctuation round a word. Among digits, ``?`` and ``*`` are a `GAP`."""
     if token.startswith("#"):  # a spreadsheet's error, such as #VALUE!, should stay recognisable
         return token
     token = token.replace("’", "'").strip(_PUNCTUATION)
     if any(map(str.isalpha, token)):
-        return token.rstrip(_PUNCTUATION + "?")
-    return token if token.strip("-") else ""
+        return token.lstrip("*").rstrip(_PUNCTUATION + "?*")
+    return token.replace("*", GAP) if token.strip("-") else ""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Speller:
         if token in self.spellings:
             return [self.spellings[token]]
         pieces = _PIECES.findall(token)
-        if _RUN.fullmatch(token) and all(map(self._can_stand_alone, pieces)):
+        run = token.strip("-") if self.joined_words else token
+        if _RUN.fullmatch(run) and all(map(self._can_stand_alone, pieces)):
             return [word for piece in pieces for word in self._piece(piece)]
         return [token] if token else []
 

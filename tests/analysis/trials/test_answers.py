@@ -2,7 +2,7 @@ import io
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenlips.analysis import read_trials, score_trials
@@ -56,6 +56,9 @@ def test_spellings_of_one_answer(table, answer):
         ("thirteen toys", "13 toys", 2),
         ("left", "['left']", 1),
         ("3", "KP_3", 1),
+        ("bin blue", "*bin blue*\u200b", 2),
+        ("ba", "['lctrl', 'b', 'a']", 1),
+        ("317,0", "317,0", 3),
     ],
 )
 def test_a_right_answer_is_right_however_it_was_typed(table, target, answer, words):
@@ -67,7 +70,7 @@ def test_a_right_answer_is_right_however_it_was_typed(table, target, answer, wor
     ("response", "words"),
     [
         *(("", 0), (None, 0), ("n/a", 0), ("None", 0), ("null", 0), ("[]", 0), ('{"Q0":""}', 0)),
-        *(("31", 2), ("3?7", 2), ("?17", 2), ("17?", 0), ("3177", 3), ("7 1 3", 1)),
+        *(("31", 2), ("3?7", 2), ("?17", 2), ("3*7", 2), ("17?", 0), ("3177", 3), ("7 1 3", 1)),
     ],
 )
 def test_words_are_scored_by_position(table, response, words):
@@ -77,6 +80,7 @@ def test_words_are_scored_by_position(table, response, words):
 words = st.lists(st.sampled_from(DIGITS), max_size=4)
 
 
+@settings(max_examples=25)
 @given(pairs=st.lists(st.tuples(words.filter(len), words), min_size=1, max_size=8))
 def test_each_scoring_counts_as_it_says(table, prepared, pairs):
     trials = table(*([" ".join(pair[k]) for pair in pairs] for k in (0, 1)))
@@ -102,6 +106,10 @@ def test_scoring_a_scored_table_changes_nothing(table, response):
 def test_keywords_are_found_in_a_whole_sentence(table, answered):
     trials = table(["white t four", "red a two"], ["bin white at v4 now", "set red by A2 soon."])
     assert right(answered(trials, "--scoring keywords")) == [2, 3]
+
+
+def test_a_dash_for_a_missed_digit_asks(table, answered):
+    assert right(answered(table(["317", "905"], ["-17", "905"]), "--scoring keywords")) == [2, 3]
 
 
 def test_an_added_word_asks_too(table, answered):

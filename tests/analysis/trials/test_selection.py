@@ -21,7 +21,9 @@ def test_no_row_is_dropped_because_it_equals_another(draw, prepared):
     assert "Duplicated rows (96)" in " ".join(found.notes)
 
 
-@pytest.mark.parametrize("column", ["excluded", "practice", "exclude_trial", "isPractice"])
+@pytest.mark.parametrize(
+    "column", ["excluded", "practice", "exclusion", "exclude_trial", "isPractice"]
+)
 @pytest.mark.parametrize(
     ("yes", "no"), [(True, False), (1.0, None), ("VRAI", "FAUX"), ("x", ""), ("Yes", "NA")]
 )
@@ -64,6 +66,8 @@ def test_timing_faults_are_left_out_if_the_settings_say_so(four, prepared):
         {"phase": ["Practice", "test", "test", "test"]},
         {"condition": ["practice_AV", "c", "c", "c"]},
         {"block": ["Warm-up", "1", "1", "1"]},
+        {"block": ["training", "1", "1", "1"]},
+        {"is_warmup": [1, 0, 0, 0]},
         {"item": ["prac1", "a", "b", "c"]},
         {"practice_loop.thisN": [0, None, None, None]},
     ],
@@ -76,6 +80,7 @@ def test_rows_that_look_like_practice_ask(four, answered, columns):
 def test_practice_as_a_condition_and_as_a_word(four, table, prepared):
     assert len(prepared(four.assign(condition=["practice", "c", "c", "c"])).table) == 3
     assert len(prepared(four.assign(item="practice1", stim_file="a.mkv")).table) == 4
+    assert len(prepared(four.assign(group="training", training_years=1)).table) == 4
     assert len(prepared(table(["practice"], ["practice"], item="practice")).table) == 1
 
 
@@ -94,6 +99,12 @@ def test_a_row_for_the_clip_and_a_row_for_the_answer(four, answered):
     assert answered(both(""), "--repeats keep").table.words_right.mean() == 0.5
 
 
+def test_a_rating_in_a_row_of_its_own_is_not_taken_for_digits(table, answered):
+    answers = table(["317", "905"], ["317", "905"], task="answer")
+    trials = pd.concat([answers, answers.assign(response=["3", "5"], task="rating")])
+    assert answered(trials, "--where task=answer").table.words_right.tolist() == [3, 3]
+
+
 def test_repeats_on_two_screens_need_no_option(four, prepared):
     assert len(prepared(pd.concat([four.assign(screen=side) for side in "LR"])).table) == 8
 
@@ -110,7 +121,12 @@ def test_answers_in_rows_of_their_own_are_not_scored_as_nothing(four):
 
 @pytest.mark.parametrize(
     ("column", "names"),
-    [("subject", ["S01", "s1"]), ("condition", ["Clear", "clear"]), ("condition", ["2.50", "2,5"])],
+    [
+        ("subject", ["S01", "s1"]),
+        ("subject", ["sub-01", "01"]),
+        ("condition", ["Clear", "clear"]),
+        ("condition", ["2.50", "2,5"]),
+    ],
 )
 def test_names_that_differ_only_in_their_writing_ask(four, answered, column, names):
     trials = four.assign(**{column: names * 2})
