@@ -1,10 +1,11 @@
 """Every statistic of a trial table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference import mixed
@@ -42,6 +43,11 @@ from eigenlips.vocabulary import Vocabulary
 
 MAX_CONDITIONS = 200
 MAX_MACHINES = 50
+MEASURES = (
+    *("thresholds", "breakdowns", "effects", "contrasts", "curves", "times", "agreement"),
+    *("confusions", "matrix tests", "features", "mixed model"),
+)
+"""What `measure` can be asked for, besides the accuracies."""
 
 
 @dataclass(frozen=True)
@@ -148,10 +154,9 @@ class Results:
         DataFrame
         """
         rows = self.tables.get(table, pd.DataFrame())
-        for column, value in values.items():
-            if len(rows):
-                rows = rows[rows[column] == value]
-        return rows
+        if rows.empty or not values:
+            return rows
+        return rows[np.all([rows[name].to_numpy() == values[name] for name in values], axis=0)]
 
     def __repr__(self) -> str:
         trials = counted(len(self.scores.trials), "trial")
@@ -210,6 +215,18 @@ def analyze(
     if not isinstance(trials, pd.DataFrame):
         has_arguments = (settings, vocabulary, seed, background) != (None, None, 1, None)
         return _of_study(trials, has_arguments)
+    return measure(trials, MEASURES, settings, vocabulary, seed, background)
+
+
+def measure(
+    trials: pd.DataFrame,
+    wanted: Collection[str],
+    settings: AnalysisSettings | None = None,
+    vocabulary: Vocabulary | None = None,
+    seed: int = 1,
+    background: Background | None = None,
+) -> Results:
+    """Do as `analyze` does, for the `wanted` `MEASURES` alone: a simulation needs only a few."""
     settings, background = settings or AnalysisSettings(), background or Background()
     vocabulary = vocabulary or Vocabulary()
     prepared = prepare(trials, settings, vocabulary)
@@ -223,26 +240,31 @@ def analyze(
     if tracks:
         tables["tracks"] = pd.DataFrame(track.row() for track in tracks)
 
-    sweeps = find_sweeps(scores, tracks, settings)
-    senses = Senses.of(Design.of(scores), settings)
-    tables |= threshold_tables(sweeps, senses, scores.observers[0])
-    tables |= benefit_tables(scores, sweeps, senses)
-    tables |= visit_tables(scores, sweeps) | confidence_tables(scores)
+    sweeps = []
+    if "thresholds" in wanted:
+        sweeps = find_sweeps(scores, tracks, settings)
+        senses = Senses.of(Design.of(scores), settings)
+        tables |= threshold_tables(sweeps, senses, scores.observers[0])
+        tables |= benefit_tables(scores, sweeps, senses)
+        tables |= visit_tables(scores, sweeps) | confidence_tables(scores)
 
     confusions, specifications, models = None, {}, {}
     if fixed := scores.fixed:
         notes += without_errors(fixed)
-        blocks = Blocks(fixed.trials)
-        tables |= _accuracy_tables(fixed, blocks, settings, background, notes)
-        if confusions := _confusions(fixed, settings, vocabulary, notes):
-            tables |= _confusion_tables(confusions, fixed, tables["contrasts"], seed)
-            if features := choose_features(settings.features, confusions, vocabulary):
-                lead = fixed.observers[0]
-                tables["features"] = feature_information(confusions, features, blocks, lead)
-                tables["feature_classes"] = pd.DataFrame(features).reset_index(names="word")
-        specifications = mixed_models.specifications(fixed, design, settings, seed, notes)
-        models = mixed_models.fitted(specifications, notes)
-        tables |= mixed_models.model_tables(models, tables["contrasts"])
+        tables |= _accuracy_tables(fixed, design, wanted, settings, background, notes)
+        if "confusions" in wanted and (
+            confusions := _confusions(fixed, settings, vocabulary, notes)
+        ):
+            tables |= _confusion_tables(confusions, fixed.observers)
+            lead = fixed.observers[0]
+            if "matrix tests" in wanted:
+                tables["matrix_tests"] = matrix_tests(confusions, tables["contrasts"], lead, seed)
+            if "features" in wanted:
+                tables |= _feature_tables(confusions, fixed, settings, vocabulary)
+        if "mixed model" in wanted:
+            specifications = mixed_models.specifications(fixed, design, settings, seed, notes)
+            models = mixed_models.fitted(specifications, notes)
+            tables |= mixed_models.model_tables(models, tables["contrasts"])
 
     if synthetic := bool(says(prepared.table, "synthetic", True).any()):
         for name, table in tables.items():
@@ -297,24 +319,29 @@ def _check(scores: Scores, conditions: list[str], settings: AnalysisSettings) ->
 
 def _accuracy_tables(
     scores: Scores,
-    blocks: Blocks,
+    design: Design,
+    wanted: Collection[str],
     settings: AnalysisSettings,
     background: Background,
     notes: list[str],
 ) -> dict[str, pd.DataFrame]:
-    design, contrasts = Design.of(scores), planned_contrasts(scores, settings)
-    return {
-        "accuracy": accuracy_by_condition(scores),
-        **breakdowns(scores),
-        "accuracy_by_item": item_accuracy(scores),
-        "effects": effects(scores, design),
-        "contrasts": contrasts,
-        **_curve_tables(scores, contrasts, settings, background),
-        **time_tables(scores, design, condition_pairs(design, settings), notes),
-        "consistency": error_consistency(scores, blocks),
-        "item_agreement": item_agreement(scores, blocks),
-        "j_factors": j_factors(scores, blocks),
-    }
+    tables = {"accuracy": accuracy_by_condition(scores)}
+    if "breakdowns" in wanted:
+        tables |= breakdowns(scores) | {"accuracy_by_item": item_accuracy(scores)}
+    if "effects" in wanted:
+        tables["effects"] = effects(scores, design)
+    if "contrasts" in wanted:  # which curves, matrix tests and the mixed model need too
+        tables["contrasts"] = planned_contrasts(scores, settings)
+    if "curves" in wanted:
+        tables |= _curve_tables(scores, tables["contrasts"], settings, background)
+    if "times" in wanted:
+        tables |= time_tables(scores, design, condition_pairs(design, settings), notes)
+    if "agreement" in wanted:
+        blocks = Blocks(scores.trials)
+        tables["consistency"] = error_consistency(scores, blocks)
+        tables["item_agreement"] = item_agreement(scores, blocks)
+        tables["j_factors"] = j_factors(scores, blocks)
+    return tables
 
 
 def _confusions(
@@ -339,14 +366,22 @@ def _curve_tables(
     return curve_tables(scores, of_conditions, settings.margin, background.variance)
 
 
-def _confusion_tables(
-    confusions: Confusions, scores: Scores, contrasts: pd.DataFrame, seed: int
-) -> dict[str, pd.DataFrame]:
-    lead = scores.observers[0]
+def _confusion_tables(confusions: Confusions, observers: list[str]) -> dict[str, pd.DataFrame]:
     return {
         "confusion_matrices": confusions.matrices(),
         "confused_pairs": confusions.commonest(),
-        "matrix_tests": matrix_tests(confusions, contrasts, lead, seed),
-        "information": information(confusions, lead),
-        "visemes": visemes(confusions, scores.observers),
+        "information": information(confusions, observers[0]),
+        "visemes": visemes(confusions, observers),
+    }
+
+
+def _feature_tables(
+    confusions: Confusions, scores: Scores, settings: AnalysisSettings, vocabulary: Vocabulary
+) -> dict[str, pd.DataFrame]:
+    if not (features := choose_features(settings.features, confusions, vocabulary)):
+        return {}
+    blocks, lead = Blocks(scores.trials), scores.observers[0]
+    return {
+        "features": feature_information(confusions, features, blocks, lead),
+        "feature_classes": pd.DataFrame(features).reset_index(names="word"),
     }

@@ -7,6 +7,7 @@ a design, 1,000 a design and 400.
 """
 
 import argparse
+from collections import defaultdict
 from functools import cache, partial
 
 import numpy as np
@@ -17,16 +18,17 @@ from scenarios import SCENARIOS, in_findings, in_tables
 from scipy.special import expit
 from threshold_intervals import LISTENERS, TRACKS, at_fixed_levels, on_tracks
 
-from eigenlips.analysis import AnalysisSettings, Assumptions, contrast, score_trials
+from eigenlips.analysis import AnalysisSettings, Assumptions
+from eigenlips.analysis.inference.contrasts import compare, sides
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import design_effects
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.inference.mixed import fit, specify
 from eigenlips.analysis.inference.planned import planned_contrasts
-from eigenlips.analysis.inference.quasi_f import Means, Sample
-from eigenlips.analysis.measures.accuracy import accuracy_by_condition
+from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
+from eigenlips.analysis.measures.accuracy import samples_by
 from eigenlips.analysis.report.findings.claims import Claim
-from eigenlips.analysis.trials.scored import Scores
+from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.numerics.seeds import stream
 from eigenlips.parallel import each
 
@@ -39,19 +41,27 @@ def percent(outcomes):
 
 
 def claims_of_one(seed, name, number):
-    """Return the claims in a study's findings, and those anywhere in its report."""
-    results = SCENARIOS[name].analyse(seed, name, number)
+    """Return the claims in a study's findings, and those anywhere in its report.
+
+    A finding only words what a table holds, so most studies whose tables hold none of the
+    scenario's claims are not put into words. Every tenth is, to check that.
+    """
+    scenario = SCENARIOS[name]
+    results = scenario.analyse(seed, name, number)
+    anywhere = in_tables(results)
+    if number % 10 and anywhere.isdisjoint((*scenario.false, *scenario.true)):
+        return set(), anywhere
     found = in_findings(results)
-    return found, found | in_tables(results)
+    assert found <= anywhere, f"Study {number} of {name!r} has findings that no table bears out."
+    return found, anywhere
 
 
-def claims(seed, scale):
+def claims(seed, scale, scenarios=SCENARIOS):
     """Count the reports that make each claim, where it is false and where it is true."""
-    false = {claim: [] for claim in Claim}
-    true = {claim: [] for claim in Claim}
+    false, true = defaultdict(list), defaultdict(list)
 
     def rows():
-        for name, scenario in SCENARIOS.items():
+        for name, scenario in scenarios.items():
             studies = round(scale * (400 if scenario.false else 100))
             made = each(partial(claims_of_one, seed, name), range(studies))
             for claim in (*scenario.false, *scenario.true):
@@ -60,14 +70,14 @@ def claims(seed, scale):
                 yield name, claim, claim in scenario.true, *map(percent, outcomes.T)
 
     def summary(claim):
+        worst = np.max([outcomes.mean(axis=0) for outcomes in false[claim]], axis=0)
         findings, anywhere = np.concatenate(false[claim]).T
-        worst = max((outcomes[:, 1] for outcomes in false[claim]), key=np.mean)
         power = ", ".join(percent(outcomes[:, 0]) for outcomes in true[claim])
-        return claim, len(findings), percent(findings), percent(anywhere), percent(worst), power
+        return claim, len(findings), *map(percent, (findings, anywhere, *worst)), power
 
     print_table(["Scenario", "Claim", "True", "In the findings", "Anywhere"], rows())
-    header = ["Studies without it", "In the findings", "Anywhere", "Worst scenario", "When true"]
-    print_table(["Claim", *header], map(summary, Claim))
+    header = ["Studies without it", "In the findings", "Anywhere", "Worst scenario", "Anywhere"]
+    print_table(["Claim", *header, "When true"], [summary(c) for c in Claim if c in false])
 
 
 def intervals(seed, scale):
@@ -103,9 +113,9 @@ def thresholds(seed, scale):
 
 def one_contrast(seed, design, balanced, difference, number):
     rng = stream(seed, design, int(balanced), str(difference), number)
-    sides = "a", "b"
+    names = "a", "b"
     if design == "machine":
-        trials, sides = draw_trials(rng, {"a": ACCURACY}, machines=1), ("human", "machine")
+        trials, names = draw_trials(rng, {"a": ACCURACY}, machines=1), ("human", "machine")
     elif design == "groups":
         trials = draw_trials(rng, {"c": ACCURACY}, subjects=20, group_gain=0)
     else:
@@ -113,11 +123,14 @@ def one_contrast(seed, design, balanced, difference, number):
         trials = draw_trials(rng, accuracy, design=design)
     if not balanced:
         trials = unbalance(trials, rng)
-    test = contrast(trials, *sides, margin=difference or 0.05)
+    scored = scores_of(trials).trials
+    a, b = sides(scored, *names)
+    test = compare(a, b, margin=difference or 0.05)
     if difference:
         return test.p < ALPHA, test.ci_low <= difference <= test.ci_high, test.p_equivalence < ALPHA
-    first = accuracy_by_condition(Scores.of(score_trials(trials))).iloc[0]
-    return test.p < ALPHA, first["ci_low"] <= ACCURACY <= first["ci_high"]
+    _, first = next(samples_by(scored, ["observer", "condition"]))
+    _, [low], [high] = proportions(first, np.zeros(len(first.words), int))
+    return test.p < ALPHA, low <= ACCURACY <= high
 
 
 def contrasts(seed, scale):
@@ -178,7 +191,7 @@ def one_factorial(seed, truth, design, number):
 @cache
 def factorial_effects():
     accuracy = channels_by_snr(*TRUTHS["no effect"])
-    design = Design.of(Scores.of(score_trials(draw_trials(np.random.default_rng(0), accuracy))))
+    design = Design.of(scores_of(draw_trials(np.random.default_rng(0), accuracy)))
     return design.conditions, list(design_effects(design))
 
 
@@ -207,7 +220,7 @@ def effects(seed, scale):
 
 def one_mixed_model(seed, number):
     rng = stream(seed, "mixed", number)
-    scores = Scores.of(score_trials(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY))))
+    scores = scores_of(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY)))
     pairs = planned_contrasts(scores, AnalysisSettings())[["a", "b"]]
     model = fit(specify(scores.trials, Design.of(scores), AnalysisSettings().mixed_model_slopes))
     return (model.contrasts(pairs)["p_holm"] < ALPHA).any()

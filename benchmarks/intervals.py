@@ -1,24 +1,31 @@
 """Studies in which to count how often each 95% interval holds the true value."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 from drawn_trials import BROOKE_2, draw_trials, unbalance
 
-from eigenlips.analysis import score_trials
 from eigenlips.analysis.inference.jackknife import Blocks
 from eigenlips.analysis.measures.consistency import error_consistency
 from eigenlips.analysis.measures.curves import GOAL, curve_tables
 from eigenlips.analysis.measures.items import item_agreement
 from eigenlips.analysis.measures.j_factor import j_factors
-from eigenlips.analysis.trials.scored import ALL, Scores
+from eigenlips.analysis.trials.preparation import scores_of
+from eigenlips.analysis.trials.scored import ALL
 from eigenlips.numerics.seeds import stream
 
 CHANNELS = np.array([np.inf, 5, 15, 25, 5, 25])
 COUNTS = np.array([5, 15, 25])
 VARIANCE = pd.DataFrame({"channels": COUNTS, "variance": [0.6, 0.82, 0.88]})
 _NO_CONTRASTS = pd.DataFrame({"verdict": pd.Series(dtype=str)})
+
+
+def _by(table, *columns):
+    """Return a table's rows, by their values in some columns."""
+    rows = (dict(zip(table, row, strict=True)) for row in table.to_numpy())
+    return {itemgetter(*columns)(row): row for row in rows}
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,14 @@ class Population:
             rng, accuracy, subjects=self.subjects, items=items, design=self.design, machines=2
         )
         trials = trials if self.balanced else unbalance(trials, rng)
-        scores = Scores.of(score_trials(trials))
+        scores = scores_of(trials)
         blocks, (first, second) = Blocks(scores.trials), scores.machines
-        kappas = error_consistency(scores, blocks).set_index(["condition", "a", "b"]).sort_index()
-        difficulty = item_agreement(scores, blocks).set_index("b")
-        factors = j_factors(scores, blocks).set_index(["condition", "observer"])
+        kappas = _by(error_consistency(scores, blocks), "condition", "a", "b")
+        difficulty = _by(item_agreement(scores, blocks), "b")
+        factors = _by(j_factors(scores, blocks), "condition", "observer")
         tables = curve_tables(scores, _NO_CONTRASTS, 0.05, VARIANCE)
-        curves = tables["curves"].set_index("observer")
-        points = tables["curve_points"].set_index(["value", "observer"])
+        curves = _by(tables["curves"], "observer")
+        points = _by(tables["curve_points"], "value", "observer")
 
         def ends(row, name):
             prefix = f"{name}_" if f"{name}_ci_low" in row else ""
@@ -56,20 +63,20 @@ class Population:
 
         found = {}
         for who, observer in (("people", "human"), ("a machine", first)):
-            one, overall = (kappas.loc[name, "human", observer] for name in ("original", ALL))
+            one, overall = (kappas[name, "human", observer] for name in ("original", ALL))
             rows = {
-                "channels for 95%": ends(curves.loc[observer], "channels_95"),
-                "share of the original": ends(points.loc[15, observer], "share_of_original"),
-                "slope on variance": ends(curves.loc[observer], "variance_slope"),
+                "channels for 95%": ends(curves[observer], "channels_95"),
+                "share of the original": ends(points[15, observer], "share_of_original"),
+                "slope on variance": ends(curves[observer], "variance_slope"),
                 "κ with people, one condition": ends(one, "kappa"),
                 "κ with people, all conditions": ends(overall, "kappa"),
                 "same wrong word": ends(overall, "same_mistake"),
-                "r with people": ends(difficulty.loc[observer], "r"),
-                "j, one condition": ends(factors.loc["original", observer], "j"),
-                "j, all conditions": ends(factors.loc[ALL, observer], "j"),
+                "r with people": ends(difficulty[observer], "r"),
+                "j, one condition": ends(factors["original", observer], "j"),
+                "j, all conditions": ends(factors[ALL, observer], "j"),
             }
             found |= {(statistic, who): row for statistic, row in rows.items()}
-        found["κ between machines", "a machine"] = ends(kappas.loc[ALL, first, second], "kappa")
+        found["κ between machines", "a machine"] = ends(kappas[ALL, first, second], "kappa")
         return found
 
     def truth(self, seed, studies=100):

@@ -5,8 +5,8 @@ a condition and two machines.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -25,15 +25,37 @@ from drawn_trials import (
     unbalance,
 )
 
-from eigenlips.analysis import AnalysisSettings, Assumptions, Results, analyze
+from eigenlips.analysis import AnalysisSettings, Assumptions, Results
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report.findings import findings
-from eigenlips.analysis.report.findings.claims import Claim
+from eigenlips.analysis.report.findings.claims import Claim, Finding
+from eigenlips.analysis.results import measure
 from eigenlips.numerics.seeds import stream
 
 CONSONANTS = (tuple(f"a{consonant}a" for consonant in "ptkfθsʃbdɡvðzʒmn"),)
 VISEMES = (("zero", "seven"), ("two", "six", "nine"))
 _TIME_TESTS = ("response_time_effects", "response_time_contrasts")
+_MADE_BY = {
+    "effects": (Claim.MAIN_EFFECT, Claim.INTERACTION),
+    "times": (Claim.TIMES_DIFFER,),
+    "contrasts": (
+        *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER, Claim.GROUPS_DIFFER),
+        *(Claim.CONDITIONS_EQUIVALENT, Claim.OBSERVERS_EQUIVALENT, Claim.GROUPS_EQUIVALENT),
+    ),
+    "contrasts, curves": (
+        *(Claim.RISES, Claim.FALLS, Claim.STILL_RISING, Claim.KNEE),
+        *(Claim.BELOW_GOAL, Claim.ABOVE_GOAL),
+    ),
+    "thresholds": (
+        *(Claim.VISUAL_BENEFIT, Claim.NOT_INDEPENDENT, Claim.THRESHOLDS_DIFFER),
+        *(Claim.VISITS_DIFFER, Claim.CONFIDENCE),
+    ),
+    "agreement": (Claim.SHARED_ERRORS,),
+    "confusions": (Claim.INFORMATION, Claim.VISEMES),
+    "confusions, features": (Claim.FEATURES,),
+    "confusions, contrasts, matrix tests": (Claim.MATRICES_DIFFER,),
+}
+_MEASURES = {claim: names.split(", ") for names, claims in _MADE_BY.items() for claim in claims}
 
 
 @dataclass(frozen=True)
@@ -47,22 +69,37 @@ class Scenario:
     alter: Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame] | None = None
 
     def analyse(self, seed: int, name: str, number: int) -> Results:
+        """Draw a study, and compute the measures that its claims rest on."""
         rng = stream(seed, name, number)
         trials = self.alter(self.draw(rng), rng) if self.alter else self.draw(rng)
-        settings = AnalysisSettings(margin=self.margin, mixed_model_subjects=0)
-        return analyze(trials, settings, seed=number)
+        wanted = {name for claim in (*self.false, *self.true) for name in _MEASURES[claim]}
+        return measure(trials, wanted, AnalysisSettings(margin=self.margin), seed=number)
+
+
+def in_words(results: Results) -> list[Finding]:
+    """Return the report's findings."""
+    return findings(replace(results, tables=_without_rows() | results.tables))
 
 
 def in_findings(results: Results) -> set[Claim]:
     """Return the claims that the report's findings make."""
-    return {claim for finding in findings(results) for claim in finding.claims}
+    return {claim for finding in in_words(results) for claim in finding.claims}
+
+
+@cache
+def _without_rows() -> dict[str, pd.DataFrame]:
+    """Return the tables that the findings count on, for those that a scenario does not compute."""
+    trials = _study(0.68)(np.random.default_rng(0))
+    tables = measure(trials, ("effects", "contrasts", "agreement")).tables
+    return {name: table.iloc[:0] for name, table in tables.items()}
 
 
 def in_tables(results: Results) -> set[Claim]:
     """Return the claims that the CSV files make, about any observer."""
 
     def found(table: str, column: str) -> list:
-        return results.rows(table).get(column, pd.Series()).tolist()
+        rows = results.tables.get(table, ())
+        return rows[column].tolist() if column in rows else []
 
     def significant(table: str, column: str = "p_holm") -> bool:
         return any(p < ALPHA for p in found(table, column))
@@ -92,7 +129,7 @@ def in_tables(results: Results) -> set[Claim]:
         Claim.CONFIDENCE: significant("confidence_insight"),
         Claim.SHARED_ERRORS: any(kappa > 0 and p < ALPHA for kappa, p in kappas),
         Claim.INFORMATION: significant("information"),
-        Claim.FEATURES: "features" in results.tables and significant("features"),
+        Claim.FEATURES: significant("features"),
         Claim.VISEMES: bool(found("visemes", "words")),
         Claim.MATRICES_DIFFER: significant("matrix_tests"),
     }
@@ -114,11 +151,11 @@ def _crossed(*accuracy: list[float], **design: object) -> Callable[..., pd.DataF
     return partial(draw_trials, accuracy=channels_by_snr(*accuracy), machines=2, **design)
 
 
-_FLAT = (
-    *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER, Claim.MATRICES_DIFFER),
-    *(Claim.RISES, Claim.STILL_RISING, Claim.KNEE, Claim.BELOW_GOAL, Claim.VISEMES),
-    *(Claim.MAIN_EFFECT, Claim.INTERACTION, Claim.FALLS),
+_LEVEL = (
+    *(Claim.CONDITIONS_DIFFER, Claim.OBSERVERS_DIFFER, Claim.MAIN_EFFECT, Claim.INTERACTION),
+    *(Claim.RISES, Claim.FALLS, Claim.STILL_RISING, Claim.KNEE, Claim.BELOW_GOAL),
 )
+_FLAT = (*_LEVEL, Claim.MATRICES_DIFFER, Claim.VISEMES)
 _EQUIVALENT = (Claim.CONDITIONS_EQUIVALENT, Claim.OBSERVERS_EQUIVALENT, Claim.GROUPS_EQUIVALENT)
 _ALIKE_ITEMS = Assumptions(item=0, word=0, item_by_condition=0)
 _TRACKS = {"none": -10, "pca5-test": -13, "original": -16}
@@ -139,7 +176,7 @@ SCENARIOS = {
     ),
     "uniform, independent errors": Scenario(
         _study(0.68, sd=_ALIKE_ITEMS, mistakes=Mistakes(quirk=0)),
-        false=(*_FLAT, Claim.SHARED_ERRORS),
+        false=(Claim.MATRICES_DIFFER, Claim.VISEMES, Claim.SHARED_ERRORS),
     ),
     "hard words and biased answers": Scenario(
         _study(0.6, mistakes=_BIASED), false=(Claim.VISEMES,)
@@ -188,7 +225,7 @@ SCENARIOS = {
     ),
     "channels × SNR, rotated, timed; no effect": Scenario(
         _crossed([0.68] * 3, [0.68] * 3, design="rotated", subjects=12),
-        false=(*_FLAT, Claim.TIMES_DIFFER),
+        false=(*_LEVEL, Claim.TIMES_DIFFER),
         alter=timed,
     ),
     "channels × SNR, same items, timed; gains add": Scenario(

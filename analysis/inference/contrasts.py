@@ -1,5 +1,6 @@
 """The difference between two conditions, two observers or two groups."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
@@ -7,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eigenlips.analysis.inference.estimates import Estimate
 from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.cells import numbered, present
 from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.analysis.trials.scored import PANELS
 from eigenlips.errors import InputError
@@ -17,6 +19,8 @@ from eigenlips.numerics.arrays import Integers
 from eigenlips.vocabulary import Vocabulary, fold
 
 Column = Literal["condition", "observer", "group"]
+
+_PAIRS_AT_ONCE = 50
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,8 +170,7 @@ def _refuse_tracks(trials: pd.DataFrame, rows: Integers) -> None:
 
 def clip_codes(trials: pd.DataFrame) -> Integers:
     """Return a number for each trial's clip, which is an item in a condition."""
-    conditions = trials["condition"].array
-    return np.asarray(trials["item_code"] * len(conditions.categories) + conditions.codes)
+    return numbered(trials["item_code"].to_numpy(), trials["condition"].array.codes)
 
 
 def same_clips(
@@ -188,16 +191,15 @@ def same_clips(
     tuple of Sample, or None
         None if they saw no clip in common.
     """
-    shared = np.intersect1d(clip[first], clip[second])
-    if len(shared) == 0:
+    showings = [np.bincount(clip[side], minlength=clip.max() + 1) for side in (first, second)]
+    is_shared = (showings[0] > 0) & (showings[1] > 0)
+    if not is_shared.any():
         return None
-    rows = [side[np.isin(clip[side], shared)] for side in (first, second)]
-    places = [np.searchsorted(shared, clip[side]) for side in rows]
-    showings = [np.bincount(place) for place in places]
     of_the_larger = showings[int(len(second) > len(first))]
     weighted = []
-    for side, place, own in zip(rows, places, showings, strict=True):
-        weight = (of_the_larger / own)[place]
+    for rows, own in zip((first, second), showings, strict=True):
+        side = rows[is_shared[clip[rows]]]
+        weight = of_the_larger[clip[side]] / own[clip[side]]
         weight /= weight.mean()
         sample = trials.take(side)
         weighted.append(sample._replace(right=sample.right * weight, words=sample.words * weight))
@@ -217,7 +219,23 @@ def compare(a: Sample, b: Sample, margin: float) -> Contrast:
     -------
     Contrast
     """
-    estimate = Means(a, b).estimate([1, -1])
+    return _contrast(a, b, Means(a, b).estimate([1, -1]), margin)
+
+
+def compare_all(pairs: Sequence[tuple[Sample, Sample]], margin: float) -> list[Contrast]:
+    """Do as `compare` does for each pair, in one pass over the samples that they share."""
+    contrasts = []
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        some = pairs[start : start + _PAIRS_AT_ONCE]
+        samples = {id(sample): sample for pair in some for sample in pair}
+        only = dict(zip(samples, np.eye(len(samples)), strict=True))
+        weights = np.array([only[id(a)] - only[id(b)] for a, b in some])
+        estimates = Means(*samples.values()).estimates(weights)
+        contrasts += [_contrast(*pair, e, margin) for pair, e in zip(some, estimates, strict=True)]
+    return contrasts
+
+
+def _contrast(a: Sample, b: Sample, estimate: Estimate, margin: float) -> Contrast:
     difference, low, high = estimate.interval().clipped(-1, 1)
     population = "subjects and items" if max(a.n_subjects, b.n_subjects) > 1 else "items"
     return Contrast(

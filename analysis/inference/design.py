@@ -12,8 +12,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from eigenlips.analysis.trials.cells import numbered
 from eigenlips.analysis.trials.scored import ALL, Scores
 from eigenlips.conditions import FACTORS, Condition
+from eigenlips.numerics.arrays import Integers
 
 MAX_PAIRED = 10
 """Of more levels than this, each is compared with the first and, if they are numbers, the last."""
@@ -85,6 +87,8 @@ class Design:
     def among(self, conditions: list[str]) -> Self:
         """Return the design of some of the conditions."""
         kept = self.levels.index.isin(conditions)
+        if kept.all():
+            return self
         return type(self)(self.levels[kept], self.applies[kept], self.is_ours)
 
     def without(self, factor: str) -> Self:
@@ -112,7 +116,7 @@ class Design:
     @cached_property
     def factors(self) -> list[str]:
         """Those that have two levels or more."""
-        return [factor for factor in self.codes if self.codes[factor].max() > 0]
+        return list(self.codes.columns[self.codes.to_numpy().max(axis=0, initial=0) > 0])
 
     def is_numeric(self, factor: str) -> bool:
         """Tell whether a factor's levels are numbers."""
@@ -169,10 +173,11 @@ class Design:
 
     def original_of(self, condition: str) -> str | None:
         """Return the original that is like one of our coded conditions in all else, if any."""
-        originals = self.codes[self.levels["picture"] == "original"]
-        own = self.codes.loc[condition].mask(self.codes.columns == "picture", -1)
-        is_alike = ((originals == own) | (originals < 0) | (own < 0)).all(axis=1)
-        return next(iter(originals.index[is_alike]), None)
+        codes, place = self.codes.to_numpy(), self.levels.index.get_loc(condition)
+        own = np.where(self.codes.columns == "picture", -1, codes[place])
+        is_alike = ((codes == own) | (codes < 0) | (own < 0)).all(axis=1)
+        is_original = self.levels["picture"].to_numpy() == "original"
+        return next(iter(self.levels.index[is_alike & is_original]), None)
 
     def series(self, factor: str, pooled: tuple[str, ...] = ()) -> list[Series]:
         """Return each series that has a value of a numeric factor.
@@ -187,33 +192,44 @@ class Design:
         -------
         list of Series
         """
-        groups = self.alike(factor, pooled)[self.applies[factor]]
-        values = self.levels[factor]
-        members = [values[list(own)] for own in groups.index.groupby(groups).values()]
-        members = [own for own in members if np.isfinite(own).any()]
-        firsts = [own.index[np.isfinite(own)][0] for own in members]
-        varies = self.codes.loc[firsts].where(self.applies).nunique() > 1
-        telling = [other for other in varies.index[varies] if other not in (factor, *pooled)]
+        sets, applies = self.alike(factor, pooled), self.applies[factor].to_numpy()
+        values, names = self.levels[factor].to_numpy(), np.array(self.conditions, object)
+        on_axis = applies & np.isfinite(values)
+        members = [applies & (sets == number) for number in np.unique(sets[on_axis])]
+        firsts = [np.argmax(own & on_axis) for own in members]
+        telling = [
+            other
+            for other, codes in zip(self.codes, self.codes.to_numpy()[firsts].T, strict=True)
+            if other not in (factor, *pooled) and len(set(codes) - {-1}) > 1
+        ]
         return [
-            Series(factor, self.describe(first, telling) or ALL, own.to_dict())
+            Series(
+                factor,
+                self.describe(names[first], telling) or ALL,
+                dict(zip(names[own], values[own].tolist(), strict=True)),
+            )
             for first, own in zip(firsts, members, strict=True)
         ]
 
-    def alike(self, factor: str, pooled: tuple[str, ...] = ()) -> pd.Series:
+    def alike(self, factor: str, pooled: tuple[str, ...] = ()) -> Integers:
         """Number the sets of conditions that are alike but for a factor, and any `pooled` ones.
 
         A factor that applies at only one level of this one, as channels do to a picture, is part of
         that level. Where another does not apply at some level, it counts as at its commonest value.
         """
-        level, others = self.codes[factor], {"all": pd.Series(0, self.codes.index)}
-        for other in self.codes.columns.drop([factor, *pooled], errors="ignore"):
-            codes, applies = self.codes[other], self.applies[other]
+        others = dict(zip(self.codes, self.codes.to_numpy().T, strict=True))
+        level = others.pop(factor)
+        telling = [np.zeros_like(level)]
+        for codes in (others[name] for name in others if name not in pooled):
+            applies = codes >= 0
             is_lacking = ~applies & (level >= 0)
-            if not is_lacking.any() or level[is_lacking].isin(level[applies]).any():
-                others[f"by {other}"] = codes
-            elif level[applies].nunique() > 1:
-                others[f"by {other}"] = codes.mask(is_lacking, codes[applies].mode()[0])
-        return pd.DataFrame(others).groupby(list(others), sort=False).ngroup()
+            if not is_lacking.any() or set(level[is_lacking]) & set(level[applies]):
+                telling.append(codes + 1)
+            elif len(set(level[applies])) > 1:
+                telling.append(
+                    np.where(is_lacking, np.bincount(codes[applies]).argmax(), codes) + 1
+                )
+        return np.asarray(pd.factorize(numbered(*telling))[0])
 
 
 def level_name(level: Level) -> str:

@@ -15,10 +15,11 @@ from scipy.linalg import orth
 
 from eigenlips.analysis.inference.design import Design, level_name
 from eigenlips.analysis.inference.estimates import corrected
-from eigenlips.analysis.inference.quasi_f import Means
+from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.analysis.measures.accuracy import samples_by
+from eigenlips.analysis.trials.cells import numbered
 from eigenlips.analysis.trials.scored import Scores
-from eigenlips.numerics.arrays import Floats
+from eigenlips.numerics.arrays import Floats, Integers
 
 HIGHEST_ORDER = 3
 """The most factors in an interaction."""
@@ -89,16 +90,18 @@ def effect_tests(
     DataFrame
     """
     rows = []
-    known: dict[tuple[str, ...], list[Effect]] = {}
-    for observer, own in trials.groupby("observer"):
-        samples = dict(samples_by(own, ["condition"]))
+    by_observer: dict[str, dict[str, Sample]] = {}
+    for (observer, condition), sample in samples_by(trials, ["observer", "condition"]):
+        by_observer.setdefault(observer, {})[condition] = sample
+    known: dict[tuple[str, ...], list[tuple[Effect, dict[str, Any]]]] = {}
+    for observer, samples in by_observer.items():
         seen = design.among(list(samples))
         conditions = tuple(seen.conditions)
         if conditions not in known:
-            known[conditions] = list(design_effects(seen))
+            known[conditions] = [(effect, _scope(effect, seen)) for effect in design_effects(seen)]
         means = means_of(*(samples[name] for name in conditions))
-        for effect in known[conditions]:
-            rows.append({"observer": observer} | _scope(effect, seen) | effect.test(means))
+        for effect, scope in known[conditions]:
+            rows.append({"observer": observer} | scope | effect.test(means))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -114,20 +117,21 @@ def design_effects(design: Design) -> Iterator[Effect]:
     Effect
     """
     alike = {factor: design.alike(factor) for factor in design.factors}
+    level = {factor: design.codes[factor].to_numpy() for factor in design.factors}
     found: set[tuple[str, ...]] = {()}
     for order in range(1, HIGHEST_ORDER + 1):
         for factors in combinations(design.factors, order):
             if not found.issuperset(combinations(factors, order - 1)):
                 continue
-            codes = design.codes[list(factors)]
-            used = (codes >= 0).all(axis=1)
+            used = np.all([level[factor] >= 0 for factor in factors], axis=0)
             if "snr" in factors and design.is_numeric("snr"):  # silence is no ratio
-                used &= design.levels["snr"].notna()
+                used &= design.levels["snr"].notna().to_numpy()
             if used.sum() < 2:
                 continue
-            together = _indicators(codes[used])
-            each_left_out = [codes.assign(**{factor: alike[factor]}) for factor in factors]
-            apart = orth(np.hstack([_indicators(sets[used]) for sets in each_left_out]))
+            codes = {factor: level[factor][used] for factor in factors}
+            together = _indicators(codes)
+            each_left_out = [codes | {factor: alike[factor][used]} for factor in factors]
+            apart = orth(np.hstack(list(map(_indicators, each_left_out))))
             unexplained = together - apart @ (apart.T @ together)
             if np.abs(unexplained).max() > _ROUNDING:
                 basis = orth(unexplained, _ROUNDING)
@@ -137,10 +141,10 @@ def design_effects(design: Design) -> Iterator[Effect]:
                 yield Effect(factors, contrasts)
 
 
-def _indicators(codes: pd.DataFrame) -> Floats:
-    """Return a column of ones and zeros for each distinct row of `codes`."""
-    distinct, place = np.unique(codes.to_numpy(), axis=0, return_inverse=True)
-    return np.asarray(np.eye(len(distinct))[place])
+def _indicators(codes: dict[str, Integers]) -> Floats:
+    """Return a column of ones and zeros for each combination of some factors' `codes`."""
+    place = numbered(*codes.values())
+    return np.asarray(np.eye(place.max() + 1)[place])
 
 
 def _scope(effect: Effect, design: Design) -> dict[str, Any]:

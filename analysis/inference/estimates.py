@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
@@ -29,7 +28,7 @@ class Interval(NamedTuple):
 
     def clipped(self, least: float, most: float) -> "Interval":
         """Return the interval, with its ends kept within what the value can be."""
-        low, high = np.clip([self.low, self.high], least, most)
+        low, high = np.minimum(np.maximum([self.low, self.high], least), most)
         return Interval(self.value, float(low), float(high))
 
 
@@ -77,7 +76,7 @@ def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     return np.asarray(above / np.where(np.equal(below, 0), np.nan, below))
 
 
-def corrected(p: pd.Series, observers: pd.Series, lead: str) -> Floats:
+def corrected(p: ArrayLike, observers: ArrayLike, lead: str) -> Floats:
     """Correct one kind of test by Holm's method, in two families.
 
     The lead observer's tests are one family, so that adding a machine changes no finding about
@@ -86,9 +85,9 @@ def corrected(p: pd.Series, observers: pd.Series, lead: str) -> Floats:
 
     Parameters
     ----------
-    p : Series of float
+    p : array_like of float
         NaN where a test could not be made.
-    observers : Series of str
+    observers : array_like of str
         Whom each test is about.
     lead : str
         The observer whom the findings are about.
@@ -98,8 +97,7 @@ def corrected(p: pd.Series, observers: pd.Series, lead: str) -> Floats:
     ndarray, shape (n_tests,)
         Scaled so that each is significant below `ALPHA`.
     """
-    values = p.to_numpy(dtype=float, copy=True)
-    is_lead = (observers == lead).to_numpy(dtype=bool)
+    values, is_lead = np.array(p, dtype=float), np.asarray(observers, dtype=object) == lead
     values[is_lead] = holm(values[is_lead])
     values[~is_lead] = np.minimum(holm(values[~is_lead]) * ALPHA / OTHERS_ALPHA, 1)
     return np.asarray(values)

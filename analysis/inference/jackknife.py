@@ -6,7 +6,7 @@ subjects and items together would count that noise three times.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -37,8 +37,9 @@ class Blocks:
     """
 
     def __init__(self, trials: pd.DataFrame) -> None:
-        first_condition = trials["condition"].cat.codes.groupby(trials["item_code"]).min()
-        in_order = first_condition.sort_values(kind="stable").index
+        items = trials["item_code"].to_numpy()
+        by_condition = np.lexsort((items, trials["condition"].array.codes))
+        in_order = pd.unique(items[by_condition])  # so that blocks share out each condition's items
         self.of_item = np.zeros(in_order.max() + 1, np.int64)
         self.of_item[in_order] = np.arange(len(in_order)) % MOST_ITEM_BLOCKS
         self.of_subject = np.arange(trials["subject_code"].max() + 1) % MOST_SUBJECT_BLOCKS
@@ -79,6 +80,8 @@ class Jackknife:
     Attributes
     ----------
     value : float
+    bias : float
+        How far so few items are expected to put it from the truth.
     by_subject : ndarray, shape (n_subject_blocks,)
     by_item : ndarray, shape (n_item_blocks,)
     by_both : ndarray, shape (n_subject_blocks, n_item_blocks)
@@ -88,6 +91,7 @@ class Jackknife:
     """
 
     value: float
+    bias: float
     by_subject: Floats
     by_item: Floats
     by_both: Floats
@@ -107,6 +111,7 @@ class Jackknife:
         subject_scale, item_scale = _scale(subjects), _scale(items)
         return cls(
             float(value),
+            float((without_item - value)[items].sum() * (1 - 1 / max(items.sum(), 1))),
             _centred(without_subject, subjects) * subject_scale,
             _centred(without_item, items) * item_scale,
             np.nan_to_num(interaction) * np.outer(subject_scale, item_scale),
@@ -118,11 +123,20 @@ class Jackknife:
         """Return the mean of several statistics, such as one for each condition."""
         return cls(
             float(np.mean([part.value for part in parts])),
+            float(np.mean([part.bias for part in parts])),
             np.mean([part.by_subject for part in parts], axis=0),
             np.mean([part.by_item for part in parts], axis=0),
             np.mean([part.by_both for part in parts], axis=0),
             np.sum([part.counts for part in parts], axis=0),
         )
+
+    def of_pairs(self, partners: float) -> Self:
+        """Allow for a mean over pairs of subjects, each of whom has this many `partners`.
+
+        Each pair is left out twice, so Vs and Vr count a subject's effect once more than that.
+        """
+        scale = np.sqrt(partners / (partners + 1))
+        return replace(self, by_subject=scale * self.by_subject, by_both=scale * self.by_both)
 
     def estimate(self, unseen_variance: float = 0.0) -> Estimate:
         """Return the statistic with its standard error: the root of Vi + max(Vs − Vr, 0).

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.contrasts import Contrast, clip_codes, compare, same_clips
+from eigenlips.analysis.inference.contrasts import Contrast, clip_codes, compare_all, same_clips
 from eigenlips.analysis.inference.design import MAX_PAIRED, Design, Pair
 from eigenlips.analysis.inference.estimates import ALPHA, corrected
 from eigenlips.analysis.inference.quasi_f import Sample
@@ -22,6 +22,7 @@ from eigenlips.analysis.sample_size.power import (
 )
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.groups import Groups
 from eigenlips.analysis.trials.scored import ALL, Scores
 
 _FIRST_COLUMNS = ["a", "b", "difference", "ci_low", "ci_high", "p", "p_holm"]
@@ -67,15 +68,18 @@ def planned_contrasts(scores: Scores, settings: AnalysisSettings) -> pd.DataFram
         *_between_observers(scores),
         *_between_groups(scores),
     ]
+    contrasts = compare_all([sides for _, sides in planned], settings.margin)
     table = pd.DataFrame(
-        [names._asdict() | vars(compare(*sides, settings.margin)) for names, sides in planned],
+        [(*names, *vars(c).values()) for (names, _), c in zip(planned, contrasts, strict=True)],
         columns=[*_Planned._fields, *(field.name for field in fields(Contrast))],
     )
-    table = table.assign(p_holm=np.nan, p_equivalence_holm=np.nan)
-    for _, family in table.groupby("family"):
-        for p in ("p", "p_equivalence"):
-            holm = corrected(family[p], family["observer"], scores.observers[0])
-            table.loc[family.index, f"{p}_holm"] = holm
+    families, observers = table["family"].to_numpy(), table["observer"].to_numpy()
+    for name in ("p", "p_equivalence"):
+        p = table[name].to_numpy(float, copy=True)
+        for family in set(families):
+            own = families == family
+            p[own] = corrected(p[own], observers[own], scores.observers[0])
+        table[f"{name}_holm"] = p
     different, equivalent = table["p_holm"] < ALPHA, table["p_equivalence_holm"] < ALPHA
     table["verdict"] = np.select(
         [table["p"].isna(), different & equivalent, different, equivalent],
@@ -106,7 +110,7 @@ def _between_conditions(
 def _between_observers(scores: Scores) -> Iterator[tuple[_Planned, _Sides]]:
     """Compare in each condition, and then over them all if both observers saw every one."""
     everything, clip = Sample.of(scores.trials), clip_codes(scores.trials)
-    rows = scores.trials.groupby(["observer", "condition"]).indices
+    rows = Groups(scores.trials, "observer", "condition").rows()
     conditions = present(scores.trials["condition"])
     machines = scores.machines if scores.panels else scores.machines[1:]
     for panel, machine in product(scores.panels or scores.machines[:1], machines):
@@ -123,35 +127,41 @@ def _between_observers(scores: Scores) -> Iterator[tuple[_Planned, _Sides]]:
 
 def _between_groups(scores: Scores) -> Iterator[tuple[_Planned, _Sides]]:
     """Compare in each condition, and then over them all if every group saw every one."""
-    grouped = scores.trials[scores.trials["group"] != ""]
-    for panel in scores.panels if len(grouped) else ():
-        trials = grouped[grouped["observer"] == panel]
-        scopes = list(trials.groupby("condition"))
-        seen = trials.groupby("group")["condition"].nunique()
-        if len(scopes) > 1 and (seen == len(scopes)).all():
-            scopes.append((ALL, trials))
-        for name, scope in scopes:
-            groups = dict(samples_by(scope, ["group"]))
-            for a, b in _all_pairs(list(groups)):
-                yield _Planned(a, b, panel, "groups", "groups", name), (groups[a], groups[b])
+    everything = Sample.of(scores.trials)
+    rows = Groups(scores.trials, "observer", "group", "condition").rows()
+    for panel in scores.panels:
+        own = {(g, c): places for (who, g, c), places in rows.items() if who == panel and g}
+        groups = list(dict.fromkeys(group for group, _ in own))
+        conditions = present(scores.trials["condition"])
+        seen = [c for c in conditions if any((group, c) in own for group in groups)]
+        scopes = {condition: [condition] for condition in seen}
+        if len(seen) > 1 and len(own) == len(groups) * len(seen):
+            scopes[ALL] = seen
+        for name, scope in scopes.items():
+            samples = {
+                group: everything.take(np.concatenate([own[group, c] for c in scope]))
+                for group in groups
+                if (group, scope[0]) in own
+            }
+            for a, b in _all_pairs(list(samples)):
+                yield _Planned(a, b, panel, "groups", "groups", name), (samples[a], samples[b])
 
 
 def _needed(
     table: pd.DataFrame, sides: list[_Sides], scores: Scores, margin: float
 ) -> pd.DataFrame:
     """Return the study that would settle each undecided contrast of a panel's conditions."""
-    columns = ["subjects_needed", "items_needed"]
-    needed = pd.DataFrame(index=table.index, columns=columns, dtype="Int64")
+    needed = np.full((len(table), 2), np.nan)
+    is_undecided = (table["verdict"] == "undecided").to_numpy()
     for panel in scores.panels:
-        family = table.index[(table["family"] == "conditions") & (table["observer"] == panel)]
+        family = np.flatnonzero((table["family"] == "conditions") & (table["observer"] == panel))
         goal = Goal(margin=margin, tests=len(family))
         for places in by_assignment([sides[row] for row in family]).values():
             alike = family[places]
-            undecided = alike[table.loc[alike, "verdict"] == "undecided"]
-            if undecided.empty:
+            if not is_undecided[alike].any():
                 continue
             lists = count_lists(scores.trials[scores.trials["observer"] == panel])
             components = Components.estimate([sides[row] for row in alike], lists=lists)
             if components and (size := smallest_study(components, goal)):
-                needed.loc[undecided] = size
-    return needed
+                needed[alike[is_undecided[alike]]] = size
+    return pd.DataFrame(needed, columns=["subjects_needed", "items_needed"]).astype("Int64")

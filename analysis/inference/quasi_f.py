@@ -15,13 +15,13 @@ from scipy.sparse import csr_array
 from scipy.special import fdtrc, logit
 
 from eigenlips.analysis.inference.estimates import Estimate, critical, ratio
-from eigenlips.analysis.trials.cells import Mask
+from eigenlips.analysis.trials.cells import Mask, first_rows, numbered
 from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.numerics.statistics import wilson
 
 _EVERY_PAIR = 1 - 1e-9  # a share of pairs that is 1 but for rounding
 _TINY = 1e-20  # keeps a variance of nothing from being divided by
-_MOST_DENSE = 1_000_000  # sums by mean and cluster, nearly all of which may be zero
+_MOST_DENSE = 100_000  # sums by mean and cluster, nearly all of which may be zero
 
 
 class Sample(NamedTuple):
@@ -158,14 +158,13 @@ class Means:
         several_subjects = np.array([sample.n_subjects > 1 for sample in samples])[mean]
 
         def related(cluster: Integers, counted: Mask | bool) -> _Related:
-            _, cluster = np.unique(cluster, return_inverse=True)
             shape = len(samples), cluster.max() + 1
             both = residuals * counted, shares * counted
             return _Related(*(_products(values, mean, cluster, shape) for values in both))
 
-        self._by_subject = related(together.subject, several_subjects)
-        self._by_item = related(together.item, True)
-        self._by_cell = related(_cells(together), several_subjects)
+        self._by_subject = related(numbered(together.subject), several_subjects)
+        self._by_item = related(numbered(together.item), True)
+        self._by_cell = related(numbered(together.subject, together.item), several_subjects)
 
     def spread(self, weights: ArrayLike) -> Spread:
         """Return the spread of the means' sum with `weights`, of shape (..., n_means)."""
@@ -190,6 +189,11 @@ class Means:
         """Return the means' sum with `weights`, of shape (n_means,): (1, -1) for a difference."""
         error, df = self.errors(weights)
         return Estimate(float(self.values @ np.asarray(weights)), float(error), float(df))
+
+    def estimates(self, weights: Floats) -> list[Estimate]:
+        """Return a sum for each row of `weights`, of shape (n_sums, n_means)."""
+        columns = weights @ self.values, *self.errors(weights)
+        return [Estimate(*row) for row in np.transpose(columns).tolist()]
 
     def joint_test(self, contrasts: Floats, *, in_logits: bool = False) -> JointTest:
         """Test that some contrasts are all zero. Of one, it is the test of `estimate`.
@@ -242,14 +246,15 @@ def proportions(sample: Sample, group: Integers) -> tuple[Floats, Floats, Floats
     """
     residuals, shares = _residuals_and_shares(sample, group)
 
-    def related(cluster: Integers) -> _Related:
-        stride = cluster.max() + 1
-        keys, cluster = np.unique(group * stride + cluster, return_inverse=True)
+    def related(*shared: Integers) -> _Related:
+        cluster = numbered(group, *shared)
+        group_of = group[first_rows(cluster)]
         squares = [np.bincount(cluster, values) ** 2 for values in (residuals, shares)]
-        sums = np.array([np.bincount(keys // stride, values) for values in squares], float)
+        sums = np.array([np.bincount(group_of, values) for values in squares], float)
         return _Related(*sums[..., None, None])
 
-    by_subject, by_item, by_cell = map(related, (sample.subject, sample.item, _cells(sample)))
+    by_subject, by_item = related(sample.subject), related(sample.item)
+    by_cell = related(sample.subject, sample.item)
     several_subjects = by_subject.share < _EVERY_PAIR
     for sums in (*by_subject, *by_cell):
         sums *= several_subjects
@@ -285,10 +290,6 @@ def proportion_interval(
     return wilson(p, np.where(shows_no_variation, n, np.minimum(n, as_precise)), critical(df))
 
 
-def _cells(sample: Sample) -> Integers:
-    return np.asarray(sample.subject * (sample.item.max() + 1) + sample.item)
-
-
 def _residuals_and_shares(sample: Sample, mean: Integers) -> tuple[Floats, Floats]:
     """Return each trial's part in the error of the `mean` that it belongs to, and in its words."""
     words = np.bincount(mean, sample.words)
@@ -320,7 +321,9 @@ def _spread(by_subject: _Related, by_item: _Related, by_cell: _Related, weights:
 
 
 def _quadratic(weights: Floats, matrix: Floats) -> Floats:
-    return np.asarray(((weights[..., None, :] @ matrix)[..., 0, :] * weights).sum(axis=-1))
+    """Return w′Mw for each row of `weights`. There is one `matrix` for all, or one for each."""
+    weighted = weights @ matrix if matrix.ndim == 2 else (weights[..., None, :] @ matrix)[..., 0, :]
+    return np.asarray((weighted * weights).sum(axis=-1))
 
 
 def _covariance(related: _Related) -> Floats:

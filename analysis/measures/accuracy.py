@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.inference.quasi_f import Sample, proportions
-from eigenlips.analysis.trials.cells import categorize
+from eigenlips.analysis.trials.cells import categorize, present
+from eigenlips.analysis.trials.groups import Groups
 from eigenlips.analysis.trials.scored import ALL, Scores
-from eigenlips.numerics.arrays import Floats
 
 
 def accuracy_by_condition(scores: Scores) -> pd.DataFrame:
@@ -24,14 +23,16 @@ def accuracy_by_condition(scores: Scores) -> pd.DataFrame:
     DataFrame
         The table ``accuracy``.
     """
-    keys = ["observer", "condition"]
-    groups = scores.trials.groupby(keys)
-    return _accuracy(scores.trials, keys, whole=True).assign(
-        subjects=groups["subject_code"].nunique().to_numpy(),
-        items=groups["item_code"].nunique().to_numpy(),
-        trials=groups.size().to_numpy(),
-        chance=_chance(scores.trials, keys),
-    )
+    trials = scores.trials
+    groups = Groups(trials, "observer", "condition")
+    guessed = groups.sums(trials["chance"] * trials["words"]) / groups.sums(trials["words"])
+    sizes = {
+        "subjects": groups.distinct(trials["subject_code"]),
+        "items": groups.distinct(trials["item_code"]),
+        "trials": groups.sizes,
+        "chance": guessed.round(12),
+    }
+    return pd.DataFrame(_accuracy(Sample.of(trials), groups, whole=True) | sizes)
 
 
 def breakdowns(scores: Scores) -> dict[str, pd.DataFrame]:
@@ -79,12 +80,13 @@ def accuracy_by(trials: pd.DataFrame, column: str, *, whole: bool = True) -> pd.
     -------
     DataFrame
     """
-    overall = _accuracy(trials, ["observer", column], whole=whole)
-    overall.insert(1, "condition", ALL)
-    if trials["condition"].nunique() == 1:
-        return overall
-    by_condition = _accuracy(trials, ["observer", "condition", column], whole=whole)
-    return pd.concat([overall, by_condition], ignore_index=True)
+    sample = Sample.of(trials)
+    overall = _accuracy(sample, Groups(trials, "observer", column), whole=whole)
+    parts = [{"observer": overall["observer"], "condition": ALL} | overall]
+    if len(present(trials["condition"])) > 1:
+        by_condition = Groups(trials, "observer", "condition", column)
+        parts.append(_accuracy(sample, by_condition, whole=whole))
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
 def samples_by(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Any, Sample]]:
@@ -102,28 +104,15 @@ def samples_by(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Any, 
         A value of the column, or a tuple of one from each of several, in the categories' order.
     sample : Sample
     """
-    if trials.empty:
-        return
-    everything, groups = Sample.of(trials), trials.groupby(columns)
-    sizes = groups.size()
-    in_order = np.argsort(groups.ngroup().to_numpy(), kind="stable")
-    for key, rows in zip(sizes.index, np.split(in_order, np.cumsum(sizes)[:-1]), strict=True):
+    everything = Sample.of(trials)
+    for key, rows in Groups(trials, *columns).rows().items():
         yield key, everything.take(rows)
 
 
-def _chance(trials: pd.DataFrame, keys: list[str]) -> Floats:
-    """Return the proportion of each group's words that guessing gets right."""
-    group = trials.groupby(keys).ngroup().to_numpy()
-    guessed = np.bincount(group, trials["chance"] * trials["words"])
-    return np.asarray(guessed / np.bincount(group, trials["words"])).round(12)
-
-
-def _accuracy(trials: pd.DataFrame, keys: list[str], *, whole: bool) -> pd.DataFrame:
-    sample, group = Sample.of(trials), trials.groupby(keys).ngroup().to_numpy()
-    _, first = np.unique(group, return_index=True)
-    columns: dict[str, Any] = {key: trials[key].array[first].tolist() for key in keys}
-    columns["accuracy"], columns["ci_low"], columns["ci_high"] = proportions(sample, group)
+def _accuracy(sample: Sample, groups: Groups, *, whole: bool) -> dict[str, Any]:
+    columns: dict[str, Any] = dict(groups.values)
+    columns["accuracy"], columns["ci_low"], columns["ci_high"] = proportions(sample, groups.codes)
     if whole:
         names = "whole", "whole_ci_low", "whole_ci_high"
-        columns.update(zip(names, proportions(sample.whole(), group), strict=True))
-    return pd.DataFrame(columns | {"words": np.bincount(group, sample.words).astype(int)})
+        columns.update(zip(names, proportions(sample.whole(), groups.codes), strict=True))
+    return columns | {"words": groups.sums(sample.words).astype(int)}

@@ -10,7 +10,8 @@ import pandas as pd
 from eigenlips.analysis.inference.estimates import Estimate, Interval, corrected, ratio
 from eigenlips.analysis.inference.jackknife import Blocks, Jackknife, leave_out
 from eigenlips.analysis.inference.quasi_f import proportion_interval
-from eigenlips.analysis.trials.cells import Mask
+from eigenlips.analysis.trials.cells import Mask, first_rows, numbered
+from eigenlips.analysis.trials.groups import Groups
 from eigenlips.analysis.trials.scored import ALL, PANELS, Scores
 from eigenlips.numerics.arrays import Floats, Integers
 
@@ -18,6 +19,7 @@ MAX_PAIRS = 5000
 """All pairs of up to 100 subjects are used. Of more, each subject is in equally many pairs."""
 
 _NOT_SEEN, _RIGHT, _NO_WORD = 0, 1, 2  # a higher outcome is the code of a wrong word
+_MANY = 1e9  # partners, where no pair has two subjects who might be left out
 _LARGE = 50  # a logarithm beyond which an interval is clipped anyway
 _COLUMNS = [
     *("condition", "a", "b", "kappa", "ci_low", "ci_high", "pairs", "undefined_pairs"),
@@ -28,7 +30,8 @@ _COLUMNS = [
 def error_consistency(scores: Scores, blocks: Blocks) -> pd.DataFrame:
     """Return Cohen's κ on right and wrong, word by word, averaged over pairs of observers.
 
-    A panel with itself is the ceiling for that panel with a machine.
+    Each pair counts by the words that both saw. A panel with itself is the ceiling for that panel
+    with a machine.
 
     Parameters
     ----------
@@ -46,9 +49,9 @@ def error_consistency(scores: Scores, blocks: Blocks) -> pd.DataFrame:
     compared = [(panel, other) for panel in scores.panels for other in (panel, *scores.machines)]
     compared += combinations(scores.machines, 2)
     found: dict[tuple[str, str], dict[str, _Agreement]] = {pair: {} for pair in compared}
-    words = _first_answers(scores)
-    for condition, own in words.groupby("condition") if compared else ():
-        answers = _Answers(own, blocks)
+    words = _outcomes(scores)
+    for condition, places in Groups(scores.words, "condition").rows().items() if compared else ():
+        answers = _Answers({name: values[places] for name, values in words.items()}, blocks)
         for a, b in compared:
             if agreement := answers.agreement(a, b):
                 found[a, b][condition] = agreement
@@ -71,6 +74,7 @@ class _Agreement:
     step: float  # how far one more shared error would move κ
     least: float  # κ, had they shared no error
     mistakes: Floats  # those that both made, and those made alike, as `leave_out` lays them out
+    partners: float  # how many of the pairs a subject is in
     pairs: int
     undefined_pairs: int
 
@@ -83,6 +87,7 @@ class _Agreement:
             float(np.mean([condition.step for condition in defined])) / len(defined),
             float(np.mean([condition.least for condition in defined])),
             np.sum([condition.mistakes for condition in conditions], axis=0),
+            float(np.mean([condition.partners for condition in conditions])),
             sum(condition.pairs for condition in conditions),
             sum(condition.undefined_pairs for condition in conditions),
         )
@@ -104,48 +109,47 @@ class _Agreement:
         """Work on the log of the errors shared, plus one: a count varies more the larger it is."""
         kappa = self.kappa.estimate(self.step**2)
         by_chance = self.step - self.least
-        shared = by_chance + kappa.value
+        shared = max(by_chance + kappa.value - self.kappa.bias, self.step)
         log_ratio = Estimate(np.log(shared / by_chance), kappa.standard_error / shared, kappa.df)
         _, low, high = by_chance * np.expm1(np.minimum(log_ratio.interval(), _LARGE))
+        low, high = np.minimum(low, kappa.value), np.maximum(high, kappa.value)
         return Interval(kappa.value, low, high).clipped(-1, 1), log_ratio.p
 
     def _same_mistake(self) -> Interval:
         shared, alike = self.mistakes
         shares = ratio(alike, shared)
-        share = Jackknife.of(shares, self.kappa.counts).estimate()
+        share = Jackknife.of(shares, self.kappa.counts).of_pairs(self.partners).estimate()
         low, high = proportion_interval(
             share.value, shared[0, 0], share.standard_error**2, share.df
         )
         return Interval(share.value, float(low), float(high))
 
 
-def _first_answers(scores: Scores) -> pd.DataFrame:
-    """Return the outcome of each subject's first answer to each spoken word in each condition."""
-    words = scores.words.drop_duplicates(["condition", "subject_code", "item_code", "position"])
-    named_a_word = (words["response"] != "") & (scores.scoring == "position")
-    wrong_word = _NO_WORD + 1 + words["response"].cat.codes.astype(np.int32)
+def _outcomes(scores: Scores) -> dict[str, np.ndarray]:
+    """Return the ``outcome`` of each answer to a spoken word, with who gave it and to what."""
+    words = scores.words
+    named_a_word = (words["response"].array != "") & (scores.scoring == "position")
+    wrong_word = _NO_WORD + 1 + words["response"].array.codes.astype(np.int32)
     outcome = np.select([words["right"] == 1, named_a_word], [_RIGHT, wrong_word], _NO_WORD)
-    kept = ["observer", "condition", "subject_code", "item_code", "position"]
-    return words[kept].assign(outcome=outcome)
+    kept = ("observer", "subject_code", "item_code", "position")
+    return {name: words[name].to_numpy() for name in kept} | {"outcome": outcome}
 
 
 class _Answers:
-    """One condition's outcomes, as a grid of subjects by spoken words."""
+    """The outcomes of the first answers in one condition, as a grid of subjects by spoken words."""
 
-    def __init__(self, words: pd.DataFrame, blocks: Blocks) -> None:
-        item, position = words["item_code"].to_numpy(), words["position"].to_numpy()
-        subjects, first, row = np.unique(
-            words["subject_code"], return_index=True, return_inverse=True
-        )
-        spoken = item * (position.max() + 1) + position
-        _, example, column = np.unique(spoken, return_index=True, return_inverse=True)
-        self.outcome = np.full((len(subjects), len(example)), _NOT_SEEN, np.int32)
-        self.outcome[row, column] = words["outcome"]
-        self.observers = words["observer"].to_numpy()[first]
+    def __init__(self, words: dict[str, np.ndarray], blocks: Blocks) -> None:
+        subject, item = words["subject_code"], words["item_code"]
+        row, column = numbered(subject), numbered(item, words["position"])
+        first = first_rows(numbered(row, column))
+        self.outcome = np.full((row.max() + 1, column.max() + 1), _NOT_SEEN, np.int32)
+        self.outcome[row[first], column[first]] = words["outcome"][first]
+        self.observers = words["observer"][first_rows(row)]
         self.shape = blocks.shape
         is_sampled = np.isin(self.observers, PANELS)  # a machine is never left out
-        self.subject_block = np.where(is_sampled, blocks.of_subject[subjects], -1)
-        self.item_blocks, block = np.unique(blocks.of_item[item[example]], return_inverse=True)
+        self.subject_block = np.where(is_sampled, blocks.of_subject[subject[first_rows(row)]], -1)
+        item_block = blocks.of_item[item[first_rows(column)]]
+        self.item_blocks, block = np.unique(item_block, return_inverse=True)
         self.in_block = np.eye(len(self.item_blocks), dtype=np.float32)[block]
 
     def agreement(self, a: str, b: str) -> _Agreement | None:
@@ -168,21 +172,27 @@ class _Answers:
 
         n, x_right, y_right, both_right = counts[:4]
         defined = _varies(n[:, 0], x_right[:, 0]) & _varies(n[:, 0], y_right[:, 0])
-        counted = defined[:, None] & (n > 0)
+        words = defined[:, None] * n
         disagreement = x_right * (n - y_right) + y_right * (n - x_right)  # by chance, times n²
         kappas = np.nan_to_num(ratio(2 * (n * both_right - x_right * y_right), disagreement))
-        mean_kappa = ratio(kept @ (kappas * counted), kept @ counted)
-        one_more = ratio(2 * n[:, 0], disagreement[:, 0])[defined]
-        least = ratio(-2 * (n - x_right) * (n - y_right), disagreement)[defined, 0]
+        mean_kappa = ratio(kept @ (kappas * words), kept @ words)
+        weights = ratio(words[:, 0], words[:, 0].sum())
+        one_more = np.nan_to_num(ratio(2 * n, disagreement)[:, 0])
+        least = np.nan_to_num(ratio(-2 * (n - x_right) * (n - y_right), disagreement)[:, 0])
 
         present = np.zeros(self.shape)
         sampled = involved if involved.any() else np.ones_like(involved) * (blocks == 0)
         present[:, self.item_blocks] = sampled @ by_block[0]
+        partners = _MANY
+        if a == b:
+            together = seen.any(axis=1)
+            partners = 2 * together.sum() / len({*first[together], *second[together]})
         return _Agreement(
-            Jackknife.of(self._widened(mean_kappa), present),
-            float(one_more.mean() / defined.sum()) if defined.any() else np.nan,
-            float(least.mean()) if defined.any() else np.nan,
+            Jackknife.of(self._widened(mean_kappa), present).of_pairs(partners),
+            float(weights**2 @ one_more),
+            float(weights @ least),
             self._widened(kept @ counts[4:]),
+            partners,
             pairs=int(defined.sum()),
             undefined_pairs=int((~defined & seen.any(axis=1)).sum()),
         )

@@ -22,7 +22,7 @@ from eigenlips.numerics.arrays import Floats
 GOAL = 0.95
 """The share of the original's score that counts as enough."""
 
-_STEPS = 500  # along a curve, at which the ends of an interval are looked for
+_STEPS = 200  # along a curve, at which the ends of an interval are looked for
 _UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 
@@ -90,9 +90,10 @@ def curve_tables(
     curves, by_value = pd.DataFrame(summaries), pd.DataFrame(points)
     curves["p_knee_holm"] = corrected(curves["p_knee"], curves["observer"], lead)
     has_knee = curves["knee"].notna() & (curves["p_knee_holm"] < ALPHA)
-    curves.loc[has_knee, "shape"] = "knee"
-    at_knee = [name for name in curves if "knee" in name and not name.startswith("p_")]
-    curves.loc[~has_knee, at_knee] = np.nan
+    curves["shape"] = curves["shape"].mask(has_knee, "knee")
+    for name in curves:
+        if "knee" in name and not name.startswith("p_"):
+            curves[name] = np.where(has_knee, curves[name], np.nan)
 
     by_value["p_holm"] = corrected(by_value["p"], by_value["observer"], lead)
     settled, above = by_value["p_holm"] < ALPHA, by_value["share_of_original"] > GOAL
@@ -158,7 +159,7 @@ class _Curve:
         between = np.array([np.interp(channels, self.values, corner) for corner in corners])
         return np.asarray(between.T @ self.pooling)
 
-    def _less_original(self, weights: Floats, share: float) -> Floats:
+    def _less_original(self, weights: Floats, share: float | Floats) -> Floats:
         weights = weights.copy()
         weights[..., -1] = -share
         return weights
@@ -173,14 +174,16 @@ class _Curve:
         places = np.searchsorted(self.values, [point.value for point in self.conditions])
         point = np.repeat(places, [len(sample.words) for sample in self.samples])
         accuracy, low, high = proportions(together, point)
-        for k, weights in enumerate(self.pooling):
-            share, p = _UNKNOWN, np.nan
-            if self._has_original:
-                best = self.means.values[-1]
-                value = accuracy[k] / best
-                error = self.means.estimate(self._less_original(weights, value) / best)
-                share = replace(error, value=value).interval().clipped(0, np.inf)
-                p = self.means.estimate(self._less_original(weights, GOAL)).p
+        of_original, p_values = [_UNKNOWN] * len(accuracy), [np.nan] * len(accuracy)
+        if self._has_original:
+            best = self.means.values[-1]
+            errors = self.means.estimates(self._less_original(self.pooling, accuracy / best) / best)
+            of_original = [
+                replace(error, value=value).interval().clipped(0, np.inf)
+                for error, value in zip(errors, accuracy / best, strict=True)
+            ]
+            p_values = [e.p for e in self.means.estimates(self._less_original(self.pooling, GOAL))]
+        for k, (share, p) in enumerate(zip(of_original, p_values, strict=True)):
             score = {"accuracy": accuracy[k], "ci_low": low[k], "ci_high": high[k]}
             shares = share.columns("share_of_original")
             yield {"value": self.values[k], **score, **shares, "p": p}
@@ -286,8 +289,9 @@ def _curves(
     cells = dict(samples_by(scores.trials, ["observer", "condition"]))
     split_of = design.levels.get("split", {}) if design.is_ours else {}
     different: dict[str, list[Any]] = {observer: [] for observer in scores.observers}
-    for row in contrasts[contrasts["verdict"].str.startswith("different")].itertuples():
-        different[row.observer].append(row)
+    for row in contrasts.itertuples():
+        if row.verdict.startswith("different"):
+            different[row.observer].append(row)
     coded = [
         (series, reference(design, series), variance if has_plain_coder(design, series) else None)
         for series in curve_series(design)

@@ -71,13 +71,14 @@ def _by_unit(
 ) -> list[Floats]:
     """Return each unit's matrix: for a's shared units, b's shared ones, a's own and b's own."""
     codes = [getattr(side, unit) for side in sides]
+    size = max(own.max() for own in codes) + 1
+    in_a, in_b = (np.bincount(own, minlength=size) > 0 for own in codes)
     matrices = []
-    for members in (np.intersect1d(codes[0], codes[1]), np.setxor1d(codes[0], codes[1])):
-        together = 1 + len(members) // _MOST_BLOCKS  # of very many units, several move as one
-        for words, own in zip(sides, codes, strict=True):
-            chosen = np.isin(own, members)
-            block = np.unique(own[chosen], return_inverse=True)[1] // together
-            matrices.append(confusions.counts(words.take(chosen), block))
+    for kind in (in_a & in_b, in_a ^ in_b):
+        together = 1 + kind.sum() // _MOST_BLOCKS  # of very many units, several move as one
+        for words, own, has in zip(sides, codes, (in_a, in_b), strict=True):
+            block, chosen = ((kind & has).cumsum() - 1) // together, kind[own]
+            matrices.append(confusions.counts(words.take(chosen), block[own[chosen]]))
     return matrices
 
 

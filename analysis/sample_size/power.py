@@ -13,13 +13,17 @@ from scipy.special import ndtr, stdtrit
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.inference.quasi_f import Means, Sample, Spread
 from eigenlips.analysis.sample_size.simulation import Assumptions, Comparison, draw_study
+from eigenlips.analysis.trials.cells import numbered
+from eigenlips.analysis.trials.groups import Groups
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Integers
 from eigenlips.numerics.seeds import stream
 
 LARGEST = 5000
 """The most subjects, or items a condition, that a plan considers."""
 
 _DRAWN_TESTS = 2000
+_CRITICAL_VALUES = 100  # of t, between which those of the drawn tests are interpolated
 
 
 @dataclass(frozen=True)
@@ -181,13 +185,17 @@ def count_lists(trials: pd.DataFrame) -> int:
     int
         1 unless subjects saw several conditions, and each item in just one of those that have it.
     """
-    shown = trials[["subject_code", "item_code", "condition"]].drop_duplicates()
-    n_subjects = shown["subject_code"].nunique()
-    sees_items_again = shown.duplicated(["subject_code", "item_code"]).any()
-    sees_one_condition = len(shown.drop_duplicates(["subject_code", "condition"])) == n_subjects
-    if sees_items_again or sees_one_condition:
+    subject, item = trials["subject_code"].to_numpy(), trials["item_code"].to_numpy()
+    condition = trials["condition"].array.codes
+
+    def count(*columns: Integers) -> int:
+        return int(numbered(*columns).max()) + 1
+
+    n_subjects = count(subject)
+    sees_items_again = count(subject, item, condition) > count(subject, item)
+    if sees_items_again or count(subject, condition) == n_subjects:
         return 1
-    turns = shown.groupby("item_code")["condition"].nunique().unique().tolist()
+    turns = set(Groups(trials, "item_code").distinct(condition).tolist())
     return int(math.lcm(*turns) if math.lcm(*turns) <= n_subjects else max(turns))
 
 
@@ -217,7 +225,9 @@ def power(components: Components, goal: Goal, subjects: int, items: int) -> floa
     variance, df = Spread(drawn[:, 0], drawn[:, 1], drawn[:, 2], df_subjects, df_items).combined()
 
     tails = 1 if goal.margin else 2
-    reach = stdtrit(df, 1 - ALPHA / goal.tests / tails) * np.sqrt(variance)
+    some_df = np.geomspace(df.min(), df.max(), _CRITICAL_VALUES)
+    critical = np.interp(df, some_df, stdtrit(some_df, 1 - ALPHA / goal.tests / tails))
+    reach = critical * np.sqrt(variance)
     limit = np.maximum(goal.margin - reach, 0) if goal.margin else reach
     true_error = math.sqrt(vs + vi - vr)
     upper, lower = (limit - goal.difference) / true_error, (-limit - goal.difference) / true_error

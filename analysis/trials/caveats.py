@@ -1,9 +1,13 @@
 """What a reader should know about the trials that are analysed."""
 
+from itertools import compress
+
+import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.groups import Groups
 from eigenlips.analysis.trials.scored import PANELS, Scores
 from eigenlips.vocabulary import Vocabulary
 
@@ -11,34 +15,40 @@ from eigenlips.vocabulary import Vocabulary
 def gaps(scores: Scores, planned: list[str]) -> list[str]:
     """Say which observers lack a condition, and which results hold for one subject only."""
     notes = []
-    conditions = list(dict.fromkeys([*planned, *present(scores.trials["condition"])]))
-    for observer, trials in scores.trials.groupby("observer"):
-        sizes = trials.groupby("condition")[["subject_code", "item_code"]].nunique()
-        missing = [name for name in conditions if name not in sizes.index]
-        if trials["on_track"].any():  # a track gives only some levels, and those to some subjects
-            missing = []
-            tracks = pd.Series(scores.column("track").each(str))[trials.index]
-            series = tracks.where(trials["on_track"], trials["condition"].astype(str))
-            sizes = trials.groupby(series)[["subject_code", "item_code"]].nunique()
-        if missing:
+    trials = scores.trials
+    conditions = list(dict.fromkeys([*planned, *present(trials["condition"])]))
+    # A track gives only some levels, and those to some subjects, so it counts as one condition.
+    on_track = trials["on_track"].to_numpy()
+    if on_track.any():
+        series = np.where(on_track, scores.column("track").each(str), trials["condition"])
+        trials = trials.assign(condition=pd.Categorical(series))
+    cells, groups = Groups(trials, "observer", "condition"), Groups(trials, "observer", "group")
+    subjects, items = (cells.distinct(trials[code]) for code in ("subject_code", "item_code"))
+    members = groups.distinct(trials["subject_code"])
+    has_tracks = set(present(trials["observer"][on_track]))
+    for observer in scores.observers:
+        own = {name: k for k, (whose, name) in enumerate(cells.keys) if whose == observer}
+        missing = [name for name in conditions if name not in own]
+        if missing and observer not in has_tracks:
             notes.append(
                 f"There are no trials of {listed(missing)} for {who(observer)}, so nothing that "
                 "involves them can be computed."
             )
-        if observer in scores.panels and len(alone := sizes.index[sizes["subject_code"] == 1]):
-            where = "" if len(alone) == len(sizes) else f" in {listed(alone)}"
+        if observer in PANELS and (alone := [name for name in own if subjects[own[name]] == 1]):
+            where = "" if len(alone) == len(own) else f" in {listed(alone)}"
             notes.append(
                 f"There is only one subject among {who(observer)}{where}, so variation between "
                 "subjects cannot be computed. Those intervals and tests allow for items alone, and "
                 "hold for this subject, not for others."
             )
-        members = trials[trials["group"] != ""].groupby("group")["subject_code"].nunique()
-        if observer in scores.panels and len(members) > 1 and (members == 1).any():
+        named = {g: k for k, (whose, g) in enumerate(groups.keys) if whose == observer and g}
+        alone = [group for group in named if members[named[group]] == 1]
+        if observer in PANELS and len(named) > 1 and alone:
             notes.append(
-                f"There is only one subject in the group {listed(members.index[members == 1])}, so "
+                f"There is only one subject in the group {listed(alone)}, so "
                 "its comparisons hold for that subject, not for others like them."
             )
-        if len(alone := sizes.index[sizes["item_code"] == 1]):
+        if alone := [name for name in own if items[own[name]] == 1]:
             notes.append(
                 f"There is only one item in {listed(alone)} for {who(observer)}, so no interval or "
                 "test can be computed there."
@@ -47,20 +57,20 @@ def gaps(scores: Scores, planned: list[str]) -> list[str]:
 
 
 def _unshared_items(scores: Scores) -> list[str]:
-    items = scores.trials.groupby("observer")["item_code"].unique()
+    items, rows = scores.trials["item_code"].to_numpy(), Groups(scores.trials, "observer").rows()
     lead, *others = scores.observers
     return [
         f"No item of {who(other)} has the name and target of an item of {who(lead)}, so they are "
         "not compared. If they saw the same clips, give the items the same names in both tables."
         for other in others
-        if set(items[other]).isdisjoint(items[lead])
+        if not np.isin(items[rows[other]], items[rows[lead]]).any()
     ]
 
 
 def repeats(scores: Scores) -> list[str]:
     """Say how many trials present a clip to a subject again. None is ever dropped."""
-    fixed = scores.trials[~scores.trials["on_track"]]
-    count = fixed.duplicated(["subject_code", "condition", "item_code"]).sum()
+    showings = Groups(scores.trials, "subject_code", "condition", "item_code")
+    count = int(np.maximum(showings.sums(~scores.trials["on_track"]) - 1, 0).sum())
     if not count:
         return []
     note = (
@@ -91,12 +101,15 @@ def strange_words(scores: Scores, vocabulary: Vocabulary) -> list[str]:
 
 def without_errors(scores: Scores) -> list[str]:
     """Say for whom error consistency is undefined."""
-    sums = scores.trials.groupby(["observer", "subject", "condition"])[["right", "words"]].sum()
-    perfect = sums[sums["right"] == sums["words"]].reset_index()
+    cells = Groups(scores.trials, "observer", "subject", "condition")
+    errors = cells.sums(scores.trials["words"] - scores.trials["right"])
+    perfect: dict[tuple[str, str], list[str]] = {}
+    for observer, subject, condition in compress(cells.keys, errors == 0):
+        perfect.setdefault((observer, subject), []).append(condition)
     cases = [
-        f"{listed(present(rows['condition']))} by "
+        f"{listed(conditions)} by "
         + (f"subject {subject} of the {who(observer)}" if observer in PANELS else who(observer))
-        for (observer, subject), rows in perfect.groupby(["observer", "subject"])
+        for (observer, subject), conditions in perfect.items()
     ]
     if not cases:
         return []

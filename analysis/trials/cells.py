@@ -21,7 +21,6 @@ _EMPTY = {text.lower() for text in NOTHING | MISSING_OR_WORD}
 _NUMBER = re.compile(r"[-−]?((0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+]?[0-9]+)?|inf)")
 _WHOLE_NUMBER = re.compile(r"[-−]?[0-9]+")
 _THOUSANDS = re.compile(r"[-−]?[1-9][0-9]{0,2},[0-9]{3}")
-_MOST_CODES = 2**31  # times a column's texts, this still fits in 64 bits
 
 Mask = NDArray[np.bool_]
 
@@ -95,20 +94,22 @@ class Cells:
 
 def combinations(*columns: Cells) -> Integers:
     """Number the combinations of some columns' texts from 0, in their order."""
-    codes, possible = np.zeros(len(columns[0].codes), np.int64), 1
+    return numbered(*(column.codes for column in columns))
+
+
+def numbered(*columns: Integers) -> Integers:
+    """Number the combinations of some columns' codes from 0, in their order, with none unused."""
+    codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        if possible > _MOST_CODES:
-            codes, possible = pd.factorize(codes, sort=True)[0], len(codes)
-        codes = codes * len(column.texts) + column.codes
-        possible *= len(column.texts)
-    if possible > 10 * len(codes):
-        return np.asarray(pd.factorize(codes, sort=True)[0])
+        codes = codes * (int(column.max(initial=0)) + 1) + column
+        if codes.max(initial=0) > 10 * len(codes):
+            codes = pd.factorize(codes, sort=True)[0]
     return np.asarray((np.bincount(codes) > 0).cumsum() - 1)[codes]
 
 
 def first_rows(codes: Integers) -> Integers:
     """Return the first row that has each code."""
-    first = np.zeros(codes.max() + 1, np.int64)
+    first = np.zeros(codes.max(initial=-1) + 1, np.int64)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     return first
 

@@ -20,6 +20,14 @@ def test_for_a_mean_it_gives_the_quasi_fs_three_variances(draw):
     )
 
 
+def test_it_finds_the_bias_of_a_variance():
+    values = np.random.default_rng(0).normal(size=(1, 12))
+    n, total, squares = (leave_out(x) for x in (np.ones_like(values), values, values**2))
+    with np.errstate(invalid="ignore"):  # without its one subject
+        jackknife = Jackknife.of(squares / n - (total / n) ** 2, np.ones_like(values))
+    assert jackknife.value - jackknife.bias == pytest.approx(values.var(ddof=1))
+
+
 def test_the_intervals_hold_the_truth_about_nineteen_times_in_twenty():
     population = POPULATIONS["70% right"]
     studies = [population.intervals(0, number) for number in range(20)]

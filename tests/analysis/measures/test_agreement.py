@@ -38,14 +38,16 @@ def test_geirhos_values(data):
 def test_kappa_and_mistakes_pair_by_pair_with_missing_trials(draw):
     trials = draw({"c": 0.5}, subjects=5, items=30).sample(frac=0.8, random_state=0)
     said, heard = answers(trials)
-    kappas, same = [], []
+    kappas, words, same = [], [], []
     for pair in map(list, combinations(heard, 2)):
         both = heard[pair].dropna()
         right = both == said[pair].dropna()
         kappas.append(cohen_kappa_score(*right.to_numpy().T))
+        words.append(len(both))
         same += list(both[~right.any(axis=1)].nunique(axis=1) == 1)
     row = measure(error_consistency, trials).iloc[0]
-    assert (row.kappa, row.same_mistake) == pytest.approx((np.mean(kappas), np.mean(same)))
+    kappa = np.average(kappas, weights=words)
+    assert (row.kappa, row.same_mistake) == pytest.approx((kappa, np.mean(same)))
 
 
 def test_an_observer_without_errors_has_no_kappa(draw):
