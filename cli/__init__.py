@@ -16,7 +16,8 @@ from eigenlips.storage.files import PARTIAL
 
 COMMANDS = (
     *("demo", "download", "init", "build", "status"),
-    *("import", "code", "stimuli", "export", "check-display", "calibrate", "run", "merge"),
+    *("import", "review", "code", "stimuli"),
+    *("export", "check-display", "calibrate", "run", "merge"),
     *("simulate", "recognize", "analyze", "power", "share"),
     *("train", "transcribe", "track", "evaluate"),
 )

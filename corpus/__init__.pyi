@@ -4,7 +4,6 @@ from .clips import Token as Token
 from .clips import Utterance as Utterance
 from .clips import Word as Word
 from .clips import find_utterances as find_utterances
-from .contact_sheet import write_contact_sheet as write_contact_sheet
 from .doubts import Doubt as Doubt
 from .grid import download_grid as download_grid
 from .importing import Corpus as Corpus
@@ -23,6 +22,8 @@ from .media.video import iter_frames as iter_frames
 from .media.video import read_video as read_video
 from .mouth.locating import locate_mouth as locate_mouth
 from .mouth.recutting import cut_frames as cut_frames
+from .review.contact_sheet import write_contact_sheet as write_contact_sheet
+from .review.marks import Mark as Mark
 from .settings import MouthSettings as MouthSettings
 from .synthetic.filming import write_synthetic_talker as write_synthetic_talker
 from .windows import Window as Window

@@ -1,6 +1,5 @@
 """What a person should look at in an imported clip, what it costs, and what to do about it."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,8 +24,8 @@ class Doubt:
     Attributes
     ----------
     kind : str
-        ``missed``, ``covered``, ``stranger``, ``lost``, ``damaged``, ``off_frame``, ``vocabulary``
-        or ``copy``.
+        ``missed``, ``covered``, ``stranger``, ``lost``, ``damaged``, ``off_frame``, ``labels``,
+        ``vocabulary`` or ``copy``.
     finding : str
         What was noticed, and when.
     cost : str
@@ -34,7 +33,9 @@ class Doubt:
     advice : str
         What to do.
     holds : bool
-        Whether the whole clip is held back until ``[mouth] accept`` names it.
+        Whether the whole clip is held back until this kind of doubt is accepted for it.
+    at : float or None
+        The second at which to look, if there is one.
     """
 
     kind: str
@@ -42,6 +43,7 @@ class Doubt:
     cost: str
     advice: str
     holds: bool = False
+    at: float | None = None
 
     def __str__(self) -> str:
         return f"{self.finding} {self.cost} {self.advice}"
@@ -56,7 +58,7 @@ def find_doubts(clip: Clip, facts: Mapping[str, Any], vocabulary: Collection[str
                 "missed",
                 MISSED,
                 "If so, every word is lost.",
-                "If the window is wrong, click the mouth on the contact sheet.",
+                "If the window is wrong, mark the mouth. If it is right, accept the recording.",
                 holds=True,
             )
         )
@@ -98,17 +100,15 @@ def why_held(name: str, doubts: Sequence[Doubt]) -> str:
     """Return why a recording is held back, and how to release it."""
     holding = [doubt for doubt in doubts if doubt.holds]
     grave = " ".join([*(f"{doubt.finding} {doubt.cost}" for doubt in holding), holding[0].advice])
-    quoted = json.dumps(name, ensure_ascii=False)  # which is a TOML string too
     return (
-        f"{name} is held back, so none of its words is used yet. {grave} To use its good frames, "
-        f"put accept = [{quoted}] under [mouth] in study.toml, or else drop = [{quoted}]. "
-        "`eigenlips init` makes a study of any folder."
+        f"{name} is held back, so none of its words is used yet. {grave} Do that with "
+        "`eigenlips review STUDY`; `eigenlips init` makes a study of any folder."
     )
 
 
 def describe_frames(kind: str, stretches: Sequence[Sequence[int]], fps: float) -> str:
     """Say what is wrong in some stretches of frames, and when they are."""
-    times = _some([f"{start / fps:.2f}–{stop / fps:.2f} s" for start, stop in stretches])
+    times = list_some([f"{start / fps:.2f}–{stop / fps:.2f} s" for start, stop in stretches])
     return f"{_STRETCHES[kind]} at {times}, so those frames are not used."
 
 
@@ -125,15 +125,17 @@ def _about_frames(
     midway = any(start > 0 and stop < len(clip.usable) for start, stop in stretches)
     holds = kind in ("covered", "stranger") or (kind == "lost" and midway)
     if holds:
-        advice = "Check on the contact sheet that the other frames show the talker's mouth."
+        advice = "If the other frames show the talker's mouth, accept them. If not, drop it."
     elif lost:
         advice = "To get them back, copy the file again from the camera, or record it again."
     else:
         advice = "Nothing need be done."
-    cost = f"Words lost: {_some(lost)}." if lost else "No word of the vocabulary is lost there."
-    return Doubt(kind, describe_frames(kind, stretches, clip.fps), cost, advice, holds)
+    cost = f"Words lost: {list_some(lost)}." if lost else "No word of the vocabulary is lost there."
+    finding = describe_frames(kind, stretches, clip.fps)
+    return Doubt(kind, finding, cost, advice, holds, at=stretches[0][0] / clip.fps)
 
 
-def _some(texts: list[str]) -> str:
+def list_some(texts: list[str]) -> str:
+    """Join the first few of `texts`, and count the rest."""
     more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
     return ", ".join(texts[:_LISTED]) + more

@@ -1,7 +1,8 @@
 """A folder of recordings to mouth clips with their words, redoing only what changed."""
 
 import logging
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,18 @@ from eigenlips.corpus.doubts import Doubt, copy_doubt, find_doubts, why_held
 from eigenlips.corpus.jobs import Job, clip_of, do_jobs, list_inputs
 from eigenlips.corpus.labels.listing import find_sidecars
 from eigenlips.corpus.media.containers import clip_name, find_recordings
+from eigenlips.corpus.review.label_checks import check_by_lips
+from eigenlips.corpus.review.marks import NO_MARK, Mark, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
 from eigenlips.storage import files
 from eigenlips.vocabulary import Vocabulary
 
 _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()
+
+
+class NothingUsableError(InputError):
+    """The import was done, and it left out every recording."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Corpus:
     left_out : list of LeftOut
         Every other recording: it failed, was dropped, or is held back.
     held : list of Clip
-        The clips that wait for ``[mouth] accept``, to be looked at.
+        The clips that wait to be looked at and accepted.
     doubts : dict of str to list of Doubt
         By name, for each clip that has any, whether it is held back or not.
     facts : dict of str to dict
@@ -75,7 +82,7 @@ class Corpus:
         lines += [left.reason for left in self.left_out[:3]]
         if len(self.left_out) > 3:
             lines.append(f"... and {len(self.left_out) - 3} more.")
-        raise InputError("\n".join(lines))
+        raise NothingUsableError("\n".join(lines))
 
     def __repr__(self) -> str:
         return (
@@ -92,6 +99,7 @@ def import_recordings(
     *,
     labels: Path | None = None,
     need_words: bool = True,
+    marks: Mapping[str, Mark] | None = None,
 ) -> Corpus:
     """Crop the mouth, and read the words, of some recordings.
 
@@ -103,19 +111,21 @@ def import_recordings(
         The folder that keeps the results, so that only new and changed files cost any work. What
         it holds of other recordings is deleted.
     mouth : MouthSettings
-        How to crop, and which recordings to accept or drop.
+        How to crop, and which recordings to drop.
     vocabulary : Vocabulary
         Spells the labels' words.
     labels : Path, optional
         A recording with no label file beside it takes ``<labels>/<its name>.TextGrid``.
     need_words : bool
         Whether a recording with no labels is left out.
+    marks : mapping of str to Mark, optional
+        What was decided about some recordings, by their names.
 
     Returns
     -------
     Corpus
         A recording whose window missed, whose mouth is covered, or that cuts to another person is
-        not among its clips unless ``mouth.accept`` names it.
+        not among its clips unless its mark accepts that doubt.
 
     Examples
     --------
@@ -123,34 +133,33 @@ def import_recordings(
     >>> import_recordings("talker", "clips", MouthSettings(drop=["triple002"]))
     <Corpus: 1 clips, 1 left out (0 of them held back)>
     """
-    root, store = Path(recordings).absolute(), Path(store).absolute()
-    sources, left_out = _name_recordings(root)
+    root, store, marks = Path(recordings).absolute(), Path(store).absolute(), marks or {}
+    sources, left_out = name_recordings(root)
     _check_patterns(mouth, sources, root)
     records = {name: storage.load_record(store, name) for name in sources}
     folder = root.parent if root in sources.values() else root
     sidecars = find_sidecars(sources.values())
     jobs = []
+    facts: dict[str, dict[str, Any]] = {}
     for name, source in sources.items():
-        if is_named(name, mouth.drop):
-            left_out.append(LeftOut(name, source, f"{name} is dropped, by drop under [mouth]."))
+        known = records[name]["files"]
+        checksum = recording_checksum(source, known)
+        mark = marks.get(name, NO_MARK).for_file(checksum)
+        facts[name] = {
+            "file": checksum,
+            "mark": mark.as_json(),
+            "has_place": not mouth.of(name).is_automatic,
+            "dropped": mark.dropped or is_named(name, mouth.drop),
+        }
+        if facts[name]["dropped"]:
+            where = "on the contact sheet" if mark.dropped else "by drop under [mouth]"
+            left_out.append(LeftOut(name, source, f"{name} is dropped, {where}."))
             continue
-        own = mouth.of(name)
+        own = mouth.of(name, mark)
         fallback = labels.absolute() / f"{name}.TextGrid" if labels else None
-        inputs = list_inputs(sidecars[source], fallback, own, vocabulary, records[name]["files"])
-        jobs.append(
-            Job(
-                name,
-                source,
-                sidecars[source],
-                folder,
-                store,
-                own,
-                vocabulary,
-                fallback,
-                need_words,
-                *inputs,
-            )
-        )
+        inputs = list_inputs(sidecars[source], fallback, own, vocabulary, known)
+        settings = own, vocabulary, fallback, need_words
+        jobs.append(Job(name, source, sidecars[source], folder, store, *settings, *inputs))
     records = do_jobs(jobs, records)
     storage.sweep(store, records)
 
@@ -160,11 +169,11 @@ def import_recordings(
             clips.append(clip_of(job, records[job.name]))
         except InputError as error:
             left_out.append(LeftOut(job.name, job.source, str(error)))
-    facts = {job.name: records[job.name]["picture"] for job in jobs}
-    return _reviewed(clips, left_out, facts, mouth, vocabulary.words)
+    facts = {name: records[name]["picture"] | facts[name] for name in sources}
+    return _judged(clips, left_out, facts, vocabulary.words)
 
 
-def _name_recordings(root: Path) -> tuple[dict[str, Path], list[LeftOut]]:
+def name_recordings(root: Path) -> tuple[dict[str, Path], list[LeftOut]]:
     """Return the recordings by name, and those whose name another has taken."""
     sources: dict[str, Path] = {}
     left_out = []
@@ -184,7 +193,7 @@ def _name_recordings(root: Path) -> tuple[dict[str, Path], list[LeftOut]]:
 
 
 def _check_patterns(mouth: MouthSettings, names: Collection[str], root: Path) -> None:
-    for setting in ("recordings", "accept", "drop"):
+    for setting in ("recordings", "drop"):
         for pattern in getattr(mouth, setting) or ():
             if pattern not in names and not any(is_named(name, [pattern]) for name in names):
                 logging.getLogger(__name__).warning(
@@ -196,21 +205,29 @@ def _check_patterns(mouth: MouthSettings, names: Collection[str], root: Path) ->
                 )
 
 
-def _reviewed(
+def _judged(
     clips: list[Clip],
     left_out: list[LeftOut],
     facts: dict[str, dict[str, Any]],
-    mouth: MouthSettings,
     vocabulary: Collection[str],
 ) -> Corpus:
     """Raise the doubts, and hold back each clip that has a grave one and is not accepted."""
     from eigenlips.corpus.copies import mark_copies
 
     doubts = {clip.name: find_doubts(clip, facts[clip.name], vocabulary) for clip in clips}
+    by_talker = defaultdict(list)
+    for clip in clips:
+        by_talker[clip.talker].append(clip)
+    for own in by_talker.values():
+        about_labels, movements = check_by_lips(own)
+        for name, movement in movements.items():
+            facts[name]["movement"] = movement
+            if name in about_labels and not facts[name]["missed"]:
+                doubts[name].append(about_labels[name])
     used, held = Clips(), Clips()
     for clip in clips:
-        grave = any(doubt.holds for doubt in doubts[clip.name])
-        if grave and not is_named(clip.name, mouth.accept):
+        accepted = facts[clip.name]["mark"].get("accepted", ())
+        if any(doubt.holds and doubt.kind not in accepted for doubt in doubts[clip.name]):
             held.append(clip)
         else:
             used.append(clip)

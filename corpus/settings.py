@@ -19,14 +19,13 @@ class Place(Section):
     window: tuple[_Pixel, _Pixel, _Pixel, _Pixel] | None = Field(
         default=None, examples=[(200, 240, 320, 240)]
     )
-    """A fixed window: left, top, width and height in pixels of the upright frame. Click its
-    corners on the contact sheet to get this line."""
+    """A fixed window: left, top, width and height in pixels of the upright frame. Or click
+    its corners in `eigenlips review`."""
     points: tuple[_Pixel, _Pixel, _Pixel, _Pixel, _Pixel, _Pixel] | None = Field(
         default=None, examples=[(270, 300, 360, 300, 315, 415)]
     )
-    """x and y of the pupil on the image's left, of the other pupil, and of the mouth's centre, in
-    the frame that the contact sheet shows. The head is followed from there. Click them on the
-    contact sheet to get this line."""
+    """x and y of each pupil, and then of the mouth's centre, in the frame that the contact sheet
+    shows. The head is followed from there. Or click them in `eigenlips review`."""
     landmarks: str | None = Field(default=None, pattern=r"^[^/\\]+$", examples=[".landmarks.csv"])
     """The ending of a table of another tool's landmarks beside each video, such as OpenFace's:
     with ".landmarks.csv", take1.mp4 uses take1.landmarks.csv."""
@@ -39,6 +38,14 @@ class Place(Section):
         """Whether the mouth is to be found with no help."""
         return not (self.window or self.points or self.landmarks or self.face)
 
+    @field_validator("points")
+    @classmethod
+    def _left_pupil_first(cls, points: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        """Put the pupils in order, if the mouth is below both and so shows which is which."""
+        if points and points[0] > points[2] and points[5] > max(points[1], points[3]):
+            return (*points[2:4], *points[:2], *points[4:])
+        return points
+
     @model_validator(mode="after")
     def _one_valid_way(self) -> Self:
         ways = (self.window, self.points, self.landmarks, self.face)
@@ -49,10 +56,7 @@ class Place(Section):
         if self.points:
             left, right, mouth = (complex(*self.points[i : i + 2]) for i in (0, 2, 4))
             if abs(right - left) < 8 or ((mouth - left) / (right - left)).imag < 0.3:
-                raise ValueError(
-                    "points are the pupil on the image's left, the other pupil, and the mouth "
-                    "below them; put them in that order"
-                )
+                raise ValueError("points are the two pupils, and then the mouth below them")
         return self
 
 
@@ -75,12 +79,9 @@ class MouthSettings(Place):
         default=None, examples=[{"anna/*": {"window": (200, 240, 320, 240)}}]
     )
     """A window, points, landmarks or face for some recordings only, by name or by a pattern such as
-    "anna/*". The contact sheet gives you these as tables, to paste at the end of this file."""
-    accept: tuple[str, ...] | None = Field(default=None, examples=[("anna/take1", "ben/*")])
-    """Recordings to use although the import held them back, by name or by pattern. Look at them on
-    the contact sheet first. Frames that are covered, or show someone else, stay unused."""
+    "anna/*". What is marked in `eigenlips review` is kept in marks.json, and wins over these."""
     drop: tuple[str, ...] | None = Field(default=None, examples=[("anna/take2",)])
-    """Recordings to leave out, by name or by pattern, even if they are accepted too."""
+    """Recordings to leave out, by name or by pattern."""
 
     @field_validator("size")
     @classmethod
@@ -89,7 +90,7 @@ class MouthSettings(Place):
             raise ValueError("the ratio must be 4:3, as in [96, 72] or [192, 144]")
         return size
 
-    def of(self, name: str) -> Self:
+    def of(self, name: str, marked: Place | None = None) -> Self:
         """Return the settings by which one recording is cropped.
 
         Parameters
@@ -97,19 +98,26 @@ class MouthSettings(Place):
         name : str
             The recording's. Its own entry under `recordings` counts, or else the last pattern
             that fits.
+        marked : Place, optional
+            What was marked on the contact sheet, which wins over both.
 
         Returns
         -------
         MouthSettings
-            With no `recordings`, `accept` or `drop`.
+            With no `recordings` or `drop`.
         """
-        if not (self.recordings or self.accept or self.drop):
+        if marked and not marked.is_automatic:
+            return self._with(marked)
+        if not (self.recordings or self.drop):
             return self
         places = self.recordings or {}
         fitting = [key for key in places if name_matches(name, key)]
         own = [key for key in fitting if name_matches(key, glob.escape(name))]
-        place = dict(places[(own or fitting)[-1]]) if fitting else {}
-        return self.model_copy(update=place | dict.fromkeys(("recordings", "accept", "drop")))
+        return self._with(places[(own or fitting)[-1]] if fitting else self)
+
+    def _with(self, place: Place) -> Self:
+        ways = {way: getattr(place, way) for way in Place.model_fields}
+        return self.model_copy(update=ways | {"recordings": None, "drop": None})
 
 
 def is_named(name: str, patterns: Iterable[str] | None) -> bool:

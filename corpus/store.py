@@ -142,6 +142,11 @@ def load_clip(store: Path, source: Path, facts: Mapping[str, Any], mouth: MouthS
     )
 
 
+def load_frames(store: Path, checksum: str) -> NDArray[np.uint8]:
+    """Return the frames of the clip with this checksum, mapped from disk."""
+    return load_npy(_arrays(store, checksum)[0], mapped=True)
+
+
 def sweep(store: Path, records: Mapping[str, Record]) -> None:
     """Delete the store's own files, but for those of these recordings."""
     keep = {*map(_key, records), *(r["picture"].get("checksum", "") for r in records.values())}

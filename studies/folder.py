@@ -49,6 +49,8 @@ class Study:
         The folder of videos.
     labels : Path
         The folder of TextGrids that were found from the sound, which the user may correct.
+    marks : Path
+        The file of what was marked, accepted and dropped on the contact sheet.
     clips, coders, stimuli, results : Path
         The folders of the mouth clips, the coders, the stimulus files and the results.
     manifest, practice : Path
@@ -78,6 +80,7 @@ class Study:
         self._read_settings()
 
         self.labels = self.path("labels")
+        self.marks = self.path("marks.json")
         self.clips = self.path("derivatives/clips")
         self.clip_index = self.clips / "index.json"
         self.contours = self.path("derivatives/contours")
@@ -165,6 +168,21 @@ class Study:
         """
         eigenlips.study.run_step(self._as_now(), "import")
         return self.load_clips()
+
+    def review(self, *, browser: bool = True) -> str:
+        """Serve the contact sheet to this computer's browser, until Finish is pressed there.
+
+        Parameters
+        ----------
+        browser : bool
+            Whether to open the page. Its address is printed in any case.
+
+        Returns
+        -------
+        str
+            How many recordings are marked.
+        """
+        return eigenlips.study.review(self._as_now(), browser=browser)
 
     def code(self) -> Coders:
         """Bring the coders up to date, and first the clips.

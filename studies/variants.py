@@ -42,7 +42,7 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
         earlier = Study(root)
         grown = {"stimuli": {"earlier"}}  # which its first build may have noted
         if earlier.settings.model_dump(exclude=grown) == settings.model_dump(exclude=grown):
-            _inherit_labels(study, earlier)
+            _inherit_corrections(study, earlier)
             return earlier
     check_free(root)
     check_destination(root, study)
@@ -51,6 +51,7 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
     with locked(study):
         for place in _INHERITED:
             _copy_folder(study, variant, place)
+        _copy_file(study, variant, study.marks.name)
         for path in noise_files(variant).values():
             _copy_file(study, variant, path.relative_to(variant.root).as_posix())
         for step in _INHERITED_STAMPS:  # last, since a stamp vouches for the files
@@ -119,14 +120,15 @@ def _label(value: Any) -> Any:
     return str(value) if isinstance(value, Mapping) else value
 
 
-def _inherit_labels(study: Study, variant: Study) -> None:
-    """Bring in the word times that have been corrected since the variant was made."""
-    if study.labels.is_dir() and not variant.response_files():
-        for path in study.labels.rglob("*.TextGrid"):
-            relative = path.relative_to(study.root).as_posix()
-            own = variant.path(relative)
-            if not own.exists() or own.stat().st_mtime < path.stat().st_mtime:
-                _copy_file(study, variant, relative)
+def _inherit_corrections(study: Study, variant: Study) -> None:
+    """Bring in the word times and marks that have been corrected since the variant was made."""
+    if variant.response_files():
+        return
+    for path in (*study.labels.rglob("*.TextGrid"), *study.root.glob(study.marks.name)):
+        relative = path.relative_to(study.root).as_posix()
+        own = variant.path(relative)
+        if not own.exists() or own.stat().st_mtime < path.stat().st_mtime:
+            _copy_file(study, variant, relative)
 
 
 def _copy_folder(study: Study, variant: Study, place: str) -> None:

@@ -59,7 +59,8 @@ def page(need):
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page()
         page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+        local = ("file:", "data:", "http://127.0.0.1:")
+        page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
         yield page
         browser.close()
     assert not faults

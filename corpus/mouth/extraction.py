@@ -48,11 +48,10 @@ def extract_clip(
         facts.update(size=video.size, fps=video.fps, synthetic=video.comment == SYNTHETIC)
 
         trajectory = plan_trajectory(video, sample, mouth)
-        window = _shown_window(trajectory)
-        corners = [window.at(corner) for corner in _CORNERS]
+        window = shown_window(trajectory)
         facts.update(way=trajectory.way, cropped=trajectory.cropped)
         facts["has_face"] = trajectory.view.square is not None
-        facts["corners"] = [[round(c.real, 1), round(c.imag, 1)] for c in corners]
+        facts["corners"] = corners_of(window)
         if _runs_off(window, 0.4, video.size):
             raise InputError(
                 f"{source} shows a face whose mouth is out of the frame. Record it again."
@@ -90,10 +89,15 @@ def _keep_freed_memory() -> None:
     np.empty(30_000_000, np.uint8)
 
 
-def _shown_window(trajectory: Trajectory) -> Window:
+def shown_window(trajectory: Trajectory) -> Window:
     """Return the window in the frame that the contact sheet shows, or else in another."""
     sampled = trajectory.sampled
     return sampled[len(sampled) // 2] or next(window for window in sampled if window)
+
+
+def corners_of(window: Window) -> list[list[float]]:
+    """Return the x and y of a window's corners, as the contact sheet draws them."""
+    return [[round(c.real, 1), round(c.imag, 1)] for c in map(window.at, _CORNERS)]
 
 
 def _runs_off(window: Window, share: float, size: Size) -> bool:

@@ -55,7 +55,7 @@ STEPS = {
         "eigenlips.study.steps.importing:import_study",
         needs=(),
         settings=_tables("vocabulary", "mouth"),
-        reads=lambda s: [s.labels],  # and the recordings, which lie outside the study
+        reads=lambda s: [s.labels, s.marks],  # and the recordings, which lie outside the study
         makes=lambda s: [s.clips, s.import_results],
     ),
     "code": Step(

@@ -170,7 +170,8 @@ def _refuse_other_recordings(study: Study, stamp: Stamp) -> None:
     change = None if study.recordings.exists() else "their folder is missing"
     if not change and stamp.settings and is_frozen(study):
         change = changed_recordings(study, stamp)
-        change = change or listings.difference(study.root, [study.labels], stamp.read, new=True)
+        places = STEPS["import"].reads(study)
+        change = change or listings.difference(study.root, places, stamp.read, new=True)
     if change:
         raise InputError(
             f"Some of the mouth clips of {study.root} are lost. Subjects have begun, so only the "

@@ -151,7 +151,7 @@ def passed_over(study: Study) -> str | None:
         return None
     change = changed_recordings(study, stamp)
     if not change and study.labels.exists():
-        change = listings.difference(study.root, [study.labels], stamp.read, new=True)
+        change = listings.difference(study.root, STEPS["import"].reads(study), stamp.read, new=True)
     if not change:
         return None
     return (

@@ -17,6 +17,7 @@ from eigenlips.corpus.media.containers import (
     numbered_stills,
 )
 from eigenlips.corpus.media.video import open_video
+from eigenlips.corpus.review.marks import NO_MARK, Mark, load_marks, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.corpus.windows import one_thread
 from eigenlips.errors import InputError
@@ -81,8 +82,9 @@ def track(
     Found the lips in ... frames. Tables for 1 of 1 recordings are in ...
     """
     root, output, mouth = Path(recordings).absolute(), Path(output).absolute(), MouthSettings()
+    marks: dict[str, Mark] = {}
     if study := study_at(root):
-        root, mouth = study.recordings, study.settings.mouth
+        root, mouth, marks = study.recordings, study.settings.mouth, load_marks(study.marks)
     if face is not None:
         if face < 1:
             raise InputError(f"face is {face}. Count the faces from 1, on the left.")
@@ -91,7 +93,11 @@ def track(
     model, inputs = None, []
     if landmarks is not None:
         model, inputs = family_model().refined(lip_tables.read_shapes(landmarks)), [Path(landmarks)]
-    sources = {n: path for n, path in _sources(root, output).items() if not is_named(n, mouth.drop)}
+    sources = {
+        name: path
+        for name, path in _sources(root, output).items()
+        if not (is_named(name, mouth.drop) or marks.get(name, NO_MARK).dropped)
+    }
     if not sources:
         raise InputError(f"Every recording in {root} is dropped. Change drop under [mouth].")
     for name, source in sources.items():
@@ -99,7 +105,9 @@ def track(
 
     alone = len(sources) == 1  # then the progress bar counts frames
     tracker = LipTracker(preset, model)
-    work = partial(_track_one, tracker=tracker, mouth=mouth, output=output, alone=alone)
+    work = partial(
+        _track_one, tracker=tracker, mouth=mouth, marks=marks, output=output, alone=alone
+    )
     with one_thread():
         if alone:
             outcomes = [work(*sources.items())]
@@ -171,16 +179,22 @@ def _check_table(table: Path, source: Path, inputs: list[Path]) -> None:
 
 
 def _track_one(
-    job: tuple[str, Path], tracker: LipTracker, mouth: MouthSettings, output: Path, alone: bool
+    job: tuple[str, Path],
+    tracker: LipTracker,
+    mouth: MouthSettings,
+    marks: dict[str, Mark],
+    output: Path,
+    alone: bool,
 ) -> _Outcome:
     name, source = job
-    accepted = is_named(name, mouth.accept)
+    mark = marks[name].for_file(recording_checksum(source, {})) if name in marks else NO_MARK
+    accepted = "missed" in mark.accepted
     try:
         with open_video(
             source, fields=mouth.fields, still_fps=mouth.still_fps, threads=parallel.cores()
         ) as video:
             lips, least_sure, problems = track_video(
-                video, mouth.of(name), tracker, accepted=accepted, show_progress=alone
+                video, mouth.of(name, mark), tracker, accepted=accepted, show_progress=alone
             )
     except InputError as error:
         return _Outcome([str(error)])

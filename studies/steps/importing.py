@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from eigenlips.corpus.clips import Clip, Clips
 from eigenlips.corpus.importing import Corpus, LeftOut, import_recordings
-from eigenlips.corpus.settings import is_named
+from eigenlips.corpus.review.marks import load_marks
+from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.corpus.store import copy_clip, describe_clip, is_intact, load_clip
 from eigenlips.errors import InputError
 from eigenlips.storage import files, listings
@@ -19,18 +21,24 @@ _KIND, _VERSION = "clip-index", 1
 
 def import_study(study: Study) -> str:
     """Find the mouths and the words, and write the contact sheet and the list of those left out."""
-    from eigenlips.corpus.contact_sheet import write_contact_sheet
+    from eigenlips.corpus.review.contact_sheet import write_contact_sheet
     from eigenlips.study.steps.aligning import align_study
 
     if is_frozen(study):
         return _restore_clips(study)
+    marks = load_marks(study.marks)
     unaligned = align_study(study)
     settings = study.settings
     corpus = import_recordings(
-        study.recordings, study.clips, settings.mouth, settings.vocabulary, labels=study.labels
+        study.recordings,
+        study.clips,
+        settings.mouth,
+        settings.vocabulary,
+        labels=study.labels,
+        marks=marks,
     )
     left_out = [
-        left if is_named(left.name, settings.mouth.drop) else _explained(left, unaligned)
+        left if corpus.facts.get(left.name, {}).get("dropped") else _explained(left, unaligned)
         for left in corpus.left_out
     ]
     corpus = replace(corpus, left_out=left_out)
@@ -38,13 +46,22 @@ def import_study(study: Study) -> str:
     sheet = write_contact_sheet(corpus, study.clips, study.import_results, words)
     if not corpus.clips:
         study.clip_index.unlink(missing_ok=True)
-        corpus.require_clips(f"See {sheet}.")
-    entries = [
-        describe_clip(clip) | {"source": clip.source.relative_to(study.recordings).as_posix()}
-        for clip in corpus.clips
-    ]
+        corpus.require_clips(f"See them with `eigenlips review {study.root}`, or in {sheet}.")
+    entries = [_index_entry(clip, study) for clip in corpus.clips]
     files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries})
     return _summary(corpus, words, sheet.relative_to(study.root))
+
+
+def _index_entry(clip: Clip, study: Study) -> dict[str, Any]:
+    """Describe a clip. A marked place goes in too, so that the clip does not rest on the marks."""
+    entry = describe_clip(clip) | {"source": clip.source.relative_to(study.recordings).as_posix()}
+    if clip.mouth != study.settings.mouth.of(clip.name):
+        entry["place"] = clip.mouth.model_dump(include=set(Place.model_fields), exclude_none=True)
+    return entry
+
+
+def _mouth_of(entry: Mapping[str, Any], mouth: MouthSettings) -> MouthSettings:
+    return mouth.of(entry["name"], Place(**entry["place"]) if "place" in entry else None)
 
 
 def _explained(left: LeftOut, unaligned: Mapping[str, str]) -> LeftOut:
@@ -58,14 +75,26 @@ def _summary(corpus: Corpus, words: Collection[str], sheet: Path) -> str:
     if all(clip.synthetic for clip in clips):
         recordings += " of a synthetic talker"
     tokens = sum(word.text in words for clip in clips for word in clip.words)
-    doubtful = sum(clip.name in corpus.doubts for clip in clips)
+    doubtful = {}
+    for clip in clips:
+        accepted = corpus.facts[clip.name]["mark"].get("accepted", ())
+        if doubts := [d for d in corpus.doubts.get(clip.name, []) if d.kind not in accepted]:
+            doubtful[clip.name] = doubts
     left_out = f"{len(corpus.left_out)} left out"
     if corpus.held:
         left_out += f" ({len(corpus.held)} of them held back until you accept or drop them)"
     summary = (
-        f"{recordings} with {tokens} of the vocabulary's words; {doubtful} doubtful, {left_out}. "
-        f"See {sheet}."
+        f"{recordings} with {tokens} of the vocabulary's words; {len(doubtful)} doubtful, "
+        f"{left_out}. See {sheet}, or play and mark them with `eigenlips review`."
     )
+    mislabelled = [
+        f"{name}: {doubt.finding}"
+        for name, doubts in doubtful.items()
+        for doubt in doubts
+        if doubt.kind == "labels"
+    ]
+    if mislabelled:
+        summary += f"\nThe labels of {len(mislabelled)} seem to miss the speech. {mislabelled[0]}"
     if corpus.left_out:
         summary += f"\nThe first left out: {corpus.left_out[0].reason}"
     return summary
@@ -76,7 +105,7 @@ def _restore_clips(study: Study) -> str:
     for entry in files.load_json(study.clip_index, _KIND, _VERSION)["clips"]:
         if is_intact(study.clips, entry["checksum"]):
             continue
-        source, mouth = _source(study, entry["source"]), study.settings.mouth.of(entry["name"])
+        source, mouth = _source(study, entry["source"]), _mouth_of(entry, study.settings.mouth)
         with files.scratch_folder(study.clips) as scratch:
             again = import_recordings(source, scratch, mouth, need_words=False)
             same = [c for c in (*again.clips, *again.held) if c.store.stem == entry["checksum"]]
@@ -148,7 +177,7 @@ def load_clips(study: Study | files.StrPath) -> Clips:
     mouth = study.settings.mouth
     try:
         return Clips(
-            load_clip(study.clips, _source(study, entry["source"]), entry, mouth.of(entry["name"]))
+            load_clip(study.clips, _source(study, entry["source"]), entry, _mouth_of(entry, mouth))
             for entry in files.load_json(study.clip_index, _KIND, _VERSION)["clips"]
         )
     except InputError:

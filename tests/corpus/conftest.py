@@ -54,9 +54,12 @@ def sentence(data):
 
 @pytest.fixture
 def crop(film, tmp_path, tmp_path_factory):
-    """crop(frames or path, **mouth settings): the clip that an import makes of them."""
+    """crop(frames or path, **mouth settings): the clip that an import makes of them.
 
-    def run(frames, **settings):
+    With `held`, it may be one that is held back.
+    """
+
+    def run(frames, *, held=False, **settings):
         if isinstance(frames, np.ndarray | list):
             planes = (cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420) for frame in frames)
             raw = [av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in planes]
@@ -64,6 +67,8 @@ def crop(film, tmp_path, tmp_path_factory):
         mouth = corpus.MouthSettings(**settings)
         store = tmp_path_factory.mktemp("store")  # an import clears out other recordings' clips
         made = corpus.import_recordings(frames, store, mouth, need_words=False)
+        if held and made.held:
+            return made.held[0]
         made.require_clips("")
         return made.clips[0]
 

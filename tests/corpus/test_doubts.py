@@ -16,20 +16,25 @@ from eigenlips.corpus.mouth import locating
 def imported(tmp_path):
     """imported(frames or path, **mouth settings): the corpus, with a word in each second."""
 
-    def run(source, **settings):
+    def run(source, marks=None, **settings):
         if isinstance(source, np.ndarray):
             frames, source = source, tmp_path / "take.mkv"
             write_video(source, frames, 25)
             words = [corpus.Word(w, n + 0.3, n + 0.6) for n, w in enumerate(["one", "two"])]
             corpus.write_textgrid(tmp_path / "take.TextGrid", words, 2)
         mouth = corpus.MouthSettings(**settings)
-        return corpus.import_recordings(source, tmp_path / "store", mouth, need_words=False)
+        return corpus.import_recordings(
+            source, tmp_path / "store", mouth, need_words=False, marks=marks
+        )
 
     return run
 
 
 def kinds(made):
-    return [doubt.kind for doubts in made.doubts.values() for doubt in doubts]
+    """Of the doubts about the picture. The labels here are made up."""
+    return [
+        doubt.kind for doubts in made.doubts.values() for doubt in doubts if doubt.kind != "labels"
+    ]
 
 
 def unused(clip):
@@ -49,10 +54,13 @@ def test_a_cover_costs_its_word_and_the_rest_waits_to_be_accepted(sentence, impo
     frames[30:42, 198:250, 120:200] = frames[0, 175, 135]
     made = imported(frames)
     assert not made.clips and kinds(made) == ["covered"]
-    for part in ("1.20–1.68 s", "“two” at 1.30 s", 'accept = ["take"]', 'drop = ["take"]'):
+    for part in ("1.20–1.68 s", "“two” at 1.30 s", "eigenlips review"):
         assert part in made.left_out[0].reason
     assert "“one”" not in made.left_out[0].reason
-    [utterance] = corpus.find_utterances(imported(made.held[0].source, accept=["t*"]).clips)
+    source = made.held[0].source
+    assert not imported(source, {"take": corpus.Mark(accepted=["labels"])}).clips
+    accepted = imported(source, {"take": corpus.Mark(accepted=["covered"])})
+    [utterance] = corpus.find_utterances(accepted.clips)
     assert [token.word.text for token in utterance.tokens()] == ["one"]
 
 
@@ -76,7 +84,7 @@ def test_another_person_cut_in_is_held_back_and_never_used(data, sentence, impor
 def test_a_cut_to_another_take_of_the_talker_is_no_doubt(data, sentence, imported):
     later = np.roll(corpus.read_video(data / "grid/s1/lrae3s.mp4")[0][:25], 30, axis=2)
     made = imported(np.concatenate([sentence[0][:25], later]))
-    assert not made.doubts and made.clips[0].usable.all()
+    assert not kinds(made) and made.clips[0].usable.all()
 
 
 @pytest.mark.parametrize("corner", [(130, 160), (105, 135), (130, 228), (260, 60)])
@@ -104,9 +112,18 @@ def test_two_talking_faces_are_asked_about(data, sentence, imported):
 
 def test_a_dropped_recording_is_listed_and_never_decoded(drawn, imported, monkeypatch, caplog):
     monkeypatch.setattr(jobs, "_picture", None)
-    made = imported(drawn[0], accept=["*"], drop=["triple*", "tirple001"])
+    made = imported(drawn[0], drop=["triple*", "tirple001"])
     assert not made.clips and made.left_out[0].reason.startswith("triple001 is dropped")
     assert '"tirple001" in [mouth] drop fits no recording' in caplog.text
+
+
+def test_pupils_may_come_in_either_order():
+    points = (270, 300, 360, 301, 315, 415)
+    assert corpus.MouthSettings(points=(360, 301, 270, 300, 315, 415)).points == points
+    upside_down = (360, 301, 270, 300, 315, 185)
+    assert corpus.MouthSettings(points=upside_down).points == upside_down
+    with pytest.raises(ValueError, match="two pupils, and then the mouth"):
+        corpus.MouthSettings(points=(270, 300, 360, 300, 400, 302))
 
 
 def test_a_key_fits_a_name_as_macos_spells_it():

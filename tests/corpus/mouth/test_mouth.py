@@ -80,7 +80,7 @@ def test_the_original_and_its_copy_give_one_crop(data, crop, name, garbled):
 
 
 def test_a_smeared_mouth_under_sound_eyes_is_not_usable(data, crop):
-    clip = crop(data / "grid/s1/pbio7a.mp4", accept=["*"])
+    clip = crop(data / "grid/s1/pbio7a.mp4", held=True)
     assert np.flatnonzero(clip.usable).tolist() == [72, 73, 74]
 
 
@@ -126,7 +126,7 @@ def test_of_two_faces_the_one_that_talks_is_kept(data, sentence, crop):
     larger = cv2.resize(listener, None, fx=1.3, fy=1.3)[60:348, 60:420]
     both = np.concatenate([frames, np.broadcast_to(larger, frames.shape)], axis=2)
     both[50:65, :, :360] = 90  # the talker is hidden for a while, and the other stays
-    clip = crop(both, accept=["*"])
+    clip = crop(both, held=True)
     assert np.flatnonzero(~clip.usable).tolist() == list(range(50, 65))
     assert path_of(clip)[:, 0].max() < 200
     assert_on_the_mouth(clip, points, 4)
@@ -136,7 +136,7 @@ def test_short_gaps_are_bridged_and_long_ones_are_not(sentence, crop):
     frames = sentence[0].copy()
     frames[10:15, :188] = frames[40:60, :188] = 40  # something passes before the eyes
     frames[30] = 0
-    clip = crop(frames, accept=["*"])
+    clip = crop(frames, held=True)
     assert np.flatnonzero(~clip.usable).tolist() == [30, *range(40, 60)]
     assert np.abs(path_of(clip) - path_of(crop(sentence[0])))[10:15].max() < 1.5
 
@@ -144,7 +144,7 @@ def test_short_gaps_are_bridged_and_long_ones_are_not(sentence, crop):
 def test_a_covered_mouth_is_not_usable(sentence, crop):
     frames = sentence[0].copy()
     frames[20:25, 200:250, 120:200] = frames[0, 120, 160]
-    assert np.flatnonzero(~crop(frames, accept=["*"]).usable).tolist() == list(range(20, 25))
+    assert np.flatnonzero(~crop(frames, held=True).usable).tolist() == list(range(20, 25))
 
 
 def test_a_long_take_is_sampled_all_through(sentence, film, crop, tmp_path, monkeypatch):
@@ -256,7 +256,7 @@ def test_landmarks_from_other_tools_give_the_same_kind_of_clip(sentence, crop, t
     names, rows = landmark_table(kind, points + np.random.default_rng(0).normal(0, 1, (75, 24, 2)))
     rows[10:14, 3:] = rows[50:70, 3:] = np.nan
     np.savetxt(tmp_path / "take.lm.csv", rows, "%.5g", ",", header=",".join(names), comments="")
-    clip = crop(frames, landmarks=".lm.csv", accept=["*"])
+    clip = crop(frames, landmarks=".lm.csv", held=True)
     assert np.flatnonzero(~clip.usable).tolist() == list(range(51, 69))
     assert_on_the_mouth(clip, points, 2)
     assert np.abs(np.diff(path_of(clip)[:50], axis=0)).max() < 0.4  # jitter's SD was 1 pixel

@@ -89,7 +89,7 @@ def make_study(root, cross, *, films=None, **stimuli):
         root / "study",
         root / "films",
         vocabulary={"words": WORDS},
-        mouth={"window": (0, 0, WIDTH, HEIGHT), "accept": ["*"]},  # although it is no mouth
+        mouth={"window": (0, 0, WIDTH, HEIGHT)},
         coder={"channels": 2, "contrast": "none", "resolution": (WIDTH // DOT, HEIGHT // DOT)},
         stimuli={
             "conditions": [],
@@ -100,6 +100,7 @@ def make_study(root, cross, *, films=None, **stimuli):
         }
         | stimuli,
     )
+    eigenlips.study.accept_recordings(study, ["*"])  # although they show no mouth
     return study
 
 

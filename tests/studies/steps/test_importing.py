@@ -12,8 +12,9 @@ import pytest
 
 import eigenlips
 from eigenlips import corpus, parallel
-from eigenlips.corpus import contact_sheet, jobs
+from eigenlips.corpus import jobs
 from eigenlips.corpus.mouth import extraction, locating, views
+from eigenlips.corpus.review import contact_sheet
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips, open_recordings
 from eigenlips.study.steps.importing import import_study
@@ -136,7 +137,7 @@ def test_only_what_changed_is_redone_and_nothing_stale_is_kept(study, decoded):
     import_study(study)
     assert sorted(decoded) == ["triple002", "triple004"]
     assert len(load_clips(study)[1].frames) == 20
-    assert len(list(study.clips.iterdir())) == 3 * 4 + 1  # two arrays, a record, a view; the index
+    assert len(list(study.clips.iterdir())) == 3 * 4 + 2  # arrays, record, view; index, cards
 
 
 def test_a_damaged_store_is_mended(study, decoded):
@@ -263,46 +264,20 @@ def test_the_sheet_shows_a_missed_mouth_and_a_long_gap_first(study, page, monkey
     frames[5:20] = 0
     write(study.recordings / "z & 'gap'.mp4", frames)
     study = with_lines(study, "[mouth.recordings.triple003]\nwindow = [48, 96, 64, 48]")
-    monkeypatch.setattr(contact_sheet, "_A_PAGE", 4)
+    monkeypatch.setattr(contact_sheet, "_PICTURED", 4)
     import_study(study)
     page.goto((study.import_results / "contact-sheet.html").as_uri())
-    missed, gap, sound, _ = (a.text_content() for a in page.locator("article").all())
+    missed, gap, sound, _, last = (a.text_content() for a in page.locator("article").all())
     assert "z & 'gap'" in gap and "0.20–0.80 s" in gap and "“two” at 0.10 s" in gap
     assert "triple003" in missed and "does not seem to hold a mouth" in missed
     word = load_clips(study)[0].words[0]
     assert f"{word.text}{word.start:.2f}–{word.end:.2f}" in sound
-    assert page.locator(".doubtful").count() == 2 and "synthetic" in page.inner_text(".banner")
-    assert page.evaluate("[...document.images].every(image => image.naturalHeight === 72)")
-    page.click("text='2'")
+    assert page.locator(".marked").count() == 2 and "synthetic" in page.inner_text(
+        ".banner >> nth=0"
+    )
+    assert page.locator(".view image").count() == 4 and "no room for its pictures" in last
+    page.fill("#search", "TRIPLE004")
     assert "triple004" in page.locator("article").text_content()
-
-
-@pytest.mark.parametrize(
-    ("way", "clicks", "centre", "width"),
-    [
-        ("window", [(40, 50), (136, 122)], (88, 86), 96),
-        ("points", [(50, 30), (120, 30), (85, 80)], (85, 80 + 0.03 * 91), 70 * 1.3),
-    ],
-)
-def test_clicks_on_the_sheet_give_lines_that_study_toml_takes(
-    study, page, way, clicks, centre, width
-):
-    for file in study.recordings.glob("triple001.*"):
-        file.rename(file.with_stem("prise [1] é"))
-    import_study(study)
-    page.goto((study.import_results / "contact-sheet.html").as_uri())
-    page.locator(".view").first.click()
-    page.check(f"input[value={way}]")
-    box = page.locator("#picture image").bounding_box()
-    for x, y in clicks:
-        zoom = box["width"] / 176
-        page.mouse.click(box["x"] + (x + 0.5) * zoom, box["y"] + (y + 0.5) * zoom)
-    study = with_lines(study, page.input_value("#lines"))
-    import_study(study)
-    clip = load_clips(study)[0]
-    shown = clip.to_source[len(clip.usable) * 13 // 24]
-    np.testing.assert_allclose(shown @ [47.5, 35.5, 1], centre, atol=1.5)
-    assert np.hypot(*shown[:, 0]) * 96 == pytest.approx(width, abs=1.5)
 
 
 def test_a_held_recording_reaches_no_later_step_until_it_is_accepted(study, cli, decoded):
@@ -318,12 +293,17 @@ def test_a_held_recording_reaches_no_later_step_until_it_is_accepted(study, cli,
 
     decoded.clear()
     settings = study.file.read_text("utf-8")
-    choices = '[mouth]\naccept = ["cup"]\ndrop = ["triple002"]\n'
-    study.file.write_text(settings.replace("[mouth]\n", choices), "utf-8")
-    cli("import", study.root)
+    study.file.write_text(settings.replace("[mouth]\n", '[mouth]\ndrop = ["triple002"]\n'), "utf-8")
+    assert "no recording 'cap'" in cli("review", study.root, "--accept", "cap", status=2)
+    cli("review", study.root, "--accept", "c*")
     cup, *others = load_clips(study.root)
     assert np.flatnonzero(~cup.usable).tolist() == list(range(15, 25))
     assert len(others) == 3 and list(left_out(study)) == ["triple002"] and decoded == []
+    assert "cup" in [clip.name for clip in study.variant(seed=2).import_recordings()]
+
+    frames[30:40, 40:100, 40:140] = (90, 120, 200)
+    write(study.recordings / "cup.mp4", frames)
+    assert "1 of them held back" in cli("import", study.root)  # what was accepted is gone
 
 
 def test_a_frozen_study_keeps_its_clips_when_the_finder_changes(study_copy, cli, monkeypatch):

@@ -1,0 +1,71 @@
+"""The sound's part in a review: a trace on each card, and doubts about labels that miss it.
+
+An import decodes no sound, so this is done when the sheet is first served, and kept.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from eigenlips import parallel
+from eigenlips.corpus.media.audio import SAMPLE_RATE, Soundtrack, read_soundtrack
+from eigenlips.corpus.review.cards import Card, encode_trace
+from eigenlips.corpus.review.label_checks import timing_doubt_by_ear
+from eigenlips.corpus.review.traces import loudness
+from eigenlips.errors import InputError
+from eigenlips.storage import files
+
+_KIND, _VERSION = "loudness", 1
+_SHOWN_RANGE = 50  # dB
+_BATCH = 50  # recordings in one task
+
+
+def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> None:
+    """Give each card its `loudness`, and any doubt that the sound raises.
+
+    Parameters
+    ----------
+    cards : sequence of Card
+    sources : mapping of str to Path
+        The recordings that are at hand, by name.
+    cache : Path
+        A file of the levels so far, in whole dB below full scale, by the recordings' checksums.
+    """
+    heard: dict[str, str] = {}
+    with suppress(OSError, InputError, KeyError):
+        heard = files.load_json(cache, _KIND, _VERSION)["levels"]
+    new = [c for c in cards if c.clip and c.file not in heard and c.name in sources]
+    if new:
+        batches = [new[first : first + _BATCH] for first in range(0, len(new), _BATCH)]
+        tasks = [{card.file: sources[card.name] for card in batch} for batch in batches]
+        for levels in parallel.each(_levels, tasks, title="Listening", threads=len(tasks) < 8):
+            heard |= levels
+        with suppress(OSError):  # an archived study can only be read
+            files.save_json(cache, _KIND, _VERSION, {"levels": heard})
+    for card in cards:
+        if not (card.clip and heard.get(card.file)):
+            continue
+        decibels = -np.frombuffer(bytes.fromhex(heard[card.file]), np.uint8).astype(np.float32)
+        card.loudness = encode_trace(decibels, decibels.max() - _SHOWN_RANGE, decibels.max())
+        if doubt := timing_doubt_by_ear(card.words, decibels):
+            # The sound tells the time better than the lips do.
+            card.doubts = [d for d in card.doubts if d["kind"] != doubt.kind] + [vars(doubt)]
+
+
+def sound_of(recording: Path) -> Soundtrack | None:
+    """Return a recording's voice, or None if it has none that can be read."""
+    try:
+        return read_soundtrack(recording, rate=SAMPLE_RATE)
+    except InputError:
+        return None
+
+
+def _levels(recordings: Mapping[str, Path]) -> dict[str, str]:
+    levels = dict.fromkeys(recordings, "")
+    for checksum, recording in recordings.items():
+        if sound := sound_of(recording):
+            below = np.rint(-loudness(sound.samples, sound.rate)).clip(0, 255)
+            levels[checksum] = below.astype(np.uint8).tobytes().hex()
+    return levels
