@@ -70,13 +70,14 @@ def plan_trajectory(
         found = find_mouth(sample, mouth)
     except WhichFaceError as error:
         raise WhichFaceError(
-            f"{video.path} {error}. Say which is the talker, counting from 1 on the left: put "
-            "face = 1, say, under [mouth] in study.toml, or give `eigenlips track` --face 1."
+            f"{video.path} {error}. Say which is the talker: mark the mouth in `eigenlips review "
+            "STUDY`. Or count from 1 on the left, and put face = 1, say, under [mouth] in "
+            "study.toml, or give `eigenlips track` --face 1."
         ) from None
     if found is None:
         raise InputError(
-            f"{video.path} shows neither a face nor a mouth. If there is one, click it on the "
-            "contact sheet, or give window or points under [mouth] in study.toml."
+            f"{video.path} shows neither a face nor a mouth. If there is one, mark it in "
+            "`eigenlips review STUDY`, or give window or points under [mouth] in study.toml."
         )
     if isinstance(found, Talker):
         assert found.mesh is not None
@@ -128,5 +129,5 @@ def _check_inside(video: Video, setting: str, x: float, y: float) -> None:
     if x > width + 1 or y > height + 1:
         raise InputError(
             f"{video.path} is {width}×{height}, and [mouth] {setting} reaches {x:g}, {y:g}. "
-            "Click the mouth on the contact sheet to get the right numbers."
+            "Mend those numbers, or mark the mouth in `eigenlips review STUDY`."
         )

@@ -298,7 +298,7 @@ def test_lighting_is_corrected_only_when_asked(sentence, crop):
     [
         {"size": (100, 100)},
         {"window": (0, 0, 96, 72), "landmarks": ".csv"},
-        {"points": (200, 100, 100, 100, 150, 220)},
+        {"points": (100, 100, 200, 100, 150, 20)},
         {"landmarks": "/../x.csv"},
     ],
 )
