@@ -1,4 +1,4 @@
-"""Psychometric functions: logistic curves between a floor and a ceiling, fitted many at a time.
+"""Psychometric functions: S-shaped curves between a floor and a ceiling, fitted many at a time.
 
 The floor is chance or more, since lip reading lifts it. The ceiling is short of 1 by the lapses.
 A few levels cannot fix four parameters, so the likelihood is joined by weak normal priors.
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 
 from eigenlips.numerics.arrays import Floats
 
@@ -18,6 +18,7 @@ _PRIOR_PRECISION = 1 / np.array([1.0, 0.7, 2.0, 1.5]) ** 2
 _MOST_STEPS = 100
 _SETTLED = 1e-5
 _EDGE = 1e-9  # keeps a chance from being 0 or 1
+_LOGITS_A_Z = 1.7  # the scale at which the cumulative normal is most like the logistic
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,8 @@ def _function(parameters: Floats, places: Floats, chance: float) -> tuple[Floats
     midpoint, log_steepness, lift, lapse = parameters.T[..., None]
     steepness, lift, lapse = np.exp(log_steepness), expit(lift), expit(lapse)
     floor, ceiling = _asymptotes(parameters[:, None], chance)
-    risen = expit(steepness * (places - midpoint))
-    slope = (ceiling - floor) * risen * (1 - risen) * steepness
+    risen, rate = _sigmoid(steepness * (places - midpoint))
+    slope = (ceiling - floor) * rate * steepness
     gradient = [
         -slope,
         slope * (places - midpoint),
@@ -117,6 +118,17 @@ def _function(parameters: Floats, places: Floats, chance: float) -> tuple[Floats
     ]
     p = floor + (ceiling - floor) * risen
     return p.clip(_EDGE, 1 - _EDGE), np.stack(gradient, axis=1)
+
+
+def _sigmoid(logits: Floats) -> tuple[Floats, Floats]:
+    """Return the mean of the logistic and the cumulative normal, and its derivative.
+
+    One word's curve may be logistic, but the mean over subjects and items is nearer the normal.
+    Either shape alone misplaces the other's threshold by up to 0.1 dB.
+    """
+    logistic, z = expit(logits), logits / _LOGITS_A_Z
+    density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return (logistic + ndtr(z)) / 2, (logistic * (1 - logistic) + density / _LOGITS_A_Z) / 2
 
 
 def _first_guess(places: Floats, right: Floats, words: Floats, chance: float) -> Floats:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference.estimates import ALPHA, Estimate, Interval, critical
+from eigenlips.analysis.inference.estimates import ALPHA, Estimate, Interval, critical, ratio
 from eigenlips.analysis.inference.psychometric import Psychometric
 from eigenlips.analysis.inference.quasi_f import Means, Sample
 from eigenlips.numerics.arrays import Floats
@@ -69,7 +69,8 @@ class Threshold:
     curve : ndarray, shape (2, n_places), or None
         The factor's values, and the fitted scores there. Tracks have none.
     shape : dict of str to float
-        That function's ``slope`` at the threshold, its ``floor`` and its ``lapse``.
+        That function's ``slope`` at the threshold, its ``floor`` and its ``lapse``. Without a
+        threshold it is empty, since the scores then do not fix them.
     """
 
     interval: Interval = UNKNOWN
@@ -149,7 +150,11 @@ def _even_scale(levels: Floats) -> Floats:
 def _crossing(
     fit: Psychometric, samples: list[Sample], places: Floats, values: Floats, target: float
 ) -> Threshold:
-    """Read a function's threshold. The interval holds every value that a test does not reject."""
+    """Read a function's threshold. The interval holds every value that a test does not reject.
+
+    Each test takes the error at the crossing, since that is the error which a value would have if
+    it were the threshold. A value's own is too small towards the floor and the ceiling.
+    """
     is_tested = np.array([len(sample.words) > 0 for sample in samples])
     if is_tested.sum() < LEAST_LEVELS:
         return Threshold(flag="too few levels")
@@ -158,26 +163,25 @@ def _crossing(
     within = (first <= _PLACES.round(9)) & (_PLACES.round(9) <= last)
     values, (fitted, weights) = values[within], fit.at(_PLACES[within])
     weights, means = weights[:, is_tested], Means(*samples)
-    curve, shape = np.array([values, fitted]), {"floor": fit.floor, "lapse": 1 - fit.ceiling}
+    curve = np.array([values, fitted])
     if flag := _why_no_crossing(means, fitted, weights, target):
-        return Threshold(flag=flag, is_past_hardest=flag == _ABOVE, curve=curve, shape=shape)
+        return Threshold(flag=flag, is_past_hardest=flag == _ABOVE, curve=curve)
 
     value = float(np.interp(target, fitted, values))
     nearest = np.abs(fitted - target).argmin()
     slope = float(np.gradient(fitted, values)[nearest])
-    errors, df = means.errors(weights)
-    reach = critical(df) * errors
-    hardest = _first_not_below(values, fitted + reach - target)
-    easiest = _first_not_below(values[::-1], (target - fitted + reach)[::-1])
-    low, high = sorted((hardest, easiest))
-    straight = float(reach[nearest]) / abs(slope)
+    error, df = means.errors(weights[nearest])
+    reach, direction = float(critical(df) * error), np.sign(slope)
+    beyond = {"left": -direction * np.inf, "right": direction * np.inf}
+    low, high = sorted(np.interp([target - reach, target + reach], fitted, values, **beyond))
+    straight = reach / abs(slope)
     return Threshold(
         Interval(value, low, high),
         samples=samples,
         weights=-weights[nearest] / slope,
         stretch=((value - low) / straight, (high - value) / straight),
         curve=curve,
-        shape=shape | {"slope": slope},
+        shape={"slope": slope, "floor": fit.floor, "lapse": 1 - fit.ceiling},
     )
 
 
@@ -197,17 +201,6 @@ def _why_no_crossing(means: Means, fitted: Floats, weights: Floats, target: floa
     return ""
 
 
-def _first_not_below(values: Floats, heights: Floats) -> float:
-    """Return the value at which `heights` first reach zero: infinite if they start there."""
-    if np.isnan(heights).any():
-        return np.nan
-    if heights[0] >= 0:
-        return float(np.copysign(np.inf, values[0] - values[-1]))
-    reached = int((heights >= 0).argmax())
-    between = slice(reached - 1, reached + 1)
-    return float(np.interp(0, heights[between], values[between]))
-
-
 def of_tracks(trials: pd.DataFrame) -> Threshold:
     """Average the thresholds of some tracks, with each subject counting once.
 
@@ -217,19 +210,24 @@ def of_tracks(trials: pd.DataFrame) -> Threshold:
     Parameters
     ----------
     trials : DataFrame
-        Rows of `Scores.trials`. Each has its track's ``threshold``, which is infinite at a limit
-        and NaN if it was broken off, its own ``influence`` on that, and the ``direction``.
+        Rows of `Scores.trials`. Each has its ``track_number``; that track's ``direction`` and its
+        ``threshold``, which is infinite at a limit and NaN if it was broken off; and its own
+        ``influence`` on that.
 
     Returns
     -------
     Threshold
     """
-    by_track = trials.groupby(["subject_code", "session"])["threshold"].first().dropna()
-    with np.errstate(invalid="ignore"):  # a subject who ran to both limits has no mean
-        by_subject = by_track.groupby("subject_code").mean().dropna()
-    if by_subject.empty:
+    names = "subject_code", "track_number", "threshold", "influence"
+    subject, track, thresholds, influence = (trials[name].to_numpy() for name in names)
+    _, firsts = np.unique(track, return_index=True)
+    firsts = firsts[~np.isnan(thresholds[firsts])]
+    n_tracks = np.bincount(subject[firsts], minlength=subject.max() + 1)
+    # A subject who ran to both limits has no mean, and nor has one with no finished track.
+    by_subject = ratio(np.bincount(subject[firsts], thresholds[firsts], len(n_tracks)), n_tracks)
+    ordered = np.sort(by_subject[~np.isnan(by_subject)])
+    if not (count := len(ordered)):
         return Threshold(flag=BROKEN_OFF)
-    count, ordered = len(by_subject), np.sort(by_subject)
     trimmed = max(np.isposinf(ordered).sum(), np.isneginf(ordered).sum())
     if trimmed > _MOST_AT_A_LIMIT * count:
         at_hardest = ordered == -np.inf * trials["direction"].iloc[0]
@@ -238,11 +236,11 @@ def of_tracks(trials: pd.DataFrame) -> Threshold:
     kept = ordered[trimmed : count - trimmed]
     pulled_in = by_subject.clip(kept[0], kept[-1])
 
-    trials = trials[trials["threshold"].notna() & trials["subject_code"].isin(by_subject.index)]
-    subject = trials["subject_code"]
-    share = 1 / subject.map(subject.value_counts())
-    own = subject.map(pulled_in - pulled_in.mean()) + trials["influence"]
+    counted = np.flatnonzero(~np.isnan(thresholds) & ~np.isnan(by_subject[subject]))
+    subject = subject[counted]
+    share = 1 / np.bincount(subject)[subject]
+    own = pulled_in[subject] - np.nanmean(pulled_in) + influence[counted]
     right = share * (kept.mean() + own * count / len(kept))
-    sample = Sample.of(trials)._replace(right=right.to_numpy(), words=share.to_numpy())
+    sample = Sample.of(trials).take(counted)._replace(right=right, words=share)
     interval = Means(sample, are_proportions=False).estimate([1]).interval()
     return Threshold(interval, samples=[sample], weights=np.ones(1))

@@ -14,7 +14,7 @@ from eigenlips.analysis.inference.design import Design, Series
 from eigenlips.analysis.inference.estimates import corrected
 from eigenlips.analysis.inference.senses import Senses
 from eigenlips.analysis.inference.threshold import LEAST_LEVELS, Criterion, Difference, Threshold
-from eigenlips.analysis.measures.tracks import Track
+from eigenlips.analysis.measures.tracks import Track, trials_of_tracks
 from eigenlips.analysis.report.wording import is_in_decibels
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.scored import PANELS, Scores
@@ -106,7 +106,7 @@ def find_sweeps(scores: Scores, tracks: list[Track], settings: AnalysisSettings)
     criterion = Criterion(
         settings.threshold_target or usual.target, settings.threshold_score or usual.score
     )
-    sweeps = [*_of_tracks(design, tracks), *_of_curves(scores, design, criterion)]
+    sweeps = [*_of_tracks(scores, design, tracks), *_of_curves(scores, design, criterion)]
     return sorted(
         sweeps,
         key=lambda s: (not is_in_decibels(s.series.factor), scores.observers.index(s.observer)),
@@ -136,12 +136,12 @@ def _of_curves(scores: Scores, design: Design, criterion: Criterion) -> Iterator
                     yield Sweep(observer, series, design, "curve", criterion, direction, own)
 
 
-def _of_tracks(design: Design, tracks: list[Track]) -> Iterator[Sweep]:
+def _of_tracks(scores: Scores, design: Design, tracks: list[Track]) -> Iterator[Sweep]:
     kinds: dict[tuple[str, Criterion], list[Track]] = {}
     for track in tracks:
         kinds.setdefault((track.factor, track.criterion), []).append(track)
     for (factor, criterion), alike in kinds.items():
-        trials = pd.concat(track.influences() for track in alike)
+        trials = trials_of_tracks(scores, alike)
         own_design = _with_levels(design, trials, factor)
         for series in own_design.series(factor):
             on_axis = trials[trials["condition"].isin(series.finite)]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from eigenlips.adaptive.threshold import TrackThreshold, track_threshold
 from eigenlips.analysis.inference.threshold import BROKEN_OFF, Criterion
-from eigenlips.analysis.report.wording import listed, who
+from eigenlips.analysis.report.wording import is_in_decibels, listed, who
 from eigenlips.analysis.trials.cells import Cells, present
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.scored import Scores
@@ -37,7 +37,8 @@ class Track:
     criterion : Criterion
         The score that it sought.
     trials : DataFrame
-        Its rows of `Scores.trials` in the order given, each with its ``level``.
+        The ``level``, ``right`` and ``words`` of each in the order given, with the index of
+        `Scores.trials`.
     is_finished : bool
     """
 
@@ -54,7 +55,7 @@ class Track:
     @property
     def scores(self) -> Floats:
         """Each trial's score, from 0 to 1."""
-        shares = (self.trials["right"] / self.trials["words"]).to_numpy()
+        shares = self.trials["right"].to_numpy() / self.trials["words"].to_numpy()
         return np.asarray(shares if self.criterion.score == "words" else np.floor(shares))
 
     @cached_property
@@ -69,6 +70,7 @@ class Track:
             levels=self.levels,
             target=self.criterion.target,
             n_scored=round(self.trials["words"].mean()) if by_words else 1,
+            in_decibels=is_in_decibels(self.factor),
         )
 
     @property
@@ -91,16 +93,39 @@ class Track:
             "trials": len(self.trials),
         }
 
-    def influences(self) -> pd.DataFrame:
-        """Return its trials as `of_tracks` takes them, with the ``direction`` of easier levels."""
-        direction = 1 if self.levels[-1] > self.levels[0] else -1
-        threshold, influence = self.estimate.threshold, np.zeros(len(self.trials))
+    @property
+    def direction(self) -> int:
+        """1 if higher levels are easier, and -1 if lower ones are."""
+        return 1 if self.levels[-1] > self.levels[0] else -1
+
+    @property
+    def extended_threshold(self) -> float:
+        """Its threshold, which is infinite towards a limit that it ran to."""
         if self.estimate.limit:
-            threshold = direction * (np.inf if self.estimate.limit == "easiest" else -np.inf)
-        elif not self.flag:
-            pulls = np.array(self.estimate.influences)
-            influence = len(pulls) * (pulls - pulls.mean())
-        return self.trials.assign(threshold=threshold, influence=influence, direction=direction)
+            return self.direction * (np.inf if self.estimate.limit == "easiest" else -np.inf)
+        return self.estimate.threshold
+
+    @property
+    def influences(self) -> Floats:
+        """How far the threshold would move if every trial were like each. Zero if it has none."""
+        if self.flag:
+            return np.zeros(len(self.trials))
+        pulls = np.array(self.estimate.influences)
+        return np.asarray(len(pulls) * (pulls - pulls.mean()))
+
+
+def trials_of_tracks(scores: Scores, tracks: list[Track]) -> pd.DataFrame:
+    """Return some tracks' rows of `Scores.trials`, with the columns that `of_tracks` needs."""
+    lengths = [len(track.trials) for track in tracks]
+    own = pd.concat(track.trials for track in tracks)
+    return scores.trials.loc[own.index].assign(
+        level=own["level"],
+        influence=np.concatenate([track.influences for track in tracks]),
+        track=np.repeat([track.name for track in tracks], lengths),
+        track_number=np.repeat(np.arange(len(tracks)), lengths),
+        threshold=np.repeat([track.extended_threshold for track in tracks], lengths),
+        direction=np.repeat([track.direction for track in tracks], lengths),
+    )
 
 
 def find_tracks(scores: Scores) -> Iterator[Track]:
@@ -127,15 +152,20 @@ def find_tracks(scores: Scores) -> Iterator[Track]:
         **texts, **numbers, unfinished=says(scores.table, "finished", False)
     )
     trials = trials[trials["on_track"]].sort_values("trial", kind="stable")
-    for (observer, subject, session, name), own in trials.groupby(_KEYS):
-        factor, levels, target, score = own[_SETTINGS].iloc[0]
-        yield Track(
+    answers, settings = trials[["level", "right", "words"]], trials[_SETTINGS].to_numpy()
+    unfinished, groups = trials["unfinished"].to_numpy(), trials.groupby(_KEYS)
+    for observer, subject, session, name in groups.size().index:
+        rows = groups.indices[observer, subject, session, name]
+        factor, levels, target, score = settings[rows[0]]
+        track = Track(
             *(observer, subject, session, name, factor),
-            levels=_levels(levels, own),
+            levels=_levels(levels),
             criterion=Criterion(parse_number(target), score),
-            trials=own,
-            is_finished=not own["unfinished"].any(),
+            trials=answers.take(rows),
+            is_finished=not unfinished[rows].any(),
         )
+        _check(track)
+        yield track
 
 
 def describe_tracks(scores: Scores) -> list[str]:
@@ -154,16 +184,18 @@ def _numbers(cells: Cells) -> Floats:
     return np.asarray(cells.each(parse_number, float))
 
 
-def _levels(text: str, trials: pd.DataFrame) -> list[float]:
+def _levels(text: str) -> list[float]:
     try:
-        levels = [float(level) for level in json.loads(text)]
+        return [float(level) for level in json.loads(text)]
     except (ValueError, TypeError):
-        levels = []
-    first = trials.iloc[0]
-    if not trials["level"].isin(levels).all() or not 0 < parse_number(first["track_target"]) < 1:
+        return []
+
+
+def _check(track: Track) -> None:
+    is_on_levels = len(track.levels) > 1 and set(track.trials["level"]) <= set(track.levels)
+    if not is_on_levels or not 0 < track.criterion.target < 1:
         raise InputError(
-            f"The track {first['track']} of subject {first['subject']} has a level that is not "
+            f"The track {track.name} of subject {track.subject} has a level that is not "
             "among its track_levels, or no track_target between 0 and 1. Restore those columns "
             "from the study's trials.csv."
         )
-    return levels

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from drawn_trials import Listeners, draw_tracks, rated
 from scipy.special import expit, logit
-from scipy.stats import trim_mean, ttest_rel
+from scipy.stats import t, trim_mean
 
 from eigenlips.analysis import AnalysisSettings, analyze, read_trials, write_results
+from eigenlips.analysis.inference.quasi_f import Means
 from eigenlips.errors import InputError
 
 SNRS = np.arange(-20, 1, 4)
@@ -75,7 +76,7 @@ def test_a_curve_that_never_crosses_has_no_threshold_and_says_why():
         "not shown to change": dict(zip(SNRS, np.linspace(0.48, 0.52, 6), strict=True)),
     }
     rows = tables(exact(curves))["thresholds"]
-    assert rows[["threshold", "ci_low", "ci_high"]].isna().all(axis=None)
+    assert rows[["threshold", "ci_low", "ci_high", "floor", "lapse"]].isna().all(axis=None)
     assert ("modality=" + rows["flag"]).tolist() == rows["series"].tolist()
     [flag] = tables(exact({"A": logistic(-10, 0.5)}, n_choices=2))["thresholds"]["flag"]
     assert flag == "guessing reaches the target"
@@ -116,13 +117,23 @@ def test_a_users_table_gets_thresholds_and_the_figure(tmp_path):
     assert (tmp_path / "figures/benefit.pdf").exists()
 
 
-def test_the_benefit_of_tracks_is_a_paired_t_test_widened_for_items():
-    found = tables(draw_tracks(np.random.default_rng(1), {"none": -10, "original": -14}))
-    by_subject = found["tracks"].pivot(index="subject", columns="track", values="threshold")
-    low, high = ttest_rel(by_subject["none"], by_subject["original"]).confidence_interval()
-    [row] = found["benefit"].itertuples()
-    assert row.benefit == pytest.approx((low + high) / 2)
-    assert 0.85 < (row.benefit_ci_high - row.benefit_ci_low) / (high - low) < 2
+def test_the_benefit_of_tracks_is_a_paired_t_test_with_the_items_variance_added():
+    trials = draw_tracks(np.random.default_rng(1), {"none": -10, "original": -14})
+    results = analyze(trials)
+    by_subject = results.tables["tracks"].pivot(index="subject", columns="track")["threshold"]
+    shifts = by_subject["none"] - by_subject["original"]
+    subjects, items, residual = shifts.var() / 10, 0, 0
+    for sweep in results.sweeps:  # each has 24 items of its own, and so its own two-way ANOVA
+        pulls = sweep.trials.pivot(index="subject_code", columns="item_code", values="influence")
+        items += pulls.mean().var() / 24
+        residual += np.square(pulls - pulls.mean()).sum(axis=None) / (9 * 23) / (10 * 24)
+    variance = max(subjects + items - residual, subjects, items, residual)
+    [row] = results.tables["benefit"].itertuples()
+    assert row.benefit == pytest.approx(shifts.mean())
+    heard, both = (sweep.threshold for sweep in results.sweeps)
+    error, df = Means(*heard.samples, *both.samples, are_proportions=False).errors([1, -1])
+    assert error == pytest.approx(np.sqrt(variance))
+    assert row.benefit_ci_high - row.benefit == pytest.approx(t.isf(0.025, df) * error)
 
 
 def test_tracks_at_a_limit_do_not_leave_a_mean_of_the_worse_subjects():
