@@ -74,7 +74,9 @@ def sit(listener, adaptive):
         shown.append(trial.level)
         scores.append(marks.all() if adaptive.score == "answer" else marks.mean())
     n_scored = 1 if adaptive.score == "answer" else 3
-    return track_threshold(shown, scores, levels=LEVELS, target=adaptive.target, n_scored=n_scored)
+    return track_threshold(
+        shown, scores, levels=LEVELS, target=adaptive.target, n_scored=n_scored, in_decibels=True
+    )
 
 
 def measure(way, n_listeners, slope, seed):

@@ -8,6 +8,9 @@ from typing import Protocol
 from eigenlips.experiments.settings import AdaptiveSettings
 
 _FLOOR, _LAPSE = 0.05, 0.02
+_OPENING_MISSES = 3
+"""Until this many, a track on 80% seeks the middle of the curve. Answers tell most there, and one
+early lapse does not strand the track at easy levels."""
 
 
 class Rule(Protocol):
@@ -24,23 +27,25 @@ class UpDown:
     """The weighted up-down rule (Kaernbach 1991), whose moves cancel out at the target score.
 
     The longer move is one level. So for 50%, it is one down and one up. For 80%, a right answer
-    moves a quarter of a level, and the nearest level is given. Until a first score below the
-    target, every move is a whole level.
+    moves a quarter of a level, and the nearest level is given. Until the third score below the
+    target, a score that reaches it moves a whole level.
     """
 
     def __init__(self, n_levels: int, start: int, settings: AdaptiveSettings) -> None:
         self._easiest = n_levels - 1
         self._target = settings.target
         self._position = float(start)
-        self._has_missed = False
+        self._n_missed = 0
 
     def next_place(self) -> int:
         return math.floor(self._position + 0.5)
 
     def update(self, place: int, marks: list[bool]) -> None:
         shortfall = self._target - sum(marks) / len(marks)
-        self._has_missed = self._has_missed or shortfall > 0
-        move = shortfall / max(self._target, 1 - self._target) if self._has_missed else -1
+        self._n_missed += shortfall > 0
+        move = shortfall / max(self._target, 1 - self._target)
+        if shortfall <= 0 and self._n_missed < _OPENING_MISSES:
+            move = -1
         position = round(self._position + move, 6)  # or four quarters might not make a level
         self._position = min(max(position, 0), self._easiest)
 
@@ -56,6 +61,7 @@ class Bayesian:
         from questplus import QuestPlus
 
         self._start = start
+        self._n_missed = 0
         self._easiest = n_levels - 1
         self._z_of_target = NormalDist().inv_cdf((settings.target - _FLOOR) / (1 - _FLOOR - _LAPSE))
         self._quest = QuestPlus(
@@ -75,10 +81,13 @@ class Bayesian:
         if not self._quest.resp_history:
             return self._start
         curve = self._quest.param_estimate
-        threshold: float = curve["mean"] + curve["sd"] * self._z_of_target
+        threshold: float = curve["mean"]
+        if self._n_missed >= _OPENING_MISSES:
+            threshold += curve["sd"] * self._z_of_target
         return min(max(round(threshold), 0), self._easiest)
 
     def update(self, place: int, marks: list[bool]) -> None:
+        self._n_missed += not all(marks)
         for right in marks:
             outcome = {"response": "right" if right else "wrong"}
             self._quest.update(stim={"intensity": place}, outcome=outcome)

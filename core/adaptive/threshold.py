@@ -4,18 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
 from eigenlips.numerics.arrays import Floats
 
-# What the psychometric function may be like. Lengths are counted in levels of the track.
-_WIDTHS = np.geomspace(0.4, 2.4, 13)
+# What the psychometric function may be like. Its width is log-normal, with this median and spread.
+_WIDTH_IN_DECIBELS = 1.6, 0.4  # the median is a slope of 15% a dB, as of digits in noise
+_WIDTH_IN_LEVELS = 1.0, 0.55
+_QUANTILES = np.array([NormalDist().inv_cdf((n + 0.5) / 13) for n in range(13)])
 _FLOORS = np.array([0.0, 0.02, 0.1, 0.3])  # guessing and lip reading, as shares of the target
 _LAPSES = np.array([0.005, 0.02])
 _BEYOND = 3  # levels past each end at which the threshold may lie
+_FINENESS = 0.1  # levels between the thresholds that are weighed
 _TRIALS_AT_A_LIMIT = 4
+_MOST_LOGITS = 50
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ def track_threshold(
     levels: Sequence[float],
     target: float = 0.5,
     n_scored: int = 1,
+    in_decibels: bool = False,
 ) -> TrackThreshold:
     """Estimate a threshold as its posterior mean, from all of a track's trials.
 
@@ -66,6 +72,8 @@ def track_threshold(
         The score that the threshold is the level of.
     n_scored : int
         The number of words in a trial if each is scored, or else 1.
+    in_decibels : bool
+        Whether the levels are signal-to-noise ratios, over which the usual slope is known.
 
     Returns
     -------
@@ -85,7 +93,11 @@ def track_threshold(
     every_place = np.arange(len(levels))
     last = len(levels) - 1
 
-    candidates, log_right, log_wrong = _functions(len(levels), target)
+    width, spread = _WIDTH_IN_LEVELS
+    if in_decibels:
+        width, spread = _WIDTH_IN_DECIBELS
+        width /= float(np.median(np.abs(np.diff(levels))))
+    candidates, log_right, log_wrong = _functions(len(levels), target, width, spread)
     log_likelihood = n_scored * (log_right @ n_right + log_wrong @ (n_trials - n_right))
     joint = np.exp(log_likelihood - log_likelihood.max())
     joint /= joint.sum()
@@ -97,7 +109,7 @@ def track_threshold(
         return TrackThreshold(math.nan, math.nan, math.nan, "hardest")
     if mean > last or (stayed[last] and n_right[last] <= target * n_trials[last]):
         return TrackThreshold(math.nan, math.nan, math.nan, "easiest")
-    bounds = np.interp([0.025, 0.975], posterior.cumsum(), candidates)
+    bounds = np.interp([0.025, 0.975], posterior.cumsum(), candidates + _FINENESS / 2)
     low, high = sorted(np.interp(bounds, every_place, levels).tolist())
 
     # A trial's pull is the posterior covariance of the threshold with its log likelihood.
@@ -110,16 +122,18 @@ def track_threshold(
 
 
 @lru_cache(maxsize=4)
-def _functions(n_levels: int, target: float) -> tuple[Floats, Floats, Floats]:
+def _functions(
+    n_levels: int, target: float, usual_width: float, spread: float
+) -> tuple[Floats, Floats, Floats]:
     """Return the candidate thresholds, and the log chances of a right and of a wrong answer.
 
     The chances are by threshold, width, floor, lapse rate and place.
     """
-    candidates = np.arange(-_BEYOND, n_levels - 1 + _BEYOND, 0.05)
+    candidates = np.arange(-_BEYOND, n_levels - 1 + _BEYOND, _FINENESS)
+    widths, lapses = usual_width * np.exp(spread * _QUANTILES), _LAPSES.clip(max=(1 - target) / 2)
     threshold, width, floor, lapse, place = np.ix_(
-        candidates, _WIDTHS, _FLOORS * target, _LAPSES, np.arange(n_levels)
+        candidates, widths, _FLOORS * target, lapses, np.arange(n_levels)
     )
-    odds_at_threshold = (target - floor) / (1 - lapse - target)
-    odds = odds_at_threshold * np.exp((place - threshold) / width)
-    right = floor + (1 - lapse - floor) * odds / (1 + odds)
+    logits = np.log((target - floor) / (1 - lapse - target)) + (place - threshold) / width
+    right = floor + (1 - lapse - floor) / (1 + np.exp(-logits.clip(min=-_MOST_LOGITS)))
     return candidates, np.log(right), np.log1p(-right)

@@ -27,3 +27,22 @@ def test_a_track_that_stays_at_an_end_has_no_threshold():
     assert lip_reader.limit == "hardest" and math.isnan(lip_reader.threshold)
     assert track_threshold([0] * 24, [0] * 24, levels=SNRS).limit == "easiest"
     assert track_threshold([-18, -20] * 12, [1, 0] * 12, levels=SNRS).limit is None
+
+
+def test_a_trials_influence_is_what_leaving_it_out_does():
+    shown, right = [-8, -10, -12, -10, -12, -14, -12, -10] * 3, [1, 1, 0, 1, 1, 0, 0, 1] * 3
+    whole = track_threshold(shown, right, levels=SNRS)
+    without = [
+        track_threshold(np.delete(shown, n), np.delete(right, n), levels=SNRS).threshold
+        for n in range(8)
+    ]
+    assert whole.influences[:8] == pytest.approx(whole.threshold - np.array(without), abs=0.03)
+
+
+def test_in_decibels_the_threshold_does_not_depend_on_unused_levels_between():
+    shown, right = [-8, -10, -12, -10, -8, -8] * 4, [1, 1, 0, 0, 1, 1] * 4
+    coarse, fine = (
+        track_threshold(shown, right, levels=range(-20, 1, step), target=0.8, in_decibels=True)
+        for step in (2, 1)
+    )
+    assert fine.threshold == pytest.approx(coarse.threshold, abs=0.01)

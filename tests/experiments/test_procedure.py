@@ -67,7 +67,8 @@ def test_up_down_tracks_move_as_in_the_textbook_and_stay_within_their_levels():
     assert levels("1101001", start=-4.4) == [-4, -6, -8, -6, -8, -6, -4]
     assert levels("00111", start=-2) == [-2, 0, 0, -2, -4]
     assert levels("11101", start=-18) == [-18, -20, -20, -20, -18]
-    assert levels("110111111", target=0.8) == [0, -2, -4, -2, -2, -2, -4, -4, -4]
+    opening, weighted = [0, -2, -4, -2, -4, -2, -4], [-2, -2, -2, -4, -4, -4]
+    assert levels("1101010" + "111111", target=0.8) == opening + weighted
     assert levels("0000", score="words", target=2 / 3, start=-8) == [-8, -10, -12, -14]
 
 
