@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenlips.conditions import QUIET
 from eigenlips.corpus.clips import Word
 from eigenlips.numerics.arrays import Floats, Floats32
-from eigenlips.recognition.alignment.acoustics import FRAME_RATE, mel_energies
+from eigenlips.recognition.alignment.acoustics import FRAME_RATE, mel_filters, short_spectra
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.decoding import Decoder
 from eigenlips.recognition.hmm.sequences import end_to_end, resample
@@ -27,12 +28,26 @@ _N_BANDS, _N_DISCRIMINANTS, _SHRINKAGE = 40, 20, 0.01
 _FLOOR = 1e-6  # of the mean energy, so that digital silence has a logarithm
 _STATE_SECONDS, _FEWEST_STATES, _MOST_STATES, _SILENCE_STATES = 0.03, 2, 20, 3
 
+Spectrogram = NDArray[np.complex64]
+"""A sound's (n_frames, n_frequencies) spectra. That of a sum of sounds is the sum of theirs."""
+
+
+def spectrogram(sound: Floats32, rate: int) -> Spectrogram:
+    """Return the spectra of a `sound`, with a frame every 10 ms."""
+    return np.concatenate(list(short_spectra(sound, rate)))
+
 
 def band_energies(sound: Floats32, rate: int) -> Floats32:
     """Return the (n_steps, n_bands) energies of a `sound`, with a step every 20 ms."""
-    energies = mel_energies(sound, rate, _N_BANDS)
-    n_steps = len(energies) // _POOLED
-    return np.asarray(energies[: n_steps * _POOLED].reshape(n_steps, _POOLED, -1).mean(axis=1))
+    spectra = spectrogram(sound, rate)
+    return _products(spectra, spectra, rate)
+
+
+def _products(one: Spectrogram, other: Spectrogram, rate: int) -> Floats32:
+    """Return the inner product of two sounds within each step and band."""
+    by_frame = (one.real * other.real + one.imag * other.imag) @ mel_filters(rate, _N_BANDS)
+    n_steps = len(by_frame) // _POOLED
+    return np.asarray(by_frame[: n_steps * _POOLED].reshape(n_steps, _POOLED, -1).mean(axis=1))
 
 
 def log_spectra(energies: Floats32) -> Floats32:
@@ -58,14 +73,13 @@ class Mixture:
     noise: Floats32
 
     @classmethod
-    def of(cls, speech: Floats32, noises: Sequence[Floats32], rate: int) -> list[Self]:
+    def of(cls, speech: Spectrogram, noises: Sequence[Spectrogram], rate: int) -> list[Self]:
         """Analyse `speech` with each of some `noises`, which are as long as it and at 0 dB."""
-        alone = band_energies(speech, rate)
-        mixtures = []
-        for noise in noises:
-            masker, both = band_energies(noise, rate), band_energies(speech + noise, rate)
-            mixtures.append(cls(alone, both - alone - masker, masker))
-        return mixtures
+        alone = _products(speech, speech, rate)
+        return [
+            cls(alone, 2 * _products(speech, noise, rate), _products(noise, noise, rate))
+            for noise in noises
+        ]
 
     def at(self, snr: float) -> Floats32:
         """Return the `band_energies` of the mixture at `snr` dB."""

@@ -104,6 +104,11 @@ class Renderer:
         timing = f"{self.fps:.4g} frames a second, with holds of {self.hold:g} s"
         return f"<Renderer: {size_name(self.resolution)} at {timing}>"
 
+    @property
+    def margin(self) -> float:
+        """The further seconds of still picture at each end, which make room for the noise."""
+        return math.ceil(self.mixer.margin * self.fps) / self.fps if self.mixer else 0
+
     def view(self, condition: Condition) -> View:
         """Return what a condition's picture is made from.
 
@@ -196,12 +201,11 @@ class Renderer:
         tokens = _checked_tokens(tokens)
         spans = self._spans(tokens)
         hold = round(self.hold * self.fps) / self.fps
-        margin = math.ceil(self.mixer.margin * self.fps) / self.fps if self.mixer else 0
         pictures: dict[Condition, Frames] = {}
         for given in conditions:
             condition = as_condition(given, self.footage.versions)
             fps = condition.fps or self.fps
-            excerpts = place_excerpts(spans, fps, hold, margin)
+            excerpts = place_excerpts(spans, fps, hold, self.margin)
             silent = condition.but(snr=None)
             if silent not in pictures:
                 pictures[silent] = self._picture(excerpts, silent)

@@ -1,6 +1,6 @@
 """What forced alignment takes from a soundtrack: cepstra, and where there is speech."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -164,25 +164,30 @@ def mel_energies(sound: Floats32, rate: int, n_bands: int) -> Floats32:
     ndarray, shape (n_frames, n_bands)
         Frame t is centred on the middle of the t-th 10 ms.
     """
+    filters = mel_filters(rate, n_bands)
+    return np.concatenate([(s.real**2 + s.imag**2) @ filters for s in short_spectra(sound, rate)])
+
+
+def short_spectra(sound: Floats32, rate: int) -> Iterator[NDArray[np.complex64]]:
+    """Yield the (frames, frequencies) spectra behind `mel_energies`, some frames at a time."""
     window = np.hanning(round(_WINDOW * rate)).astype(np.float32)
-    n_fft = fft.next_fast_len(round(_FFT * rate), real=True)
-    filters = _mel_filters(rate, n_fft, n_bands)
     padded = np.pad(sound, (len(window) - rate // FRAME_RATE) // 2, "edge")
     frames = sliding_window_view(padded, len(window))
     starts = np.arange(0, len(frames) * FRAME_RATE, rate) // FRAME_RATE
-    blocks = []
     for first in range(0, len(starts), _BLOCK):
         block = frames[starts[first : first + _BLOCK]]
         block -= block.mean(axis=1, keepdims=True)
-        spectra = fft.rfft(block * window, n_fft)[:, : len(filters)]
-        blocks.append((spectra.real**2 + spectra.imag**2) @ filters)
-    return np.concatenate(blocks)
+        yield fft.rfft(block * window, _fft_length(rate))[:, : len(mel_filters(rate, 1))]
+
+
+def _fft_length(rate: int) -> int:
+    return int(fft.next_fast_len(round(_FFT * rate), real=True))
 
 
 @cache
-def _mel_filters(rate: int, n_fft: int, n_bands: int) -> Floats32:
+def mel_filters(rate: int, n_bands: int) -> Floats32:
     """Return the (frequencies, bands) weights of overlapping triangles."""
-    frequencies = fft.rfftfreq(n_fft, 1 / rate)
+    frequencies = fft.rfftfreq(_fft_length(rate), 1 / rate)
     mels = 1127 * np.log1p(frequencies[frequencies <= SAMPLE_RATE / 2] / 700)
     lowest, highest = 1127 * np.log1p(np.array([_LOWEST, min(_HIGHEST, rate / 2)]) / 700)
     centres, width = np.linspace(lowest, highest, n_bands + 2, retstep=True)

@@ -116,6 +116,36 @@ def set_aside(
     return kept, [item for item in spare if answers.allows(item.words)]
 
 
+def thin_out(
+    items: list[TrainingItem], most_words: int, rng: np.random.Generator
+) -> list[TrainingItem]:
+    """Choose items at random, but those with the rarest words first, up to a number of words.
+
+    Parameters
+    ----------
+    items : list of TrainingItem
+    most_words : int
+        How many tokens may be kept. Every word keeps one even so.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    list of TrainingItem
+        In their order.
+    """
+    met: Counter[str] = Counter()
+    times_met = {}  # of each item's least familiar word
+    for number in rng.permutation(len(items)):
+        times_met[number] = min(met[word] for word in items[number].words)
+        met.update(items[number].words)
+    kept, n_words = [], 0
+    for number in sorted(times_met, key=times_met.__getitem__):
+        n_words += len(items[number].words)
+        if n_words <= most_words or not times_met[number]:
+            kept.append(number)
+    return [items[number] for number in sorted(kept)]
+
+
 def pack_questions(
     questions: Sequence[Question], n_utterances: int, n_folds: int
 ) -> list[list[Question]]:

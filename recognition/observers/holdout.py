@@ -123,6 +123,7 @@ def hold_out(
     choices: Choices,
     *,
     title: str | None = None,
+    threads: bool = True,
 ) -> dict[str, dict[Question, Any]]:
     """Have observers learn and answer in every fold, in parallel.
 
@@ -139,6 +140,9 @@ def hold_out(
         The words that are allowed at each position.
     title : str, optional
         For a progress bar.
+    threads : bool, default True
+        If False, the folds run in processes. Those take seconds to start, and are sent a copy of
+        each fold, but they keep every core busy even with code in pure Python.
 
     Returns
     -------
@@ -170,7 +174,7 @@ def hold_out(
     """
     runs = list(product(observers, folds))
     jobs = [(observers[name], fold) for name, fold in runs]
-    done = parallel.each(partial(_learn_and_answer, choices), jobs, title=title, threads=True)
+    done = parallel.each(partial(_learn_and_answer, choices), jobs, title=title, threads=threads)
     answers: dict[str, dict[Question, Any]] = {name: {} for name in observers}
     for (name, fold), given in zip(runs, done, strict=True):
         answers[name].update(zip(fold.test, given, strict=True))

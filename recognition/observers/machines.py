@@ -1,10 +1,10 @@
 """Machines answer a study's stimuli, from the files and the response set alone."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
-from hashlib import sha256
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -18,10 +18,10 @@ from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lipreader.keywords import all_words
 from eigenlips.recognition.lipreader.takes import Take, grey_take
 from eigenlips.recognition.listener import band_energies
-from eigenlips.recognition.observers.folds import set_aside, study_folds
+from eigenlips.recognition.observers.folds import set_aside, study_folds, thin_out
 from eigenlips.recognition.observers.holdout import Fold, NewObserver, Question, hold_out
 from eigenlips.recognition.observers.material import TrainingMaterial
-from eigenlips.recognition.observers.senses import Ear, Eye, hear_item
+from eigenlips.recognition.observers.senses import Ear, Eye
 from eigenlips.recognition.observers.training_items import Lesson, TrainingItem
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
@@ -32,7 +32,8 @@ Answers = dict[str, dict[str, Sequence[str]]]
 """For each machine's name, the words that it gave for each ``stim_file``."""
 
 _ORIGINAL = Condition()
-_MOST_HEARD = 2048  # training items whose sound is kept between folds
+_MOST_WORDS_SEEN, _MOST_WORDS_HEARD = 6000, 3000  # in one training, which bounds its memory
+_MOST_FOR_THREADS = 3000  # lessons in all; beyond that, processes repay the time to start them
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +140,7 @@ def answer_with_presets(
     dict of str to dict
         For each machine's name, its words for each ``stim_file``.
     """
-    pictures, sounds = _perceive(list(examination.looks), read)
+    pictures, sounds = _perceive(examination, read)
     parts = [(list(fold.train), list[TrainingItem]()) for fold in examination.folds]
     if pictures.keys() & sounds.keys():
         rng = stream(examination.seed, "stream weights")
@@ -163,30 +164,43 @@ _Parts = Sequence[tuple[list[TrainingItem], list[TrainingItem]]]
 """For each fold, the items that its models learn from, and the spare ones that weight them."""
 
 
+_Percept = tuple[Take | None, Floats32 | None]
+"""A file's picture, if it moves, and its sound's `band_energies`, if it has one."""
+
+
 def _perceive(
-    files: Sequence[str], read: Callable[[str], Stimulus]
+    examination: Examination, read: Callable[[str], Stimulus]
 ) -> tuple[dict[str, Take], dict[str, Floats32]]:
-    """Return the pictures that move, with equal ones as one object, and the sounds' spectra."""
-    distinct: dict[tuple[object, ...], Take] = {}
-    pictures, sounds = {}, {}
-
-    def perceive(file: str) -> tuple[Take | None, Floats32 | None]:
-        stimulus = read(file)
-        frames, picture, spectra = stimulus.frames, None, None
-        if frames is not None and (frames != frames[0]).any():
-            key = (sha256(frames.tobytes()).digest(), frames.shape, stimulus.fps)
-            picture = distinct.setdefault(key, grey_take(stimulus))
-        if stimulus.sound is not None:
-            spectra = band_energies(stimulus.sound, stimulus.sample_rate)
-        return picture, spectra
-
-    percepts = parallel.each(perceive, files, title="Reading stimuli", threads=True)
-    for file, (picture, spectra) in zip(files, percepts, strict=True):
-        if picture is not None:
-            pictures[file] = picture
-        if spectra is not None:
-            sounds[file] = spectra
+    """Return the pictures and the sounds, by their files."""
+    alike = defaultdict(list)
+    for row in examination.manifest.itertuples():
+        alike[row.item, examination.looks[row.stim_file]].append(row.stim_file)
+    work = partial(_perceive_alike, read, examination.material.renderer.margin)
+    groups = parallel.each(work, alike.values(), title="Reading stimuli", threads=True)
+    percepts = {file: percept for group in groups for file, percept in group.items()}
+    pictures = {file: seen for file, (seen, _) in percepts.items() if seen is not None}
+    sounds = {file: heard for file, (_, heard) in percepts.items() if heard is not None}
     return pictures, sounds
+
+
+def _perceive_alike(
+    read: Callable[[str], Stimulus], margin: float, files: Sequence[str]
+) -> dict[str, _Percept]:
+    """Read some files. Equal pictures become one object, and lose the margins kept for noise."""
+    percepts = {}
+    distinct: dict[tuple[object, ...], Take] = {}
+    for file in files:
+        stimulus = read(file)
+        frames, picture, sound = stimulus.frames, None, None
+        if frames is not None and (frames != frames[0]).any():
+            still = min(round(margin * stimulus.fps), (len(frames) - 1) // 2)
+            moving = replace(stimulus, frames=frames[still : len(frames) - still])
+            key = frames.tobytes(), frames.shape, stimulus.fps
+            picture = distinct.setdefault(key, grey_take(moving))
+        if stimulus.sound is not None:
+            sound = band_energies(stimulus.sound, stimulus.sample_rate)
+        percepts[file] = picture, sound
+    return percepts
 
 
 def _listen(
@@ -196,15 +210,24 @@ def _listen(
     folds = []
     file_of: dict[Question, str] = {}
     for (kept, spare), fold in zip(parts, examination.folds, strict=True):
-        lessons = [Lesson(item, sound, renderer) for sound in conditions for item in kept]
-        lessons += [Lesson(item, sound, renderer, True) for sound in conditions for item in spare]
         if asked := _asking(fold.test, sounds):
+            items = thin_out(kept, _MOST_WORDS_HEARD, stream(examination.seed, "fewer items"))
+            lessons = [Lesson(item, each, renderer) for each in conditions for item in items]
+            lessons += [Lesson(item, each, renderer, True) for each in conditions for item in spare]
             folds.append(Fold(lessons, list(asked)))
             file_of |= asked
-    ear = partial(Ear, lru_cache(_MOST_HEARD)(partial(hear_item, renderer)))
-    choices = examination.answers.choices
-    [evidence] = hold_out({"ear": ear}, folds, choices, title="Listening").values()
+    [evidence] = _hold_out({"ear": Ear}, folds, examination, "Listening").values()
     return {file_of[question]: scores for question, scores in evidence.items()}
+
+
+def _hold_out(
+    observers: Mapping[str, NewObserver],
+    folds: Sequence[Fold[Lesson, Question]],
+    examination: Examination,
+    title: str,
+) -> dict[str, dict[Question, Floats]]:
+    few = len(observers) * sum(len(fold.train) for fold in folds) <= _MOST_FOR_THREADS
+    return hold_out(observers, folds, examination.answers.choices, title=title, threads=few)
 
 
 def _watch(
@@ -217,15 +240,17 @@ def _watch(
     folds = []
     origin: dict[Question, tuple[Condition, str]] = {}
     for number, look, questions in examination.trainings(settings.matched):
-        (kept, spare), renderer = parts[number], examination.renderers[number]
         if asked := _asking(questions, pictures):
+            kept, spare = parts[number]
+            items = thin_out(kept, _MOST_WORDS_SEEN, stream(examination.seed, "fewer items"))
+            silent = replace(examination.renderers[number], mixer=None)  # so there are no margins
             shown = dict.fromkeys(examination.looks[file] for file in asked.values())
-            lessons = [Lesson(item, look, renderer) for item in kept]
-            lessons += [Lesson(item, each, renderer, True) for each in shown for item in spare]
+            lessons = [Lesson(item, look, silent) for item in items]
+            lessons += [Lesson(item, each, silent, True) for each in shown for item in spare]
             folds.append(Fold(lessons, list(asked)))
             origin |= {question: (look, file) for question, file in asked.items()}
     eyes: dict[str, NewObserver] = {name: partial(Eye, name, contours) for name in settings.presets}
-    evidence = hold_out(eyes, folds, examination.answers.choices, title="Reading lips")
+    evidence = _hold_out(eyes, folds, examination, "Reading lips")
     seen: dict[str, dict[str, Floats]] = {}
     for name, own in evidence.items():
         seen |= by_training(

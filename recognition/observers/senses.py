@@ -4,8 +4,9 @@ Each finds the words' boundaries itself, so the two need not be in step, and eac
 however many conditions of the other it is paired with. Neither is told a stimulus's condition.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,23 +18,18 @@ from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.lipreader.keywords import Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.takes import Take, grey_take
-from eigenlips.recognition.listener import Listener, Mixture, log_spectra
+from eigenlips.recognition.listener import Listener, log_spectra
 from eigenlips.recognition.observers.holdout import Choices
 from eigenlips.recognition.observers.training_items import Example, Lesson, TrainingItem
+from eigenlips.recognition.observers.training_sounds import Heard, hear_in_noise
 from eigenlips.recognition.observers.weights import ConditionGuesser, fit_weight
 from eigenlips.recognition.settings import Preset
-from eigenlips.stimuli.rendering import Renderer
-from eigenlips.stimuli.sound.signals import rms
 
 _BATCH = 128  # takes
 _N_RANKS = 30  # of a picture's movement
 _N_WIDE_BANDS = 5
-_N_DRAWS = 3  # stretches of noise for each training item
 _LOWEST_TRAINED = -10.0  # dB: models that learn in worse noise learn mostly the noise
-_NOISE_ALONE = -100.0  # dB
-
-Heard = tuple[tuple[Word, ...], list[Mixture]]
-"""A training item's words, and its speech with each stretch of one noise."""
+_MOST_DESCRIBED = 600  # sounds of each condition, from which to tell it from the others
 
 
 class Eye:
@@ -78,38 +74,32 @@ class Eye:
         weights, statistics = {}, {}
         for look, lessons in _by_condition(self.spare_).items():
             takes = [grey_take(lesson.render().stimulus) for lesson in lessons]
-            weights[look] = _weight(self._weigh(takes, keywords), lessons, keywords)
+            items = [lesson.item for lesson in lessons]
+            weights[look] = _weight(self._weigh(takes, keywords), items, keywords)
             statistics[look] = [_picture_statistics(take) for take in takes]
         guesser = ConditionGuesser.fit(statistics)
         return lambda take: weights[guesser.guess(_picture_statistics(take))]
 
 
 class Ear:
-    """A `Listener` for each noise and level of a study, as one observer.
-
-    Parameters
-    ----------
-    hear : callable
-        `hear_item`, given its renderer. Folds can share its results.
-    """
-
-    def __init__(self, hear: Callable[[TrainingItem, str | None], Heard]) -> None:
-        self.hear = hear
+    """A `Listener` for each noise and level of a study, as one observer."""
 
     def fit(self, lessons: Sequence[Lesson]) -> None:
         """Train on the lessons that are not spare, each condition's apart."""
         self.spare_ = [lesson for lesson in lessons if lesson.spare]
         self.listeners_, statistics = {}, {}
         trained: dict[Condition, Listener] = {}
-        for condition, own in _by_condition([each for each in lessons if not each.spare]).items():
-            sounds, transcripts = self._sounds(own, condition)
-            statistics[condition] = [_sound_statistics(sound) for sound in sounds]
-            words = {word for lesson in own for word in lesson.item.words}
-            transcripts = merge_rare_fillers(transcripts, words)
-            self.sentences_ = _texts(transcripts)
-            audible = condition.but(snr=max(condition.snr or 0, _LOWEST_TRAINED))
-            if audible not in trained:
-                spectra = [log_spectra(sound) for sound in self._sounds(own, audible)[0]]
+        words = {word for lesson in lessons for word in lesson.item.words}
+        for condition, heard in _hear([lesson for lesson in lessons if not lesson.spare]):
+            assert condition.snr is not None
+            sample = heard[:: math.ceil(len(heard) / _MOST_DESCRIBED)]
+            sounds = (each.mixture.at(condition.snr) for each in sample)
+            statistics[condition] = list(map(_sound_statistics, sounds))
+            snr = max(condition.snr, _LOWEST_TRAINED)
+            if (audible := condition.but(snr=snr)) not in trained:
+                transcripts = merge_rare_fillers([each.words for each in heard], words)
+                self.sentences_ = _texts(transcripts)
+                spectra = [log_spectra(each.mixture.at(snr)) for each in heard]
                 trained[audible] = Listener.fit(spectra, transcripts)
             self.listeners_[condition] = trained[audible]
         self.guesser_ = ConditionGuesser.fit(statistics)
@@ -118,11 +108,11 @@ class Ear:
         """Return the (n_positions, n_words) evidence in each of some `band_energies`."""
         keywords = Keywords.learn(self.sentences_, choices)
         weights = dict.fromkeys(self.listeners_, 1.0)
-        for condition, lessons in _by_condition(self.spare_).items():
-            sounds, _ = self._sounds(lessons, condition)
-            scores = self.listeners_[condition].weigh(list(map(log_spectra, sounds)), keywords)
-            repeated = [lesson for lesson in lessons for _ in range(len(sounds) // len(lessons))]
-            weights[condition] = _weight(scores, repeated, keywords)
+        for condition, heard in _hear(self.spare_):
+            assert condition.snr is not None
+            spectra = [log_spectra(each.mixture.at(condition.snr)) for each in heard]
+            scores = self.listeners_[condition].weigh(spectra, keywords)
+            weights[condition] = _weight(scores, [each.item for each in heard], keywords)
 
         guesses = [self.guesser_.guess(_sound_statistics(sound)) for sound in stimuli]
         evidence: dict[int, Floats] = {}
@@ -132,32 +122,16 @@ class Ear:
             evidence |= {n: weights[condition] * s for n, s in zip(numbers, scores, strict=True)}
         return [evidence[number] for number in range(len(stimuli))]
 
-    def _sounds(
-        self, lessons: Sequence[Lesson], condition: Condition
-    ) -> tuple[list[Floats32], list[tuple[Word, ...]]]:
-        sounds, transcripts = [], []
-        assert condition.snr is not None
-        noise = condition.noise if condition.takes("noise") else None
-        for lesson in lessons:
-            words, mixtures = self.hear(lesson.item, noise)
-            sounds += [mixture.at(condition.snr) for mixture in mixtures]
-            transcripts += [words] * len(mixtures)
-        return sounds, transcripts
 
-
-def hear_item(renderer: Renderer, item: TrainingItem, noise: str | None) -> Heard:
-    """Analyse a training item in a noise, or in quiet if that is None, as the study mixes them."""
-    sound_alone = Condition(picture="none", snr=np.inf)
-    example = Lesson(item, sound_alone, renderer).render()
-    speech, rate = example.stimulus.sound, example.stimulus.sample_rate
-    assert speech is not None
-    if noise is None:
-        return example.words, Mixture.of(speech, [speech], rate)
-    masked = Lesson(item, replace(sound_alone, snr=_NOISE_ALONE, noise=noise), renderer)
-    noises = [np.asarray(masked.render(draw=1 + n).stimulus.sound) for n in range(_N_DRAWS)]
-    said = [speech[round(word.start * rate) : round(word.end * rate)] for word in example.words]
-    gain = rms(noises[0]) / rms(np.concatenate(said))
-    return example.words, Mixture.of(gain * speech, noises, rate)
+def _hear(lessons: Sequence[Lesson]) -> Iterator[tuple[Condition, list[Heard]]]:
+    """Yield each condition with its lessons' sounds. The levels of one noise have the same."""
+    by_noise = defaultdict(list)
+    groups = _by_condition(lessons)
+    for condition in groups:
+        by_noise[condition.noise if condition.takes("noise") else None].append(condition)
+    for noise, conditions in by_noise.items():
+        heard = hear_in_noise(groups[conditions[0]], noise)
+        yield from ((condition, heard) for condition in conditions)
 
 
 def _labelled_take(example: Example) -> Take:
@@ -181,8 +155,8 @@ def _by_condition(lessons: Sequence[Lesson]) -> dict[Condition, list[Lesson]]:
     return groups
 
 
-def _weight(scores: Sequence[Floats], lessons: Sequence[Lesson], keywords: Keywords) -> float:
-    truth = [keywords.words.index(word) for lesson in lessons for word in lesson.item.words]
+def _weight(scores: Sequence[Floats], items: Sequence[TrainingItem], keywords: Keywords) -> float:
+    truth = [keywords.words.index(word) for item in items for word in item.words]
     return fit_weight(np.vstack(scores), np.array(truth))
 
 

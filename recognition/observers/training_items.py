@@ -94,22 +94,20 @@ class Lesson(NamedTuple):
         """The names of the utterances that it is made from."""
         return self.item.utterances
 
-    def render(self, contours: Mapping[str, Floats32] | None = None, *, draw: int = 1) -> Example:
+    def render(self, contours: Mapping[str, Floats32] | None = None) -> Example:
         """Make the item as a stimulus is made, with the labels to learn from.
 
         Parameters
         ----------
         contours : mapping of str to ndarray, optional
             The tracked lips of each clip, as `track_clips` gives them.
-        draw : int
-            Which stretch of noise it gets. The stimuli have 0.
 
         Returns
         -------
         Example
         """
         tokens = [token for piece in self.item.pieces for token in piece]
-        shown = self.renderer.render(tokens, self.condition, draw=draw)
+        shown = self.renderer.render(tokens, self.condition, draw=1)  # the stimuli have 0
         return Example(
             Stimulus(shown.frames, shown.fps, shown.sound, shown.sample_rate),
             tuple(self.item.words),

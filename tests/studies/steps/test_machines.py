@@ -257,6 +257,7 @@ def noisy_study(tmp_path_factory, demo_study):
     cross = [
         {"picture": ["none", "original"], "snr": [-30, -14, float("inf")]},
         {"picture": "original", "snr": -14, "offset": 200},
+        {"picture": "none", "snr": 0, "noise": "babble"},
         {"picture": "original"},
     ]
     folder = tmp_path_factory.mktemp("noisy")
@@ -270,13 +271,17 @@ def noisy_study(tmp_path_factory, demo_study):
 def test_the_machine_hears_sees_or_both(noisy_study):
     right = trials(noisy_study).query("subject == 'best'").groupby("condition")["right"].mean()
     assert right["none-snr-30"] < 0.35 < 0.9 < right["none-quiet"]
+    assert right["none-snr0-in-babble"] > 0.6
     for level in ("snr-30", "snr-14", "quiet"):
         better = max(right["original"], right[f"none-{level}"])
         assert right[f"original-{level}"] > better - 0.06  # two words of 36
     assert right["original-snr-14-offset200"] > right["original"] - 0.06
 
 
-def test_the_machine_is_not_told_the_level_of_the_noise(noisy_study, tmp_path):
+def test_the_machine_is_not_told_the_level_of_the_noise_and_answers_alike_in_processes(
+    noisy_study, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("eigenlips.recognition.observers.machines._MOST_FOR_THREADS", 0)
     study = Study(shutil.copytree(noisy_study.root, tmp_path / "study"))
     files = study.load_manifest().set_index(["condition", "item"])["stim_file"]
     for item, file in files["none-quiet"].items():
@@ -284,6 +289,8 @@ def test_the_machine_is_not_told_the_level_of_the_noise(noisy_study, tmp_path):
     recognize_study(study)
     said = trials(study).query("subject == 'best'").set_index(["condition", "item"])["response"]
     assert said["none-snr-30"].equals(said["none-quiet"])
+    in_threads = trials(noisy_study).query("condition != 'none-snr-30'")
+    assert trials(study).loc[in_threads.index].equals(in_threads)
 
 
 def test_a_users_examples_have_the_studys_sounds_and_simulated_observers_hear(noisy_study):
