@@ -256,15 +256,20 @@ class Listeners:
         right = self._right(np.asarray(snr)[..., None], "A" in modality, "V" in modality, shift, 1)
         return np.average(right, axis=-1, weights=weights)
 
-    def threshold(self, modality: str) -> float:
-        """Return the SNR at which the population gets half the words right."""
+    def threshold(self, modality: str, target: float = 0.5) -> float:
+        """Return the SNR at which the population gets a `target` share of the words right."""
         snrs = np.linspace(-30, 10, 801)
-        return float(np.interp(0.5, self.accuracy(modality, snrs), snrs))
+        return float(np.interp(target, self.accuracy(modality, snrs), snrs))
 
-    def draw(self, rng: np.random.Generator) -> pd.DataFrame:
-        """Draw a study, whose conditions are named as ours."""
+    @property
+    def conditions(self) -> list[str]:
+        """Named as ours: the sound alone at each SNR, both senses, and then the picture alone."""
         names = [f"{picture}-snr{snr}" for picture in ("none", "original") for snr in self.snrs]
-        names, snrs = np.array([*names, "original"]), np.array([*self.snrs, *self.snrs, 0])
+        return [*names, "original"]
+
+    def marks(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """Draw each trial's subject, condition and item, and whether each of its words is right."""
+        names, snrs = self.conditions, np.array([*self.snrs, *self.snrs, 0])
         shape = self.subjects, len(names), self.items
         subject, condition, item = np.indices(shape).reshape(3, -1)
         turn = {"same": 0, "different": condition, "rotated": (subject + condition) % len(names)}
@@ -280,14 +285,19 @@ class Listeners:
         skill = skill * rng.uniform(0.5, 1.5, (n_items, 3))[item]
         columns = (values[:, None] for values in (snrs[condition], is_heard, is_seen))
         is_right = rng.random(shift.shape) < self._right(*columns, shift, skill)
-        said = rng.integers(10, size=(n_items, 3))[item]
+        return subject, condition, item, is_right
+
+    def draw(self, rng: np.random.Generator) -> pd.DataFrame:
+        """Draw a study's trial table."""
+        subject, condition, item, is_right = self.marks(rng)
+        said = rng.integers(10, size=(len(self.conditions) * self.items, 3))[item]
         heard = (said + ~is_right * rng.integers(1, 10, said.shape)) % 10
         words = np.array(DIGITS, dtype=object)
         return pd.DataFrame(
             {
                 "subject": "s" + subject.astype(str),
                 "observer": "human",
-                "condition": names[condition],
+                "condition": np.array(self.conditions)[condition],
                 "item": item.astype(str),
                 "target": list(map(" ".join, words[said])),
                 "response": list(map(" ".join, words[heard])),

@@ -1,15 +1,15 @@
 """Studies in noise, in which to count how often each 95% interval holds the true value."""
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 from drawn_trials import Listeners, draw_tracks
 
-from eigenlips.analysis import AnalysisSettings
-from eigenlips.analysis.inference.design import Design
-from eigenlips.analysis.inference.senses import Senses
-from eigenlips.analysis.measures.benefit import benefit_tables
-from eigenlips.analysis.measures.thresholds import find_sweeps
-from eigenlips.analysis.measures.tracks import find_tracks
-from eigenlips.analysis.measures.visits import visit_tables
+from eigenlips.analysis.inference.quasi_f import Sample
+from eigenlips.analysis.inference.threshold import Criterion, of_curves, of_tracks
+from eigenlips.analysis.measures.benefit import gains
+from eigenlips.analysis.measures.tracks import find_tracks, trials_of_tracks
 from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.numerics.seeds import stream
 
@@ -25,40 +25,54 @@ TRACKS = {
     "12 subjects, some at the limit": ({"none": -10, "original": -21}, 12),
 }
 LEARNING = 1.0
-_SETTINGS = AnalysisSettings()
+_SAMPLE_COLUMNS = "subject_code", "item_code", "right", "words"
 
 
-def _holds(row, name, truth):
+def _within(low, high, truth):
     """Return 1 or 0, or NaN if there is no interval."""
-    low, high = row[f"{name}ci_low"], row[f"{name}ci_high"]
     return np.nan if np.isnan(low) else float(low <= truth <= high)
 
 
-def _analysed(trials):
-    scores = scores_of(trials)
-    sweeps = find_sweeps(scores, list(find_tracks(scores)), _SETTINGS)
-    rows = {sweep.series.name: sweep.row(sweep.threshold) for sweep in sweeps}
-    tables = benefit_tables(scores, sweeps, Senses.of(Design.of(scores), _SETTINGS))
-    return rows["picture=none"], rows["picture=original"], tables | visit_tables(scores, sweeps)
+def _holds(row, name, truth):
+    return _within(row[f"{name}ci_low"], row[f"{name}ci_high"], truth)
+
+
+@cache
+def _threshold(name, senses, target):
+    return LISTENERS[name].threshold(senses, target)
 
 
 def at_fixed_levels(seed, name, number):
-    """Return whether each interval of one study of `LISTENERS` holds the truth."""
+    """Return whether each interval of one study of `LISTENERS` holds the truth.
+
+    Its trials come ready scored, since reading a table takes several times as long as the rest.
+    """
     listeners = LISTENERS[name]
-    heard, both, tables = _analysed(listeners.draw(stream(seed, name, number)))
-    benefit = tables["benefit"].iloc[0]
-    one_level = tables["benefit_by_level"].set_index("value").loc[-12]
+    subject, condition, item, is_right = listeners.marks(stream(seed, name, number))
+    sense, place = np.divmod(condition, len(listeners.snrs))
+    trials = Sample(subject, item, is_right.sum(axis=1), np.full(len(item), 3))
+    table = pd.DataFrame(dict(zip(_SAMPLE_COLUMNS, trials, strict=True)))
+    table = table.assign(level=np.array(listeners.snrs, float)[place], chance=0.1)
+    held = {}
+    for target in (0.5, 0.8):
+        parts = [table[sense == 0], table[sense == 1]]
+        heard, both = of_curves(parts, Criterion(target, "words"), direction=1)
+        by_ear, with_both = _threshold(name, "A", target), _threshold(name, "AV", target)
+        held[f"{target:.0%} threshold, sound alone"] = _within(*heard.interval[1:], by_ear)
+        held[f"{target:.0%} threshold, both senses"] = _within(*both.interval[1:], with_both)
+        held[f"benefit in dB at {target:.0%}"] = _within(*heard.less(both)[1:3], by_ear - with_both)
+
+    *cells, seen = (trials.take(np.flatnonzero(condition == k)) for k in np.unique(condition))
+    n_levels, at = len(listeners.snrs), listeners.snrs.index(-12)
+    levels = [(cells[n_levels + k], cells[k], seen) for k in range(n_levels)]
+    over_all, at_one = gains(levels, 0.1), gains([levels[at]], 0.1)
     a, v, av = (listeners.accuracy(senses, listeners.snrs) for senses in ("A", "V", "AV"))
-    independent, at = 1 - (1 - a) * (1 - v) / 0.9, listeners.snrs.index(-12)
-    by_ear, with_both = listeners.threshold("A"), listeners.threshold("AV")
-    return {
-        "threshold, sound alone": _holds(heard, "", by_ear),
-        "threshold, both senses": _holds(both, "", with_both),
-        "benefit in dB": _holds(benefit, "benefit_", by_ear - with_both),
-        "share, over the levels": _holds(benefit, "share_", np.mean(av - a) / np.mean(1 - a)),
-        "share, at −12 dB": _holds(one_level, "share_", (av - a)[at] / (1 - a)[at]),
-        "independent senses": _holds(benefit, "independent_", independent.mean()),
-        "excess over them": _holds(benefit, "excess_", np.mean(av - independent)),
+    independent = 1 - (1 - a) * (1 - v) / 0.9
+    return held | {
+        "share, over the levels": _holds(over_all, "share_", np.mean(av - a) / np.mean(1 - a)),
+        "share, at −12 dB": _holds(at_one, "share_", (av - a)[at] / (1 - a)[at]),
+        "independent senses": _holds(over_all, "independent_", independent.mean()),
+        "excess over them": _holds(over_all, "excess_", np.mean(av - independent)),
     }
 
 
@@ -66,14 +80,15 @@ def on_tracks(seed, name, number):
     """Return the same of one study of `TRACKS`, with two visits."""
     thresholds, subjects = TRACKS[name]
     rng, learning = stream(seed, name, number), (-LEARNING / 2, LEARNING / 2)
-    heard, both, tables = _analysed(
-        draw_tracks(rng, thresholds, subjects=subjects, learning=learning)
-    )
+    scores = scores_of(draw_tracks(rng, thresholds, subjects=subjects, learning=learning))
+    trials = trials_of_tracks(scores, list(find_tracks(scores)))
+    alone = trials[trials["track"] == "none"]
+    heard, both = of_tracks(alone), of_tracks(trials[trials["track"] == "original"])
+    before, after = (of_tracks(visit) for _, visit in alone.groupby("session"))
     by_ear, with_both = thresholds.values()
-    visits = tables["visits"].set_index("of")
     return {
-        "threshold, sound alone": _holds(heard, "", by_ear),
-        "threshold, both senses": _holds(both, "", with_both),
-        "benefit in dB": _holds(tables["benefit"].iloc[0], "benefit_", by_ear - with_both),
-        "change between visits": _holds(visits.loc["picture=none"], "", -LEARNING),
+        "threshold, sound alone": _within(*heard.interval[1:], by_ear),
+        "threshold, both senses": _within(*both.interval[1:], with_both),
+        "benefit in dB": _within(*heard.less(both)[1:3], by_ear - with_both),
+        "change between visits": _within(*after.less(before)[1:3], -LEARNING),
     }

@@ -164,7 +164,8 @@ def _crossing(
     values, (fitted, weights) = values[within], fit.at(_PLACES[within])
     weights, means = weights[:, is_tested], Means(*samples)
     curve = np.array([values, fitted])
-    if flag := _why_no_crossing(means, fitted, weights, target):
+    sides = _sure_sides(means, target)
+    if flag := _why_no_crossing(means, sides, fitted, weights, target):
         return Threshold(flag=flag, is_past_hardest=flag == _ABOVE, curve=curve)
 
     value = float(np.interp(target, fitted, values))
@@ -174,6 +175,9 @@ def _crossing(
     reach, direction = float(critical(df) * error), np.sign(slope)
     beyond = {"left": -direction * np.inf, "right": direction * np.inf}
     low, high = sorted(np.interp([target - reach, target + reach], fitted, values, **beyond))
+    # A steep curve fixes its crossing poorly, but not past a level that is surely on one side.
+    sure = np.interp(places[is_tested][sides != 0], _PLACES[within], values)
+    low, high = sure[sure < value].max(initial=low), sure[sure > value].min(initial=high)
     straight = reach / abs(slope)
     return Threshold(
         Interval(value, low, high),
@@ -185,11 +189,18 @@ def _crossing(
     )
 
 
-def _why_no_crossing(means: Means, fitted: Floats, weights: Floats, target: float) -> str:
+def _sure_sides(means: Means, target: float) -> Floats:
+    """Return 1 for each level that is shown to be above the target, −1 below it, and else 0."""
     errors, df = means.errors(np.eye(len(means.values)))
     surplus = means.values - target
-    sides = np.sign(surplus[np.abs(surplus) > critical(df, ALPHA / len(surplus)) * errors])
-    if (np.diff(sides) < 0).any():  # it is surely above the target, and then below it
+    is_sure = np.abs(surplus) > critical(df, ALPHA / len(surplus)) * errors
+    return np.asarray(np.sign(surplus) * is_sure)
+
+
+def _why_no_crossing(
+    means: Means, sides: Floats, fitted: Floats, weights: Floats, target: float
+) -> str:
+    if (np.diff(sides[sides != 0]) < 0).any():  # it is surely above the target, and then below it
         return "does not rise or fall steadily"
     if max(fitted[0], means.values.min()) >= target:
         return _ABOVE

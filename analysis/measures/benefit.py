@@ -45,10 +45,9 @@ def benefit_tables(
     for key, row, levels in _fixed_levels(scores, senses):
         name = row["observer"], row["series"], row["factor"]
         chance = float(scores.trials.loc[scores.trials["condition"] == key, "chance"].mean())
-        rows[name] = rows.get(name, row | {"flag": "too few levels"}) | _gains(
-            list(levels.values()), chance
-        )
-        by_level += [row | {"value": x} | _gains([one], chance) for x, one in levels.items()]
+        with_shift = rows.get(name, row | {"flag": "too few levels"})
+        rows[name] = with_shift | gains(list(levels.values()), chance)
+        by_level += [row | {"value": x} | gains([one], chance) for x, one in levels.items()]
     if not rows:
         return {}
     columns = [*_NAMES, *_SHIFT, *_GAINS, "p", "p_share", "p_excess"]
@@ -128,8 +127,20 @@ def _fixed_levels(
     return found
 
 
-def _gains(levels: list[_Level], chance: float) -> dict[str, float]:
-    """Return the share and the prediction, of the scores averaged over some levels."""
+def gains(levels: list[_Level], chance: float) -> dict[str, float]:
+    """Return the share and the prediction, of the scores averaged over some levels.
+
+    Parameters
+    ----------
+    levels : list of (Sample, Sample, Sample or None)
+        At each level, the trials with both senses, with the sound alone and with the picture alone.
+    chance : float
+
+    Returns
+    -------
+    dict of str to float
+        Columns of the table ``benefit``.
+    """
     both, heard, seen = zip(*levels, strict=True)
     has_seen = all(sample is not None for sample in seen)
     means = Means(*both, *heard, *(seen if has_seen else ()))

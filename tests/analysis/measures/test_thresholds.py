@@ -82,6 +82,12 @@ def test_a_curve_that_never_crosses_has_no_threshold_and_says_why():
     assert flag == "guessing reaches the target"
 
 
+def test_a_step_lies_between_the_levels_on_either_side_of_it():
+    step = dict(zip(SNRS, [0, 0, 0, 1, 1, 1], strict=True))
+    [row] = tables(exact({"A": step}, n=50, n_choices="inf"))["thresholds"].itertuples()
+    assert (row.ci_low, row.threshold, row.ci_high) == pytest.approx((-12, -10, -8), abs=0.1)
+
+
 def test_a_lip_reader_above_the_target_has_a_bound_and_no_benefit():
     found = tables(exact({"A": logistic(-9), "AV": logistic(-12, 0.7)}))
     [row] = found["benefit"].itertuples()
