@@ -6,21 +6,29 @@ from eigenlips.corpus import write_synthetic_talker
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, is_clutter
 from eigenlips.study.creating import init
+from eigenlips.study.designs import DESIGNS
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.running import Report, log, run_step
+from eigenlips.study.sound_inputs import has_sound
 
 _RECORDINGS = "sourcedata/synthetic-talker"
 _UTTERANCES = 160
 _OBSERVERS = 10
+_IN_NOISE = DESIGNS["grid-noise"]["stimuli"] | {"assignment": "same", "items_per_condition": 16}
+"""The conditions of ``grid-noise``. There are too few triples for each to have its own."""
 
 
-def demo(folder: StrPath = "eigenlips-demo", *, report: Report = log.info) -> Study:
+def demo(
+    folder: StrPath = "eigenlips-demo", *, noise: bool = False, report: Report = log.info
+) -> Study:
     """Draw a talker, and run Brooke & Scott's second experiment on simulated observers.
 
     Parameters
     ----------
     folder : path
         New or empty, or an earlier demo's, which is brought up to date.
+    noise : bool, default False
+        Whether to run the conditions of the design ``grid-noise`` instead, on the talker's voice.
     report : callable
         Gets a line for each step, as `print` does. By default they are logged.
 
@@ -36,8 +44,13 @@ def demo(folder: StrPath = "eigenlips-demo", *, report: Report = log.info) -> St
     if not (root / "study.toml").exists():
         write_synthetic_talker(recordings, _UTTERANCES)
         report(f"talker: Drew {_UTTERANCES} synthetic digit triples.")
-        init(root, recordings)
+        if noise:
+            init(root, recordings, stimuli=_IN_NOISE, machine=DESIGNS["grid-noise"]["machine"])
+        else:
+            init(root, recordings)
     study = Study(root)
+    if noise and not has_sound(study):
+        raise InputError(f"{root} holds a silent demo, and nothing was changed. Name a new folder.")
     report(f"simulate: {run_step(study, 'simulate', report=report, subjects=_OBSERVERS)}")
     for name in ("recognize", "analyze"):
         report(f"{name}: {run_step(study, name, report=report)}")
