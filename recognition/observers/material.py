@@ -62,6 +62,7 @@ class TrainingMaterial:
             resolutions=list(dict.fromkeys(sizes)),
             channels=max(len(coding.eigenlips) for coding in self.renderer.codings.values()),
             contrast=self.coder_settings.contrast,
+            focus=self.coder_settings.focus,
             seed=seed,
         )
         refit = partial(
@@ -69,6 +70,7 @@ class TrainingMaterial:
             others,
             footage=self.renderer.footage,
             grey_range=codings[0].reduction.grey_range,
+            focus=self.coder_settings.focus,
         )
         recut = {view: len(c.eigenlips) for (_, view), c in self.renderer.recut_codings.items()}
         lips = self.renderer.estimated_lips
