@@ -2,8 +2,8 @@
 
 A coder of the whole picture is set beside one of the oval, on the same training images. Errors are
 of test images, within the oval. GRID's digits are read by word HMMs from the channels and their
-deltas, in five folds of the tokens. AVLetters, which is cropped to the mouth, shows what the oval
-does where there is no backdrop. Nothing was tuned.
+deltas, in five folds of the tokens. AVLetters, which is cropped to the mouth, tries the oval on
+other talkers and another framing. Nothing was tuned.
 """
 
 import numpy as np

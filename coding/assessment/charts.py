@@ -17,7 +17,9 @@ _THEIRS: dict[str, Any] = {"ls": "none", "ms": 6, "mfc": "white"}
 def _chart(assessment: Assessment, x: str, y: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(4.6, 3.2))
     label = _labelled(x, assessment)
-    return figure, figure.add_axes((0.125, 0.14, 0.83, 0.83), xlabel=label, ylabel=y)
+    axes = figure.add_axes((0.125, 0.14, 0.83, 0.83), xlabel=label, ylabel=y)
+    axes.locator_params(integer=True)  # longer numbers would push the label out
+    return figure, axes
 
 
 def _labelled(text: str, assessment: Assessment) -> str:

@@ -37,8 +37,11 @@ $("channel-picture").onclick = () => {
   savePicture(channelView(chosen(), $("swing").valueAsNumber), `channel-${chosen() + 1}`);
 };
 $("channel-film").onclick = () => {
-  const at = (_, frame) => channelView(chosen(), -3 * Math.cos((2 * Math.PI * frame) / SWING_FRAMES));
-  saveFilm(Array.from({ length: SWING_FRAMES }, at), SWING_FPS, `channel-${chosen() + 1}`);
+  const views = Array.from({ length: SWING_FRAMES }, (_, frame) => {
+    const { panels, lines } = channelView(chosen(), -3 * Math.cos((2 * Math.PI * frame) / SWING_FRAMES));
+    return { panels: [panels.at(0), panels.at(-1)], lines };
+  });
+  saveFilm(views, SWING_FPS, `channel-${chosen() + 1}`);
 };
 $("gallery").querySelectorAll("canvas").forEach((canvas, n) => paint(canvas, aboutMidGrey(eigenlips[n])));
 paint($("mean"), decode([]));

@@ -111,6 +111,9 @@ def test_channels_are_mixed_by_keyboard_and_saved_as_python_rebuilds_them(coding
         [expected] = to_grey(eigenlips.decode([[0, 0, level * deviations[2]]]))
         assert np.array_equal(pixels(page, canvas), expected)
         assert np.array_equal(panel(picture, place), enlarged(expected))
+    swing = Image.open(saved(page, "#channel-film"))
+    swing.seek(swing.n_frames // 2)
+    assert np.array_equal(panel(np.array(swing.convert("L")), 1), panel(picture, 2))
     assert page.locator("#eigenlip").bounding_box()["width"] > 280
 
 
