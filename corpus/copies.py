@@ -2,7 +2,8 @@
 
 A copy on the other side of a split would let a coder or a recogniser be tested on a token that it
 has learnt. Two utterances are one take if they have the same words and length, and their pictures
-move alike, frame for frame, more closely than a talker can repeat a movement.
+move alike, frame for frame, more closely than a talker can repeat a movement. Heavy compression
+blurs a mouth by more than that, so less is asked where there is another sign of a copy.
 """
 
 from collections import Counter, defaultdict
@@ -11,20 +12,30 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenlips.corpus.clips import MARGIN, Clip, Utterance, find_utterances
-from eigenlips.numerics.arrays import Floats32
+from eigenlips.numerics.arrays import Floats32, Integers
 
 _SIZE = (16, 12)  # so coarse that little of a codec's noise is left
 _FPS = 25
 _MOST_LAG = 3  # frames by which the labels of two copies may be apart
 _LENGTH_TOLERANCE = 0.1  # seconds
 
-# The least correlation of two copies' movements. A talker can repeat one word almost exactly, but
-# not a phrase. Less is asked where the word times are the very same, as in a copied label file.
-_PHRASE_WORDS = 3
-_WORD, _WORD_WITH_SAME_TIMES = 0.98, 0.75
-_PHRASE, _PHRASE_WITH_SAME_TIMES = 0.87, 0.4
+_PHRASE_WORDS = 3  # a talker can repeat one word almost exactly, but not a phrase
+
+# The least correlation of two copies' movements, in a word and in a phrase, with each other sign.
+_LEAST = {
+    "none": (0.98, 0.9),
+    "same picture": (0.9, 0.85),
+    "same head": (0.9, 0.75),
+    "same times": (0.85, 0.4),
+    "same head and times": (0.6, 0.4),
+}
+_SAME_PICTURE = 0.989  # the correlation of the thumbnails, with the resting face left in
+_SAME_SWAY = 0.8  # the correlation of the paths that the head takes
+_SAME_PLACE = 0.02  # between the heads, in windows' widths
+_RESIZED = 0.1  # a head that is this much further from the picture's corner may be in a larger one
 
 
 def mark_copies(clips: Sequence[Clip]) -> list[Clip]:
@@ -74,19 +85,35 @@ def _same_takes(utterances: Sequence[Utterance]) -> Iterator[tuple[Utterance, Ut
         )
         if not comparable.any():
             continue
-        correlations = np.where(comparable, _correlations(alike, float(np.median(lengths))), 0)
+        numbers: dict[tuple[int, ...], int] = {}
+        times = np.array([numbers.setdefault(_times(u), n) for n, u in enumerate(alike)])
+        same_times = (times[:, None] == times) & [_times(u) not in paced for u in alike]
+        same = comparable & _look_alike(alike, float(np.median(lengths)), same_times)
         for row, later in enumerate(alike):
-            for column in np.flatnonzero(correlations[row, :row] >= _PHRASE_WITH_SAME_TIMES):
-                if correlations[row, column] >= _least_correlation(alike[column], later, paced):
-                    yield alike[column], later
-                    break
+            if same[row, :row].any():
+                yield alike[same[row].argmax()], later
 
 
-def _least_correlation(a: Utterance, b: Utterance, paced: set[tuple[int, ...]]) -> float:
-    same_times = _times(a) == _times(b) and _times(a) not in paced
-    if len(a.words) < _PHRASE_WORDS:
-        return _WORD_WITH_SAME_TIMES if same_times else _WORD
-    return _PHRASE_WITH_SAME_TIMES if same_times else _PHRASE
+def _look_alike(
+    utterances: Sequence[Utterance], seconds: float, same_times: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Return which pairs of utterances of the same words move as one take does, over `seconds`."""
+    shown = [(u.clip, _frames(u, seconds)) for u in utterances]
+    images = np.array([_thumbnails(clip, frames) for clip, frames in shown])
+    paths = np.array([_path(clip, frames) for clip, frames in shown])
+    same_sway = _correlations(paths, moving=True) >= _SAME_SWAY
+    same_head = same_sway & _in_one_place([clip for clip, _ in shown], paths.mean(axis=1))
+    signs = {
+        "none": np.ones_like(same_times),
+        "same picture": _correlations(images, moving=False) >= _SAME_PICTURE,
+        "same head": same_head,
+        "same times": same_times,
+        "same head and times": same_head & same_times,
+    }
+    movements = _correlations(images, moving=True)
+    is_phrase = len(utterances[0].words) >= _PHRASE_WORDS
+    enough = [signs[sign] & (movements >= _LEAST[sign][is_phrase]) for sign in signs]
+    return np.asarray(np.any(enough, axis=0))
 
 
 def _words(utterance: Utterance) -> tuple[str, ...]:
@@ -99,30 +126,52 @@ def _times(utterance: Utterance) -> tuple[int, ...]:
     return tuple(round(1000 * (t - origin)) for w in utterance.words for t in (w.start, w.end))
 
 
-def _correlations(utterances: Sequence[Utterance], seconds: float) -> Floats32:
-    """Return the correlation of each pair's movements over `seconds`, at the lag that suits it."""
-    n_frames = round((seconds + 2 * MARGIN) * _FPS)
-    images = np.array([_thumbnails(utterance, n_frames) for utterance in utterances])
-    movements = [_movement(images[:, lag : lag + n_frames]) for lag in range(2 * _MOST_LAG + 1)]
-    best = np.zeros((len(utterances), len(utterances)), np.float32)
-    for lagged in movements:
-        best = np.maximum(best, movements[_MOST_LAG] @ lagged.T)
-    return best
-
-
-def _thumbnails(utterance: Utterance, n_frames: int) -> Floats32:
-    """Return (n_frames and the lags on either side, pixels) from the utterance's margin on."""
-    clip = utterance.clip
+def _frames(utterance: Utterance, seconds: float) -> Integers:
+    """Return the clip's frames at `_FPS`, over the utterance, its margins and the lags."""
+    clip, count = utterance.clip, round((seconds + 2 * MARGIN) * _FPS)
     first = round((utterance.words[0].start - MARGIN) * _FPS)
-    times = (first + np.arange(-_MOST_LAG, n_frames + _MOST_LAG) + 0.5) / _FPS
-    frames = clip.frames[np.clip((times * clip.fps).astype(int), 0, len(clip.usable) - 1)]
-    strip = frames.reshape(-1, frames.shape[2]).astype(np.float32)  # one above another
+    times = (first + np.arange(-_MOST_LAG, count + _MOST_LAG) + 0.5) / _FPS
+    return np.asarray(np.clip((times * clip.fps).astype(int), 0, len(clip.usable) - 1))
+
+
+def _thumbnails(clip: Clip, frames: Integers) -> Floats32:
+    """Return (frames, pixels), each less its brightness."""
+    images = clip.frames[frames]
+    strip = images.reshape(-1, images.shape[2]).astype(np.float32)  # one above another
     small = cv2.resize(strip, (_SIZE[0], _SIZE[1] * len(frames)), interpolation=cv2.INTER_AREA)
-    return np.asarray(small, np.float32).reshape(len(frames), -1)
+    rows = np.asarray(small, np.float32).reshape(len(frames), -1)
+    return np.asarray(rows - rows.mean(axis=1, keepdims=True))
 
 
-def _movement(images: Floats32) -> Floats32:
-    """Take the brightness and the resting face from (utterances, frames, pixels), as unit rows."""
-    images = images - images.mean(axis=2, keepdims=True)
-    rows = (images - images.mean(axis=1, keepdims=True)).reshape(len(images), -1)
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6), np.float32)
+def _path(clip: Clip, frames: Integers) -> Floats32:
+    """Return where the window's centre is in the recording, as (frames, x and y)."""
+    height, width = clip.frames.shape[1:]
+    return np.asarray(clip.to_source[frames] @ [width / 2, height / 2, 1])
+
+
+def _in_one_place(clips: Sequence[Clip], centres: Floats32) -> NDArray[np.bool_]:
+    """Return which pairs of windows lie in the same place, if one recording may be resized."""
+    widths = [np.hypot(*clip.to_source[0, :, 0]) * clip.frames.shape[2] for clip in clips]
+    from_corner = np.linalg.norm(centres, axis=1)
+    scale = from_corner[:, None] / from_corner
+    scale[np.abs(scale - 1) < _RESIZED] = 1
+    apart = np.linalg.norm(centres[:, None] - scale[..., None] * centres, axis=-1)
+    return np.asarray(apart < _SAME_PLACE * np.array(widths)[:, None])
+
+
+def _correlations(series: Floats32, *, moving: bool) -> Floats32:
+    """Correlate each pair of (utterances, frames, values), at the lag that suits it.
+
+    With `moving`, what stays the same through an utterance is taken away first.
+    """
+    count = series.shape[1] - 2 * _MOST_LAG
+
+    def unit_rows(lag: int) -> Floats32:
+        part = series[:, lag : lag + count]
+        rows = (part - part.mean(axis=1, keepdims=True) if moving else part).reshape(len(part), -1)
+        return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3))
+
+    middle, best = unit_rows(_MOST_LAG), np.zeros((len(series),) * 2, np.float32)
+    for lag in range(2 * _MOST_LAG + 1):
+        best = np.maximum(best, middle @ unit_rows(lag).T)
+    return best

@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 
 import av
+import numpy as np
 import pytest
 
 from eigenlips.corpus import find_utterances, import_recordings, write_synthetic_talker
@@ -54,9 +55,25 @@ def test_a_take_counts_once_however_it_was_saved(clips):
 def test_a_copy_is_found_with_word_times_of_its_own(clips):
     def relabelled(clip):
         words = tuple(Word(w.text, w.start + 0.02, w.end - 0.01) for w in clip.words)
-        return replace(clip, words=words) if clip.name.endswith(("small", "trimmed")) else clip
+        return replace(clip, words=words) if clip.name in EXPECTED else clip
 
     assert copies(map(relabelled, clips)) == EXPECTED
+
+
+def test_a_blurred_copy_is_known_by_its_head(clips, tmp_path):
+    original = next(clip for clip in clips if clip.name == "triple001")
+    frames, swaying = original.frames.astype(float), original.to_source.copy()
+    swaying[:, 0, 2] += np.sin(np.arange(len(frames)) / 5)
+    original = replace(original, to_source=swaying)
+    # Noise with two thirds of the movement's spread leaves a correlation of about 0.83.
+    noise = np.random.default_rng(0).normal(size=(len(frames), 12, 16)).repeat(6, 1).repeat(6, 2)
+    movement = (frames - frames.mean(axis=0)).reshape(-1, 12, 6, 16, 6).mean(axis=(2, 4)).std()
+    np.save(tmp_path / "noisy.npy", (frames + noise * movement * 2 / 3).clip(0, 255).astype("u1"))
+    words = tuple(Word(w.text, w.start + 0.005, w.end) for w in original.words)
+    copy = replace(original, name="triple001-noisy", store=tmp_path / "noisy.npy", words=words)
+    elsewhere = replace(copy, to_source=copy.to_source + np.float32([[0, 0, 5], [0, 0, -5]]))
+    assert copies([original, copy]) == {copy.name: original.name}
+    assert copies([original, elsewhere]) == {}
 
 
 def test_another_take_is_no_copy_even_with_the_same_labels(clips):
