@@ -1,16 +1,18 @@
 """How well the automatic window is centred, and what that is worth to a recogniser.
 
 The finder's constants were tuned on the even-numbered GRID clips and faces, counting from 0 in
-the order of their names. Offsets are reported on the odd-numbered ones. GRID's landmarks are from
+the order of their names. Figures are given on the odd-numbered ones. GRID's landmarks are from
 the finder's own network, so they show its steadiness, and only the faces show its accuracy.
 """
 
+import shutil
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 import footage
 import numpy as np
-from common import DATA, print_table
+from common import DATA, one_core, print_table
 
 from eigenlips import coding, corpus, recognition
 from eigenlips.corpus.media.video import open_video
@@ -20,7 +22,7 @@ from eigenlips.numerics import seeds
 from eigenlips.vocabulary import DIGITS
 
 SIZE, WIDTH = corpus.MouthSettings().size, corpus.MouthSettings().width
-TOKENS, DRAWS = 18, 20
+TOKENS, DRAWS = 18, 10
 
 
 def complex_points(xy):
@@ -70,7 +72,7 @@ def row(name, offsets, scales):
 def from_landmarks(token, points):
     """The token as cropped frame by frame from the mesh's landmarks, with no registration."""
     with open_video(token.clip.source) as video:
-        frames = list(video)[token.span]
+        frames = list(islice(video, token.span.start, token.span.stop))
     rest = median(points)
     eyes = between(rest[20:22].mean(), rest[22:].mean()).across
     shifts = points[token.span, 20:].mean(axis=1) - rest[20:].mean()
@@ -103,15 +105,20 @@ def digit_tokens(clips):
 
 def main():
     landmarks = {k: complex_points(v) for k, v in np.load(DATA / "grid/s1-landmarks.npz").items()}
-    with tempfile.TemporaryDirectory() as scratch:
-        clips = corpus.import_recordings(DATA / "grid/s1", Path(scratch, "plain")).clips
+    with tempfile.TemporaryDirectory() as scratch, one_core():
+        recordings = Path(scratch, "recordings")
+        recordings.mkdir()
+        for video in sorted((DATA / "grid/s1").glob("*.mp4"))[1::2]:
+            shutil.copy(video, recordings)
+            shutil.copy(video.with_suffix(".align"), recordings)
+        clips = corpus.import_recordings(recordings, Path(scratch, "plain")).clips
         print(f"{len(clips)} clips found.")
         print_table(
             ("% of the mouth's width", "n", "SD across", "SD down", "SD", "Worst", "Scale SD %"),
-            [*grid_rows(clips[1::2], landmarks), face_row()],
+            [*grid_rows(clips, landmarks), face_row()],
         )
         lit = corpus.MouthSettings(correct_lighting=True)
-        lit_clips = corpus.import_recordings(DATA / "grid/s1", Path(scratch, "lit"), lit).clips
+        lit_clips = corpus.import_recordings(recordings, Path(scratch, "lit"), lit).clips
         tokens = digit_tokens(clips)
         words = np.array([token.word.text for token in tokens])
         crops = {

@@ -36,13 +36,15 @@ def faces(tuning):
         yield DATA / "faces" / name, points[:2], points[2:]
 
 
-def head_and_shoulders(path):
-    """Return a talker's first 75 uncovered frames and their rate, with GRID's size of face.
-
-    Larger pictures would only make the benchmarks slow: the networks see less than this.
-    """
+def opening(path):
+    """Return a talker's first 75 uncovered frames, and their rate."""
     frames, fps = corpus.read_video(path)
-    frames = frames[: UNCOVERED if path.stem == "hand" else 75]
+    return frames[: UNCOVERED if path.stem == "hand" else 75].copy(), fps
+
+
+def head_and_shoulders(path):
+    """Return the `opening` at GRID's size, which keeps the benchmarks quick."""
+    frames, fps = opening(path)
     if frames[0].size <= 360 * 288 * 3:
         return list(frames), fps
     view = corpus.locate_mouth(frames[len(frames) // 2])
@@ -65,8 +67,9 @@ def harder(kind, frames, centre, eyes):
     move, size = np.eye(2, 3), (width, height)
     if kind == "grey":
         frames = [cv2.cvtColor(f, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, axis=2) for f in frames]
-    elif kind == "side light":  # one cheek gets a quarter of the other's light
-        gain = 0.25 + 0.85 / (1 + np.exp(-3 * (np.arange(width) - centre[0]) / eyes))
+    elif kind.startswith("lit from"):  # one cheek gets a quarter of the other's light
+        towards_light = (np.arange(width) - centre[0]) * (1 if kind.endswith("right") else -1)
+        gain = 0.25 + 0.85 / (1 + np.exp(-3 * towards_light / eyes))
         gains = np.tile(np.float32(gain)[:, None], (height, 1, 3))
         frames = [cv2.multiply(frame, gains, dtype=cv2.CV_8U) for frame in frames]
     elif kind == "dark":
@@ -86,4 +89,7 @@ def harder(kind, frames, centre, eyes):
     return frames, move
 
 
-KINDS = ("as filmed", "grey", "side light", "dark", "tilted 30°", "far away", "low resolution")
+KINDS = (
+    *("as filmed", "grey", "lit from the right", "lit from the left", "dark"),
+    *("tilted 30°", "far away", "low resolution"),
+)

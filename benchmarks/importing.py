@@ -1,6 +1,7 @@
 """The cost of an import, against bare decoding of the same files with PyAV.
 
-With ``--long``, it measures instead the time and peak memory for a 30-minute 1080p take.
+With ``--again``, it measures instead the command on a corpus in which little has changed, and with
+``--long``, the time and peak memory for a 30-minute 1080p take.
 """
 
 import shutil
@@ -9,15 +10,16 @@ import sys
 import tempfile
 import time
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import psutil
-from common import DATA, print_table, seconds
+from common import DATA, one_core, print_table, race, seconds
 
-from eigenlips import corpus, parallel
+from eigenlips import corpus
 
 FPS = 25
 
@@ -30,10 +32,9 @@ def decode(folder):
                 pass
 
 
-def import_afresh(folder, jobs):
-    with tempfile.TemporaryDirectory() as store, parallel.workers(jobs):
-        made = corpus.import_recordings(folder, store, need_words=False)
-        assert len(made.left_out) == len(made.held), made.left_out
+def import_afresh(folder, scratch):
+    made = corpus.import_recordings(folder, tempfile.mkdtemp(dir=scratch), need_words=False)
+    assert len(made.left_out) == len(made.held), made.left_out
 
 
 def film_hd(path, *, portrait=False, interlaced=False, megabits=16):
@@ -79,11 +80,10 @@ def copy_grid(folder, count):
     return folder
 
 
-def against_decoding(name, folder, repeats):
-    bare = seconds(lambda: decode(folder), repeats=repeats, cpu=True)
-    one = seconds(lambda: import_afresh(folder, 1), repeats=repeats, cpu=True)
-    every = seconds(lambda: import_afresh(folder, -1), repeats=1)
-    return name, bare, one, one / bare, every, one / every
+def against_decoding(name, folder, scratch):
+    works = partial(decode, folder), partial(import_afresh, folder, scratch)
+    bare, ours = race(*works, repeats=2)
+    return name, bare, ours, ours / bare
 
 
 def command(*arguments):
@@ -117,29 +117,35 @@ def long_take(scratch):
     print_table(("eigenlips import", "Seconds", "Peak memory, MB"), [row])
 
 
-def main(scratch):
-    def hd(name, length, **options):
+def inputs(scratch):
+    def hd(name, **options):
         short = film_hd(scratch / "short.mp4", **options)
-        return f"{name}, {length} s", loop(short, scratch / name.replace("/", ""), length), 1
+        return f"{name}, 9 s", loop(short, scratch / name.replace("/", ""), 9)
 
-    inputs = (
-        ("12 GRID originals, MPEG-1", DATA / "grid/s1-original", 3),
-        ("14 clips of other talkers, H.264", DATA / "talkers", 3),
-        ("200 GRID clips, H.264", copy_grid(scratch / "grid", 200), 1),
-        hd("1080p at 2 Mbit/s", 60, megabits=2),
-        hd("1080p at 16 Mbit/s", 30),
-        hd("1080p rotated", 15, portrait=True),
-        hd("1080i", 15, interlaced=True),
-    )
-    import_afresh(DATA / "grid/s1/bbaf2n.mp4", 1)  # loads the networks
-    header = ("Input", "Decoding, s", "Import on one core, s", "Ratio")
-    print_table(
-        (*header, f"On {parallel.cores()} cores, s", "Speed-up"),
-        (against_decoding(*row) for row in inputs),
-    )
-    print_table(("eigenlips import", "Seconds"), again(scratch))
+    yield "60 GRID clips, H.264", copy_grid(scratch / "grid", 60)
+    yield "14 clips of other talkers, H.264", DATA / "talkers"
+    yield "12 GRID originals, MPEG-1", DATA / "grid/s1-original"
+    yield "52 AVLetters clips, 80×60", DATA / "avletters/yi"
+    yield hd("1080p at 2 Mbit/s", megabits=2)
+    yield hd("1080p at 16 Mbit/s")
+    yield hd("1080p rotated", portrait=True)
+    yield hd("1080i", interlaced=True)
+
+
+def main(scratch):
+    with one_core():
+        import_afresh(DATA / "grid/s1/bbaf2n.mp4", scratch)  # loads the networks
+        print_table(
+            ("Input", "Decoding, s", "Import, s", "Ratio"),
+            (against_decoding(*row, scratch) for row in inputs(scratch)),
+        )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        (long_take if "--long" in sys.argv else main)(Path(temporary))
+        if "--long" in sys.argv:
+            long_take(Path(temporary))
+        elif "--again" in sys.argv:
+            print_table(("eigenlips import", "Seconds"), again(Path(temporary)))
+        else:
+            main(Path(temporary))

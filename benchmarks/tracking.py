@@ -10,13 +10,13 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import av
 import cv2
 import footage
 import numpy as np
-from common import DATA, one_core, print_table, seconds
+from common import DATA, one_core, print_table, race
 
 from eigenlips import corpus, study
-from eigenlips.recognition import LipTracker
 
 CLIPS = sorted((DATA / "grid" / "s1").glob("*.mp4"))[::35]
 
@@ -55,42 +55,42 @@ def write_take(path, frames, count):
     footage.film(path, (cv2.resize(frames[index], (1350, 1080)) for index in order), 25)
 
 
-def rate(count, work):
-    return count / seconds(work, repeats=2, cpu=True)
+def decode(paths):
+    count = 0
+    for path in paths:
+        with av.open(str(path)) as container:
+            container.streams.video[0].thread_count = 1
+            count += sum(1 for _ in container.decode(video=0))
+    return count
+
+
+def rates(title, folder, output, whole_faces=True):
+    """Frames a second of `track`, of the plain script, which needs a face, and of decoding."""
+    paths = corpus.find_recordings(folder)
+    count = decode(paths)
+    works = [partial(study.track, folder, output), partial(decode, paths)]
+    if whole_faces:
+        works.append(partial(plain_script, paths))
+    ours, bare, *plain = (count / time for time in race(*works, repeats=2))
+    return title, ours, bare, *((plain[0], ours / plain[0]) if plain else ("", ""))
 
 
 def main(scratch):
-    frames, _ = corpus.read_video(CLIPS[0])
-    place = corpus.locate_mouth(frames[0])
-    windows = np.array([place.crop(frame, (96, 72)) for frame in frames])
-    print_table(
-        ("Fitting alone", "best, frames/s", "lucey, frames/s", "Ratio"),
-        (
-            (f"Runs of {n} frames", best, lucey, best / lucey)
-            for n in (1, 8, 75)
-            for best, lucey in [
-                [rate(n, partial(LipTracker(p).track, windows[:n])) for p in ("best", "lucey")]
-            ]
-        ),
-    )
-    for folder in ("grid", "take"):
-        (scratch / folder).mkdir()
+    (scratch / "grid").mkdir()
     for clip in CLIPS:
         shutil.copy(clip, scratch / "grid")
-    write_take(scratch / "take" / "take.mp4", frames, 750)
-    rows = []
-    inputs = {
-        f"{len(CLIPS)} GRID clips": scratch / "grid",
-        "14 clips of other talkers": DATA / "talkers",
-        "30 s at 1350×1080": scratch / "take",
-    }
-    for title, folder in inputs.items():
-        paths = sorted(folder.glob("*.mp4"))
-        count = sum(1 for path in paths for _ in corpus.iter_frames(path))
-        ours = rate(count, partial(study.track, folder, scratch / "out"))
-        plain = rate(count, partial(plain_script, paths))
-        rows.append((title, ours, plain, ours / plain))
-    print_table(("From files", "track, frames/s", "Plain threshold, frames/s", "Ratio"), rows)
+    write_take(scratch / "take.mp4", corpus.read_video(CLIPS[0])[0], 250)
+    output = scratch / "out"
+    inputs = (
+        (f"{len(CLIPS)} GRID clips", scratch / "grid", output),
+        ("14 clips of other talkers", DATA / "talkers", output),
+        ("52 AVLetters clips", DATA / "avletters/yi", output, False),
+        ("10 s at 1350×1080", scratch / "take.mp4", output),
+    )
+    print_table(
+        ("Frames a second", "`track`", "Bare decoding", "Plain script", "Times as fast"),
+        (rates(*row) for row in inputs),
+    )
 
 
 if __name__ == "__main__":

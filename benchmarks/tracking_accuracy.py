@@ -9,20 +9,18 @@ edges and a harder copy change, and not what the mesh itself gets wrong.
 
 import argparse
 import tempfile
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import footage
 import numpy as np
-from common import print_table
+from common import one_core, print_table
 from PIL import Image
 
 from eigenlips import corpus, study
 from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.faces.mesh import OUTER_LIP, fit_mesh
 from eigenlips.corpus.windows import as_xy
-
-FRAMES = 75  # of each clip
 
 
 def to_outline(points, outlines):
@@ -72,23 +70,24 @@ def faces(folder, tuning, kind, darkest=None):
     return references
 
 
-@cache
-def meshes(path):
-    frames = corpus.read_video(path)[0][: footage.UNCOVERED if path.stem == "hand" else FRAMES]
+@lru_cache(13)
+def meshed(path, reduced):
+    """A talker's frames, their rate, and the mesh of each. The harder copies are `reduced`."""
+    frames, fps = footage.head_and_shoulders(path) if reduced else footage.opening(path)
     found = [max(faces_in(frames[0]), key=lambda mesh: mesh.presence)]
     for frame in frames:
         found.append(fit_mesh(frame, found[-1].square))
-    return found[1:]
+    return frames, fps, found[1:]
 
 
 def talkers(folder, tuning, kind):
     references = {}
     for path in footage.talkers(tuning):
-        (frames, fps), lips = corpus.read_video(path), meshes(path)[0].lips
-        centre, frames = (lips.centre.real, lips.centre.imag), frames[: len(meshes(path))]
-        copy, move = footage.harder(kind, frames, centre, abs(lips.across))
+        frames, fps, meshes = meshed(path, reduced=kind != "as filmed")
+        centre, eyes = meshes[0].lips
+        copy, move = footage.harder(kind, frames, (centre.real, centre.imag), abs(eyes))
         footage.film(folder / f"{path.stem}.mp4", copy, fps)
-        outlines = as_xy(np.array([mesh.points[OUTER_LIP] for mesh in meshes(path)]))
+        outlines = as_xy(np.array([mesh.points[OUTER_LIP] for mesh in meshes]))
         references[path.stem] = moved(outlines + 0.5, move)
     return references
 
@@ -97,7 +96,7 @@ def synthetic(folder):
     return {
         f"{seed}/{name}": contours + 0.5
         for seed in range(100, 110)
-        for name, contours in corpus.write_synthetic_talker(folder / str(seed), 2, seed).items()
+        for name, contours in corpus.write_synthetic_talker(folder / str(seed), 1, seed).items()
     }
 
 
@@ -119,5 +118,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true")
     header = ("Data", "Preset", "Frames", "Empty", "Mean", "Median", "Empty or over 6%")
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, one_core():
         print_table(header, rows(Path(temporary), parser.parse_args().tuning))
