@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-import cv2
 import numpy as np
 
-from eigenlips.corpus.faces.inference import run_network
+from eigenlips.corpus.faces.inference import planes, run_network
 from eigenlips.corpus.faces.mesh import Mesh, fit_mesh
 from eigenlips.corpus.windows import Frame, Points, Size, Window, crop_colour, size_of, spanning
 
@@ -28,8 +27,7 @@ def detect_faces(frame: Frame, area: Window) -> list[Window]:
     A face is found if it spans about a tenth of the area or more.
     """
     image = crop_colour(frame, area, (SIDE, SIDE), rough=True)
-    blob = cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5))
-    logits, boxes = run_network(_NETWORK, blob, _LAYERS)
+    logits, boxes = run_network(_NETWORK, (planes(image) - 127.5) * (1 / 127.5), _LAYERS)
     logits, boxes = logits.ravel(), boxes[0] / SIDE
     likely = np.flatnonzero(logits > _LEAST_LOGIT)
     squares: list[Window] = []

@@ -16,6 +16,9 @@ from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import Frame, Window, crop_colour
 from eigenlips.numerics.arrays import Floats32
 
+NO_LIPS = 0.25
+"""The `lip_likeness` under which the mesh has drawn its lips on something else."""
+
 _EYE_DISTANCE = 54  # pixels of the drawing, as are all lengths here
 _X, _Y = 96, 129  # the mouth
 _PASTED = 82  # the side of the real picture

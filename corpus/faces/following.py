@@ -7,19 +7,22 @@ template fits, and gives the template for that pose. The detector runs only when
 from typing import NamedTuple
 
 from eigenlips.corpus.faces import detector
+from eigenlips.corpus.faces.drawn import NO_LIPS, lip_likeness
 from eigenlips.corpus.faces.mesh import Mesh, fit_mesh
 from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
 from eigenlips.corpus.faces.shots import Shots
-from eigenlips.corpus.faces.talkers import Talker
+from eigenlips.corpus.faces.talkers import Talker, is_in_view
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.windows import Window, size_of
 
 _PAUSE = 0.2  # seconds between uses of the networks, while something will do without them
 _GLIDE = 0.2  # seconds in which the window passes from one pose's place to the next's
+_FARTHEST_GLIDE = 0.5  # eye distances: a window that was further off was not on the mouth
 _SUDDEN = 0.05  # the fall in likeness, from one frame to the next, at which a cut is possible
 _HIDDEN = 11.0  # a presence this low, and this far under the talker's, is of a half-hidden face
 _JOLT = 0.15  # the fall at which the networks run however lately they did
 _POSES = 4  # the recent ones that are tried, beside the first
+_NEARBY = Window(0, 2)  # where a lost face is looked for first, relative to its last square
 
 
 class _Pose(NamedTuple):
@@ -49,7 +52,7 @@ class HeadFollower:
         self._networks_ran = -self._pause
 
     def follow(self, number: int, frame: DecodedFrame) -> Window | None:
-        """Return the lips' centre and the eye distance, or None if no face is found."""
+        """Return the lips' centre and the eye distance, or None if they are not in view."""
         grey = frame.luma()
         match = self._pose.template.find_near(grey, self._eyes)
         if match.likeness < max(CLOSE, self._likeness - _SUDDEN):
@@ -58,10 +61,13 @@ class HeadFollower:
         if match.likeness < ROUGH:
             return None
         self._eyes = match.eyes
+        lips = match.eyes.part(self._pose.lips)
+        if not is_in_view(lips, size_of(frame)):
+            return None
         self.shots.see(number, frame, match)
         offset = self._offset
         self._offset = Window(offset.centre * self._kept, 1 + (offset.across - 1) * self._kept)
-        return match.eyes.part(self._pose.lips).part(offset)
+        return lips.part(offset)
 
     def _change_pose(self, number: int, frame: DecodedFrame, grey: Image, present: Match) -> Match:
         """Change to a pose that fits better than the `present` one, if there is any."""
@@ -74,29 +80,40 @@ class HeadFollower:
         urgent = match.likeness < ROUGH <= self._likeness or match.likeness < self._likeness - _JOLT
         if match.likeness < CLOSE and (urgent or number >= self._networks_ran + self._pause):
             self._networks_ran = number
-            start = present.eyes if present.likeness >= ROUGH else self._eyes
-            if mesh := self._find_mesh(frame, start):
-                pose = self._pose_of(mesh, grey)
-                match = pose.template.register(grey, mesh.eyes)
+            lost = present.likeness < ROUGH
+            if mesh := self._find_mesh(frame, self._eyes if lost else present.eyes, lost):
+                pose, match = self._home, self._home.template.register(grey, mesh.eyes)
+                if not lost or match.likeness < CLOSE:
+                    pose = self._pose_of(mesh, grey)
+                    match = pose.template.register(grey, mesh.eyes)
         if pose is not self._pose:
             before = present.eyes.part(self._pose.lips).part(self._offset)
             continuous = self._likeness >= ROUGH and present.likeness > self._likeness - _JOLT
-            after = match.eyes.part(pose.lips)
-            self._offset = after.relative(before) if continuous else Window(0, 1)
+            offset = match.eyes.part(pose.lips).relative(before)
+            glides = continuous and abs(offset.centre) < _FARTHEST_GLIDE
+            self._offset = offset if glides else Window(0, 1)
             self._pose = pose
             if pose is not self._home:
                 others = [known for known in self._recent if known is not pose]
                 self._recent = [pose, *others][:_POSES]
         return match
 
-    def _find_mesh(self, frame: DecodedFrame, eyes: Window) -> Mesh | None:
-        """Return the face at `eyes`, or else the nearest that is not a bystander's."""
+    def _find_mesh(self, frame: DecodedFrame, eyes: Window, lost: bool) -> Mesh | None:
+        """Return the face at `eyes`, or else the nearest that is not a bystander's.
+
+        A face that is `lost` must be detected again. Beside its square, the mesh would see a face
+        all the same, and put it in the wrong place.
+        """
         first, size = self._talker.mesh, size_of(frame)
         if first is None:
             return None
         square = eyes.part(first.eyes.relative(first.square))
-        faces = [fit_mesh(frame, square)]
-        if not faces[0].is_whole_face(size):
+        if lost:
+            faces = detector.faces_in(frame, [square.part(_NEARBY)])
+        else:
+            face = fit_mesh(frame, square)
+            faces = [face] if face.is_whole_face(size) and lip_likeness(face) > NO_LIPS else []
+        if not faces:
             faces = detector.faces_in(frame, [detector.whole_frame(size)])
         if not faces and 5 * abs(square.across) < max(size):
             faces = detector.faces_in(
@@ -105,6 +122,8 @@ class HeadFollower:
         for other in self._talker.bystanders:
             faces = [face for face in faces if not detector.is_same_face(other, face.square)]
         faces = [face for face in faces if face.presence > min(first.presence - _HIDDEN, _HIDDEN)]
+        if not first.is_cut_off(size):
+            faces = [face for face in faces if not face.is_cut_off(size)]
         if not faces:
             return None
         face = min(faces, key=lambda face: abs(face.eyes.centre - eyes.centre))

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from eigenlips.corpus.faces.inference import run_network
+from eigenlips.corpus.faces.inference import planes, run_network
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.windows import (
     Frame,
@@ -22,6 +21,8 @@ from eigenlips.numerics.arrays import Floats, Floats32
 SIDE = 192
 """The width and height of what the network sees."""
 
+SURE_PRESENCE = 12.0
+"""The `Mesh.presence` from which there is surely a face."""
 
 # fmt: off
 OUTER_LIP = [61, 185, 40, 39, 37, 0, 267, 269, 270, 409,
@@ -34,11 +35,12 @@ LEFT_EYE, RIGHT_EYE = [33, 133], [362, 263]
 """The corners of the eye on the image's left, and of the other."""
 
 _RIGID = [*LEFT_EYE, *RIGHT_EYE, 168, 6, 197, 5, 4, 1, 2, 116, 345, 127, 356, 234, 454, 151]
+_OUTERMOST = [234, 454, 17]  # the cheeks by the ears, and the lower lip
 _MARGIN = 1.5  # the square's side, over the face's
 _BAD_FIT = 0.12  # of the square's side
 _NETWORK = "face_landmark.tflite"
 _LAYERS = ("conv2d_31", "conv2d_21", "p_re_lu_9")  # presence, landmarks, and 64 maps of 24×24
-_LEAST_PRESENCE, _SURE_PRESENCE = 3.0, 12.0
+_LEAST_PRESENCE = 3.0
 _BROWS, _FOREHEAD = -0.42j, -1j  # from between the eyes, in eye distances
 
 
@@ -98,7 +100,14 @@ class Mesh:
         if not all(is_inside(eyes.at(point), size) for point in (-0.5, 0.5, _BROWS)):
             return False
         has_forehead = is_inside(eyes.at(_FOREHEAD), size)
-        return self.presence > (_LEAST_PRESENCE if has_forehead else _SURE_PRESENCE)
+        return self.presence > (_LEAST_PRESENCE if has_forehead else SURE_PRESENCE)
+
+    def is_cut_off(self, size: Size) -> bool:
+        """Whether a cheek or the lower lip is outside a frame of this `size`.
+
+        The network may then misplace the whole face.
+        """
+        return not all(is_inside(complex(point), size) for point in self.points[_OUTERMOST])
 
     def fits_badly_in(self, square: Window) -> bool:
         """Whether `square`, in which it was fitted, is so far off its own that a new fit pays."""
@@ -138,8 +147,7 @@ def cut_portrait(frame: Frame, square: Window) -> Image:
 
 def fit_portrait(portrait: Image, square: Window) -> Mesh:
     """Return the mesh of a 192×192 RGB `portrait`, placed as if that were cut from `square`."""
-    blob = cv2.dnn.blobFromImage(portrait, 1 / 255)
-    presence, landmarks, hidden = run_network(_NETWORK, blob, _LAYERS)
+    presence, landmarks, hidden = run_network(_NETWORK, planes(portrait) * (1 / 255), _LAYERS)
     x, y, z = landmarks.reshape(-1, 3).T.astype(float) / SIDE
     return Mesh(
         points=square.centre + square.across * (x - 0.5 + 1j * (y - 0.5)),

@@ -12,12 +12,22 @@ from eigenlips.corpus.faces import detector
 from eigenlips.corpus.faces.mesh import SIDE, Mesh, cut_portrait, fit_mesh, fit_portrait
 from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.windows import Frame, Window, crop_grey, grey_of, is_inside, size_of, whole
+from eigenlips.corpus.windows import (
+    Frame,
+    Size,
+    Window,
+    crop_grey,
+    grey_of,
+    is_inside,
+    size_of,
+    whole,
+)
 from eigenlips.errors import InputError
 
 _TILTS = (-0.7, 0.7)  # radians
 _USUAL_EYES = Window(-0.115j, 0.24)  # in the detector's square
 _USUAL_MOUTH = Window(1.1j, 1)  # relative to the eyes
+_MOUTH_ENDS = (-0.4, 0.4, 0.3j)  # its corners and lower lip, in eye distances from its centre
 _ODD = 3  # times the usual difference from the median mouth: more may be a hand
 _TALKING = 0.012  # the lips' change over and above the nose's, as a share of their brightness
 
@@ -55,16 +65,28 @@ class Talker:
 
 def talkers_at_first_look(sample: Sequence[Frame]) -> list[Talker]:
     """Return the faces that are plain to see in the middle of the `sample`, from left to right."""
-    middle, areas = len(sample) // 2, detector.first_areas(size_of(sample[0]))
+    middle, size = len(sample) // 2, size_of(sample[0])
+    areas = detector.first_areas(size)
     talkers = _talkers_in(sample, middle, areas)
     if len(talkers) != 1:
         return talkers
+    if _is_cut_off(talkers[0], size):  # they may be coming or going
+        for number in (len(sample) - 1, 0):
+            rivals = _talkers_in(sample, number, areas)
+            if len(rivals) == 1 and not _is_cut_off(rivals[0], size):
+                return rivals
     absent = [number for number, eyes in enumerate(talkers[0].eyes) if eyes is None]
     if len(absent) > len(sample) / 2:  # this may be someone who is cut in, or an odd pose
         rivals = _talkers_in(sample, absent[len(absent) // 2], areas)
         if len(rivals) == 1 and rivals[0].eyes.count(None) < len(absent):
             return rivals
     return talkers
+
+
+def talkers_upside_down(sample: Sequence[Frame]) -> list[Talker]:
+    """Return the faces in the middle of the `sample`, if the camera was the wrong way up."""
+    everything = detector.whole_frame(size_of(sample[0]))
+    return _talkers_in(sample, len(sample) // 2, [everything.part(Window(0, -1))])
 
 
 def talkers_on_searching(sample: Sequence[Frame]) -> list[Talker]:
@@ -118,6 +140,15 @@ def mark_talker(sample: Sequence[Frame], shown: int, eyes: Window, centre: compl
     )
 
 
+def is_in_view(lips: Window, size: Size) -> bool:
+    """Whether lips of this centre and eye distance are inside a frame of this `size`."""
+    return all(is_inside(lips.at(point), size) for point in _MOUTH_ENDS)
+
+
+def _is_cut_off(talker: Talker, size: Size) -> bool:
+    return talker.mesh is not None and talker.mesh.is_cut_off(size)
+
+
 def _talkers_in(sample: Sequence[Frame], shown: int, areas: Sequence[Window]) -> list[Talker]:
     """Return the faces in some `areas` of the frame numbered `shown`, from left to right."""
     talkers: list[Talker] = []
@@ -161,7 +192,10 @@ def _talker_at(sample: Sequence[Frame], shown: int, square: Window) -> Talker | 
     correction = guess.relative(mesh.eyes)
     matches = [match._replace(eyes=match.eyes.part(correction)) for match in matches]
     lips = mesh.eyes.relative(rest)
-    return Talker(_mean_template(greys, matches), _places(matches), lips, mesh, rest)
+    places = _places(matches)
+    in_view = [eyes if eyes and is_in_view(eyes.part(lips), size) else None for eyes in places]
+    template = _mean_template(greys, matches)
+    return Talker(template, in_view if any(in_view) else places, lips, mesh, rest)
 
 
 def _mean_portrait(squares: Sequence[tuple[Frame, Window]]) -> Image:

@@ -81,7 +81,11 @@ class MouthWatcher:
         unsure = len(self._looks) < _FEW and (
             self._best_likeness() < SURELY_LIPS or self._best_clearness() < 0
         )
-        if familiar and not unsure:
+        # One poor look must not condemn every frame that is like it, so it is taken again.
+        nearest = self._verdicts[number]
+        if self._looks[nearest].clearness < 0 and number >= self._rests_until:
+            self._thumbnails[nearest - len(self._looks)] = 0
+        elif familiar and not unsure:
             return
         self._put_off[number] = thumbnail
         if number < self._rests_until and distance <= _STARTLING:

@@ -155,7 +155,12 @@ class Cropper:
         stranger = shots.strangers(len(lost)) if shots else nowhere
         missed = not (holds_mouth(self._trajectory.view) and self._watcher.saw_mouth())
         covered = nowhere if missed else self._watcher.covered(stranger)
-        return Findings(missed, damaged & ~(lost | covered | stranger), lost, covered, stranger)
+        # A face that is half out of the frame looks covered or strange, and a bare wall faded.
+        odd = covered | stranger
+        for start, stop in stretches(lost | damaged | odd):
+            if lost[start:stop].any() and odd[start:stop].sum() <= self._bridge:
+                lost[start:stop] = True
+        return Findings(missed, damaged & ~(lost | odd), lost, covered & ~lost, stranger & ~lost)
 
 
 def _drag(held: complex, wanted: complex, slack: float) -> complex:
@@ -167,7 +172,11 @@ def _drag(held: complex, wanted: complex, slack: float) -> complex:
 def _bridged(
     frames: Iterable[DecodedFrame], trajectory: Trajectory, longest: int
 ) -> Iterator[tuple[DecodedFrame, Window | None]]:
-    """Pair frames with windows, drawing a line across gaps of up to `longest` frames."""
+    """Pair frames with windows, drawing a line across gaps of up to `longest` frames.
+
+    Before the face is first found and after it is last, it may be out of view. Only damaged
+    frames, which are not used in any case, get the nearest window there.
+    """
     before: Window | None = None
     gap: list[DecodedFrame] = []
     lost = False
@@ -183,10 +192,11 @@ def _bridged(
         for step, waiting in enumerate(gap, start=1):
             share = step / (len(gap) + 1)
             ends = zip(before or window, window, strict=True)
-            yield waiting, Window(*(a + (b - a) * share for a, b in ends))
+            on_line = Window(*(a + (b - a) * share for a, b in ends))
+            yield waiting, on_line if before or waiting.damaged else None
         yield frame, window
         before, gap, lost = window, [], False
-    yield from ((waiting, before) for waiting in gap)
+    yield from ((waiting, before if waiting.damaged else None) for waiting in gap)
 
 
 def _around_lips(view: MouthView, size: Size) -> tuple[slice, slice]:

@@ -1,13 +1,13 @@
 """Finding the mouth with no help, from a few frames of a recording."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.faces.drawn import fit_mouth, lip_likeness
-from eigenlips.corpus.faces.mesh import Mesh
+from eigenlips.corpus.faces.mesh import SURE_PRESENCE, Mesh
 from eigenlips.corpus.faces.talkers import (
     Talker,
     WhichFaceError,
@@ -15,6 +15,7 @@ from eigenlips.corpus.faces.talkers import (
     mean_image,
     talkers_at_first_look,
     talkers_on_searching,
+    talkers_upside_down,
 )
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.lower_face import search_lips
@@ -56,16 +57,18 @@ class FixedWindow(NamedTuple):
 
 def find_mouth(sample: Sequence[Frame], mouth: MouthSettings) -> Talker | FixedWindow | None:
     """Return the talker in frames from all through a recording, or else a fixed window."""
-    if max(size_of(sample[0])) <= _TINY and (close_up := _close_up(sample)):
-        return close_up
-    if talkers := talkers_at_first_look(sample):
-        return choose_talker(sample, talkers, mouth.face)
-    fixed = _without_face(sample, mouth.width)
-    if fixed and _is_sure(fixed, size_of(sample[0])):
-        return fixed
-    if talkers := talkers_on_searching(sample):
-        return choose_talker(sample, talkers, mouth.face)
-    return fixed
+    talkers, fixed = talkers_at_first_look(sample), None
+    if not talkers:
+        fixed = _without_face(sample, mouth.width)
+        if fixed and _is_sure(fixed, size_of(sample[0])):
+            return fixed
+        talkers = talkers_on_searching(sample)
+    # A face that is upside down is not found, or passes for a poor upright one.
+    if not any(talker.mesh and _is_plainly_a_face(talker.mesh) for talker in talkers):
+        inverted = talkers_upside_down(sample)
+        if _best_presence(inverted) > max(SURE_PRESENCE, _best_presence(talkers)):
+            talkers = inverted
+    return choose_talker(sample, talkers, mouth.face) if talkers else fixed
 
 
 def locate_mouth(image: Image, mouth: MouthSettings | None = None) -> Window | None:
@@ -114,33 +117,38 @@ def whole_window(size: Size) -> Window:
     return Window(spanning(size).centre, max(size[0], size[1] * 4 / 3))
 
 
-def _close_up(sample: Sequence[Frame]) -> FixedWindow | None:
-    """Return the whole frame if lips plainly fill it. That spares a tiny clip every search."""
-    size = size_of(sample[0])
-    start = Window(spanning(size).centre, _fitting_width(size) / _FRAME_WIDTHS[0])
-    lips, mesh = settle_on_lips(mean_image(_in_colour(sample[::2])), start)
-    if lip_likeness(mesh) < SURELY_LIPS or abs(lips.across) * _CROPPED[0] < size[0]:
-        return None
-    window = whole_window(size)
-    return FixedWindow(window, MouthView(window.relative(lips), None), mesh, cropped=True)
+def _is_plainly_a_face(mesh: Mesh) -> bool:
+    return mesh.presence > SURE_PRESENCE and lip_likeness(mesh) >= SURELY_LIPS
 
 
-def _in_colour(sample: Sequence[Frame]) -> list[Image]:
-    return [frame.rgb() if isinstance(frame, DecodedFrame) else frame for frame in sample]
+def _best_presence(talkers: Sequence[Talker]) -> float:
+    return max((talker.mesh.presence for talker in talkers if talker.mesh), default=0)
+
+
+def _guesses(sample: Sequence[Frame]) -> Iterator[tuple[Window, Mesh]]:
+    """Yield places for lips: by their colour and movement, and by the mesh, from the middle.
+
+    The search by colour is dear, and comes last in a tiny frame, which lips most likely fill.
+    """
+    colours = [frame.rgb() if isinstance(frame, DecodedFrame) else frame for frame in sample]
+    mean, size = mean_image(colours), size_of(sample[0])
+    tiny = max(size) <= _TINY
+    if not tiny and (lips := search_lips(colours)):
+        yield lips, fit_mouth(mean, lips)
+    for frame_width in _FRAME_WIDTHS:
+        start = Window(spanning(size).centre, _fitting_width(size) / frame_width)
+        yield settle_on_lips(mean, start)
+    if tiny and (lips := search_lips(colours)):
+        yield lips, fit_mouth(mean, lips)
 
 
 def _without_face(sample: Sequence[Frame], width: float) -> FixedWindow | None:
-    """Look for lips by their colour and movement, and then by the mesh, from the frame's middle."""
-    colours = _in_colour(sample)
-    mean, size = mean_image(colours), size_of(sample[0])
-    guesses: list[tuple[Window, Mesh]] = []
-    if lips := search_lips(colours):
-        guesses.append((lips, fit_mouth(mean, lips)))
-    for frame_width in _FRAME_WIDTHS:
-        if any(lip_likeness(mesh) >= SURELY_LIPS for _, mesh in guesses):
+    """Return the window round the best of the `_guesses`, if it is like lips at all."""
+    guesses, size = [], size_of(sample[0])
+    for lips, mesh in _guesses(sample):
+        guesses.append((lips, mesh))
+        if lip_likeness(mesh) >= SURELY_LIPS:
             break
-        start = Window(spanning(size).centre, _fitting_width(size) / frame_width)
-        guesses.append(settle_on_lips(mean, start))
     best = max(lip_likeness(mesh) for _, mesh in guesses)
     lips, mesh = next(guess for guess in guesses if lip_likeness(guess[1]) > best - _AS_GOOD)
     if lip_likeness(mesh) < LIKE_LIPS:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from eigenlips.corpus.faces.drawn import lip_likeness
+from eigenlips.corpus.faces.drawn import NO_LIPS, lip_likeness
 from eigenlips.corpus.faces.mesh import INNER_LIP, OUTER_LIP, Mesh
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.views import MouthView, find_view, mouth_window, view_of_face
@@ -38,7 +38,7 @@ from eigenlips.recognition.tracking.shapes import ShapeModel, family_model
 
 _LONGEST_RUN, _HELD_PIXELS = 100, 60_000_000  # frames, and their pixels
 _PICTURE = spanning((SIDE, SIDE))
-_LEAST_CONFIDENCE, _LEAST_LIKENESS = 0.3, 0.25  # under which each preset takes there to be no lips
+_LEAST_CONFIDENCE = 0.3  # under which `lucey` takes there to be no lips
 _DRIFTED = 0.2  # eye distances between the lips and where the mesh was told to expect them
 
 
@@ -188,6 +188,6 @@ def _carried(at_keys: _KeyLips, meshes: list[Mesh], keys: list[int], greys: Imag
         outer, inner = motion.carry_contours(greys, keys, outer, inner, SIDE)
     confidence = np.interp(numbers, keys, at_keys.confidence).astype(np.float32)
     lips = Lips(as_xy(outer), as_xy(keep_between(inner, outer)), confidence)
-    absent = np.interp(numbers, keys, [lip_likeness(mesh) for mesh in meshes]) < _LEAST_LIKENESS
+    absent = np.interp(numbers, keys, [lip_likeness(mesh) for mesh in meshes]) < NO_LIPS
     lips.contours[absent] = lips.inner[absent] = np.nan
     return lips

@@ -154,7 +154,6 @@ def test_a_talkers_odd_recording_is_framed_as_the_others(data, imported, tmp_pat
         closer = found._replace(window=corpus.Window(40 + 25j, 60), cropped=False)
         return closer if len(calls) == 1 else found
 
-    monkeypatch.setattr(locating, "_close_up", lambda sample: None)
     monkeypatch.setattr(locating, "_without_face", closer_at_first)
     for _ in range(2):
         made = imported(tmp_path / "anya")
