@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.clips import Clip, Word
 
 MISSED = "The window does not seem to hold a mouth: it missed, or the mouth is covered."
 
@@ -120,7 +120,7 @@ def _about_frames(
         span = clip.span(word.start, word.end)
         touched = any(start < span.stop and span.start < stop for start, stop in stretches)
         if touched and word.text in vocabulary:
-            lost.append(f"“{word.text}” at {word.start:.2f} s")
+            lost.append(word)
     # A talker may come late or leave early. A face that is lost in between was probably hidden.
     midway = any(start > 0 and stop < len(clip.usable) for start, stop in stretches)
     holds = kind in ("covered", "stranger") or (kind == "lost" and midway)
@@ -130,9 +130,16 @@ def _about_frames(
         advice = "To get them back, copy the file again from the camera, or record it again."
     else:
         advice = "Nothing need be done."
-    cost = f"Words lost: {list_some(lost)}." if lost else "No word of the vocabulary is lost there."
+    cost = (
+        f"Words lost: {list_words(lost)}." if lost else "No word of the vocabulary is lost there."
+    )
     finding = describe_frames(kind, stretches, clip.fps)
     return Doubt(kind, finding, cost, advice, holds, at=stretches[0][0] / clip.fps)
+
+
+def list_words(words: Sequence[Word]) -> str:
+    """Name the first few of `words` with their times."""
+    return list_some([f"“{word.text}” at {word.start:.2f} s" for word in words])
 
 
 def list_some(texts: list[str]) -> str:

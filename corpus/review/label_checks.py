@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlips.corpus.clips import Clip, Utterance, Word, find_utterances
-from eigenlips.corpus.doubts import Doubt, list_some
+from eigenlips.corpus.doubts import Doubt, list_some, list_words
 from eigenlips.corpus.review.traces import RATE, lip_movement, lip_thumbnails
 from eigenlips.numerics.arrays import Floats32
 
@@ -32,9 +32,10 @@ _VOICE_RANGE = (10, 30)  # dB from words down to pauses: the least for a voice, 
 _PHASES = (np.arange(4) + 0.5) / 4  # the moments of a word at which its lips are compared
 _SLIPS = (0, -1, 1)  # steps by which each utterance may be moved to fit
 _LEAST_TOKENS = 4  # of a word
+_LEAST_WORDS = 2  # of an utterance: one word varies too much
 _LEAST_UTTERANCES = 12  # of a talker
 _USUAL_LIKENESS = 0.4  # the least at which a talker's words are told apart by the lips
-_UNLIKE, _SPREADS = 0.5, 5  # of the usual likeness, and spreads below it: both must hold
+_UNLIKE, _SPREADS = 0.5, 4  # of the usual likeness, and spreads below it: both must hold
 
 _COST = "Its words are still used, perhaps with the wrong frames."
 _ADVICE = (
@@ -72,6 +73,8 @@ def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Fl
         seen = [word for word in clip.words if clip.usable[clip.span(word.start, word.end)].all()]
         if shift := _find_shift(seen, movements[clip.name]):
             doubts[clip.name] = _mistimed(shift, "the lips' movement", clip.words)
+        elif doubt := _beyond_the_end(clip):
+            doubts[clip.name] = doubt
         else:
             sayings += [(said, _looks(said, thumbnails)) for said in utterances[clip.name]]
     odd = defaultdict(list)
@@ -103,8 +106,17 @@ def timing_doubt_by_ear(words: Sequence[Word], levels: Floats32) -> Doubt | None
             unheard.append(word)
     if not unheard:
         return None
-    listed = list_some([f"“{word.text}” at {word.start:.2f} s" for word in unheard])
-    return Doubt("labels", f"Nothing is heard of {listed}.", _COST, _ADVICE, at=unheard[0].start)
+    finding = f"Nothing is heard of {list_words(unheard)}."
+    return Doubt("labels", finding, _COST, _ADVICE, at=unheard[0].start)
+
+
+def _beyond_the_end(clip: Clip) -> Doubt | None:
+    seconds = len(clip.usable) / clip.fps
+    lost = [word for word in clip.words if word.start >= seconds]
+    if not lost:
+        return None
+    finding = f"The labels run on after the picture, which ends at {seconds:.2f} s."
+    return Doubt("labels", finding, f"Words lost: {list_words(lost)}.", _ADVICE, at=seconds)
 
 
 def _mistimed(shift: _Shift, evidence: str, words: Sequence[Word]) -> Doubt:
@@ -181,7 +193,7 @@ def _unlike_themselves(sayings: Sequence[tuple[Utterance, Floats32]]) -> list[Ut
     judged, likenesses, lengths = [], [], []
     for utterance, looks in sayings:
         common = [n for n, word in enumerate(utterance.words) if counts[word.text] >= _LEAST_TOKENS]
-        if common:
+        if len(common) >= _LEAST_WORDS:
             own = looks[:, common]
             others = np.array([totals[utterance.words[n].text] for n in common]) - own[0]
             judged.append(utterance)
