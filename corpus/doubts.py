@@ -74,15 +74,13 @@ def find_doubts(clip: Clip, facts: Mapping[str, Any], vocabulary: Collection[str
                 "If the streaks matter, lower [mouth] width, or drop the recording.",
             )
         )
-    if clip.words and not any(word.text in vocabulary for word in clip.words):
-        doubts.append(
-            Doubt(
-                "vocabulary",
-                "None of its words is in the vocabulary.",
-                "It gives no token.",
-                "Check [vocabulary] words against its labels.",
-            )
-        )
+    if facts["has_labels"] and not any(word.text in vocabulary for word in clip.words):
+        if clip.words:
+            finding = "None of its words is in the vocabulary."
+            advice = "Check [vocabulary] words against its labels."
+        else:
+            finding, advice = "Its label file has no words.", "Label it, or drop it."
+        doubts.append(Doubt("vocabulary", finding, "It gives no token.", advice))
     return doubts
 
 

@@ -165,6 +165,7 @@ def import_recordings(
 
     clips = []
     for job in jobs:
+        facts[job.name]["has_labels"] = records[job.name]["words"].get("words") is not None
         try:
             clips.append(clip_of(job, records[job.name]))
         except InputError as error:

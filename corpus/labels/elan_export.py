@@ -116,7 +116,7 @@ def parse_export(path: Path, text: str, layout: Layout) -> dict[str, LabelFile]:
                 links.append(_linked_file(link, path, line))
             elif cells[0].startswith("#") and _is_eaf(cells[0]):
                 recording = PureWindowsPath(cells[0][1:]).name
-            elif recordings or sum(map(_is_time, cells)) > 1:  # and so no title above the rows
+            elif recordings or not _is_title(cells, layout):
                 raise InputError(
                     f"{path}, line {line}, has {' '.join(cells)[:60]!r}, whose times are missing "
                     "or disagree. Mend that line, or export it again from ELAN."
@@ -215,6 +215,12 @@ def _is_convincing(layout: Layout, rows: list[list[str]], has_header: bool) -> b
 
 def _is_header(cells: list[str]) -> bool:
     return any(_TIME_COLUMN.search(cell) for cell in cells)
+
+
+def _is_title(cells: list[str], layout: Layout) -> bool:
+    """Whether a line above the first good row is a title, and no row whose time is damaged."""
+    n_times = sum(map(_is_time, cells))
+    return n_times == 0 or (n_times == 1 and not any(cells[layout.first_label :]))
 
 
 def _is_time(cell: str) -> bool:

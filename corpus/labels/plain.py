@@ -13,17 +13,19 @@ TIMED_LINE = re.compile(rf"({_TIME})\s+({_TIME})(?:\s+(.*))?")
 
 _GRID_TICKS = 25_000
 _MEASUREMENTS = re.compile(r"[-\d.,;\s]*\d\.\d+")  # a row of landmarks, say
+_NO_LABEL = re.compile(r"\\|#(?!.*\t\d)")  # a row of frequencies, or a comment and no "#REF!"
 _TIME_IN_A_CELL = re.compile(r'"?\d+(\.\d+[",;]|,\d+[";])')
 
 
 def parse_audacity_or_list(path: Path, lines: NumberedLines) -> LabelFile:
     """Read lines that are Audacity's labels if they have times, and else a word list."""
-    lines = [(n, line) for n, line in lines if not line.startswith("\\")]  # frequency rows
+    lines = [(n, line) for n, line in lines if not _NO_LABEL.match(line)]
+    lines = [(n, line.replace('"', "") if '"\t' in line else line) for n, line in lines]
     if all(_MEASUREMENTS.fullmatch(line) for _, line in lines):
         return LabelFile(path)
     if has_times(lines) or any(_TIME_IN_A_CELL.match(line) for _, line in lines):
         return LabelFile(path, [Tier("", parse_intervals(path, lines))])
-    return LabelFile(path, lines=[(n, line) for n, line in lines if not line.startswith("#")])
+    return LabelFile(path, lines=lines)
 
 
 def parse_align(path: Path, lines: NumberedLines) -> LabelFile:

@@ -145,10 +145,13 @@ def explain_no_words(sidecars: Sidecars, vocabulary: Vocabulary) -> str:
             f"or give {recording.name} its own list or label file."
         )
     stem = recording.name if recording.is_dir() else recording.stem
+    passed_over = ""
+    if names := " or ".join(path.name for path in sidecars.own):
+        passed_over = f": no words are found in {names}"
     return (
-        f"{recording} has no labels. Put its word times beside it as {stem}.TextGrid, .txt, .lab, "
-        ".align, .eaf, .json or .csv (start,end,word). In a study, the list that was read will "
-        f"do, as {stem}.txt."
+        f"{recording} has no labels{passed_over}. Put its word times beside it as {stem}.TextGrid, "
+        ".txt, .lab, .align, .eaf, .json or .csv (start,end,word). In a study, the list that was "
+        f"read will do, as {stem}.txt."
     )
 
 

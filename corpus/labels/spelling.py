@@ -51,16 +51,21 @@ def _spelt(part: str, vocabulary: Vocabulary, is_prose: bool) -> list[str]:
     for spelling in (part, bare, _with_ascii_digits(bare)):
         if vocabulary.spell(spelling) in vocabulary.words:
             return [vocabulary.spell(spelling)]
-    return _run_together(bare, vocabulary) if is_prose else [bare]
+    if is_prose:
+        return _run_together(bare, vocabulary)
+    whole = vocabulary.spell(bare.removesuffix(".0"))  # a program took the column for numbers
+    return [whole if whole in vocabulary.words else bare]
 
 
 def _run_together(word: str, vocabulary: Vocabulary) -> list[str]:
-    """Part the words that prose writes as one: "F2", "317", "三一七" and "three-one-seven"."""
+    """Part the words that prose writes as one: "F2", "317", "3.1.7", "三一七", "three-one"."""
     is_enough = all
     if match := _LETTER_AND_DIGIT.fullmatch(word):
         pieces, is_enough = list(match.groups()), any
     elif re.fullmatch(r"\d{3,}", word):
         pieces = list(_with_ascii_digits(word))
+    elif re.fullmatch(r"\d(\.\d){2,}", word):
+        pieces = word.split(".")
     elif word and all(unicodedata.name(letter, "").startswith("CJK") for letter in word):
         pieces = list(word)
     else:

@@ -159,3 +159,13 @@ def test_a_talkers_odd_recording_is_framed_as_the_others(data, imported, tmp_pat
         made = imported(tmp_path / "anya")
         assert len({clip.to_source[0].tobytes() for clip in made.clips}) == 1
     assert len(made.clips) == len(calls) == 3
+
+
+def test_labels_that_are_empty_or_of_an_unknown_kind_are_named(drawn, tmp_path):
+    shutil.copy(drawn[0] / "triple001.mp4", tmp_path / "take.mp4")
+    (tmp_path / "take.json").write_text('{"transcription": []}')
+    made = corpus.import_recordings(tmp_path, tmp_path / ".clips")
+    assert "no words are found in take.json" in made.left_out[0].reason
+    corpus.write_textgrid(tmp_path / "take.TextGrid", [], 1)
+    made = corpus.import_recordings(tmp_path, tmp_path / ".clips")
+    assert made.doubts["take"][0].finding == "Its label file has no words."

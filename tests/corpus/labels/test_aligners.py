@@ -397,3 +397,29 @@ def test_the_labels_of_a_real_sentence(data, need, case):
     words = find_words(video)
     assert [word.text for word in words] == ["bin", "blue", "at", "f", "two", "now"]
     assert words[4] == Word("two", 1.62, 1.89)
+
+
+def test_a_first_row_with_a_damaged_time_is_no_title(tmp_path):
+    rows = "words\tanna\t#REF!\t900\tthree\nwords\tanna\t900\t1250\tone\n"
+    (tmp_path / "take.txt").write_text(rows + "words\tanna\t1250\t1800\tseven\n")
+    with pytest.raises(InputError, match="line 1"):
+        read_labels(tmp_path / "take.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("take.csv", "start,end,word\n0.5,0.9,3.0\n0.9,1.25,0.0\n"),
+        ("take.txt", '# Checked on Monday\n"0.5"\t"0.9"\t"three"\n"0.9"\t"1.25"\t"0"\n'),
+    ],
+)
+def test_labels_that_another_program_has_saved_again(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    expected = (Word("three", 0.5, 0.9), Word("zero", 0.9, 1.25))
+    assert read_labels(tmp_path / name) == expected
+
+
+def test_digits_that_whisper_joins_with_full_stops_are_three_words(tmp_path):
+    (tmp_path / "take").mkdir()
+    (tmp_path / "take.tsv").write_text("start\tend\ttext\n0\t2120\t3.1.7.\n")
+    assert find_word_list(tmp_path / "take")[0].words == ("three", "one", "seven")
