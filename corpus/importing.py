@@ -14,7 +14,7 @@ from eigenlips.corpus.jobs import Job, clip_of, do_jobs, list_inputs
 from eigenlips.corpus.labels.listing import find_sidecars
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.corpus.review.label_checks import check_by_lips
-from eigenlips.corpus.review.marks import NO_MARK, Mark, recording_checksum
+from eigenlips.corpus.review.marks import Mark, mark_of, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
 from eigenlips.storage import files
@@ -144,7 +144,7 @@ def import_recordings(
     for name, source in sources.items():
         known = records[name]["files"]
         checksum = recording_checksum(source, known)
-        mark = marks.get(name, NO_MARK).for_file(checksum)
+        mark = mark_of(marks, name).for_file(checksum)
         facts[name] = {
             "file": checksum,
             "mark": mark.as_json(),

@@ -15,7 +15,7 @@ from eigenlips.corpus.review import cards, previews
 from eigenlips.corpus.review.cards import Card
 from eigenlips.corpus.review.contact_sheet import render_sheet
 from eigenlips.corpus.review.listening import listen, sound_of
-from eigenlips.corpus.review.marks import NO_MARK, Mark, load_marks, save_marks
+from eigenlips.corpus.review.marks import NO_MARK, Mark, load_marks, mark_of, save_marks
 from eigenlips.corpus.review.server import PageServer
 from eigenlips.corpus.settings import is_named
 from eigenlips.errors import InputError
@@ -92,7 +92,7 @@ def accept_recordings(study: Study | StrPath, names: Iterable[str]) -> str:
                     '"/" between folders. Nothing was accepted.'
                 )
             for card in named:
-                mark = marks.get(card.name, NO_MARK).for_file(card.file)
+                mark = mark_of(marks, card.name).for_file(card.file)
                 kinds = sorted({*mark.accepted, *(doubt["kind"] for doubt in card.doubts)})
                 marks[card.name] = mark.model_copy(
                     update={"accepted": tuple(kinds), "file": card.file}
@@ -205,16 +205,13 @@ class Review:
 
     def _state(self) -> dict[str, Any]:
         stored = load_marks(self.study.marks)
-        holding = {
-            name: mark.for_file(self._cards[name].file)
-            for name, mark in stored.items()
-            if name in self._cards
-        }
+        marked = [(card, mark_of(stored, card.name)) for card in self._cards.values()]
+        marked = [(card, mark) for card, mark in marked if mark is not NO_MARK]
         version = _version(stored)
         can_undo = self._history and self._history[-1][2] == version
         return {
-            "marks": [(name, mark.as_json()) for name, mark in holding.items()],
-            "lapsed": [name for name, mark in holding.items() if mark != stored[name]],
+            "marks": [(card.name, mark.for_file(card.file).as_json()) for card, mark in marked],
+            "lapsed": [card.name for card, mark in marked if mark.file not in ("", card.file)],
             "version": version,
             "undo": self._history[-1][0] if can_undo else "",
         }

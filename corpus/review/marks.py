@@ -1,5 +1,6 @@
 """What a person decided about each recording on the contact sheet, and the file that keeps it."""
 
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -55,6 +56,11 @@ class Mark(Place):
 NO_MARK = Mark()
 
 
+def mark_of(marks: Mapping[str, Mark], name: str) -> Mark:
+    """Return a recording's marks, whichever way this system spells a letter such as "ë"."""
+    return marks.get(_composed(name)) or marks.get(name, NO_MARK)
+
+
 def recording_checksum(source: Path, known: listings.Listing) -> str:
     """Return the checksum of a video or a folder of stills. Files in `known` are not read again."""
     own = listings.take(source.parent, [source], known)
@@ -77,7 +83,11 @@ def load_marks(path: Path) -> dict[str, Mark]:
 
 
 def save_marks(path: Path, marks: Mapping[str, Mark]) -> None:
-    """Store the marks, whole or not at all."""
-    content = {name: marks[name].as_json() for name in sorted(marks)}
-    marked = {name: mark for name, mark in content.items() if mark.keys() - {"file"}}
+    """Store the marks, whole or not at all. Of two spellings of a name, the later counts."""
+    content = {_composed(name): mark.as_json() for name, mark in marks.items()}
+    marked = {name: content[name] for name in sorted(content) if content[name].keys() - {"file"}}
     files.save_json(path, _KIND, _VERSION, {"recordings": marked}, sync=True)
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

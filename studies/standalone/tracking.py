@@ -17,7 +17,7 @@ from eigenlips.corpus.media.containers import (
     numbered_stills,
 )
 from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.review.marks import NO_MARK, Mark, load_marks, recording_checksum
+from eigenlips.corpus.review.marks import Mark, load_marks, mark_of, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.corpus.windows import one_thread
 from eigenlips.errors import InputError
@@ -96,7 +96,7 @@ def track(
     sources = {
         name: path
         for name, path in _sources(root, output).items()
-        if not (is_named(name, mouth.drop) or marks.get(name, NO_MARK).dropped)
+        if not (is_named(name, mouth.drop) or mark_of(marks, name).dropped)
     }
     if not sources:
         raise InputError(f"Every recording in {root} is dropped. Change drop under [mouth].")
@@ -187,7 +187,9 @@ def _track_one(
     alone: bool,
 ) -> _Outcome:
     name, source = job
-    mark = marks[name].for_file(recording_checksum(source, {})) if name in marks else NO_MARK
+    mark = mark_of(marks, name)
+    if mark.file:
+        mark = mark.for_file(recording_checksum(source, {}))
     accepted = "missed" in mark.accepted
     try:
         with open_video(

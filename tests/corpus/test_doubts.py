@@ -10,6 +10,7 @@ from eigenlips import corpus
 from eigenlips.corpus import jobs
 from eigenlips.corpus.media.writing import write_video
 from eigenlips.corpus.mouth import locating
+from eigenlips.corpus.review import marks
 
 
 @pytest.fixture
@@ -124,6 +125,15 @@ def test_pupils_may_come_in_either_order():
     assert corpus.MouthSettings(points=upside_down).points == upside_down
     with pytest.raises(ValueError, match="two pupils, and then the mouth"):
         corpus.MouthSettings(points=(270, 300, 360, 300, 400, 302))
+
+
+def test_marks_made_on_one_system_hold_on_another(tmp_path):
+    for name in ("zoë/a", "zoe\u0308/a"):
+        marks.save_marks(tmp_path / "marks.json", {name: corpus.Mark(dropped=True)})
+        stored = marks.load_marks(tmp_path / "marks.json")
+        assert (
+            marks.mark_of(stored, "zoë/a").dropped and marks.mark_of(stored, "zoe\u0308/a").dropped
+        )
 
 
 def test_a_key_fits_a_name_as_macos_spells_it():

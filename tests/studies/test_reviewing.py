@@ -14,6 +14,7 @@ import eigenlips
 from eigenlips import corpus
 from eigenlips.corpus.media import audio
 from eigenlips.corpus.media.writing import write_video
+from eigenlips.corpus.review.marks import save_marks
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips
 from eigenlips.study.reviewing import Review
@@ -237,6 +238,13 @@ def test_damaged_marks_stop_the_import_and_are_kept(study, text):
     with pytest.raises(InputError, match=r"marks\.json"):
         study.import_recordings()
     assert study.marks.read_text() == text
+
+
+def test_track_obeys_the_marks(study, cli, tmp_path):
+    marks = {name: corpus.Mark(dropped=True) for name in (ODD, "anna/triple002", "ben/cup")}
+    save_marks(study.marks, marks | {"anna/triple003": corpus.Mark(window=(0, 0, 400, 300))})
+    printed = cli("track", study.root, "-o", tmp_path / "lips")
+    assert "window reaches 400" in printed and "of 1 recordings" in printed
 
 
 def test_an_import_doubts_labels_and_decodes_no_sound(study, monkeypatch):
