@@ -105,11 +105,14 @@ def _drawn_lips() -> Floats32:
 
 @cache
 def _drawn_covers() -> Floats32:
-    """Return the features of bare skin, a microphone, a mask and fingers."""
-    skin, microphone, mask = (_mouthless_face() for _ in range(3))
+    """Return the features of bare skin, a microphone, a cloth, a pleated mask and fingers."""
+    skin, microphone, cloth, mask = (_mouthless_face() for _ in range(4))
     cv2.circle(microphone, (_X, _Y + 4), 19, (35, 35, 35), -1)
-    cv2.ellipse(mask, (_X, _Y + 2), (38, 24), 0, 0, 360, (200, 215, 230), -1)
-    return _features([skin, microphone, mask, *map(_with_fingers, _FINGER_TILTS)])
+    cv2.ellipse(cloth, (_X, _Y + 2), (38, 24), 0, 0, 360, (200, 215, 230), -1)
+    cv2.ellipse(mask, (_X, _Y - 1), (50, 36), 0, 0, 360, (200, 215, 230), -1)
+    for y in range(_Y - 17, _Y + 17, 10):
+        cv2.line(mask, (_X - 44, y), (_X + 44, y), (176, 189, 202), 1)
+    return _features([skin, microphone, cloth, mask, *map(_with_fingers, _FINGER_TILTS)])
 
 
 def _features(faces: list[Image]) -> Floats32:

@@ -4,6 +4,7 @@ Registration does nearly all of it. The mesh runs only when the head has turned 
 template fits, and gives the template for that pose. The detector runs only when the face is lost.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from eigenlips.corpus.faces import detector
@@ -13,7 +14,7 @@ from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, r
 from eigenlips.corpus.faces.shots import Shots
 from eigenlips.corpus.faces.talkers import Talker, is_in_view
 from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.windows import Window, size_of
+from eigenlips.corpus.windows import Size, Window, size_of
 
 _PAUSE = 0.2  # seconds between uses of the networks, while something will do without them
 _GLIDE = 0.2  # seconds in which the window passes from one pose's place to the next's
@@ -99,35 +100,24 @@ class HeadFollower:
         return match
 
     def _find_mesh(self, frame: DecodedFrame, eyes: Window, lost: bool) -> Mesh | None:
-        """Return the face at `eyes`, or else the nearest that is not a bystander's.
-
-        A face that is `lost` must be detected again. Beside its square, the mesh would see a face
-        all the same, and put it in the wrong place.
-        """
+        """Return the face at `eyes`, or else the nearest that is not a bystander's."""
         first, size = self._talker.mesh, size_of(frame)
         if first is None:
             return None
         square = eyes.part(first.eyes.relative(first.square))
-        if lost:
-            faces = detector.faces_in(frame, [square.part(_NEARBY)])
-        else:
-            face = fit_mesh(frame, square)
-            faces = [face] if face.is_whole_face(size) and lip_likeness(face) > NO_LIPS else []
-        if not faces:
-            faces = detector.faces_in(frame, [detector.whole_frame(size)])
-        if not faces and 5 * abs(square.across) < max(size):
-            faces = detector.faces_in(
-                frame, detector.tiles(size, max(4 * abs(square.across), max(size) / 4))
-            )
-        for other in self._talker.bystanders:
-            faces = [face for face in faces if not detector.is_same_face(other, face.square)]
-        faces = [face for face in faces if face.presence > min(first.presence - _HIDDEN, _HIDDEN)]
-        if not first.is_cut_off(size):
-            faces = [face for face in faces if not face.is_cut_off(size)]
-        if not faces:
-            return None
-        face = min(faces, key=lambda face: abs(face.eyes.centre - eyes.centre))
-        return fit_mesh(frame, face.square) if face.fits_badly_in(square) else face
+        for found in _searches(frame, square, lost):
+            if faces := [face for face in found if self._may_be_talker(face, first, size)]:
+                face = min(faces, key=lambda face: abs(face.eyes.centre - eyes.centre))
+                return fit_mesh(frame, face.square) if face.fits_badly_in(square) else face
+        return None
+
+    def _may_be_talker(self, face: Mesh, first: Mesh, size: Size) -> bool:
+        """Whether a face is no bystander's, and is as well in view as the `first` was."""
+        if any(detector.is_same_face(other, face.square) for other in self._talker.bystanders):
+            return False
+        if face.is_cut_off(size) and not first.is_cut_off(size):
+            return False
+        return face.presence > min(first.presence - _HIDDEN, _HIDDEN)
 
     def _pose_of(self, mesh: Mesh, grey: Image) -> _Pose:
         first, rest = self._talker.mesh, self._talker.rest
@@ -135,3 +125,22 @@ class HeadFollower:
         span = mesh.lips.across * rest.across / first.lips.across
         lips = Window(first.carry(rest.centre, mesh), span)
         return _Pose(Template(rigid_patch(grey, mesh.eyes)), mesh.eyes.relative(lips))
+
+
+def _searches(frame: DecodedFrame, square: Window, lost: bool) -> Iterator[list[Mesh]]:
+    """Yield the faces that ever dearer searches find, from the `square` where one last was.
+
+    A face that is `lost` must be detected again. Beside its square, the mesh would see a face all
+    the same, and put it in the wrong place.
+    """
+    size = size_of(frame)
+    if lost:
+        yield detector.faces_in(frame, [square.part(_NEARBY)])
+    else:
+        face = fit_mesh(frame, square)
+        if face.is_whole_face(size) and lip_likeness(face) > NO_LIPS:
+            yield [face]
+    yield detector.faces_in(frame, [detector.whole_frame(size)])
+    if 5 * abs(square.across) < max(size):
+        side = max(4 * abs(square.across), max(size) / 4)
+        yield detector.faces_in(frame, detector.tiles(size, side))

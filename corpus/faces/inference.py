@@ -30,7 +30,7 @@ def run_network(name: str, image: Floats32, layers: tuple[str, ...]) -> list[Flo
 
 
 def planes(image: Image) -> Floats32:
-    """Return an RGB image with its colours first, in a ninth of ``blobFromImage``'s time."""
+    """Return an RGB image with its colours first, as the networks take it."""
     return np.array(cv2.split(image), np.float32)
 
 

@@ -67,8 +67,11 @@ class Shots:
                 del shot.portraits[1::2]
         shot.stop = number + 1
 
-    def strangers(self, n_frames: int) -> NDArray[np.bool_]:
-        """Return which frames show another face than the one that is seen most."""
+    def strangers(self, in_view: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Return which frames show another face than the one that is `in_view` most.
+
+        Something large before the mouth makes a new shot too, so its frames must not count.
+        """
         people: list[list[_Shot]] = []
         for shot in sorted(self._shots, key=lambda shot: shot.start - shot.stop):
             same, others = [], []
@@ -79,12 +82,12 @@ class Shots:
                 else:
                     others.append(person)
             people = [*others, [*same, shot]]
-        people.sort(key=lambda person: sum(shot.stop - shot.start for shot in person))
-        strange = np.zeros(n_frames, bool)
+        people.sort(key=lambda person: sum(in_view[s.start : s.stop].sum() for s in person))
+        strange = np.zeros_like(in_view)
         for person in people[:-1]:
             for shot in person:
                 strange[shot.start : shot.stop] = True
-        return strange
+        return strange & in_view
 
 
 def _portrait(frame: DecodedFrame, eyes: Window) -> _Portrait:

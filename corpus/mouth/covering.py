@@ -20,6 +20,8 @@ from eigenlips.corpus.mouth.views import LIKE_LIPS, SURELY_LIPS, MouthView
 from eigenlips.corpus.windows import Window
 from eigenlips.numerics.arrays import Floats32
 
+Flags = NDArray[np.bool_]
+
 _THUMBNAIL = (8, 6)
 _FAMILIAR = 0.25  # the distance between two thumbnails, over the usual one's length
 _STARTLING = 0.35  # the distance from which the mesh runs even if it has only just run
@@ -28,6 +30,7 @@ _MOVING = 0.09  # the least mean distance from the known thumbnails, of a mouth 
 _PAUSE = 0.2  # seconds
 _FEW = 4  # looks, which are taken in any case until one is surely of lips
 _REMEMBERED = 200  # thumbnails
+_LIKE_NOTHING = np.inf  # fills a thumbnail that is to speak for no frame
 
 _PLAIN = 0.08  # lips whose likeness to drawn ones is within this of the best are surely in view
 _COVERED, _SUSPECT = 0.55, 0.8  # likenesses to those
@@ -64,7 +67,7 @@ class MouthWatcher:
         usual = np.median(thumbnails, axis=0)
         self._unit = float(np.linalg.norm(usual)) + 1e-6
         if np.linalg.norm(thumbnails - usual, axis=1).max() > _FAMILIAR * self._unit:
-            usual = np.zeros_like(usual)  # it may be a cover's, so let no frame be like it
+            usual[:] = _LIKE_NOTHING  # it may be a cover's, and the mesh the lips'
         self._thumbnails = usual[None]
         self._looks = [_look(mesh, -1)]
         self._verdicts: dict[int, int] = {}  # by frame: the number of the look that speaks for it
@@ -84,7 +87,7 @@ class MouthWatcher:
         # One poor look must not condemn every frame that is like it, so it is taken again.
         nearest = self._verdicts[number]
         if self._looks[nearest].clearness < 0 and number >= self._rests_until:
-            self._thumbnails[nearest - len(self._looks)] = 0
+            self._thumbnails[nearest - len(self._looks)] = _LIKE_NOTHING
         elif familiar and not unsure:
             return
         self._put_off[number] = thumbnail
@@ -113,12 +116,19 @@ class MouthWatcher:
         if best < LIKE_LIPS:
             return False
         if len(self._distances) < self._fps / 2:  # too few looks for one of them to be good
-            return True
+            return self._best_clearness() > _HIDDEN
         if self._best_clearness() < 0:
             return False
         return best >= SURELY_LIPS or fmean(self._distances) > _MOVING
 
-    def covered(self, ignored: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def hidden(self, n_frames: int) -> Flags:
+        """Return the frames whose mouth is so like a cover that it matters not whose it is."""
+        hidden = np.zeros(n_frames, bool)
+        for number, verdict in self._verdicts.items():
+            hidden[number] = self._looks[verdict].clearness < _HIDDEN
+        return hidden
+
+    def covered(self, ignored: Flags) -> Flags:
         """Return which frames are covered, among those that are not `ignored`.
 
         A broad smile is as unlike the resting lips as a finger's touch is, so a suspect frame
@@ -129,23 +139,13 @@ class MouthWatcher:
         if not frames:
             return plainly
         verdicts = [self._verdicts[number] for number in frames]
-        features, likeness, clearness, numbers = (
-            np.array(part) for part in zip(*self._looks, strict=True)
-        )
-        counts = ~ignored[numbers]
+        counts = ~ignored[[look.number for look in self._looks]]
         counts[0] = 0 in verdicts or not ignored.any()  # the typical picture may be a stranger's
         if not counts.any():
             return plainly
-        unclear = clearness < min(0, clearness[counts].max() - _LESS_CLEAR)
-        best = likeness[counts & ~unclear].max()
-        plain = np.flatnonzero(counts & ~unclear & (likeness >= best - _PLAIN))[:_REMEMBERED]
-        if best > likeness[0] + _PLAIN / 2:  # then the typical picture has a ghost in it
-            plain = plain[plain > 0]
-        own = np.where(counts, (features @ features[plain].T).max(axis=1), 1)
-        hidden = unclear & ((own < _SUSPECT) | (clearness < _HIDDEN))
-        plainly[frames] = (counts & (hidden | (own < _COVERED)))[verdicts]
-        # The typical picture is a mean, in which a passing hand leaves a ghost.
-        suspect[frames] = (own[verdicts] < _SUSPECT) & (np.array(verdicts) > 0)
+        plainly[frames], suspect[frames] = (
+            flags[verdicts] for flags in _judge(self._looks, counts)
+        )
         covered = _gaps_closed(suspect | plainly, round(_BRIEF * self._fps))
         for start, stop in stretches(covered):
             covered[start:stop] = plainly[start:stop].any()
@@ -166,14 +166,32 @@ class MouthWatcher:
         return forgotten + nearest, math.sqrt(squares[nearest]) / self._unit
 
 
-def stretches(flags: NDArray[np.bool_]) -> list[list[int]]:
+def stretches(flags: Flags) -> list[list[int]]:
     """Return the start and the stop of each run of true `flags`."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     runs: list[list[int]] = edges.reshape(-1, 2).tolist()
     return runs
 
 
-def _gaps_closed(flags: NDArray[np.bool_], longest: int) -> NDArray[np.bool_]:
+def _judge(looks: Sequence[_Look], counts: Flags) -> tuple[Flags, Flags]:
+    """Return which looks are plainly of a cover, and which are suspect, of those that count.
+
+    Each is compared with the plainest of them, and with the drawings.
+    """
+    features, likeness, clearness, _ = (np.array(part) for part in zip(*looks, strict=True))
+    unclear = clearness < min(0, clearness[counts].max() - _LESS_CLEAR)
+    best = likeness[counts & ~unclear].max()
+    plain = counts & ~unclear & (likeness >= best - _PLAIN)
+    # The first is of a mean picture, in which a passing hand leaves a ghost.
+    plain[0] &= best <= likeness[0] + _PLAIN / 2
+    like_own_lips = (features @ features[plain][:_REMEMBERED].T).max(axis=1)
+    suspect = counts & (like_own_lips < _SUSPECT)
+    hidden = unclear & (suspect | (clearness < _HIDDEN))
+    suspect[0] = False
+    return counts & (hidden | (like_own_lips < _COVERED)), suspect
+
+
+def _gaps_closed(flags: Flags, longest: int) -> Flags:
     closed = flags.copy()
     for start, stop in stretches(~flags):
         if start > 0 and stop < len(flags) and stop - start <= longest:

@@ -152,7 +152,7 @@ class Cropper:
         damaged, lost = np.array(self._damaged, bool), np.array(self._lost, bool)
         nowhere = np.zeros_like(lost)
         shots = self._trajectory.shots
-        stranger = shots.strangers(len(lost)) if shots else nowhere
+        stranger = shots.strangers(~self._watcher.hidden(len(lost))) if shots else nowhere
         missed = not (holds_mouth(self._trajectory.view) and self._watcher.saw_mouth())
         covered = nowhere if missed else self._watcher.covered(stranger)
         # A face that is half out of the frame looks covered or strange, and a bare wall faded.

@@ -24,12 +24,16 @@ def half_a_hand(frame, shift):
     cv2.rectangle(frame, (105, 200), (161 + shift, 260), frame[175, 135].tolist(), -1)
 
 
+def card(frame, shift):
+    frame[190:270, 100:220] = 200 + shift
+
+
 def imported(frames, film, folder):
     take = film(folder / "take.avi", frames, codec="rawvideo", layout="bgr24")
     return corpus.import_recordings(take, folder / "store", need_words=False)
 
 
-@pytest.mark.parametrize("cover", [fingers, microphone, half_a_hand])
+@pytest.mark.parametrize("cover", [fingers, microphone, half_a_hand, card])
 @pytest.mark.parametrize("span", [range(10, 18), range(6, 22), range(28)])
 def test_a_cover_holds_its_clip_back_however_long_it_stays(sentence, film, tmp_path, cover, span):
     frames = sentence[0][20:48].copy()
