@@ -8,7 +8,8 @@ from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study
 
 _OWN_FOLDERS = (
-    *("sub-*", "stimuli", "labels", "results", "private"),
+    *("sub-*", "stimuli", "labels", "results", "private", "calibration"),
+    *("participants.*", "marks.json", "derivatives/sound", "derivatives/views"),
     *("derivatives/clips", "derivatives/coders", "derivatives/contours", "derivatives/steps"),
     *("derivatives/machine", "derivatives/simulated", "derivatives/locks"),
 )

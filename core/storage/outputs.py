@@ -76,8 +76,7 @@ def deliver(
         Whether to go on where a file was edited, and keep that under another name. In a folder
         with no index, nothing tells of edits, and the files are simply replaced.
     """
-    index = folder / f".eigenlips-{kind}.json"
-    listed = load_json(index, kind, _INDEX_VERSION).get("files", {}) if index.exists() else {}
+    index, listed = _index(folder, kind)
     old = {name: checksums for name, checksums in listed.items() if re.fullmatch(names, name)}
     finished = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
     finished.sort(key=lambda name: (name == last, name))
@@ -109,6 +108,17 @@ def deliver(
         with atomic(paths[name]) as partial:
             shutil.copyfile(staged / name, partial)
     save_json(index, kind, _INDEX_VERSION, {"files": new})
+
+
+def was_edited(path: Path, kind: str) -> bool:
+    """Tell whether a file is no longer as `deliver` put it in its folder, as far as is known."""
+    checksums = _index(path.parent, kind)[1].get(path.name)
+    return checksums is not None and sha256(path) not in checksums
+
+
+def _index(folder: Path, kind: str) -> tuple[Path, dict[str, list[str]]]:
+    index = folder / f".eigenlips-{kind}.json"
+    return index, load_json(index, kind, _INDEX_VERSION).get("files", {}) if index.exists() else {}
 
 
 def keep_edited(path: Path) -> None:

@@ -18,13 +18,14 @@ from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
 from eigenlips.storage.files import StrPath
+from eigenlips.storage.outputs import was_edited
 from eigenlips.storage.tables import read_table
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.pipeline.stamps import is_current, load_stamp
+from eigenlips.study.pipeline.stamps import changed_settings, is_current, load_stamp
 from eigenlips.study.records.conflicts import find_conflicts
 from eigenlips.study.records.corrections import check_corrections, correct
 from eigenlips.study.records.responses import read_responses
-from eigenlips.study.records.seen import read_unedited
+from eigenlips.study.records.seen import is_as_written, read_unedited
 from eigenlips.study.steps.added_machines import added_trials
 from eigenlips.study.steps.outside_trials import read_outside_trials
 
@@ -152,7 +153,7 @@ def _stand_ins(
         f"The {whose} trials are left out: they were made for other stimuli or settings. {again}"
     )
     was_run_here = bool(load_stamp(study, step).settings)
-    if path.exists() and is_current(study, step):
+    if path.exists() and (is_current(study, step) or _was_only_saved_again(study, step)):
         return read_trials(path), None
     if path.exists() and was_run_here:
         return None, stale
@@ -168,12 +169,27 @@ def _stand_ins(
         return None, f"The {whose} trials are left out: their table has been deleted. {again}"
     if not answers["stim_file"].isin(manifest["stim_file"]).all():
         return None, stale
+    if was_edited(source, "results"):
+        raise InputError(
+            f"{source} has been edited or saved again, and is this copy's only record of the "
+            f"{whose} answers. Restore it, or move it away to analyse without them."
+        )
     shown = manifest[["stim_file", "condition", "item", "target", "talker"]]
     note = (
         f"The {whose} trials are taken from {source.relative_to(study.root).as_posix()}, since "
         "this copy has no record of how they were made. They are answers to these very stimuli."
     )
     return answers.merge(shown, on="stim_file"), note
+
+
+def _was_only_saved_again(study: Study, step: str) -> bool:
+    """Whether a step read the manifest as it was written, which has since been sorted or so."""
+    name = study.manifest.relative_to(study.root).as_posix()
+    stimuli, stamp = load_stamp(study, "stimuli"), load_stamp(study, step)
+    if is_as_written(study, study.manifest) or name not in stimuli.made or name not in stamp.read:
+        return False
+    is_same = stamp.finished and stamp.read[name][2] == stimuli.made[name][2]
+    return is_same and not changed_settings(study, step, stamp)
 
 
 def _earlier_answers(table: Path, observer: str) -> pd.DataFrame:

@@ -77,6 +77,21 @@ def test_a_copy_without_derivatives_keeps_every_observer(demo_study, study_copy,
     assert len(study_copy.load_trials()) == 8 * 36
 
 
+def test_a_copy_does_not_take_edited_results_for_the_machines_answers(study_copy):
+    shutil.rmtree(study_copy.root / "derivatives")
+    table = study_copy.results / "trials.csv"
+    pd.read_csv(table).assign(response="one one one").to_csv(table, index=False)
+    with pytest.raises(InputError, match="only record of the simulated observers’ answers"):
+        study_trials(study_copy)
+
+
+def test_a_sorted_manifest_keeps_every_observer(study_copy):
+    manifest = pd.read_csv(study_copy.manifest, dtype=str)
+    manifest[::-1].to_csv(study_copy.manifest, index=False)
+    trials, notes = study_trials(study_copy)
+    assert set(trials["observer"]) == {"simulated", "machine"} and not notes
+
+
 def test_trials_whose_table_was_deleted_do_not_vanish_without_a_word(study_copy):
     study_copy.machine_trials.unlink()
     trials, notes = study_trials(study_copy)
