@@ -21,6 +21,7 @@ INTERCEPT = "(intercept)"
 MAX_CONDITIONS = 50
 """The time of a fit grows with the cube of its effects: minutes for 200 conditions."""
 
+_MOST_FOR_HESSIAN = 20  # conditions: with 39, it takes seven times as long as the fit
 _LEAST_FOR_SLOPES = 8  # subjects or items, since fewer cannot show a correlation
 
 
@@ -53,6 +54,11 @@ class Specification:
     def conditions(self) -> list[str]:
         """Those that are in the model."""
         return present(self.data["condition"])
+
+    @property
+    def uses_hessian(self) -> bool:
+        """Whether the standard errors allow for the random effects' sizes being estimates too."""
+        return len(self.terms) < _MOST_FOR_HESSIAN
 
     @property
     def subjects(self) -> int:
@@ -230,7 +236,8 @@ def fit(specification: Specification) -> MixedModel:
     }
     formula = specification.formula.replace(":", "_")
     with warnings.catch_warnings(action="ignore", category=glmm.DiagnosticWarning):
-        found = glmm.fit(numbers | levels, formula, "binomial")
+        errors = "hessian" if specification.uses_hessian else "rx"
+        found = glmm.fit(numbers | levels, formula, "binomial", wald_se=errors)
     if not (found.converged and np.isfinite(found.vcov).all()):
         raise InputError("the fit did not converge")
     random_sd, correlations = _random_effects(found, specification)

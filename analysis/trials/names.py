@@ -68,7 +68,7 @@ def settle_names(rows: Rows, settings: AnalysisSettings) -> None:
     _check(rows)
     rows["subject"] = one_spelling(rows, "subject", within="observer")
     rows["condition"] = one_spelling(rows, "condition")
-    if settings.group_by:
+    if settings.group_by and rows["observer"].among("human").any():  # only people have groups
         rows["group"] = rows[rows.column(settings.group_by, "[analysis] group_by")]
     if settings.groups:
         rows["group"] = _listed_groups(rows, settings.groups)

@@ -42,6 +42,11 @@ def test_a_column_gives_the_groups(four):
     assert list(scored.group) == list(trials.hearing)
 
 
+def test_machines_alone_need_no_column_of_groups(four):
+    trials = four.assign(observer="machine")
+    assert len(score_trials(trials, settings=AnalysisSettings(group_by="hearing"))) == 4
+
+
 def test_a_flag_that_is_text_asks(four, answered):
     trials = four.assign(excluded=["asleep", "ok", "late", ""])
     found = answered(trials, '--true "excluded=*"', "--false excluded=ok")
