@@ -84,7 +84,7 @@ def intervals(seed, scale):
     """Count the intervals that hold the truth. One that cannot be computed is not counted."""
     columns = []
     for population in POPULATIONS.values():
-        truth = population.truth(seed, studies=max(round(60 * scale), 5))
+        truth = population.truth(seed, studies=60)
         studies = each(partial(population.intervals, seed), range(round(1500 * scale)))
         column = {}
         for key, value in truth.items():

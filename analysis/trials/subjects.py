@@ -53,10 +53,10 @@ def count_subjects(trials: Rows, analysed: Mask, unanswered: Mask) -> pd.DataFra
 def describe_subjects(subjects: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
     """Say who is excluded or unfinished, and which of the others' trials are unusual."""
     notes = []
-    if len(left_out := subjects.query("excluded")):
+    if len(left_out := subjects[subjects["excluded"]]):
         notes.append(f"Excluded from every result: {listed('subject ' + left_out['subject'])}.")
-    included = subjects.query("not excluded")
-    if len(short := included.query("not finished")):
+    included = subjects[~subjects["excluded"]]
+    if len(short := included[~included["finished"]]):
         names = [f"subject {row.subject} ({row.trials} trials)" for row in short.itertuples()]
         notes.append(f"Unfinished, and included with the trials that they did: {listed(names)}.")
     fate = "left out" if settings.drop_timing_faults else "included"
