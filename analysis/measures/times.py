@@ -1,5 +1,6 @@
 """Response times, analysed in logarithms with subjects and items as samples."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -16,6 +17,9 @@ from eigenlips.storage.tables import parse_number
 
 COLUMNS = ("response_time", "rt", "reaction_time")
 """The names that response times go by. The first that holds any is used."""
+
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[,\s'][0-9]{3}([.,][0-9]+)?")
+_HUNDREDS = re.compile(r"[1-9][0-9]{2}([.,][0-9]{1,2})?")
 
 _means = partial(Means, are_proportions=False)
 
@@ -80,6 +84,13 @@ def _timed_trials(scores: Scores, notes: list[str]) -> pd.DataFrame:
     is_answered = (trials["response"] != "") | (scores.scoring == "correct")
     for column in (name for name in COLUMNS if name in scores.table):
         cells = categorize(scores.table[column])
+        grouped = list(filter(_THOUSANDS.fullmatch, cells.categories))
+        if grouped and any(map(_HUNDREDS.fullmatch, cells.categories)):
+            notes.append(
+                f"The response times under {column} are not analysed: {grouped[0]} may be one or a "
+                "thousand. Save the table with no separator between thousands."
+            )
+            continue
         times = np.array([parse_number(text) for text in cells.categories])[cells.codes]
         is_timed = trials["observer"].isin(PANELS) & is_answered & (times > 0) & (times < np.inf)
         if is_timed.any():

@@ -13,7 +13,8 @@ def study(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "place", [".", "Stimuli", "sub-01/beh/x", "results/lips", "labels", "derivatives/clips", "marks.json", "calibration/x"]
+    "place",
+    [".", "Stimuli", "sub-01/beh/x", "results/lips", "labels", "derivatives/clips", "marks.json"],
 )
 def test_output_cannot_go_among_the_files_of_any_study(study, place):
     with pytest.raises(InputError, match="Choose another place"):

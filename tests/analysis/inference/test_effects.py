@@ -7,6 +7,7 @@ from eigenlips.analysis import AnalysisSettings, analyze, contrast, read_trials,
 from eigenlips.analysis.inference import quasi_f
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import effects
+from eigenlips.analysis.results import measure
 from eigenlips.analysis.trials.scored import Scores
 
 QUICK = AnalysisSettings(mixed_model_subjects=0)
@@ -90,6 +91,14 @@ def test_response_times_are_compared_as_ratios():
     assert list(results.tables["response_time_effects"].query("p_holm < 0.05").effect) == [
         "channels"
     ]
+
+
+def test_thousands_in_response_times_are_not_taken_for_decimals():
+    trials = study([0.6, 0.6], [0.6, 0.6])
+    for times, is_analysed in ((["950", "1,234"], False), (["0,950", "1,234"], True)):
+        results = measure(trials.assign(rt=np.resize(times, len(trials))), ["times"])
+        assert ("response_times" in results.tables) == is_analysed
+        assert ("may be one or a thousand" in " ".join(results.notes)) != is_analysed
 
 
 def test_results_by_talker_slot_and_group_add_up():
