@@ -25,7 +25,7 @@ class Doubt:
     ----------
     kind : str
         ``missed``, ``covered``, ``stranger``, ``lost``, ``damaged``, ``off_frame``, ``labels``,
-        ``vocabulary`` or ``copy``.
+        ``outside``, ``vocabulary`` or ``copy``.
     finding : str
         What was noticed, and when.
     cost : str
@@ -72,6 +72,18 @@ def find_doubts(clip: Clip, facts: Mapping[str, Any], vocabulary: Collection[str
                 "The window runs off the frame, whose edge is repeated.",
                 "No word is lost.",
                 "If the streaks matter, lower [mouth] width, or drop the recording.",
+            )
+        )
+    seconds = len(clip.usable) / clip.fps
+    outside = [Word(*word) for word in facts["too_early"]]
+    outside += [word for word in clip.words if word.start >= seconds]
+    if outside:
+        doubts.append(
+            Doubt(
+                "outside",
+                f"Some labels lie outside the picture, which runs from 0 to {seconds:.2f} s.",
+                f"Words lost: {list_words(outside)}.",
+                "Play the others. If they are mistimed, mend the label file; if not, accept it.",
             )
         )
     if facts["has_labels"] and not any(word.text in vocabulary for word in clip.words):

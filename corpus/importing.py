@@ -165,7 +165,9 @@ def import_recordings(
 
     clips = []
     for job in jobs:
-        facts[job.name]["has_labels"] = records[job.name]["words"].get("words") is not None
+        labelled = records[job.name]["words"]
+        facts[job.name]["has_labels"] = labelled.get("words") is not None
+        facts[job.name]["too_early"] = labelled.get("too_early", [])
         try:
             clips.append(clip_of(job, records[job.name]))
         except InputError as error:

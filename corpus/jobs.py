@@ -13,7 +13,7 @@ from eigenlips import parallel
 from eigenlips.corpus import store as storage
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.labels.listing import Sidecars
-from eigenlips.corpus.labels.sidecars import explain_no_words, find_words
+from eigenlips.corpus.labels.sidecars import explain_no_words, labelled_words, part_at_first_frame
 from eigenlips.corpus.labels.words import UntimedWordsError
 from eigenlips.corpus.media.containers import landmarks_file, open_media
 from eigenlips.corpus.settings import MouthSettings
@@ -201,11 +201,12 @@ def _run_batch(jobs: list[Job], threads: int, alone: bool) -> dict[str, storage.
 def _words(job: Job) -> dict[str, Any]:
     with _noting_failure(job, "words") as facts:
         try:
-            words = find_words(
-                job.source, job.vocabulary, fallback=job.fallback, sidecars=job.sidecars
-            )
+            words = labelled_words(job.source, job.vocabulary, job.fallback, job.sidecars)
         except UntimedWordsError as error:
             facts["untimed"], words = _from_folder(job, str(error)), None
+        if words:
+            words, too_early = part_at_first_frame(words)
+            facts["too_early"] = [[w.text, w.start, w.end] for w in too_early]
         facts["words"] = None if words is None else [[w.text, w.start, w.end] for w in words]
         if words is None and job.need_words and not job.source.is_dir():
             with open_media(job.source):  # that it is no video at all is the better reason

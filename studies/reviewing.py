@@ -246,6 +246,8 @@ def _import(study: Study) -> None:
                     f"{study.root} was imported by an earlier eigenlips, and cannot be imported "
                     f"again. Open {study.import_results / 'contact-sheet.html'} instead."
                 )
+            if study.clip_index.exists():
+                log.warning("The last import was by an earlier eigenlips, so it is made again.")
             save_stamp(study, "import", replace(load_stamp(study, "import"), finished=False))
         with suppress(NothingUsableError):
             run_step(study, "import")

@@ -60,7 +60,30 @@ def find_words(
     >>> len(words), words[0].start
     (3, 0.2)
     """
-    recording = Path(recording)
+    words = labelled_words(Path(recording), vocabulary, fallback, sidecars)
+    if words is None:
+        return None
+    shown, too_early = part_at_first_frame(words)
+    if too_early:
+        logging.getLogger(__name__).warning(
+            "%s: words left out because the picture does not show them: %d.",
+            recording,
+            len(too_early),
+        )
+    return shown
+
+
+def part_at_first_frame(words: tuple[Word, ...]) -> tuple[tuple[Word, ...], list[Word]]:
+    """Return the words that the picture shows, and those that begin before it."""
+    too_early = [word for word in words if word.start < -SLACK or word.end <= max(0, word.start)]
+    shown = (replace(word, start=max(0.0, word.start)) for word in words if word not in too_early)
+    return tuple(shown), too_early
+
+
+def labelled_words(
+    recording: Path, vocabulary: Vocabulary, fallback: Path | None, sidecars: Sidecars | None
+) -> tuple[Word, ...] | None:
+    """Do as `find_words` does, but keep the words that begin before the first frame."""
     found: list[Labelled] = []
     untimed = None
     for file in _beside(recording, sidecars):
@@ -232,12 +255,4 @@ def _retimed(lines: list[Line], clock: Callable[[float], float]) -> list[Line]:
 def _on_picture_clock(file: LabelFile, recording: Path, vocabulary: Vocabulary) -> tuple[Word, ...]:
     words = words_of(file, vocabulary)
     clock = _clock(file, recording)
-    moved = [Word(word.text, clock(word.start), clock(word.end)) for word in words]
-    shown = [word for word in moved if word.start >= -SLACK and word.end > max(0, word.start)]
-    if len(shown) < len(words):
-        logging.getLogger(__name__).warning(
-            "%s: words left out because the picture does not show them: %d.",
-            file.path,
-            len(words) - len(shown),
-        )
-    return tuple(replace(word, start=max(0.0, word.start)) for word in shown)
+    return tuple(Word(word.text, clock(word.start), clock(word.end)) for word in words)

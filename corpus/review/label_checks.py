@@ -27,7 +27,7 @@ _LEAST_SHIFT = 0.25  # seconds
 _GOOD_FIT = 0.7  # a cosine. Below it, no shift makes the labels explain the trace.
 _WORSE = 0.87  # of the best fit
 _REST, _REST_STEPS = 0.25, 5  # of the activity of speech, and for how long
-_VOICE_RANGE = (10, 30)  # dB from words down to pauses: the least for a voice, and all that counts
+_VOICE_RANGE = (20, 30)  # dB from words down to pauses: the least to judge by, and all that counts
 
 _PHASES = (np.arange(4) + 0.5) / 4  # the moments of a word at which its lips are compared
 _SLIPS = (0, -1, 1)  # steps by which each utterance may be moved to fit
@@ -73,8 +73,6 @@ def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Fl
         seen = [word for word in clip.words if clip.usable[clip.span(word.start, word.end)].all()]
         if shift := _find_shift(seen, movements[clip.name]):
             doubts[clip.name] = _mistimed(shift, "the lips' movement", clip.words)
-        elif doubt := _beyond_the_end(clip):
-            doubts[clip.name] = doubt
         else:
             sayings += [(said, _looks(said, thumbnails)) for said in utterances[clip.name]]
     odd = defaultdict(list)
@@ -108,15 +106,6 @@ def timing_doubt_by_ear(words: Sequence[Word], levels: Floats32) -> Doubt | None
         return None
     finding = f"Nothing is heard of {list_words(unheard)}."
     return Doubt("labels", finding, _COST, _ADVICE, at=unheard[0].start)
-
-
-def _beyond_the_end(clip: Clip) -> Doubt | None:
-    seconds = len(clip.usable) / clip.fps
-    lost = [word for word in clip.words if word.start >= seconds]
-    if not lost:
-        return None
-    finding = f"The labels run on after the picture, which ends at {seconds:.2f} s."
-    return Doubt("labels", finding, f"Words lost: {list_words(lost)}.", _ADVICE, at=seconds)
 
 
 def _mistimed(shift: _Shift, evidence: str, words: Sequence[Word]) -> Doubt:

@@ -6,7 +6,7 @@ const FILTERS = {
   look: ["Need a look", needsLook],
   held: ["Held back", (card) => card.state === "held"],
   failed: ["Left out for a fault", (card) => card.state === "failed"],
-  labels: ["Doubts about labels", hasDoubt("labels", "vocabulary")],
+  labels: ["Doubts about labels", hasDoubt("labels", "outside", "vocabulary")],
   picture: ["Doubts about the picture", hasDoubt("missed", "covered", "stranger", "lost", "damaged", "off_frame")],
   used: ["Used", (card) => card.state === "used"],
   dropped: ["Dropped", (card) => card.state === "dropped" || markOf(card).dropped],

@@ -50,7 +50,7 @@ function showScopes() {
   const alike = sheet.cards.filter((other) =>
     other !== card && other.talker === card.talker && `${other.size}` === `${size}` && canDrop(other));
   const free = alike.filter((other) => !other.has_place && !wayOf(markOf(other)));
-  const others = `of ${card.talker ? `${card.talker}'s` : "the"} recordings of this frame size`;
+  const others = `${card.talker ? `of ${card.talker}'s` : "other"} recordings of this frame size`;
   marking.scopes = [["This recording only", []]];
   if (free.length) marking.scopes.push([`Also the ${free.length} ${others} whose mouth is found automatically`, free]);
   if (alike.length > free.length) {

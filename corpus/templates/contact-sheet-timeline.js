@@ -37,8 +37,10 @@ function makeTimeline(card) {
       onclick: () => play(start, end),
       onkeydown: (event) => { if (event.key === "Enter" || event.key === " ") { event.preventDefault(); play(start, end); } },
     };
+    const room = x(end) - x(start) - 2;
+    const squeezed = 7 * text.length > room && { textLength: Math.max(room, 1), lengthAdjust: "spacingAndGlyphs" };
     return svg("g", { class: vocabulary.has(text) ? "word known" : "word", ...playable },
-      svg("title", {}, caption), box(start, end), svg("text", { x: x((start + end) / 2), y: 13 }, text));
+      svg("title", {}, caption), box(start, end), svg("text", { x: x((start + end) / 2), y: 13, ...squeezed }, text));
   }
 
   function showFrom(time) {

@@ -87,14 +87,15 @@ def _summary(corpus: Corpus, words: Collection[str], sheet: Path) -> str:
         f"{recordings} with {tokens} of the vocabulary's words; {len(doubtful)} doubtful, "
         f"{left_out}. See {sheet}, or play and mark them with `eigenlips review`."
     )
-    mislabelled = [
-        f"{name}: {doubt.finding}"
+    mislabelled = {
+        name: doubt.finding
         for name, doubts in doubtful.items()
         for doubt in doubts
-        if doubt.kind == "labels"
-    ]
+        if doubt.kind in ("labels", "outside")
+    }
     if mislabelled:
-        summary += f"\nThe labels of {len(mislabelled)} seem to miss the speech. {mislabelled[0]}"
+        name, finding = next(iter(mislabelled.items()))
+        summary += f"\nThe labels of {len(mislabelled)} seem to miss the speech. {name}: {finding}"
     if corpus.left_out:
         summary += f"\nThe first left out: {corpus.left_out[0].reason}"
     return summary

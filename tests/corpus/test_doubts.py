@@ -34,7 +34,10 @@ def imported(tmp_path):
 def kinds(made):
     """Of the doubts about the picture. The labels here are made up."""
     return [
-        doubt.kind for doubts in made.doubts.values() for doubt in doubts if doubt.kind != "labels"
+        doubt.kind
+        for doubts in made.doubts.values()
+        for doubt in doubts
+        if doubt.kind not in ("labels", "outside")
     ]
 
 
@@ -179,3 +182,11 @@ def test_labels_that_are_empty_or_of_an_unknown_kind_are_named(drawn, tmp_path):
     corpus.write_textgrid(tmp_path / "take.TextGrid", [], 1)
     made = corpus.import_recordings(tmp_path, tmp_path / ".clips")
     assert made.doubts["take"][0].finding == "Its label file has no words."
+
+
+def test_words_before_the_first_frame_or_after_the_last_are_named_as_lost(drawn, tmp_path):
+    shutil.copy(drawn[0] / "triple001.mp4", tmp_path / "take.mp4")
+    rows = "-0.6,-0.2,one\n0.2,0.5,two\n0.5,0.8,six\n9,9.3,nine\n"
+    (tmp_path / "take.csv").write_text("start,end,word\n" + rows)
+    doubt = corpus.import_recordings(tmp_path, tmp_path / ".clips").doubts["take"][0]
+    assert doubt.cost == "Words lost: “one” at -0.60 s, “nine” at 9.00 s."

@@ -162,7 +162,9 @@ def test_a_word_lies_at_its_time_and_plays_its_own_sound(study, serve, page, tmp
     page.select_option("#filter", "labels")
     page.reload()
     expect(page.locator("article")).to_have_count(1)
-    expect(page.locator(".doubt")).to_contain_text("By the sound, the labels seem about 0.5 s late")
+    expect(page.locator(".doubt").last).to_contain_text(
+        "By the sound, the labels seem about 0.5 s late"
+    )
     page.select_option("#filter", "all")
     page.fill("#search", "003")
     expect(page.locator("article")).to_have_count(1)

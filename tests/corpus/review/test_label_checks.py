@@ -60,11 +60,6 @@ def test_the_sound_tells_how_early_labels_are_and_which_word_lies_in_silence(cli
     assert timing_doubt_by_ear(clip.words, np.full(75, -60, np.float32)) is None  # hiss alone
 
 
-def test_a_word_after_the_last_frame_is_named_as_lost(clips):
-    clip = replace(clips[0], words=(*clips[0].words, corpus.Word("nine", 3.1, 3.3)))
-    assert check_by_lips([clip])[0][clip.name].cost == "Words lost: “nine” at 3.10 s."
-
-
 def test_a_long_take_is_doubted_from_where_its_labels_slip():
     levels = np.tile(np.repeat([-60, -20, -60], [20, 30, 25]), 40).astype(np.float32)
     words = [corpus.Word("one", 3 * n + 0.8, 3 * n + 2) for n in range(40)]
