@@ -14,8 +14,13 @@ from eigenlips.study.sound_inputs import has_sound
 _RECORDINGS = "sourcedata/synthetic-talker"
 _UTTERANCES = 160
 _OBSERVERS = 10
-_IN_NOISE = DESIGNS["grid-noise"]["stimuli"] | {"assignment": "same", "items_per_condition": 16}
-"""The conditions of ``grid-noise``. There are too few triples for each to have its own."""
+_GRID_NOISE = DESIGNS["grid-noise"]
+_IN_NOISE = {
+    # There are too few triples for each condition to have its own.
+    "stimuli": _GRID_NOISE["stimuli"] | {"assignment": "same", "items_per_condition": 16},
+    "machine": _GRID_NOISE["machine"],
+    "analysis": {"mixed_model_subjects": 0},  # it would take longer than all the rest
+}
 
 
 def demo(
@@ -44,10 +49,7 @@ def demo(
     if not (root / "study.toml").exists():
         write_synthetic_talker(recordings, _UTTERANCES)
         report(f"talker: Drew {_UTTERANCES} synthetic digit triples.")
-        if noise:
-            init(root, recordings, stimuli=_IN_NOISE, machine=DESIGNS["grid-noise"]["machine"])
-        else:
-            init(root, recordings)
+        init(root, recordings, **(_IN_NOISE if noise else {}))
     study = Study(root)
     if noise and not has_sound(study):
         raise InputError(f"{root} holds a silent demo, and nothing was changed. Name a new folder.")
