@@ -12,7 +12,8 @@ import numpy as np
 from eigenlips.numerics.arrays import Floats
 
 # What the psychometric function may be like. Its width is log-normal, with this median and spread.
-_WIDTH_IN_DECIBELS = 1.6, 0.4  # the median is a slope of 15% a dB, as of digits in noise
+_ANSWERS_WIDTH = 1.6, 0.4  # dB: the median is a slope of 15% a dB, as of digits in noise
+_WORDS_WIDTH = 2.0, 0.5  # dB: the share of words rises more slowly than that of whole answers
 _WIDTH_IN_LEVELS = 1.0, 0.55
 _QUANTILES = np.array([NormalDist().inv_cdf((n + 0.5) / 13) for n in range(13)])
 _FLOORS = np.array([0.0, 0.02, 0.1, 0.3])  # guessing and lip reading, as shares of the target
@@ -95,7 +96,7 @@ def track_threshold(
 
     width, spread = _WIDTH_IN_LEVELS
     if in_decibels:
-        width, spread = _WIDTH_IN_DECIBELS
+        width, spread = _ANSWERS_WIDTH if n_scored == 1 else _WORDS_WIDTH
         width /= float(np.median(np.abs(np.diff(levels))))
     candidates, log_right, log_wrong = _functions(len(levels), target, width, spread)
     log_likelihood = n_scored * (log_right @ n_right + log_wrong @ (n_trials - n_right))
