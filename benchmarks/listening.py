@@ -72,6 +72,11 @@ def show(words):
         print(f"\n{slot}\n{table.round(1).to_string()}")
         by_ear = table.loc[("best", "none")].iloc[:-2]
         print(f"Half right by ear at {np.interp(50, by_ear, SNRS[:-1]):.1f} dB")
+        both = table.drop(index="none", level="look")
+        better = np.maximum(both[["None"]].to_numpy(), table.loc[("best", "none")].to_numpy())
+        gains = (both - better).drop(columns="None")
+        least, most = gains.min(axis=None), gains.max(axis=None)
+        print(f"Both senses less the better one: {least:+.1f} to {most:+.1f}")
 
 
 if __name__ == "__main__":

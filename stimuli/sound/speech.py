@@ -20,6 +20,8 @@ from eigenlips.storage import files
 
 INDEX = "index.json"
 _KIND, _VERSION = "speech-index", 1
+_BELOW_VOICES = 65  # Hz. Mains hum is at 50 or 60.
+_MOST_HUM = 0.5  # of an utterance's power. GRID's rumble reaches 0.2.
 
 _Entry = dict[str, Any]
 """Of one recording: its ``own_rate``, the ``rate`` at which it is stored, each utterance's RMS
@@ -168,7 +170,7 @@ def _store(folder: Path, rate: int | None, recording: tuple[str, list[Utterance]
     try:
         track = read_soundtrack(source)
         own_rate = track.rate
-        faults = {u.name: track.fault(u.words[0].start, u.words[-1].end) for u in utterances}
+        faults = {utterance.name: _fault(track, utterance) for utterance in utterances}
         if rate not in (None, own_rate):
             track = read_soundtrack(source, rate=rate, track=track.track, channel=track.channel)
     except InputError as error:
@@ -186,6 +188,22 @@ def _store(folder: Path, rate: int | None, recording: tuple[str, list[Utterance]
         "levels": {u.name: _level(track, u.words) for u in utterances if not faults[u.name]},
         "faults": {name: fault for name, fault in faults.items() if fault},
     }
+
+
+def _fault(track: Soundtrack, utterance: Utterance) -> str | None:
+    """Say what is wrong with an utterance's sound. Hum would count as speech in its SNR."""
+    start, end = utterance.words[0].start, utterance.words[-1].end
+    if fault := track.fault(start, end):
+        return fault
+    samples = track.excerpt(start, end)
+    power = np.square(np.abs(np.fft.fft(samples)))
+    is_hum = np.abs(np.fft.fftfreq(len(samples), 1 / track.rate)) < _BELOW_VOICES
+    if power[is_hum].sum() > _MOST_HUM * power.sum():
+        return (
+            f"{track.recording} has more hum, rumble or DC offset than speech from {start:.2f} to "
+            f"{end:.2f} s. Filter out what is below {_BELOW_VOICES} Hz, or record it again."
+        )
+    return None
 
 
 def _fade_round_gaps(track: Soundtrack) -> None:

@@ -59,6 +59,8 @@ def film(folder, number, fps=25, rate=16_000, late=0.0, fault=None):
         sound = (np.sin(2 * np.pi * 120 * clock) * 3 * loudness).clip(-0.9, 0.9)
     elif fault == "silent":
         sound *= 0
+    elif fault == "hum":
+        sound += 2 * sound.std() * np.sin(2 * np.pi * 50 * clock)
 
     folder.mkdir(exist_ok=True)
     path = folder / f"take{number:02}.mkv"
@@ -344,20 +346,21 @@ def test_babble_is_made_of_several_utterances_that_are_in_no_item(sweep):
 
 
 def test_recordings_without_usable_sound_are_named_and_left_out(tmp_path):
-    faults = {1: "no track", 2: "silent", 3: "clipped"}
+    faults = {1: "no track", 2: "silent", 3: "clipped", 4: "hum"}
     study = make_study(
-        tmp_path, [{"snr": 0}], films=lambda n: {"fault": faults.get(n)}, items_per_condition=12
+        tmp_path, [{"snr": 0}], films=lambda n: {"fault": faults.get(n)}, items_per_condition=11
     )
     manifest, summary = build(study)
     for told in ("take01.mkv has no soundtrack", "take02.mkv has no sound", "take03.mkv has clip"):
         assert told in summary
-    names = ["take01", "take02", "take03"]
+    assert "take04.mkv has more hum" in summary
+    names = ["take01", "take02", "take03", "take04"]
     assert pd.read_csv(study.stimuli / "left-out.csv").utterance.tolist() == names
-    assert len(manifest) == 12 and not set(names) & set(manifest.item)
+    assert len(manifest) == 11 and not set(names) & set(manifest.item)
 
-    film(study.recordings, 3)  # the same pictures, with good sound
+    film(study.recordings, 4)  # the same pictures, with good sound
     build(study)
-    assert pd.read_csv(study.stimuli / "left-out.csv").utterance.tolist() == names[:2]
+    assert pd.read_csv(study.stimuli / "left-out.csv").utterance.tolist() == names[:3]
 
 
 def test_a_silent_study_decodes_no_sound_and_leaves_nothing_out(tmp_path, monkeypatch):
