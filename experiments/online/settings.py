@@ -69,7 +69,10 @@ class OnlineTextSettings(Section):
     """{done} and {total} are filled in."""
     unsuitable: str = "This study needs a computer with a keyboard, and a recent browser."
     """For a phone, or a browser that cannot play the clips and time their frames."""
-    too_small: str = "This window is too small for the clips. Please make it larger."
+    too_small: str = (
+        "This window is too small for the clips. Make it larger, or reload this page to measure "
+        "the card again."
+    )
     """In place of a clip that would not fit."""
     other_tab: str = "This study is now open in another tab. Please go on there."
     """In the first tab, when a second is opened."""

@@ -84,8 +84,13 @@ function halt(content) {
   halted = true;
 }
 
+/** Listen for as long as this screen is shown. What it takes does not reach the next screen. */
 function listen(target, type, handler) {
-  target.addEventListener(type, handler, { signal: listening.signal });
+  const take = (event) => {
+    event.stopPropagation();
+    handler(event);
+  };
+  target.addEventListener(type, take, { signal: listening.signal });
 }
 
 /** Hand over each key's name or letter. Digits go by their keys' places, in any layout. */
@@ -201,7 +206,7 @@ function askToType({ prompt, form }) {
 
 /** Have a box matched to a card. Both figures are the screen's own pixels to a centimetre. */
 function measureScreen(instructions, guess) {
-  const card = placed("div", { y: -0.16 }, { className: "card" });
+  const card = placed("div", { y: 0.13 }, { className: "card" });
   const slider = placed("input", { y: 0.18 }, { type: "range", min: 150, max: 900 });
   slider.value = (guess * CARD_CM) / devicePixelRatio;
   const draw = () => (card.style.width = `${slider.value}px`);

@@ -29,10 +29,11 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     jatos, prolific = serve("jatos"), serve("host")
     completion = f"{prolific.address}/submissions/complete?cc=C0DE"
     question = {"name": "job", "text": "<img src=x onerror=boom()> Job?"}
+    optional = {"name": "hand", "text": "Hand?", "choices": ["left", "right"], "optional": True}
     study = edit(
         study,
         online={"results": "jatos", "completion_link": completion},
-        sitting={"questions": [question]},
+        sitting={"questions": [question, optional]},
     )
     folder = export(study)
     jatos.import_study(folder / "study.jzip")
@@ -41,6 +42,7 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     jatos.session, jatos.version = {"eigenlips_subjects": 1}, 1  # someone else was quicker
     subject.agree()
     subject.keys(question["text"], "=naïve 学生\n")
+    subject.keys("Hand?", "2\n")
     subject.begin()
     subject.answer(1 + 3)
     subject.sees("Type what")  # the fourth clip has been seen, and the third answer not yet sent
@@ -59,6 +61,7 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     assert trials["repeated"].tolist() == [False, False, False, True, False, False]
     assert set(trials["stim_file"]) == set(study.load_manifest().query("list == '1'")["stim_file"])
     assert set(trials["job"]) == {"=naïve 学生"} and (trials["response_time"] > 0).all()
+    assert set(trials["hand"]) == {"right"}
     assert len(read_responses(study, practice=True)) == 1
 
     cli("analyze", study.root)
