@@ -24,6 +24,8 @@ class Procedure:
         From `plan_test`, after any from `plan_practice`.
     settings : SittingSettings
         The ``[sitting]`` table.
+    any_order : bool
+        Whether a word is right anywhere in the answer, as it is in an open set.
 
     Attributes
     ----------
@@ -44,8 +46,11 @@ class Procedure:
     True
     """
 
-    def __init__(self, trials: Iterable[Trial], settings: SittingSettings) -> None:
+    def __init__(
+        self, trials: Iterable[Trial], settings: SittingSettings, *, any_order: bool = False
+    ) -> None:
         self._settings = settings
+        self._any_order = any_order
         # By whether it is practice, and by number: a trial, or a track's levels to choose from.
         self._waiting: dict[tuple[bool, int], list[Trial]] = defaultdict(list)
         for trial in trials:
@@ -88,7 +93,7 @@ class Procedure:
             for key in [key for key in self._waiting if key[0]]:
                 del self._waiting[key]
         if trial.track:
-            marks = trial.marks(words)
+            marks = trial.marks(words, any_order=self._any_order)
             if self._settings.adaptive.score == "answer":
                 marks = [all(marks)]
             self._rule(trial).update(turn.index(trial), marks)

@@ -42,7 +42,10 @@ class Record(Protocol):
 
 
 class Sitting:
-    """One person at an open `screen`. Every method raises `Stopped` on Escape."""
+    """One person at an open `screen`. Every method raises `Stopped` on Escape.
+
+    `spell` turns what was given into the words that are stored and scored.
+    """
 
     def __init__(
         self,
@@ -50,12 +53,14 @@ class Sitting:
         speaker: Speaker | None,
         settings: SittingSettings,
         vocabulary: Vocabulary,
+        spell: Callable[[Sequence[str]], tuple[str, ...]],
         trigger: Trigger | None = None,
     ) -> None:
         self._screen = screen
         self._speaker = speaker
         self._settings = settings
         self._vocabulary = vocabulary
+        self._spell = spell
         self._prompts = Prompts(screen, settings, vocabulary)
         self._trigger: Trigger = trigger or (lambda event, trial: None)
 
@@ -93,8 +98,7 @@ class Sitting:
         stimulus = record.begin(trial)
         playback = self._present(stimulus, blank_shown, lambda event: self._trigger(event, trial))
         answer = self._prompts.ask(page, since=playback.flips[-1])
-        if self._vocabulary.open:
-            answer = replace(answer, words=tuple(map(self._vocabulary.spell, answer.words)))
+        answer = replace(answer, words=self._spell(answer.words))
         try:
             if self._settings.confidence:
                 record.hold(trial, playback, answer)
@@ -141,7 +145,7 @@ class Sitting:
     def _feedback(self, trial: Trial, answer: Answer, stimulus: Stimulus) -> None:
         """Tell the right answer, and in training play the stimulus again."""
         text, target = self._settings.text, tuple(trial.target.split())
-        right = answer.words == target
+        right = all(trial.marks(answer.words, any_order=self._vocabulary.open))
         message = fill(
             text.right if right else text.wrong,
             target=spell_out(target, self._vocabulary),

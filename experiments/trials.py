@@ -51,13 +51,15 @@ class Trial:
     track: str = ""
     level: float | None = None
 
-    def marks(self, words: Sequence[str]) -> list[bool]:
-        """Score an answer, position by position.
+    def marks(self, words: Sequence[str], *, any_order: bool = False) -> list[bool]:
+        """Score an answer.
 
         Parameters
         ----------
         words : sequence of str
             The answer, in the vocabulary's spelling.
+        any_order : bool
+            Whether a word counts anywhere in the answer, as in an open set, or only in its place.
 
         Returns
         -------
@@ -65,6 +67,8 @@ class Trial:
             Whether each word of the target was given.
         """
         target = self.target.split()
+        if any_order:
+            return [words.count(said) > target[:n].count(said) for n, said in enumerate(target)]
         return [said == given for said, given in zip_longest(target, words[: len(target)])]
 
 

@@ -14,7 +14,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -267,8 +267,8 @@ def _uploads(name: str, text: str) -> Iterator[OnlineSitting]:
     """Yield each upload in a text, whatever lies between them."""
     for beginning in _BEGINNING.finditer(text):
         try:
-            content: dict[str, Any] = json.JSONDecoder().raw_decode(text, beginning.start())[0]
-            if content.get("format_version") != VERSION:
+            content, _ = json.JSONDecoder().raw_decode(text, beginning.start())
+            if isinstance(version := content.get("format_version"), int) and version > VERSION:
                 raise InputError(f"{name} was made by a later eigenlips. Upgrade eigenlips.")
             yield OnlineSitting.model_validate(content)
         except (json.JSONDecodeError, RecursionError, ValidationError):

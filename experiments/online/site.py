@@ -7,10 +7,12 @@ import shutil
 import uuid
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from eigenlips import __version__
+from eigenlips.corpus.media.writing import MP4, WEBM
 from eigenlips.errors import InputError
 from eigenlips.experiments.online.headphones import RATE, TONE_PLACES, three_bursts, write_wav
 from eigenlips.numerics.seeds import stream
@@ -21,6 +23,8 @@ from eigenlips.storage.files import write_text
 JSPSYCH_VERSION = "8.3.0"
 JSPSYCH_ADDRESS = f"https://unpkg.com/jspsych@{JSPSYCH_VERSION}/dist/index.browser.min.js"
 JSPSYCH_HASH = "sha384-PPMNzYQfqrWFhrOxhpwxXmKK+LDH//fBCLsvA/JIRHOfiuOcZ2j8wJhqo87V4R4B"
+ENCODINGS = (MP4, replace(WEBM, sound_options={"b": "192k"}))
+"""Each clip's two movies. Speech that lies far under its noise needs all those bits."""
 JATOS_ARCHIVE = "study.jzip"
 FILES = (
     r"index\.html|study\.jzip|page/[a-z]+\.(js|css)|sounds/\w+\.wav|movies/[0-9a-f]+\.(mp4|webm)"

@@ -1,12 +1,10 @@
 """`export --online`: a folder that runs the study in a browser."""
 
-import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from eigenlips.corpus.media.writing import MP4, WEBM
 from eigenlips.errors import InputError
 from eigenlips.experiments.online import site
 from eigenlips.experiments.online.headphones import write_wav
@@ -25,7 +23,6 @@ from eigenlips.study.sittings.plans import sitting_settings, stimuli_to_show
 from eigenlips.study.sound_inputs import has_sound
 from eigenlips.study.steps.exporting import check_width
 
-_log = logging.getLogger(__name__)
 _NOISE_SECONDS = 10
 _WITH_ANSWERS = ("conditions.js", "manifest.csv")
 
@@ -93,7 +90,7 @@ def export_online(
             pd.concat([manifest, practice]),
             staged,
             width=width,
-            encodings=(MP4, WEBM),
+            encodings=site.ENCODINGS,
             filter=settings.sitting.display.filter,
         )
         if has_sound(study):
@@ -129,7 +126,7 @@ def _with_consent(study: Study) -> SittingSettings:
     settings = sitting_settings(study)
     if settings.consent.information:
         return settings
-    _log.warning(
+    log.warning(
         "[sitting.consent] has no information, so the page asks for consent with a general text. "
         "Put your ethics board's approved text there."
     )

@@ -223,12 +223,11 @@ def _events(plan: Plan, sitting: OnlineSitting, *, practice: bool) -> dict[int, 
     for place, response in sorted(sitting.responses.items()):
         trial = trials[place]
         if trial.practice == practice:
-            words = tuple(map(plan.vocabulary.spell, " ".join(response.words).split()))
             times = response.first_key_time, response.response_time
             events[trial.number] = make_event(
                 trial,
                 response.playback(trial.fps),
-                Answer(words, *times, response.confidence),
+                Answer(plan.spell(response.words), *times, response.confidence),
                 origin=plan.began,
                 repeated=response.repeated,
             )

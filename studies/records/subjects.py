@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError
 
 from eigenlips.errors import InputError
+from eigenlips.experiments.procedure import Procedure
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Trial
 from eigenlips.settings import Section
@@ -69,6 +70,20 @@ class Plan(Section):
         if not self.has_sound:
             unused += ["sound_lag", "sound_dropouts"]
         return [name for name in COLUMNS if name not in unused]
+
+    def procedure(self) -> Procedure:
+        """Return the sitting's course, before any answer."""
+        trials = (*self.practice, *self.trials)
+        return Procedure(trials, self.settings, any_order=self.vocabulary.open)
+
+    def spell(self, given: Sequence[str]) -> tuple[str, ...]:
+        """Return an answer's words. Typed ones are read as the analysis will read them."""
+        from eigenlips.analysis.trials.answers.words import Speller
+
+        vocabulary, text = self.vocabulary, " ".join(given)
+        if vocabulary.open:
+            text = Speller(vocabulary.spellings, as_written=vocabulary.is_as_written).spell(text)
+        return tuple(text.split())
 
     def trial_of(self, event: Event) -> Trial:
         """Return the test trial that a line is of, or raise KeyError.

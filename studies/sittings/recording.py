@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from eigenlips.errors import InputError
-from eigenlips.experiments.procedure import Procedure
 from eigenlips.experiments.trials import Answer, Playback, Trial
 from eigenlips.stimuli.videos import Stimulus, read_stimulus
 from eigenlips.storage.tables import parse_number
@@ -29,7 +28,7 @@ class SubjectRecord:
         self._plan = plan
         self._begun = person.logged("begin")
         done = person.done(plan)
-        self.procedure = Procedure((*plan.practice, *plan.trials), plan.settings)
+        self.procedure = plan.procedure()
         if not done:
             for trial, event in person.practised(plan):
                 self.procedure.record(trial, words_of(event))

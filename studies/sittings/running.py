@@ -106,13 +106,12 @@ def run_pilot(
     """
     study = as_study(study)
     plan = new_plan(Subject(study, check_id(str(subject)), check_session(session)))
-    trials = (*plan.practice, *plan.trials)
-    check_stimuli(study, trials)
-    procedure, record = Procedure(trials, plan.settings), PilotRecord(study)
+    check_stimuli(study, (*plan.practice, *plan.trials))
+    procedure, record = plan.procedure(), PilotRecord(study)
     with suppress(Stopped), _open_booth(study, plan, windowed, trigger) as (sitting, _):
         if _interview(sitting, plan, known=None) is not None:
             sitting.run(procedure, record)
-    return _pilot_summary(procedure, record.n_faults)
+    return _pilot_summary(plan, procedure, record.n_faults)
 
 
 @contextmanager
@@ -131,7 +130,7 @@ def _open_booth(
         booth = screen.describe()
         if speaker:
             booth["sound"] = describe_sound(study, speaker)
-        yield Sitting(screen, speaker, plan.settings, plan.vocabulary, trigger), booth
+        yield Sitting(screen, speaker, plan.settings, plan.vocabulary, plan.spell, trigger), booth
 
 
 def _known_answers(person: Subject) -> dict[str, str] | None:
@@ -193,12 +192,12 @@ def _summary(person: Subject) -> str:
     return summary
 
 
-def _pilot_summary(procedure: Procedure, n_faults: int) -> str:
+def _pilot_summary(plan: Plan, procedure: Procedure, n_faults: int) -> str:
     marks: dict[str, list[bool]] = defaultdict(list)
     last_levels = {}
     tested = [(trial, words) for trial, words in procedure.answered if not trial.practice]
     for trial, words in tested:
-        marks[trial.track or trial.condition] += trial.marks(words)
+        marks[trial.track or trial.condition] += trial.marks(words, any_order=plan.vocabulary.open)
         last_levels[trial.track] = trial.level
     lines = [f"The pilot did {len(tested)} of {procedure.n_trials} trials. Nothing was stored."]
     for name in sorted(marks):

@@ -10,7 +10,14 @@ import pytest
 
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
-from eigenlips.experiments import Procedure, SittingSettings, plan_practice, plan_test, trial_order
+from eigenlips.experiments import (
+    Procedure,
+    SittingSettings,
+    Trial,
+    plan_practice,
+    plan_test,
+    trial_order,
+)
 
 SNRS = range(-20, 1, 2)
 RIGHT, WRONG = ["a", "b", "c"], ["a", "b", "x"]
@@ -186,3 +193,9 @@ def test_training_is_given_at_the_chosen_visits_alone():
 def test_conditions_that_cannot_be_tracked_are_refused(factor, names, message):
     with pytest.raises(ValueError, match=message):
         adaptive(factor=factor).adaptive.check_conditions([Condition.parse(n) for n in names])
+
+
+def test_an_open_set_counts_a_word_anywhere_but_only_once():
+    trial = Trial(1, False, "", "", "", "", "one two one", 25)
+    assert trial.marks(["uh", "two", "one"]) == [False, True, True]
+    assert trial.marks(["two", "uh", "one"], any_order=True) == [True, True, False]

@@ -1,5 +1,5 @@
-// What keys and clicks do to an answer. It follows experiments/answers/forms.py line by line, and
-// a test gives both the same keys.
+// What keys and clicks do to an answer. It follows experiments/answers/forms.py, and a test gives
+// both the same keys.
 "use strict";
 
 const GAP = "?";
@@ -109,6 +109,23 @@ class Choosing {
     const place = word === null ? Math.min(step, 0) : words.indexOf(word) + step;
     this.fill(this.position, words.at(place % words.length));
   }
+}
+
+/** Return typed words in the vocabulary's spelling. It is for feedback: `merge` spells anew. */
+function spell(typed, { spellings, as_written: asWritten }) {
+  const known = new Map(Object.entries(spellings));
+  return typed.join(" ").split(/[\s,;|，、；]+/).flatMap((token) => {
+    let key = asWritten ? token.normalize("NFC") : fold(token);
+    if (!asWritten && !known.has(key)) key = key.replace(/^\p{P}+|\p{P}+$/gu, "");
+    const parts = !known.has(key) && /^\d+$/.test(key) ? [...key] : [key];
+    return parts.filter(Boolean).map((part) => known.get(part) ?? part);
+  });
+}
+
+/** Whether each word of a target is somewhere in an answer, as often as it was said. */
+function holdsAll(words, target) {
+  const count = (list, word) => list.filter((other) => other === word).length;
+  return target.every((word) => count(words, word) >= count(target, word));
 }
 
 /** Return what is left of a typed text as a number, with a decimal point or comma. */

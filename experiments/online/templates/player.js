@@ -13,7 +13,8 @@ class Player {
     // One element plays everything, since Safari allows sound element by element.
     this.video = Object.assign(document.createElement("video"), { playsInline: true });
     this.video.disablePictureInPicture = true;
-    this.format = Object.keys(MOVIE_TYPES).find((name) => this.video.canPlayType(MOVIE_TYPES[name]));
+    const canPlay = (format) => this.video.canPlayType(MOVIE_TYPES[format]);
+    this.format = Object.keys(MOVIE_TYPES).find(canPlay);
     this.addresses = new Map();
   }
 

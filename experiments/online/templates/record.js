@@ -35,6 +35,13 @@ class SittingRecord {
     this.store();
   }
 
+  /** Go on with a stored sitting. The change tells any other tab, and what is unsent is sent. */
+  takeUp() {
+    this.state.opened = clockTime();
+    this.store();
+    if (this.logged("start").length) this.send();
+  }
+
   get order() {
     return this.state.header.order;
   }
@@ -113,7 +120,7 @@ class SittingRecord {
     saveFile(this.upload(this.state.log), this.fileName());
   }
 
-  /** Each is new, since DataPipe refuses a name that it has seen, even in an attempt that failed. */
+  /** Each is new: DataPipe refuses a name that it has seen, even in an attempt that failed. */
   fileName() {
     return `web${this.state.header.sitting_id.slice(0, 8)}-${randomHex(4)}.json`;
   }

@@ -34,12 +34,13 @@ function setColours({ display, text }) {
 
 /** Fill in a text's blanks, such as {done}. Any other brace stays as it is. */
 function fill(text, values) {
-  return text.replace(/\{(\w+)\}/g, (blank, name) => (Object.hasOwn(values, name) ? values[name] : blank));
+  const filled = (blank, name) => (Object.hasOwn(values, name) ? values[name] : blank);
+  return text.replace(/\{(\w+)\}/g, filled);
 }
 
 /** Write an answer as the subject gives it: in digits, if those are typed. */
 function spellOut(words) {
-  const digits = new Map(Object.entries(SCRIPT.digits));
+  const digits = new Map(Object.entries(SCRIPT.vocabulary.digits));
   return words.map((word) => digits.get(word) ?? word).join(digits.size ? "\u00a0" : " ");
 }
 
@@ -77,9 +78,11 @@ function show(...elements) {
   }
 }
 
-/** Show a last text. Whatever was going on can show nothing more, and gets no more keys. */
-function halt(content) {
-  show(text(content));
+/** Show a last text and any link. What was going on shows nothing more, and gets no more keys. */
+function halt(content, link = null) {
+  const properties = { href: link, textContent: link, className: "text" };
+  const links = link ? [placed("a", { y: -0.3, width: 0.85, height: 0.1 }, properties)] : [];
+  show(text(content), ...links);
   listening.abort();
   halted = true;
 }

@@ -1,5 +1,6 @@
 // Where the results go. Each service can:
 //   open()            get ready, and return the parameters of the link that the subject followed
+//   name()            tell this destination from others
 //   count()           return a number that goes up by one for each subject, or fail
 //   send(text, name)  store an upload, or fail; null where there is nothing to send it to
 //   finish(link)      end a sitting whose results are safe
@@ -10,6 +11,7 @@ const COUNT_ATTEMPTS = 5;
 
 const noService = {
   open: async () => Object.fromEntries(new URLSearchParams(location.search)),
+  name: () => "file",
   count: async () => {
     throw new Error("Nothing counts the subjects.");
   },
@@ -19,6 +21,7 @@ const noService = {
 
 const dataPipe = {
   ...noService,
+  name: () => SCRIPT.online.datapipe_id,
   count: async () => (await postToDataPipe("condition", {})).condition,
   send: (data, filename) => postToDataPipe("data", { filename, data }),
 };
@@ -37,6 +40,7 @@ async function postToDataPipe(endpoint, fields) {
 
 const jatosService = {
   open: () => new Promise((resolve) => jatos.onLoad(() => resolve(jatos.urlQueryParameters))),
+  name: () => jatos.studyCode,
 
   /** Of two subjects who write to the batch session at once, one fails, and tries again. */
   async count() {

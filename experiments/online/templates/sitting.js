@@ -16,16 +16,17 @@ class PartPlugin {
 
 class Sitting {
   constructor(service, parameters) {
-    const { id_parameter: idParameter } = SCRIPT.online;
+    const id = parameters[SCRIPT.online.id_parameter] ?? "";
     this.parameters = parameters;
     this.recruitment = {
-      id: parameters[idParameter] ?? "",
+      id: id.includes("{{") ? "" : id, // a blank that Prolific has not filled in
       study_id: parameters.STUDY_ID ?? "",
       session_id: parameters.SESSION_ID ?? "",
     };
     this.isPilot = "pilot" in parameters;
     this.service = this.isPilot ? noService : service;
-    const key = `eigenlips ${SCRIPT.stimuli} ${this.recruitment.id}`;
+    // One host may have several studies of the same stimuli, and one browser several people.
+    const key = ["eigenlips", SCRIPT.stimuli, service.name(), this.recruitment.study_id, id].join();
     this.record = new SittingRecord(this.isPilot ? null : key, this.service);
     this.player = new Player();
     this.jsPsych = initJsPsych({
@@ -36,11 +37,7 @@ class Sitting {
     window.addEventListener("storage", (event) => {
       if (event.key === this.record.key && event.newValue) halt(SCRIPT.online.text.other_tab);
     });
-    if (this.record.state) {
-      this.record.state.opened = clockTime();
-      this.record.store();
-      if (this.record.state.header.booth) this.record.send();
-    }
+    if (this.record.state) this.record.takeUp();
   }
 
   get isUnderWay() {
@@ -78,7 +75,9 @@ class Sitting {
       await message(`${information}\n\n${consent.go_on}`);
     }
     const [choice] = (await ask(SCRIPT.pages.consent)).words;
-    if (choice !== consent.agree) return this.turnAway(consent.declined, SCRIPT.online.declined_link);
+    if (choice !== consent.agree) {
+      return this.turnAway(consent.declined, SCRIPT.online.declined_link);
+    }
     const answers = {};
     for (const [place, { name }] of questions.entries()) {
       answers[name] = (await ask(SCRIPT.pages.questions[place])).words.join(" ");
@@ -144,7 +143,8 @@ class Sitting {
   }
 
   async preload() {
-    const movies = this.record.order.clips.slice(this.record.place).map((c) => this.player.movie(c));
+    const { order, place } = this.record;
+    const movies = order.clips.slice(place).map((name) => this.player.movie(name));
     show();
     await this.player.preload(movies, (progress) => {
       show(text(fill(SCRIPT.online.text.loading, progress)));
@@ -197,14 +197,14 @@ class Sitting {
   }
 
   /** Tell the right answer, and in training play the clip again. */
-  async feedback(name, typed, isTraining) {
+  async feedback(name, given, isTraining) {
     const { text: texts, training, feedback_seconds: seconds } = SCRIPT.settings;
-    const spellings = new Map(Object.entries(SCRIPT.spellings));
-    const keys = typed.map((word) => (SCRIPT.as_written ? word.normalize("NFC") : fold(word)));
-    const response = spellOut(keys.map((key) => spellings.get(key) ?? key));
-    const target = spellOut(SCRIPT.clips[name].target);
-    const right = response === target;
-    const verdict = fill(right ? texts.right : texts.wrong, { target, response });
+    const { target } = SCRIPT.clips[name];
+    const { vocabulary } = SCRIPT;
+    const words = vocabulary.open ? spell(given, vocabulary) : given;
+    const right = vocabulary.open ? holdsAll(words, target) : String(words) === String(target);
+    const blanks = { target: spellOut(target), response: spellOut(words) };
+    const verdict = fill(right ? texts.right : texts.wrong, blanks);
     const again = isTraining && { always: true, wrong: !right, never: false }[training.replay];
     await message(again ? `${verdict}\n\n${texts.replay}` : verdict, seconds);
     if (again) await this.present(name, { isReplay: true });
@@ -221,12 +221,12 @@ class Sitting {
     }
     if (this.isPilot) return halt(SCRIPT.settings.text.end);
     if (!(await this.record.send())) await this.offerFile();
-    halt(SCRIPT.settings.text.end);
+    halt(SCRIPT.settings.text.end, this.filled(link));
     await sleep(SCRIPT.settings.feedback_seconds);
     this.service.finish(this.filled(link));
   }
 
-  /** Return when the answers have been sent after all, or the subject has saved them and is done. */
+  /** Return when the answers have been sent after all, or saved as a file. */
   async offerFile() {
     const texts = SCRIPT.online.text;
     const prompt = this.service.send ? texts.not_sent : texts.send_file;

@@ -3,7 +3,8 @@
 import random
 from pathlib import Path
 
-from eigenlips.experiments import online
+from eigenlips.analysis.trials.answers.words import Speller
+from eigenlips.experiments import Trial, online
 from eigenlips.experiments.answers.forms import Typing
 from eigenlips.experiments.answers.pages import answer_page, question_page
 from eigenlips.experiments.settings import Question, SittingSettings, TextSettings
@@ -56,6 +57,15 @@ def test_the_same_keys_give_the_same_answers(page):
             for method, *values in steps
         ]
         assert page.evaluate(REPLAY, [form.describe(), steps]) == expected
+
+    digits = Vocabulary(open=True)
+    for typed in ("317", "Three, 1; SEVEN.", "uh 7 3 1", "3 1", "(three) 17!", "3 3 7", "été"):
+        words = Speller(digits.spellings).spell(typed).split()
+        vocabulary = {"spellings": digits.spellings, "as_written": False}
+        assert page.evaluate("(a) => spell(...a)", [typed.split(), vocabulary]) == words
+        for target in ("three one seven", "three three seven"):
+            right = all(Trial(1, True, "", "", "", "", target, 25).marks(words, any_order=True))
+            assert page.evaluate("(a) => holdsAll(...a)", [words, target.split()]) == right
 
     for typed in ("x,٢4,5.", "３１歳", "-7e2", "१८", "𝟡𝟘"):
         number = Typing(number=True)

@@ -60,8 +60,8 @@ def test_an_open_answer_is_typed_in_the_keyboards_own_script(booth, design):
     booth.x("setxkbmap", "ru")
     booth.start("run", study.root, "--subject", "01")
     booth.until("offset")
-    booth.keys("Return", "Cyrillic_DE", "Cyrillic_a", "space", "7", "7", "BackSpace", "Return")
+    booth.keys("Return", "Cyrillic_DE", "Cyrillic_a", "space", "7", "1", "7", "BackSpace", "Return")
     booth.until("offset")
     booth.keys("Escape")
     booth.finish()
-    assert read_responses(study)["response"].tolist() == ["да seven"]
+    assert read_responses(study)["response"].tolist() == ["да seven one"]

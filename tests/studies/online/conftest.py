@@ -24,6 +24,7 @@ from eigenlips.vocabulary import DIGITS
 # The part of jatos.js's reference that the page uses. A run's pages have no query of their own.
 JATOS_JS = """
 const jatos = {
+  studyCode: "CODE",
   onLoad: (ready) => fetch("init").then((r) => r.json()).then((init) => {
     jatos.urlQueryParameters = init.query;
     Object.assign(jatos.batchSession, {data: init.data, version: init.version});
