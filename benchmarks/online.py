@@ -86,9 +86,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?")
     given = parser.parse_args().study
-    print(
-        "| Movies | Picture: RMS error, grey levels | Sound: lag, ms | Sound: error over 100 Hz, dB |"
-    )
+    print("| Movies | RMS error, grey levels | Sound's lag, ms | Its error over 100 Hz, dB |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         study = eigenlips.Study(given) if given else synthetic_study(Path(folder))
