@@ -57,7 +57,8 @@ class Background:
     Attributes
     ----------
     methods : tuple of str
-        Paragraphs on the stimuli, the sittings and the machines.
+        Paragraphs on the stimuli, the sittings and the machines. Each begins with its heading and
+        a full stop.
     notes : tuple of str
         Sentences that the report shows with its own notes on the data.
     conditions : tuple of str
@@ -66,6 +67,8 @@ class Background:
         The ``variance`` that each count of ``channels`` accounts for.
     clips : mapping of (str, str) to Path
         The stimulus file of each condition and item.
+    name : str
+        The study's, which is the report's title.
     """
 
     methods: tuple[str, ...] = ()
@@ -73,6 +76,7 @@ class Background:
     conditions: tuple[str, ...] = ()
     variance: pd.DataFrame | None = None
     clips: Mapping[tuple[str, str], Path] = field(default_factory=dict)
+    name: str = ""
 
 
 @dataclass(frozen=True, repr=False)

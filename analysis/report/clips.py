@@ -1,106 +1,104 @@
-"""The clips that the report shows, in a form that browsers play."""
+"""Copies of the stimuli that a browser can play: inside the page, or beside it if they are many."""
 
 import io
 import math
-from dataclasses import dataclass
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 from PIL import Image
 
-from eigenlips.analysis.measures.items import CLIP
-from eigenlips.analysis.results import Results
+from eigenlips import parallel
 from eigenlips.errors import InputError
 from eigenlips.presentation.pages import data_uri
+from eigenlips.storage.files import sha256
 
-SHOWN = 6
-_LEAST_WIDTH = 192  # pixels
-_BLANK_FPS = 5
-
-
-@dataclass(frozen=True)
-class ShownClip:
-    """A clip in the report, with everyone's answers to it.
-
-    Attributes
-    ----------
-    condition, item, target : str
-    answers : DataFrame
-        Each observer's row of ``accuracy_by_item``.
-    video, poster : str
-        Data addresses. They are empty when the stimulus file is not at hand.
-    """
-
-    condition: str
-    item: str
-    target: str
-    answers: pd.DataFrame
-    video: str
-    poster: str
+FOLDER = "clips"
+_MOST_INSIDE = 10_000_000  # bytes of stimulus files. Their copies are several times smaller.
+_BLANK_FPS = 2
 
 
-def shown_clips(results: Results) -> tuple[list[str], list[ShownClip]]:
-    """Choose the clips on which the lead panel and the first machine scored furthest apart.
+def addresses(stimuli: Sequence[Path | None], staged: Path, earlier: Path) -> list[str]:
+    """Return the address of a playable copy of each stimulus.
 
-    Without both, they are those on which the lead observer scored lowest.
+    The first ones are data addresses. Any further ones are files in `FOLDER`, named for their
+    content, so that a later analysis need not encode them again.
 
     Parameters
     ----------
-    results : Results
+    stimuli : sequence of Path or None
+        Their files.
+    staged : Path
+        The page's folder, while it is being written.
+    earlier : Path
+        The folder of any earlier results.
 
     Returns
     -------
-    compared : list of str
-        The one or two observers.
-    clips : list of ShownClip
+    list of str
+        Empty for a stimulus that is not at hand.
     """
-    if results.lead not in results.scored_observers:
-        return [], []
-    table = results.tables["accuracy_by_item"]
-    accuracy = table.pivot(index=CLIP, columns="observer", values="accuracy")
-    machines = [name for name in results.scores.machines if name in results.scored_observers]
-    compared = list(dict.fromkeys([results.lead, *machines[:1]]))
-    if len(compared) == 2:
-        chosen = _widest_gaps(accuracy[compared[0]] - accuracy[compared[1]])
+    at_hand = [path for path in dict.fromkeys(stimuli) if path and path.is_file()]
+    totals = accumulate(path.stat().st_size for path in at_hand)
+    n_inside = sum(total <= _MOST_INSIDE for total in totals)
+    found = parallel.each(_inside, at_hand[:n_inside], threads=True)
+    found += parallel.each(partial(_beside, staged, earlier), at_hand[n_inside:], threads=True)
+    by_path = dict(zip(at_hand, found, strict=True))
+    return [by_path.get(path, "") if path else "" for path in stimuli]
+
+
+def poster(stimulus: Path) -> str:
+    """Return the data address of a stimulus's middle frame, which stands for it on paper."""
+    from eigenlips.stimuli import read_stimulus
+
+    frames, picture = read_stimulus(stimulus).frames, io.BytesIO()
+    frames = _blank(1) if frames is None else frames
+    Image.fromarray(frames[len(frames) // 2]).save(picture, "PNG")
+    return data_uri(picture.getvalue(), "image/png")
+
+
+def _inside(stimulus: Path) -> str:
+    video = _encoded(stimulus)
+    return data_uri(video, "video/webm") if video else ""
+
+
+def _beside(staged: Path, earlier: Path, stimulus: Path) -> str:
+    name = f"{FOLDER}/{sha256(stimulus)[:16]}.webm"
+    (staged / FOLDER).mkdir(exist_ok=True)
+    if (earlier / name).is_file():
+        shutil.copyfile(earlier / name, staged / name)
+    elif video := _encoded(stimulus):
+        (staged / name).write_bytes(video)
     else:
-        own = accuracy[results.lead]
-        chosen = own[own < 1].nsmallest(SHOWN).index
-    by_clip = table.groupby(CLIP)
-    clips = []
-    for condition, item, target in chosen:
-        answers = by_clip.get_group((condition, item, target))
-        video, poster = _video_and_poster(results.background.clips.get((condition, item)))
-        clips.append(ShownClip(condition, item, target, answers, video, poster))
-    return compared, clips
+        return ""
+    return name
 
 
-def _widest_gaps(gaps: pd.Series) -> pd.Index:
-    """Take the widest gap of each sign by turns, so that both observers' best clips are shown."""
-    gaps = gaps[gaps != 0].dropna()
-    turn = gaps.abs().groupby(gaps > 0).rank(method="first", ascending=False)
-    return gaps[turn.nsmallest(SHOWN).index].sort_values(kind="stable").index
-
-
-def _video_and_poster(path: Path | None) -> tuple[str, str]:
-    if path is None:
-        return "", ""
-    from eigenlips.corpus.media.writing import WEBM, enlarge, write_video
+def _encoded(path: Path) -> bytes:
+    """Return a stimulus as a small WebM file, or nothing if it is damaged."""
+    from eigenlips.corpus.media.writing import WEBM, write_video
     from eigenlips.stimuli import read_stimulus
 
     try:
         stimulus = read_stimulus(path)
     except InputError:
-        return "", ""
+        return b""
     frames, fps = stimulus.frames, stimulus.fps
-    if frames is None:  # a sound alone plays behind a grey picture
-        fps = _BLANK_FPS
-        frames = np.full((math.ceil(stimulus.seconds * fps), 3, 4), 128, np.uint8)
+    if frames is None:
+        frames, fps = _blank(math.ceil(stimulus.seconds * _BLANK_FPS)), _BLANK_FPS
     height, width = frames.shape[1:3]
-    scale = 2 * math.ceil(_LEAST_WIDTH / (2 * width))  # even, as 4:2:0 video needs
-    size = scale * width, scale * height
-    video, poster = io.BytesIO(), io.BytesIO()
-    sound, sample_rate = stimulus.sound, stimulus.sample_rate
-    write_video(video, frames, fps, WEBM, size=size, sound=sound, sample_rate=sample_rate)
-    Image.fromarray(enlarge(frames[len(frames) // 2], size)).save(poster, "PNG")
-    return data_uri(video.getvalue(), "video/webm"), data_uri(poster.getvalue(), "image/png")
+    size = (2 * width, 2 * height) if width % 2 or height % 2 else (width, height)  # 4:2:0 is even
+    quick = replace(WEBM, sound_options={"b": "40k", "compression_level": "0"}, sample_rate=16_000)
+    video, sound, rate = io.BytesIO(), stimulus.sound, stimulus.sample_rate
+    write_video(video, frames, fps, quick, size=size, sound=sound, sample_rate=rate)
+    return video.getvalue()
+
+
+def _blank(n_frames: int) -> NDArray[np.uint8]:
+    """Return the grey picture behind which a sound alone plays."""
+    return np.full((n_frames, 24, 32), 128, np.uint8)

@@ -25,7 +25,10 @@ def summary_html(results: Results) -> str:
     if len(rows := results.rows("accuracy")):
         accuracy = rows.pivot_table("accuracy", "condition", "observer", sort=False)
         table = accuracy.map(percent).rename(columns=label).to_html(max_rows=_MOST_ROWS)
-    headlines = "".join(f"<li>{escape(finding.headline)}</li>" for finding in findings(results))
+    headlines = "".join(
+        f"<li><b>{escape(finding.question)}</b> {escape(finding.headline)}</li>"
+        for finding in findings(results)
+    )
     notes = "".join(f"<li>{escape(note)}</li>" for note in results.notes)
     return (
         f"<p><b>{escape(repr(results).strip('<>'))}</b></p><ol>{headlines}</ol>{table}"

@@ -5,23 +5,29 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from eigenlips import __version__
-from eigenlips.analysis.report import wording
-from eigenlips.analysis.report.clips import shown_clips
-from eigenlips.analysis.report.figures import FIGURES, THRESHOLD_FIGURES
+from eigenlips.analysis.inference import jackknife
+from eigenlips.analysis.measures import matrix_tests
+from eigenlips.analysis.report import clips, wording
+from eigenlips.analysis.report.figures import FIGURES
+from eigenlips.analysis.report.figures.canvas import Drawing
 from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.items import list_items
+from eigenlips.analysis.report.matrices import matrix_counts
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.report.r_script import r_script
+from eigenlips.analysis.report.references import references
 from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.trials.cells import present
+from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.scored import ALL
 from eigenlips.presentation.figures import save_figure, style
-from eigenlips.presentation.pages import data_uri, write_page
+from eigenlips.presentation.pages import figure_uri, write_page
 from eigenlips.storage.files import StrPath, write_text
 from eigenlips.storage.outputs import deliver
 from eigenlips.storage.tables import write_table
 
 REPORT = "report.html"
-_RESULT_NAMES = r"\w+\.(csv|html|R)|figures/\w+\.(png|pdf|svg)"
+_RESULT_NAMES = rf"\w+\.(csv|html|R)|figures/\w+\.(png|pdf|svg)|{clips.FOLDER}/\w+\.webm"
 _WRITTEN_IF_EMPTY = ("accuracy", "effects", "contrasts", "consistency", "visemes")
 
 
@@ -38,6 +44,7 @@ def write_results(
     folder : path
     inputs : sequence of Path
         Files that are never touched. A table that would replace one gets ``_scored`` in its name.
+        The report is named for them, unless it is of a study.
     overwrite : bool
         Whether a result may replace another file of its name, or one that has been edited.
 
@@ -55,13 +62,14 @@ def write_results(
     folder = Path(folder)
     with TemporaryDirectory() as temporary:
         staged = Path(temporary)
-        files = []
+        files = {}
         for name, table in results.tables.items():
             if len(table) or name in _WRITTEN_IF_EMPTY:
-                files.append(_file_name(name, folder, inputs))
-                write_table(staged / files[-1], table)
-        files += _write_r_script(results, staged)
-        _write_report(results, staged, _write_figures(results, staged / "figures"), files)
+                files[name] = _file_name(name, folder, inputs)
+                write_table(staged / files[name], table)
+        files |= {name: name for name in _write_r_script(results, staged)}
+        title = results.background.name or wording.listed((path.name for path in inputs), 3)
+        _write_report(results, title or "Results", files, staged, folder)
         deliver(
             staged,
             folder,
@@ -92,30 +100,43 @@ def _write_r_script(results: Results, folder: Path) -> list[str]:
     return [*files.values(), "mixed_model.R"]
 
 
-def _write_figures(results: Results, folder: Path) -> dict[str, str]:
-    images = {}
+def _write_figures(results: Results, names: Names, folder: Path) -> dict[str, Drawing]:
+    drawings = {}
     with style():
-        for name, draw in (FIGURES if results.scores.fixed else THRESHOLD_FIGURES).items():
-            if figure := draw(results):
-                save_figure(figure, folder / name)
-                images[name] = data_uri((folder / f"{name}.png").read_bytes(), "image/png")
-    return images
+        for name, draw in FIGURES.items():
+            if drawing := draw(results, names):
+                save_figure(drawing.figure, folder / name)
+                drawings[name] = drawing
+    return drawings
 
 
-def _write_report(results: Results, folder: Path, images: dict[str, str], files: list[str]) -> None:
-    compared, clips = shown_clips(results)
+def _write_report(
+    results: Results, title: str, files: dict[str, str], staged: Path, earlier: Path
+) -> None:
+    names, found = Names(results.scores), findings(results)
+    drawings = _write_figures(results, names, staged / "figures")
+    # The page opens with the figure of its first answer, or else with the nearest to it.
+    wanted = [finding.figure for finding in found[:1]]
+    wanted += ["benefit_share", "thresholds", "psychometric", "intelligibility", "accuracy"]
     write_page(
-        folder / REPORT,
+        staged / REPORT,
         "eigenlips.analysis.report",
         "report.html",
+        title=title,
         results=results,
-        conditions=present(results.scores.trials["condition"]),
-        findings=findings(results),
+        names=names,
+        findings=found,
+        drawings=drawings,
+        images={name: figure_uri(staged / "figures" / name) for name in drawings},
+        main_figure=next((name for name in (*wanted, *drawings) if name in drawings), None),
+        items=list_items(results, staged, earlier),
+        matrices=matrix_counts(results, names),
         timing=timing_sentence(results),
-        images=images,
-        compared=compared,
-        clips=clips,
         files=files,
+        references=references,
+        says=says,
+        jackknife=jackknife,
+        matrix_tests=matrix_tests,
         w=wording,
         ALL=ALL,
         version=__version__,

@@ -31,9 +31,11 @@ _MODEL = """
   {formula},
   data = read_trials("{file}"),
   family = binomial,
-  control = glmerControl(optimizer = "bobyqa", optCtrl = list(maxfun = 1e5))
+  control = glmerControl(
+    optimizer = "bobyqa", nAGQ0initStep = FALSE, optCtrl = list(maxfun = 1e5)
+  )
 )
-print(summary({panel}), correlation = FALSE)
+print(summary({panel}, use.hessian = {hessian}), correlation = FALSE)
 """
 
 
@@ -54,5 +56,11 @@ def r_script(models: dict[str, Specification], files: dict[str, str]) -> str:
     script = _OPENING
     for panel, model in models.items():
         key = "".join(f"# {name}: {json.dumps(term)}\n" for name, term in model.terms.items())
-        script += _MODEL.format(key=key, panel=panel, formula=model.formula, file=files[panel])
+        script += _MODEL.format(
+            key=key,
+            panel=panel,
+            formula=model.formula,
+            file=files[panel],
+            hessian=str(model.uses_hessian).upper(),
+        )
     return script

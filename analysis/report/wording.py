@@ -6,12 +6,23 @@ from collections.abc import Iterable
 from typing import Any
 
 UNKNOWN = "–"
+WITH_ENDS = ("", "_ci_low", "_ci_high")
+"""The endings of the columns that hold an estimate and its interval."""
+
 _PANEL_NAMES = {"human": "people", "simulated": "simulated observers"}
 
 
 def who(observer: str) -> str:
     """Name an observer in a sentence."""
     return _PANEL_NAMES.get(observer, f"the machine “{observer}”")
+
+
+def whom(observers: Iterable[str], most: int = 3) -> str:
+    """Name some machines in a sentence, or count them if they are many."""
+    names = [f"“{name}”" for name in observers]
+    if len(names) > most:
+        return f"{len(names)} machines"
+    return f"the machine{'s' if len(names) > 1 else ''} {listed(names)}"
 
 
 def label(observer: str) -> str:
@@ -58,6 +69,16 @@ def span(low: float, high: float, scale: float = 1, digits: int = 2) -> str:
     return f"{number(scale * low, digits)} to {number(scale * high, digits)}"
 
 
+def interval(low: float, high: float, scale: float = 1, digits: int = 2) -> str:
+    """Write an interval for a sentence."""
+    return "no interval" if math.isnan(low) else f"95%\xa0CI {span(low, high, scale, digits)}"
+
+
+def tested(low: float, high: float, p: float, scale: float = 1, digits: int = 2) -> str:
+    """Write an interval, and any p, in brackets."""
+    return f"({interval(low, high, scale, digits)}{'' if math.isnan(p) else f'; {p_is(p)}'})"
+
+
 def estimate(value: float, low: float, high: float, scale: float = 1, digits: int = 2) -> str:
     """Write a value with its interval in brackets."""
     ends = "" if math.isnan(low) else f" ({span(low, high, scale, digits)})"
@@ -86,17 +107,19 @@ def amount(value: float, factor: str) -> str:
     return number(value, decimals(factor)) + ("\xa0dB" if is_in_decibels(factor) else "")
 
 
+def amount_within(value: float, low: float, high: float, factor: str, p: float = math.nan) -> str:
+    """Write the same with its interval, and any p."""
+    return f"{amount(value, factor)} {tested(low, high, p, digits=decimals(factor))}"
+
+
 def criterion(row: Any, unit: str) -> str:
     """Write the score of a row of ``thresholds``, such as "50% of the words"."""
     return f"{100 * row.target:g}% of the {unit if row.score == 'words' else 'whole answers'}"
 
 
-def f_ratio(effect: Any) -> str:
-    """Write the quasi-F of a row of ``effects``, with its degrees of freedom."""
-    if math.isnan(effect.f):
-        return UNKNOWN
-    df_effect = number(effect.df_effect, 1).removesuffix(".0")
-    return f"{number(effect.f, 1)} ({df_effect}, {number(effect.df_error, 0)})"
+def degrees_of_freedom(effect: Any) -> str:
+    """Write those of the quasi-F in a row of ``effects``."""
+    return f"{number(effect.df_effect, 1).removesuffix('.0')}, {number(effect.df_error, 0)}"
 
 
 def channel_count(channels: float, curve: Any) -> str:
@@ -114,13 +137,17 @@ def channel_span(low: float, high: float, curve: Any) -> str:
         return "cannot be computed"
     if low >= curve.most or high <= curve.fewest:
         return channel_count(high, curve)
-    return f"{channel_count(low, curve)} to {channel_count(high, curve)}"
+    start = f"≤\xa0{curve.fewest:g}" if low <= curve.fewest else number(low, 1)
+    end = f">\xa0{curve.most:g}" if high > curve.most else number(high, 1)
+    return f"{start} to {end}"
 
 
 def p_value(p: float) -> str:
     """Write a p value for a table."""
     if p < 0.001:
         return "< 0.001"
+    if 0.0495 <= p < 0.05:  # which would round to a p that is not significant
+        return number(min(p, 0.0499), 4)
     return "> 0.99" if p > 0.99 else number(p, 3)
 
 

@@ -25,7 +25,7 @@ _OTHER_SCRIPTS = (
 )
 
 
-def look(place: int) -> dict[str, Any]:
+def look(place: int, **changes: Any) -> dict[str, Any]:
     """Return the colour, marker and dashes of one series, so that none is told by colour alone.
 
     Parameters
@@ -33,6 +33,8 @@ def look(place: int) -> dict[str, Any]:
     place : int
         The series' place among those of its figure, from 0. No two of the first 55 look alike,
         even in black and white.
+    **changes
+        Further arguments, such as ``ls=""`` for marks with no line.
 
     Returns
     -------
@@ -43,6 +45,7 @@ def look(place: int) -> dict[str, Any]:
         "color": COLOURS[place % len(COLOURS)],
         "marker": MARKERS[place % len(MARKERS)],
         "ls": DASHES[place % len(DASHES)],
+        **changes,
     }
 
 

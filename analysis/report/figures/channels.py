@@ -1,92 +1,96 @@
 """Brooke & Scott's Figure 6: words right against channels, with the variance accounted for."""
 
-import math
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import pandas as pd
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
-from eigenlips.analysis.inference.design import Series
-from eigenlips.analysis.measures.curves import curve_series, has_plain_coder, reference
-from eigenlips.analysis.report.figures import canvas
+from eigenlips.analysis.inference.design import Design, Series
+from eigenlips.analysis.measures.curves import GOAL, curve_series, has_plain_coder
+from eigenlips.analysis.report.figures import line_plots
+from eigenlips.analysis.report.figures.canvas import Drawing
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.report.wording import capital
 from eigenlips.analysis.results import Results
+from eigenlips.analysis.trials.scored import ALL
 
-_MOST_SERIES = 9
-_ORIGINAL_AT = 1.17  # times the most channels
+_GOAL: dict[str, Any] = {"color": "0.2", "ls": ":", "lw": 1}
+_VARIANCE: dict[str, Any] = {"color": "0.55", "ls": "--", "lw": 1}
 
 
-def intelligibility(results: Results) -> Figure | None:
-    """Draw a plot for each combination of the other factors, such as resolution and frame rate."""
+def intelligibility(results: Results, names: Names) -> Drawing | None:
+    """Draw a line for each combination of the other factors, and the other pictures beside it."""
     design = results.design
-    series = [each for each in curve_series(design) if design.is_channels(each.factor)]
-    if not (series := series[:_MOST_SERIES]):
+    if not design.is_channels("channels"):
         return None
-    across = 1 if len(series) == 1 else 2
-    down = math.ceil(len(series) / across)
-    figure = canvas.new_figure(results, 4.6 if across == 1 else 1.2 + 2.6 * down)
-    for place, each in enumerate(series, start=1):
-        axes = figure.add_subplot(down, across, place)
-        _draw_series(axes, results, each)
-        if len(series) > 1:
-            axes.set_title(canvas.shortened(each.name), size=9)
-    keys = [
-        Line2D([], [], color="0.3", marker="o", mfc="white", ls="", label="open: training items"),
-        Line2D([], [], color="0.3", marker="o", ls="", label="filled: test items"),
-        Line2D([], [], color="0.3", ls=":", label="original clips"),
-    ]
-    if results.background.variance is not None and any(has_plain_coder(design, s) for s in series):
-        keys.append(Line2D([], [], color="0.5", ls="--", label="variance accounted for"))
-    canvas.add_legend(figure, results, canvas.drawn_observers(results), keys)
-    return figure
-
-
-def _draw_series(axes: Axes, results: Results, series: Series) -> None:
-    counts = sorted(set(map(int, series.values.values())))
-    original = reference(results.design, series) or ""
-    most = counts[-1]
-    axes.set_ylabel(f"{capital(results.unit)} right (%)")
+    if (coded := results.rows("curve_points", factor="channels")).empty:
+        return None
+    series = [each for each in curve_series(design) if each.name in set(coded["series"])]
+    series = [each for each in series if each.factor == "channels"]
+    points = pd.concat([_coded(coded, names), *_other_pictures(results, names, series)])
+    originals = points[points["x"] == "original"]
+    has_goal = len(series) == 1 and len(originals)
     variance = results.background.variance
-    if variance is not None and has_plain_coder(results.design, series):
-        axes.set_ylabel(f"{capital(results.unit)} right, and variance (%)")
-        shown = variance[variance["channels"] <= most * 1.05]
-        axes.plot(shown["channels"], 100 * shown["variance"], "--", color="0.5", lw=1.2)
-    for observer, offset in canvas.offsets(canvas.drawn_observers(results)).items():
-        _draw_coded(axes, results, observer, series, shift=0.008 * most)
-        _draw_original(axes, results, observer, original, x=most * (_ORIGINAL_AT + 0.14 * offset))
+    if len(series) > 1 or not has_plain_coder(design, series[0]):
+        variance = None
 
-    ticks = counts
-    if np.diff([0, *counts]).min() < most / 30:  # their labels would overlap
-        ticks = [int(t) for t in MaxNLocator(5, integer=True).tick_values(0, most) if t <= most]
-    axes.set_xticks([*ticks, most * _ORIGINAL_AT], [*map(str, ticks), "original"])
-    axes.set(xlim=(0, most * 1.27), ylim=(0, 103), xlabel="Channels")
+    keys = [Line2D([], [], label="95% of the original’s score", **_GOAL)] if has_goal else []
+    if variance is not None:
+        keys.append(Line2D([], [], label="variance accounted for (%)", **_VARIANCE))
+    right = f"{capital(results.unit)} right"
+    plot = line_plots.draw(
+        results,
+        line_plots.in_percent(points),
+        ("Number of channels", f"{right} (%)"),
+        keys=keys + line_plots.chance_key(results),
+    )
+    line_plots.mark_chance(results, plot)
+    for row in originals.itertuples() if has_goal else ():
+        plot.panels[str(row.observer)].axhline(100 * GOAL * row.value, **_GOAL)
+    if variance is not None:
+        shown = variance[variance["channels"] <= coded["value"].max()]
+        first = next(iter(plot.panels.values()))
+        first.plot(shown["channels"], 100 * shown["variance"], zorder=1, **_VARIANCE)
 
-
-def _draw_coded(axes: Axes, results: Results, observer: str, series: Series, shift: float) -> None:
-    look, is_lead = canvas.look(results, observer), observer == results.lead
-    colour, layer = look["color"], 3 if is_lead else 2
-    points = results.rows("curve_points", observer=observer, factor="channels", series=series.name)
-    for _, curve in points.groupby("split") if len(points) else ():
-        width = 2 if is_lead else 0.9
-        axes.plot(curve["value"], 100 * curve["accuracy"], c=colour, lw=width, zorder=layer)
-
-    rows = results.rows("accuracy", observer=observer)
-    splits = results.design.levels["split"]
-    for split, face, side in (("train", "white", -1), ("test", colour, 1)):
-        channels = {name: count for name, count in series.values.items() if splits[name] == split}
-        own = rows[rows["condition"].isin(channels)]
-        x = own["condition"].map(channels).astype(float) + side * shift
-        axes.plot(x, 100 * own["accuracy"], ls="", mfc=face, zorder=layer + 2, **look)
-        if is_lead:
-            axes.vlines(x, 100 * own["ci_low"], 100 * own["ci_high"], colour, lw=1)
+    caption = (
+        "A channel is one principal component of the mouth’s images: with fewer, the rebuilt clip "
+        "is coarser. Bars are 95% intervals."
+    )
+    if (coded["split"] == "both").any():
+        caption += " The coder’s training and test items are pooled, unless they differ."
+    tables = ("curve_points", "accuracy")
+    return Drawing(plot.figure, f"{right} against channels", caption + plot.remark, tables)
 
 
-def _draw_original(axes: Axes, results: Results, observer: str, original: str, x: float) -> None:
-    look = canvas.look(results, observer)
-    for row in results.rows("accuracy", observer=observer, condition=original).itertuples():
-        low, score, high = 100 * np.array([row.ci_low, row.accuracy, row.ci_high])
-        axes.plot([x, x, x], [low, score, high], lw=1, markevery=[1], **look)
-        if observer == results.lead:
-            axes.plot([0, x], [score, score], ":", color=look["color"], lw=1.2)
+def _line_name(series: str, names: Names) -> str:
+    return "all items" if series == ALL else names(series)
+
+
+def _coded(rows: pd.DataFrame, names: Names) -> pd.DataFrame:
+    is_split = rows.groupby(["observer", "series"])["split"].transform("nunique") > 1
+    lines = []
+    for series, split, apart in zip(rows["series"], rows["split"], is_split, strict=True):
+        parts = [series] if series != ALL or not apart else []
+        parts += [f"split={split}"] if apart else []
+        lines.append(_line_name(", ".join(parts), names))
+    return rows.assign(series=lines, x=rows["value"], value=rows["accuracy"])[line_plots.COLUMNS]
+
+
+def _other_pictures(results: Results, names: Names, every: list[Series]) -> Iterator[pd.DataFrame]:
+    """Yield, for each series, the scores of the uncoded pictures that are like it in all else."""
+    accuracy = results.tables["accuracy"]
+    for series in every:
+        alike = _alike(results.design, next(iter(series.values)))
+        rows = accuracy[accuracy["condition"].isin(alike)]
+        pictures = [names.picture(name).removesuffix(" clips") for name in rows["condition"]]
+        rows = rows.assign(
+            series=_line_name(series.name, names), x=pictures, value=rows["accuracy"]
+        )
+        yield rows[line_plots.COLUMNS]
+
+
+def _alike(design: Design, coded: str) -> pd.Index:
+    others = design.codes[design.levels["picture"] != "pca"].drop(columns="picture")
+    own = design.codes.loc[coded].drop("picture")
+    return others.index[((others == own) | (others < 0) | (own < 0)).all(axis=1)]

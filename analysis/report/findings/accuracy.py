@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Finding
-from eigenlips.analysis.report.wording import capital, label, listed, percent, span, who
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
 
 
-def level(results: Results) -> Iterator[Finding]:
+def level(results: Results, names: Names) -> Iterator[Finding]:
     """Yield the lead observer's accuracy on the originals, or else in the first condition.
 
     The best condition would not do: having been chosen for its score, it is likely to be too high.
@@ -16,34 +17,41 @@ def level(results: Results) -> Iterator[Finding]:
     rows = results.rows("accuracy", observer=results.lead).set_index("condition")
     condition = "original" if "original" in rows.index else rows.index[0]
     row = rows.loc[condition]
-    where = "the original clips" if condition == "original" else condition
-    observer = capital(who(results.lead))
+    where = f" with {names.quoted(condition)}" if len(names.conditions) > 1 else ""
+    observer = w.capital(w.who(results.lead))
     if results.lead in results.scores.panels and row["subjects"] == 1:
         observer += " (one subject)"
     finding = Finding(
-        f"{observer} got {percent(row['accuracy'])} of the {results.unit} right in {where} "
-        f"(95% CI {span(row['ci_low'], row['ci_high'], 100, 1)})."
+        f"{observer} got {w.percent(row['accuracy'])} of the {results.unit} right{where} "
+        f"({w.interval(row['ci_low'], row['ci_high'], 100, 1)})."
     )
 
     if row["chance"] > 0:
-        finding.add(f"Guessing gets {percent(row['chance'])}.")
-    accuracy = rows["accuracy"]
-    if accuracy.nunique() > 1:
-        finding.add(
-            f"Over the {len(rows)} conditions, the measured scores ran from "
-            f"{percent(accuracy.min())} ({accuracy.idxmin()}) to {percent(accuracy.max())} "
-            f"({accuracy.idxmax()})."
-        )
+        finding.add(f"Guessing gets {w.percent(row['chance'])}.")
+    if extremes := lowest_and_highest(results, names):
+        finding.add(extremes)
     if row["words"] > row["trials"]:
         finding.add(
-            f"Every word was right in {percent(row['whole'])} of the trials of {where} "
-            f"(95% CI {span(row['whole_ci_low'], row['whole_ci_high'], 100, 1)})."
+            f"Every word was right in {w.percent(row['whole'])} of the trials{where} "
+            f"({w.interval(row['whole_ci_low'], row['whole_ci_high'], 100, 1)})."
         )
     everyone = results.rows("accuracy", condition=condition).set_index("observer")["accuracy"]
     if len(others := everyone.drop(results.lead)):
-        scores = (f"{label(name)} {percent(score)}" for name, score in others.items())
-        finding.add(f"In {where}, the others got: {listed(scores)}.")
-    yield finding
+        scores = (f"{w.label(name)} {w.percent(score)}" for name, score in others.items())
+        finding.add(f"The others got{where}: {w.listed(scores)}.")
+    yield finding.answering(f"How many of the {results.unit} were right?", "accuracy")
+
+
+def lowest_and_highest(results: Results, names: Names) -> str:
+    """Name the conditions in which the lead observer's scores were furthest apart, if any."""
+    accuracy = results.rows("accuracy", observer=results.lead).set_index("condition")["accuracy"]
+    if accuracy.nunique() < 2:
+        return ""
+    lowest, highest = (names.quoted(str(name)) for name in (accuracy.idxmin(), accuracy.idxmax()))
+    return (
+        f"The lowest score measured was {w.percent(accuracy.min())}, with {lowest}, and the "
+        f"highest {w.percent(accuracy.max())}, with {highest}."
+    )
 
 
 def by_part(results: Results) -> Iterator[Finding]:
@@ -52,12 +60,12 @@ def by_part(results: Results) -> Iterator[Finding]:
         rows = results.rows(f"accuracy_by_{part}", observer=results.lead, condition=ALL)
         if len(rows) < 2:
             continue
+        scores = (f"{row[part]} {w.percent(row['accuracy'])}" for _, row in rows.iterrows())
         finding = Finding(
-            f"Over all conditions, the measured scores by {part} ran from "
-            f"{percent(rows['accuracy'].min())} to {percent(rows['accuracy'].max())}."
+            f"Over all conditions, the measured scores by {part} were: {w.listed(scores, 6)}."
         )
-        for row in rows.to_dict("records") if len(rows) <= MOST_POINTS else ():
-            chance = f"; guessing gets {percent(row['chance'])}" if row.get("chance") else ""
-            interval = span(row["ci_low"], row["ci_high"], 100, 1)
-            finding.add(f"{row[part]}: {percent(row['accuracy'])} (95% CI {interval}{chance}).")
-        yield finding
+        for row in rows.head(MOST_POINTS).to_dict("records"):
+            chance = f"; guessing gets {w.percent(row['chance'])}" if row.get("chance") else ""
+            interval = w.interval(row["ci_low"], row["ci_high"], 100, 1)
+            finding.add(f"{row[part]}: {w.percent(row['accuracy'])} ({interval}{chance}).")
+        yield finding.answering("How well was each slot read?") if part == "slot" else finding

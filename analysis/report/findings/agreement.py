@@ -5,49 +5,88 @@ from collections.abc import Iterator
 import pandas as pd
 
 from eigenlips.analysis.inference.estimates import ALPHA
+from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
-from eigenlips.analysis.report.wording import listed, number, p_is, percent, span, who
 from eigenlips.analysis.results import Results
+
+_DEGREES = {0.6: "Largely", 0.2: "In part", 0: "Only to a small degree"}  # by the least κ
 
 
 def shared_errors(results: Results) -> Iterator[Finding]:
-    """Yield the lead observer's error consistency: among its subjects, and with each machine."""
+    """Yield the lead observer's error consistency: with each machine, and among its subjects."""
     lead = results.lead
-    rows = results.rows("consistency", a=lead).drop_duplicates("b", keep="last").set_index("b")
-    if rows.empty:
+    if (rows := results.rows("consistency", a=lead)).empty:
         return
-    names = {name: "each other" if name == lead else who(name) for name in rows.index}
-    shown = rows[(rows["p_holm"] < ALPHA) & (rows["kappa"] > 0)]
-    if len(shown):
-        others = (f"{names[name]} (κ = {number(kappa)})" for name, kappa in shown["kappa"].items())
-        finding = Finding(
-            f"More often than by chance, {who(lead)} erred on the same {results.unit} as "
-            f"{listed(others, 4)}. A κ of 0 is chance, and 1 is the very same errors.",
-            claims={Claim.SHARED_ERRORS},
-        )
-    elif rows["kappa"].isna().all():
-        finding = Finding(f"The error consistency of {who(lead)} is undefined.")
+    rows = rows.drop_duplicates("b", keep="last").set_index("b")
+    machines, own = rows[rows.index != lead], rows[rows.index == lead]
+    if machines.empty:
+        finding = _verdict(own, f"different {w.who(lead)}", results.unit)
     else:
-        finding = Finding(f"The error consistency of {who(lead)} is not shown to be above chance.")
+        shown = _above_chance(machines)
+        pair = f"{w.who(lead)} and {w.whom((shown if len(shown) else machines).index)}"
+        finding = _verdict(machines, pair, results.unit)
+        if len(shown):
+            degree = next(
+                words for least, words in _DEGREES.items() if shown["kappa"].max() > least
+            )
+            finding.headline = f"{degree}. {finding.headline}"
+        if 0 < len(shown) < len(machines):
+            finding.headline += (
+                f" For {w.whom(machines.index.drop(shown.index))}, that is not shown."
+            )
+        for kappa in own["kappa"].dropna():
+            finding.headline += f" Among {w.who(lead)}, κ was {w.number(kappa)}."
+        others = "the machine" if len(machines) == 1 else "the machines"
+        asked = f"{w.who(lead)} and {others}" if results.scores.panels else "the machines"
+        finding.answering(f"Do {asked} make the same errors?", "consistency")
+        if len(_above_chance(own)):
+            finding.add(
+                f"Different {w.who(lead)} erred on the same {results.unit} more often than by "
+                "chance. Their κ is the most that a machine can be expected to reach.",
+                Claim.SHARED_ERRORS,
+            )
 
-    difficulty = results.rows("item_agreement", a=lead).dropna(subset="r").set_index("b")
     for name, row in rows.head(MOST_POINTS).iterrows():
         facts = [_kappa(row)]
-        if name in difficulty.index:
-            r, low, high = difficulty.loc[name, ["r", "ci_low", "ci_high"]]
-            facts.append(f"the clips’ scores correlate by r = {number(r)} ({span(low, high)})")
+        for clips in results.rows("item_agreement", a=lead, b=name).dropna().itertuples():
+            r = w.estimate(clips.r, clips.ci_low, clips.ci_high)
+            facts.append(f"the clips’ scores correlate by r = {r}")
         if row["shared_mistakes"]:
-            ends = span(row["same_mistake_ci_low"], row["same_mistake_ci_high"], 100, 1)
-            share = percent(row["same_mistake"])
+            ends = w.span(row["same_mistake_ci_low"], row["same_mistake_ci_high"], 100, 1)
+            share = w.percent(row["same_mistake"])
             facts.append(f"the same wrong word in {share} of shared mistakes ({ends})")
-        finding.add(f"With {names[name]}: {'; '.join(facts)}.")
-    if lead in results.scores.panels and lead not in rows.index:
+        other = "each other" if name == lead else w.who(str(name))
+        finding.add(f"With {other}: {'; '.join(facts)}.")
+    if lead in results.scores.panels and own.empty:
         finding.add("No two subjects saw the same clip, so the ceiling cannot be computed.")
     yield finding
+
+
+def _above_chance(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows["p_holm"] < ALPHA) & (rows["kappa"] > 0)]
+
+
+def _verdict(rows: pd.DataFrame, pair: str, unit: str) -> Finding:
+    """Say whether a `pair` of observers, such as "people and the machine", errs alike."""
+    if rows["kappa"].isna().all():
+        return Finding(
+            f"Whether {pair} make the same errors cannot be told, as one side made no errors or "
+            "only errors."
+        )
+    if (shown := _above_chance(rows)).empty:
+        return Finding(w.capital(f"{pair} are not shown to share more errors than by chance."))
+    kappas = f"κ\xa0=\xa0{w.listed(map(w.number, shown['kappa']))}"
+    if len(shown) > 3:
+        kappas = f"the highest κ was {w.number(shown['kappa'].max())}"
+    return Finding(
+        f"{w.capital(pair)} erred on the same {unit} more often than by chance ({kappas}, where 0 "
+        "is chance and 1 is identical errors).",
+        claims={Claim.SHARED_ERRORS},
+    )
 
 
 def _kappa(row: pd.Series) -> str:
     if not row["pairs"]:
         return "κ is undefined, as one side made no errors or only errors"
-    test = "" if pd.isna(row["p_holm"]) else f"; {p_is(row['p_holm'])}"
-    return f"κ = {number(row['kappa'])} (95% CI {span(row['ci_low'], row['ci_high'])}{test})"
+    test = "" if pd.isna(row["p_holm"]) else f"; {w.p_is(row['p_holm'])}"
+    return f"κ = {w.number(row['kappa'])} ({w.interval(row['ci_low'], row['ci_high'])}{test})"

@@ -1,137 +1,128 @@
-"""How intelligibility depends on the coder's channels, in plain sentences."""
+"""How many of the coder's channels are needed, in plain sentences."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.measures.curves import GOAL
-from eigenlips.analysis.report.findings.claims import Claim, Finding
-from eigenlips.analysis.report.wording import (
-    capital,
-    channel_count,
-    channel_span,
-    listed,
-    number,
-    p_is,
-    percent,
-    span,
-)
+from eigenlips.analysis.report import wording as w
+from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
+from eigenlips.analysis.report.findings.curves import curve_name, points_of
+from eigenlips.analysis.report.names import Names
+from eigenlips.analysis.results import Results
+
+_FLAT = "not shown to change"
 
 
-def in_full(curve: Any, points: pd.DataFrame, where: str) -> Iterator[Finding]:
-    """Yield the shape of a curve that does not fall, and how near the original it comes.
-
-    Parameters
-    ----------
-    curve : namedtuple
-        A row of ``curves``.
-    points : DataFrame
-        Its rows of ``curve_points``, by their values.
-    where : str
-        Words that tell it from other curves, with a closing comma.
-    """
-    points = points.rename(index=int)
-    curve = curve._replace(fewest=int(curve.fewest), most=int(curve.most))
-    if len(points) > 2:  # with two, the contrast between them has said it all
-        yield _shape(curve, points["accuracy"], where)
-    if points["p"].notna().any():
-        yield _against_original(curve, points, where)
+def is_all_there_is(design: Design) -> bool:
+    """Tell whether a design has only originals and coded clips, as Brooke & Scott's has."""
+    is_plain = {"picture", "channels", "split"}.issuperset(design.factors)
+    return is_plain and bool(design.levels["picture"].isin(("original", "pca")).all())
 
 
-def _shape(curve: Any, accuracy: pd.Series, where: str) -> Finding:
-    subject = capital(f"{where}intelligibility")
-    if curve.shape == "not shown to change":
-        return Finding(capital(f"{where}no channel count is shown to beat a smaller one."))
-    if curve.shape == "knee":
-        finding = _knee(curve, accuracy, subject)
-    elif curve.shape == "still rising":
-        finding = Finding(
-            f"{subject} was still rising from {accuracy.index[-2]} to {curve.most} channels, "
-            "the most tested.",
-            claims={Claim.STILL_RISING},
+def needed(results: Results, names: Names) -> Iterator[Finding]:
+    """Yield how near the lead observer's curves over channels come to their originals."""
+    if not results.design.is_channels("channels"):
+        return
+    curves = results.rows("curves", observer=results.lead, factor="channels")
+    with_points = [(curve, points_of(results, curve)) for curve in curves.itertuples()]
+    judged = [(curve, points) for curve, points in with_points if points["p"].notna().any()]
+    if not judged:
+        return
+    if len(curves) == 1:
+        finding = _of_one(results, *judged[0])
+    else:
+        named = [(curve_name(curve, curves, names), curve, points) for curve, points in judged]
+        finding = _of_several(results, named)
+    yield finding.answering("How many channels are needed?", "intelligibility")
+
+
+def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
+    who, fewest = w.who(results.lead), _fewest(curve, points)
+    shown = fewest or curve.most
+    score, share = points.loc[shown, ["accuracy", "share_of_original"]]
+    scores = f"{w.percent(score)} of the {results.unit} right"
+    if share > 0:
+        scores += f", against {w.percent(score / share)}"
+    if fewest:
+        headline = (
+            f"Of the counts tested, {w.counted(int(fewest), 'channel')} was the fewest with "
+            f"which {who} scored at least 95% as well as with the original clips ({scores})."
+        )
+    elif curve.shape == _FLAT:
+        headline = (
+            f"The number of channels is not shown to matter. With {shown:g}, {who} got {scores} "
+            "with the original clips."
         )
     else:
-        finding = Finding(
-            f"{subject} rose with the number of channels. These data do not show where, or "
-            "whether, the gains slow down."
+        headline = (
+            f"With no count tested did {who} score 95% as well as with the original clips: "
+            f"{shown:g} channels, the most, gave {scores}."
         )
-    finding.claims.add(Claim.RISES)
-
-    if not np.isnan(getattr(curve, "variance_slope", np.nan)):
-        slope = span(curve.variance_slope_ci_low, curve.variance_slope_ci_high, digits=1)
-        finding.add(
-            f"Accuracy changed by {number(curve.variance_slope, 1)} points (95% CI {slope}) for "
-            "each point of variance accounted for."
-        )
-    if not np.isnan(getattr(curve, "variance_at_knee", np.nan)):
-        finding.add(f"At the knee, the coder accounts for {percent(curve.variance_at_knee)}.")
+    verdicts, claims = _verdicts(points)
+    finding = Finding(f"{headline} {w.capital(verdicts)}", claims=claims)
+    finding.add(f"With {w.counted(int(shown), 'channel')}, the score was {_share(points, shown)}.")
+    if fewest and fewest > curve.fewest:
+        finding.add(f"On straight lines between the scores, 95% is reached at {_crossing(curve)}.")
+    others = results.rows("curves", factor="channels").query("observer != @results.lead")
+    others = others.drop_duplicates("observer", keep=False).dropna(subset="channels_95")
+    for other in others.head(MOST_POINTS - 2).itertuples():
+        finding.add(f"For {w.who(str(other.observer))}, it is reached at {_crossing(other)}.")
     return finding
 
 
-def _knee(curve: Any, accuracy: pd.Series, subject: str) -> Finding:
-    knee = int(curve.knee)
-    before = 100 * (accuracy[knee] - accuracy[curve.fewest]) / (knee - curve.fewest)
-    after = 100 * curve.gain_after_knee / (curve.most - knee)
-    gain = span(curve.gain_after_knee_ci_low, curve.gain_after_knee_ci_high, 100, 1)
-    below, above = accuracy.index[accuracy.index.get_loc(knee) + np.array([-1, 1])]
-    return Finding(
-        f"{subject} has its knee at {knee} channels, of the {len(accuracy)} counts tested: "
-        "further channels added less.",
-        [
-            f"A channel added {number(before, 1)} points up to there, and {number(after, 1)} "
-            f"beyond ({p_is(curve.p_knee_holm)} for the bend). No other count between {below} and "
-            f"{above} was tested, so the knee is placed no more finely.",
-            f"From {knee} to {curve.most} channels, accuracy changed by "
-            f"{number(100 * curve.gain_after_knee, 1)} points (95% CI {gain}).",
-        ],
-        {Claim.KNEE},
-    )
-
-
-def _against_original(curve: Any, points: pd.DataFrame, where: str) -> Finding:
-    verdicts = _verdicts(points)
-    shares = points["share_of_original"]
-    reached = shares.index[shares >= GOAL]
-    if curve.shape == "not shown to change" or reached.empty:
-        finding = Finding(capital(where + verdicts.headline), claims=verdicts.claims)
-        finding.add(f"With {curve.most} channels, the score was {_share(points, curve.most)}.")
-        return finding
-
+def _of_several(results: Results, curves: list[tuple[str, Any, pd.DataFrame]]) -> Finding:
+    answers = []
+    for name, curve, points in curves:
+        none = (
+            "no count is shown to matter" if curve.shape == _FLAT else f"none up to {curve.most:g}"
+        )
+        fewest = _fewest(curve, points)
+        answers.append(f"{name}: {w.counted(int(fewest), 'channel') if fewest else none}")
+    if len(answers) > MOST_POINTS:
+        answers[MOST_POINTS - 1 :] = [f"and {len(answers) - MOST_POINTS + 1} more in the tables"]
     finding = Finding(
-        capital(f"{where}of the counts tested, {reached[0]} channels was the fewest to score 95% ")
-        + "of the original’s accuracy.",
-        [f"Its score was {_share(points, reached[0])}."],
+        f"Of the counts tested, these were the fewest with which {w.who(results.lead)} scored at "
+        f"least 95% as well as with the matching original clips. {w.capital('; '.join(answers))}."
     )
-    finding.add(capital(verdicts.headline), *verdicts.claims)
-    if reached[0] > curve.fewest:
-        ends = channel_span(curve.channels_95_ci_low, curve.channels_95_ci_high, curve)
-        finding.add(
-            "On straight lines between the scores, 95% is reached at "
-            f"{channel_count(curve.channels_95, curve)} channels (95% CI {ends})."
-        )
+    for name, curve, points in curves[:MOST_POINTS]:
+        verdicts, claims = _verdicts(points)
+        shown = _fewest(curve, points) or curve.most
+        score = f"{shown:g} channels scored {_share(points, shown)}"
+        finding.add(f"{w.capital(name)}: {score}. {w.capital(verdicts)}", *claims)
     return finding
 
 
-def _share(points: pd.DataFrame, channels: int) -> str:
-    point = points.loc[channels]
-    ends = span(point["share_of_original_ci_low"], point["share_of_original_ci_high"], 100, 1)
-    return f"{percent(point['share_of_original'])} of the original’s (95% CI {ends})"
+def _fewest(curve: Any, points: pd.DataFrame) -> float | None:
+    """Return the fewest channels that reached the goal, if the count is shown to matter."""
+    reached = points.index[points["share_of_original"] >= GOAL]
+    return None if curve.shape == _FLAT or reached.empty else float(reached[0])
 
 
-def _verdicts(points: pd.DataFrame) -> Finding:
+def _share(points: pd.DataFrame, channels: float) -> str:
+    share, low, high = (points[f"share_of_original{end}"][channels] for end in w.WITH_ENDS)
+    return f"{w.percent(share)} of the original’s ({w.interval(low, high, 100, 1)})"
+
+
+def _crossing(curve: Any) -> str:
+    ends = w.channel_span(curve.channels_95_ci_low, curve.channels_95_ci_high, curve)
+    return f"{w.channel_count(curve.channels_95, curve)} channels (95%\xa0CI {ends})"
+
+
+def _verdicts(points: pd.DataFrame) -> tuple[str, set[Claim]]:
     """Say which counts are shown to lie below the goal, and above it."""
     clauses: list[str] = []
     claims = set()
     for side, claim in (("below", Claim.BELOW_GOAL), ("above", Claim.ABOVE_GOAL)):
         if len(counts := points.index[points["verdict"] == f"{side} 95%"]):
-            goal = "it" if clauses else "95% of the original’s"
-            clauses.append(f"{side} {goal} with {listed(map(str, counts), 6)} channels")
+            goal = "it" if clauses else "that goal"
+            clauses.append(f"{side} {goal} with {w.listed(map(w.level, counts), 6)} channels")
             claims.add(claim)
     if not clauses:
-        return Finding("no channel count is shown to score below or above 95% of the original.")
-    sentence = f"accuracy was significantly {', and '.join(clauses)}."
+        return "no count is shown to lie below or above 95% of the original’s score.", claims
+    sentence = f"the score was significantly {', and '.join(clauses)}"
     if len(rest := points.index[points["verdict"].isin(("undecided", "untestable"))]):
-        sentence += f" For {listed(map(str, rest), 6)}, that is not settled."
-    return Finding(sentence, claims=claims)
+        sentence += f"; with {w.listed(map(w.level, rest), 6)}, that is not settled"
+    return f"{sentence}.", claims

@@ -6,6 +6,7 @@ test, and a study without its effect and one with it in ``benchmarks/scenarios.p
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Self
 
 MOST_POINTS = 6
 """Under one finding. The tables have the rest."""
@@ -51,13 +52,24 @@ class Finding:
     points : list of str
     claims : set of Claim
         The kinds of statement that they make, which is how false ones are counted.
+    question : str
+        What the headline answers, if it belongs at the top of the report.
+    figure : str
+        The name of the figure that shows the answer.
     """
 
     headline: str
     points: list[str] = field(default_factory=list)
     claims: set[Claim] = field(default_factory=set)
+    question: str = ""
+    figure: str = ""
 
     def add(self, point: str, *claims: Claim) -> None:
         """Add a sentence under the headline, with the `claims` that it makes."""
         self.points.append(point)
         self.claims.update(claims)
+
+    def answering(self, question: str, figure: str = "") -> Self:
+        """Return this finding, as the answer to a `question`."""
+        self.question, self.figure = question, figure
+        return self

@@ -6,11 +6,12 @@ import pandas as pd
 
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.report.wording import listed, number, p_is, percent, span
 from eigenlips.analysis.results import Results
 
 
-def pattern(results: Results) -> Iterator[Finding]:
+def pattern(results: Results, names: Names) -> Iterator[Finding]:
     """Yield the lead observer's visemes, with its other measures of confusion."""
     if results.confusions is None:
         return
@@ -31,7 +32,7 @@ def pattern(results: Results) -> Iterator[Finding]:
     else:
         finding.add("The responses are not shown to be better than guesses.")
     if len(tests := results.rows("matrix_tests", observer=lead)):
-        _add_matrices(finding, tests)
+        _add_matrices(finding, tests, names)
     for j in results.rows("j_factors", observer=lead).dropna().tail(1).itertuples():
         finding.add(
             f"The j-factor was {number(j.j, 1)} (95% CI {span(j.j_ci_low, j.j_ci_high, digits=1)})."
@@ -67,13 +68,13 @@ def _visemes(groups: pd.DataFrame, pairs: pd.DataFrame) -> Finding:
     return finding
 
 
-def _add_matrices(finding: Finding, tests: pd.DataFrame) -> None:
+def _add_matrices(finding: Finding, tests: pd.DataFrame, names: Names) -> None:
     different = tests[tests["p_holm"] < ALPHA]
     if len(different):
-        names = listed((f"{test.a} against {test.b}" for test in different.itertuples()), 4)
+        pairs = (f"{names.quoted(t.a)} against {names.quoted(t.b)}" for t in different.itertuples())
         finding.add(
             f"The confusion matrices differ, in how many errors they hold or in which, in "
-            f"{len(different)} of the {len(tests)} comparisons of conditions: {names}.",
+            f"{len(different)} of the {len(tests)} comparisons of conditions: {listed(pairs, 3)}.",
             Claim.MATRICES_DIFFER,
         )
     elif tests["least_p"].min() * len(tests) >= ALPHA:

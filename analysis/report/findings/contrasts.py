@@ -1,46 +1,50 @@
 """The contrasts in plain sentences."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
-from eigenlips.analysis.report.wording import capital, counted, listed, number, p_is, span, who
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
 
-_Where = Callable[[pd.DataFrame], str]
 _CLAIMS = {
     "conditions": (Claim.CONDITIONS_DIFFER, Claim.CONDITIONS_EQUIVALENT),
     "observers": (Claim.OBSERVERS_DIFFER, Claim.OBSERVERS_EQUIVALENT),
     "groups": (Claim.GROUPS_DIFFER, Claim.GROUPS_EQUIVALENT),
 }
-_PAPERS_FACTORS = {"picture", "channels", "split"}
+_MOST_NAMED = 3  # machines in a headline
 
 
-def between_conditions(results: Results) -> Iterator[Finding]:
+def between_conditions(results: Results, names: Names) -> Iterator[Finding]:
     """Yield a finding for each factor that pairs differ in, and one on what is left open."""
     rows = results.rows("contrasts", observer=results.lead, family="conditions")
+    if rows.empty:
+        return
     margin = _margin(results)
-    for question, asked in rows.groupby("question", sort=False):
-        if action := _papers_question(question, asked, results.design):
-            headline = _effect(asked, *action, margin)
-            yield Finding(headline, _points(asked, margin), _claims(asked))
-        elif question in ("chosen", "condition"):
-            yield _tally(asked, "between conditions", margin)
-        else:
-            yield _tally(asked, f"of conditions that differ in {question}", margin)
+    for name, asked in rows.groupby("question", sort=False):
+        factor = str(name)
+        action = _action(factor, asked, results.design)
+        topic = f"of conditions that differ in {names.factor(factor)}"
+        if factor in ("chosen", "condition"):
+            topic = "of conditions"
+        headline = _summary(asked, names, margin, topic, action)
+        finding = Finding(headline, _points(asked, names, margin), _claims(asked))
+        question = f"Does {action} change accuracy?" if action else "Do the conditions differ?"
+        yield finding.answering(question, "accuracy")
 
     undecided = rows[rows["verdict"] == "undecided"]
     if len(sizes := undecided.groupby(["subjects_needed", "items_needed"]).size()):
         finding = Finding(
             f"No significant difference does not mean none: in {len(undecided)} of "
-            f"{counted(len(rows), 'comparison')} of conditions, it is not shown to be under "
+            f"{w.counted(len(rows), 'comparison')} of conditions, it is not shown to be under "
             f"{margin} points either."
         )
-        for (subjects, items), count in sizes.items():
+        for (subjects, items), count in sizes.nlargest(MOST_POINTS).items():
             which = f" ({count} of these comparisons)" if count < len(undecided) else ""
             finding.add(
                 f"If there truly is none, showing that with 80% power takes about {subjects:,} "
@@ -49,42 +53,55 @@ def between_conditions(results: Results) -> Iterator[Finding]:
         yield finding
 
 
-def between_observers(results: Results) -> Iterator[Finding]:
+def between_observers(results: Results, names: Names) -> Iterator[Finding]:
     """Yield the lead observer against the machines, over all conditions where that can be done."""
     rows = results.rows("contrasts", observer=results.lead, family="observers")
     if rows.empty:
         return
-    only_condition = ~rows["b"].duplicated(keep=False)
-    overall = rows[(rows["condition"] == ALL) | only_condition]
-    has_overall = len(overall) == rows["b"].nunique()
-    shown = overall if has_overall else rows
+    who, margin = w.who(results.lead), _margin(results)
+    overall, single = _overall(rows)
+    different = _different(overall)
     clauses = [
-        f"{_size(some)} points {side} {listed(f'“{name}”' for name in some['b'].unique())}"
-        for side, some in _different(shown, "above", "below")
+        f"{side} than {w.whom(some['b'])}{_sizes(some)}"
+        for side, some in _sides(different, "higher", "lower")
     ]
-    if clauses:
-        outcome = f"scored {', and '.join(clauses)}"
-        scope = "" if has_overall else " in some conditions"
-    else:
-        outcome = f"did not differ significantly from {listed(map(who, shown['b'].unique()), 3)}"
-        scope = " over the conditions together" if len(shown) < len(rows) else ""
-    headline = f"On the same clips, {who(results.lead)} {outcome}{scope}."
-    finding = Finding(headline, _points(shown, _margin(results)), _claims(rows))
-
-    first_machine = rows["b"].iloc[0]
-    by_condition = rows[(rows["b"] == first_machine) & ~rows.index.isin(shown.index)]
-    for side, some in _different(by_condition, "above", "below"):
-        finding.add(
-            f"In {listed(some['condition'], 6)}, {who(results.lead)} scored {_size(some)} "
-            f"points {side} {who(first_machine)} (each p < 0.05)."
-        )
-    yield finding
+    if len(same := overall[overall["verdict"] == "equivalent"]):
+        clauses.append(f"within {margin} points of {w.whom(same['b'])}")
+    sentences = [f"On the same clips, {who} scored {', and '.join(clauses)}."] if clauses else []
+    if len(rest := overall.drop([*different.index, *same.index])):
+        sentences.append(f"No overall difference is shown between {who} and {w.whom(rest['b'])}.")
+    finding = _with_single_conditions(" ".join(sentences), overall, single, names, margin)
+    question = f"How do {who} compare with the machine{'s' if rows['b'].nunique() > 1 else ''}?"
+    yield finding.answering(question if results.scores.panels else "Do the machines differ?")
 
 
-def between_groups(results: Results) -> Iterator[Finding]:
+def between_groups(results: Results, names: Names) -> Iterator[Finding]:
     """Yield one group of subjects against another."""
     if len(rows := results.rows("contrasts", observer=results.lead, family="groups")):
-        yield _tally(rows, "between groups", _margin(results))
+        margin, (overall, single) = _margin(results), _overall(rows)
+        headline = _summary(overall, names, margin, "between groups") if len(overall) else ""
+        finding = _with_single_conditions(headline, overall, single, names, margin)
+        yield finding.answering("Do the groups differ?", "groups")
+
+
+def _overall(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Part each pair's contrast over all its conditions from those in single ones."""
+    is_overall = (rows["condition"] == ALL) | ~rows.duplicated(["a", "b"], keep=False)
+    return rows[is_overall], rows[~is_overall]
+
+
+def _with_single_conditions(
+    headline: str, overall: pd.DataFrame, single: pd.DataFrame, names: Names, margin: str
+) -> Finding:
+    """Complete a headline on `overall` contrasts, so that those in `single` conditions agree."""
+    different = _different(single)
+    pairs = set(_different(overall)[["a", "b"]].itertuples(index=False))
+    if not headline or not pairs.issuperset(different[["a", "b"]].itertuples(index=False)):
+        compared = w.counted(len(single), "comparison")
+        headline += f" Of {compared} in single conditions, {len(different) or 'none'} differed."
+    points = _points(overall, names, margin)
+    points += [_sentence(row, names, margin) for row in different.nsmallest(3, "p").itertuples()]
+    return Finding(headline.strip(), points, _claims(pd.concat([overall, single])))
 
 
 def _margin(results: Results) -> str:
@@ -102,103 +119,99 @@ def _claims(rows: pd.DataFrame) -> set[Claim]:
     return {claim for verdict in set(rows["verdict"]) for claim in made.get(verdict, ())}
 
 
-def _different(rows: pd.DataFrame, up: str, down: str) -> list[tuple[str, pd.DataFrame]]:
-    """Return the contrasts that are significantly above zero, and below, each under its word."""
-    rows = rows[rows["verdict"].str.startswith("different")]
+def _different(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["verdict"].str.startswith("different")]
+
+
+def _sides(rows: pd.DataFrame, up: str, down: str) -> list[tuple[str, pd.DataFrame]]:
+    """Return the contrasts that are above zero, and below, each under its word."""
     sides = [(up, rows[rows["difference"] > 0]), (down, rows[rows["difference"] < 0])]
     return [(word, some) for word, some in sides if len(some)]
 
 
-def _effect(rows: pd.DataFrame, action: str, where: _Where, margin: str) -> str:
-    if (rows["verdict"] == "untestable").all():
-        return f"The effect of {action} cannot be tested with these data."
-    clauses = [
-        f"{verb} accuracy by {_size(some)} points {where(some)}"
-        for verb, some in _different(rows, "raised", "lowered")
-    ]
-    if len(same := rows[rows["verdict"] == "equivalent"]):
-        clauses.append(f"changed accuracy by less than {margin} points {where(same)}")
-    if not clauses:
-        return f"No single comparison settles whether {action} changes accuracy."
-    sentence = f"{capital(action)} {', and '.join(clauses)}."
-    if unsettled := rows["verdict"].isin(("undecided", "untestable")).sum():
-        verb = "is" if unsettled == 1 else "are"
-        sentence += f" {counted(unsettled, 'other comparison')} {verb} not settled."
-    return sentence
-
-
-def _tally(rows: pd.DataFrame, topic: str, margin: str) -> Finding:
-    points = _points(rows, margin)
-    if len(rows) == 1:
-        return Finding(points[0], claims=_claims(rows))
-    different = rows["verdict"].str.startswith("different").sum()
-    same = rows["verdict"].isin(("equivalent", "different, within the margin")).sum()
-    headline = (
-        f"Of {len(rows)} comparisons {topic}, {different or 'none'} showed a difference, and "
-        f"{same or 'none'} showed equivalence within {margin} points."
-    )
-    return Finding(headline, points, _claims(rows))
-
-
-def _size(rows: pd.DataFrame) -> str:
+def _sizes(rows: pd.DataFrame) -> str:
     sizes = 100 * rows["difference"].abs()
-    least, most = number(sizes.min(), 0), number(sizes.max(), 0)
-    return least if least == most else f"{least} to {most}"
+    if len(rows) > _MOST_NAMED:
+        return f" (by {w.number(sizes.min(), 1)} points or more)"
+    return f" (by {w.listed(w.number(size, 1) for size in sizes)} points)"
 
 
-def _papers_question(factor: str, rows: pd.DataFrame, design: Design) -> tuple[str, _Where] | None:
-    """Return what was done in some contrasts, and a way to say where, if they are the papers'."""
-    if not design.is_ours or "channels" not in design.levels:
-        return None
-    picture, channels = design.levels["picture"], design.levels["channels"]
-    if (picture[rows["a"]] != "pca").any():
-        return None
-
-    def steps(some: pd.DataFrame) -> str:
-        ends = sorted(set(zip(channels[some["b"]], channels[some["a"]], strict=True)))
-        return f"({listed((f'from {few:g} to {many:g}' for few, many in ends), 4)})"
-
-    def counts(some: pd.DataFrame) -> str:
-        return f"at {listed(f'{count:g}' for count in sorted(set(channels[some['a']])))} channels"
-
-    def conditions(some: pd.DataFrame) -> str:
-        return f"in {listed(some['a'], 5)}"
-
-    if factor == "picture" and (picture[rows["b"]] == "original").all():
-        return "coding the original", conditions
-    if not _PAPERS_FACTORS.issuperset(design.among(list(rows["a"])).factors):
-        return None  # a channel count would not say which conditions are meant
-    actions = {
-        "channels": ("adding channels", steps),
-        "split": ("being in the coder’s training set", counts),
-    }
-    return actions.get(factor)
+def _action(factor: str, rows: pd.DataFrame, design: Design) -> str:
+    """Say what was done in some contrasts, if they are those of Brooke & Scott."""
+    if not design.is_ours or (design.levels["picture"][rows["a"]] != "pca").any():
+        return ""
+    if factor == "picture" and (design.levels["picture"][rows["b"]] == "original").all():
+        return "coding the clips"
+    actions = {"channels": "adding channels", "split": "being in the coder’s training set"}
+    return actions.get(factor, "")
 
 
-def _points(rows: pd.DataFrame, margin: str) -> list[str]:
+def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: str = "") -> str:
+    """Count the verdicts of some comparisons on a `topic`, or of what an `action` did."""
+    if len(rows) == 1:
+        return _sentence(next(rows.itertuples()), names, margin)
+    different = _different(rows)
+    summary = f"Of {len(rows)} comparisons {topic}, {len(different) or 'none'} showed a difference"
+    if action and len(different):
+        sides = _sides(different, "raised", "lowered")
+        effects = " and ".join(f"{verb} accuracy in {len(some)}" for verb, some in sides)
+        summary = f"{w.capital(action)} {effects} of {len(rows)} comparisons"
+    elif action:
+        summary = f"In {len(rows)} comparisons, {action} is not shown to change accuracy"
+    if same := rows["verdict"].isin(("equivalent", "different, within the margin")).sum():
+        summary += f", and {same} of them showed equivalence within {margin} points"
+    if different.empty:
+        return f"{summary}."
+    largest = next(different.loc[[different["difference"].abs().idxmax()]].itertuples())
+    return f"{summary}. In the largest, {_higher_or_lower(largest, names)}."
+
+
+def _points(rows: pd.DataFrame, names: Names, margin: str) -> list[str]:
+    if len(rows) == 1 and rows["family"].iloc[0] != "observers":  # the headline has said it
+        return []
     shown = rows.sort_values("p").head(MOST_POINTS).sort_index()
-    points = [_sentence(row, margin) for row in shown.itertuples()]
+    points = [_sentence(row, names, margin) for row in shown.itertuples()]
     if more := len(rows) - len(shown):
-        points.append(f"These have the smallest p; the tables hold {more} more.")
+        points.append(f"These have the smallest p; the tables hold {more:,} more.")
     return points
 
 
-def _sentence(row: Any, margin: str) -> str:
-    a, b = (who(row.a), who(row.b)) if row.family == "observers" else (row.a, row.b)
-    where = {"": "", ALL: "Over all conditions, "}.get(row.condition, f"In {row.condition}, ")
-    side, other_side, low, high = "above", "below", row.ci_low, row.ci_high
-    if row.difference < 0:
-        side, other_side, low, high = "below", "above", -row.ci_high, -row.ci_low
-    sentence = f"{where}{a} scored {number(100 * abs(row.difference), 1)} points {side} {b}"
-    if row.verdict == "untestable":
-        return f"{sentence}; no test can be computed."
+def _sides_named(row: Any, names: Names) -> tuple[str, str, str]:
+    """Return a contrast's ``a``, its ``b``, and any words for its condition."""
+    if row.family == "conditions":
+        return names.quoted(row.a), names.quoted(row.b), ""
+    where = " over all conditions" if row.condition == ALL else ""
+    if row.condition != ALL and len(names.conditions) > 1:
+        where = f" with {names.quoted(row.condition)}"
+    if row.family == "groups":
+        return f"the group “{row.a}”", f"the group “{row.b}”", where
+    return w.who(row.a), w.who(row.b), where
 
-    interval = span(low, high, 100, 1)
-    if low < 0:
-        interval = f"{number(-100 * low, 1)} {other_side} to {number(100 * high, 1)} {side}"
-    sentence += f" (95% CI {interval}; {p_is(row.p_holm)})"
-    if row.verdict == "different":
-        return f"{sentence}."
-    if row.verdict == "undecided":
-        return f"{sentence}: not settled."
-    return f"{sentence}: equivalent within {margin} points ({p_is(row.p_equivalence_holm)})."
+
+def _higher_or_lower(row: Any, names: Names, test: str = "") -> str:
+    a, b, where = _sides_named(row, names)
+    side = "higher" if row.difference > 0 else "lower"
+    size = f"{w.number(100 * abs(row.difference), 1)} points {side}{test}"
+    if row.family == "conditions":
+        return f"{w.who(row.observer)} scored {size} with {a} than with {b}"
+    return f"{a} scored {size} than {b}{where}"
+
+
+def _sentence(row: Any, names: Names, margin: str) -> str:
+    """Give a shown difference its direction in words, and any other its sign."""
+    if row.verdict.startswith("different"):
+        low, high = (row.ci_low, row.ci_high) if row.difference > 0 else (-row.ci_high, -row.ci_low)
+        sentence = _higher_or_lower(row, names, f" {w.tested(low, high, row.p_holm, 100, 1)}")
+    else:
+        a, b, where = _sides_named(row, names)
+        sentence = (
+            f"the score of {a} less that of {b}{where} was {w.number(100 * row.difference, 1)} "
+            f"points {w.tested(row.ci_low, row.ci_high, row.p_holm, 100, 1)}"
+        )
+    endings = {
+        "different": "",
+        "undecided": ": neither a difference nor equivalence is shown",
+        "untestable": ": no test can be computed",
+    }
+    equivalent = f": equivalent within {margin} points ({w.p_is(row.p_equivalence_holm)})"
+    return f"{w.capital(sentence)}{endings.get(row.verdict, equivalent)}."

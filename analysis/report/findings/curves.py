@@ -3,77 +3,126 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.report.findings import channels
+from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
-from eigenlips.analysis.report.wording import capital, level, listed, p_is, percent
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.scored import ALL
 
-_MOST_IN_FULL = 3  # curves over the coder's channels
-
-_QUANTITIES = {"blur": "blur cut-off", "channels": "channel count", "fps": "frame rate"}
 _SHAPES = {
     "not shown to change": ("is not shown to differ between any two levels of {}", set()),
     "rises": ("rose with {}", {Claim.RISES}),
-    "still rising": ("was still rising at the highest {}", {Claim.RISES, Claim.STILL_RISING}),
-    "knee": ("rose with {} to a knee, and then more slowly", {Claim.RISES, Claim.KNEE}),
+    "still rising": ("rose with {}, and was still rising at the end", {Claim.STILL_RISING}),
+    "knee": ("rose with {} up to a knee, and then more slowly", {Claim.KNEE}),
     "falls": ("fell as {} rose", {Claim.FALLS}),
     "rises and falls": ("both rose and fell with {}", {Claim.RISES, Claim.FALLS}),
 }
 
 
-def over_factors(results: Results) -> Iterator[Finding]:
-    """Yield a finding for each numeric factor, or several for the papers' curves over channels."""
+def over_factors(results: Results, names: Names) -> Iterator[Finding]:
+    """Yield a finding on the shapes of each numeric factor's curves."""
     curves = results.rows("curves", observer=results.lead)
-    for factor, own in curves.groupby("factor", sort=False) if len(curves) else ():
-        in_full = results.design.is_channels(factor) and len(own) <= _MOST_IN_FULL
-        has_shape = own["values"] > 2  # with two values, their contrast has said it all
-        if in_full and not own["shape"].str.contains("falls").any():
-            for curve in own.itertuples():
-                yield from channels.in_full(curve, _points(results, curve), _where(curve, own))
-        elif has_shape.any():
-            yield _together(results, factor, own[has_shape], own)
+    for name, own in curves.groupby("factor", sort=False) if len(curves) else ():
+        factor = str(name)
+        shaped = own[own["values"] > 2]  # with two values, their contrast has said it all
+        if shaped.empty:
+            continue
+        if len(own) == 1:
+            finding = _of_one(results, names, next(own.itertuples()))
+        else:
+            finding = _of_several(results, names, shaped, own)
+        figure = "intelligibility" if results.design.is_channels(factor) else "curves"
+        yield finding.answering(f"How does accuracy change with {_the(names, factor)}?", figure)
 
 
-def _together(results: Results, factor: str, curves: pd.DataFrame, of: pd.DataFrame) -> Finding:
-    """Sum up some `curves`, which are among those `of` a factor."""
-    if results.design.is_ours:
-        factor = _QUANTITIES.get(factor, factor)
-    shapes = curves["shape"]
-    counts = shapes.replace(["knee", "still rising"], "rises").value_counts(sort=False)
-    did = {shape: words.format(factor) for shape, (words, _) in _SHAPES.items()}
-    if len(curves) == 1:
-        headline = f"{_where(next(curves.itertuples()), of)}accuracy {did[shapes.iloc[0]]}"
-    elif len(counts) == 1:
-        headline = f"in each of {len(curves)} curves, accuracy {did[counts.index[0]]}"
-    else:
-        clauses = (f"{did[shape]} in {count}" for shape, count in counts.items())
-        headline = f"of {len(curves)} curves, accuracy {listed(clauses)}"
-    finding = Finding(f"{capital(headline)}.")
-    for curve in curves.head(MOST_POINTS).itertuples():
-        accuracy = _points(results, curve)["accuracy"]
-        marks = {curve.fewest, curve.most, *([curve.knee] if curve.shape == "knee" else [])}
-        if curve.shape == "rises and falls":
-            marks |= {accuracy.idxmax(), accuracy.idxmin()}
-        scores = listed(f"{percent(accuracy[x])} at {level(x)}" for x in sorted(marks))
-        bend = f" ({p_is(curve.p_knee_holm)} for the bend)" if curve.shape == "knee" else ""
-        opening = f"{_where(curve, of)}it {did[curve.shape]}:" if len(curves) > 1 else "it was"
-        finding.add(f"{capital(opening)} {scores}{bend}.", *_SHAPES[curve.shape][1])
-    for shape in shapes:
-        finding.claims |= _SHAPES[shape][1] & {Claim.RISES, Claim.FALLS}
-    return finding
-
-
-def _points(results: Results, curve: Any) -> pd.DataFrame:
+def points_of(results: Results, curve: Any) -> pd.DataFrame:
+    """Return the rows of ``curve_points``, by their values, for a row of ``curves``."""
     key = {name: getattr(curve, name) for name in ("observer", "factor", "series", "split")}
     return results.rows("curve_points", **key).set_index("value")
 
 
-def _where(curve: Any, curves: pd.DataFrame) -> str:
-    """Return the words that tell a curve from the factor's others, with a closing comma."""
-    parts = [] if curve.series == ALL else [f"with {curve.series}"]
+def curve_name(curve: Any, curves: pd.DataFrame, names: Names) -> str:
+    """Return the words that tell a row of ``curves`` from its observer's others of that factor."""
+    parts = [] if curve.series == ALL else [names(curve.series)]
     if (curves["series"] == curve.series).sum() > 1:
-        parts.append("for training items" if curve.split == "train" else "for test items")
-    return "".join(f"{part}, " for part in parts)
+        parts.append(names(f"split={curve.split}"))
+    return ", ".join(parts)
+
+
+def _the(names: Names, factor: str) -> str:
+    words = names.factor(factor)
+    return words if words == factor else f"the {words}"
+
+
+def _did(names: Names, factor: str, shape: str) -> str:
+    return _SHAPES[shape][0].format(_the(names, factor))
+
+
+def _general(shape: str) -> str:
+    return "rises" if shape in ("knee", "still rising") else shape
+
+
+def _claims(shape: str) -> set[Claim]:
+    return _SHAPES[shape][1] | _SHAPES[_general(shape)][1]
+
+
+def _course(results: Results, names: Names, curve: Any) -> str:
+    """Say what a curve did, with its scores at the ends and at any turn."""
+    accuracy = points_of(results, curve)["accuracy"]
+    marks = {curve.fewest, curve.most, *([curve.knee] if curve.shape == "knee" else [])}
+    if curve.shape == "rises and falls":
+        marks |= {accuracy.idxmax(), accuracy.idxmin()}
+    scores = (f"{w.percent(accuracy[x])} at {names.value(curve.factor, x)}" for x in sorted(marks))
+    bend = f" ({w.p_is(curve.p_knee_holm)} for the bend)" if curve.shape == "knee" else ""
+    return f"{_did(names, curve.factor, curve.shape)}: {w.listed(scores)}{bend}."
+
+
+def _of_one(results: Results, names: Names, curve: Any) -> Finding:
+    finding = Finding(f"Accuracy {_course(results, names, curve)}", claims=_claims(curve.shape))
+    if curve.shape == "rises":
+        finding.add("These data do not show where, or whether, the gains slow down.")
+    if curve.shape == "knee":
+        values = points_of(results, curve).index
+        below, above = values[values.get_loc(curve.knee) + np.array([-1, 1])]
+        gain = w.interval(curve.gain_after_knee_ci_low, curve.gain_after_knee_ci_high, 100, 1)
+        finding.add(
+            f"The knee is at {names.value(curve.factor, curve.knee)}. No other value between "
+            f"{w.level(below)} and {w.level(above)} was tested, so it is placed no more finely."
+        )
+        finding.add(
+            f"From there to {names.value(curve.factor, curve.most)}, accuracy changed by "
+            f"{w.number(100 * curve.gain_after_knee, 1)} points ({gain})."
+        )
+    if not np.isnan(getattr(curve, "variance_slope", np.nan)):
+        slope = w.interval(curve.variance_slope_ci_low, curve.variance_slope_ci_high, digits=1)
+        finding.add(
+            f"Accuracy changed by {w.number(curve.variance_slope, 1)} points ({slope}) for each "
+            "point of the images’ variance that the channels account for."
+        )
+    if not np.isnan(getattr(curve, "variance_at_knee", np.nan)):
+        finding.add(f"At the knee, they account for {w.percent(curve.variance_at_knee)} of it.")
+    return finding
+
+
+def _of_several(results: Results, names: Names, curves: pd.DataFrame, of: pd.DataFrame) -> Finding:
+    """Sum up some `curves`, which are among those `of` a factor."""
+    factor, counts = (
+        curves["factor"].iloc[0],
+        curves["shape"].map(_general).value_counts(sort=False),
+    )
+    did = [_did(names, factor, shape) for shape in counts.index]
+    if len(curves) == 1:
+        headline = f"For {curve_name(next(curves.itertuples()), of, names)}, accuracy {did[0]}."
+    elif len(counts) == 1:
+        headline = f"In each of {len(curves)} curves, accuracy {did[0]}."
+    else:
+        clauses = (f"{words} in {count}" for words, count in zip(did, counts, strict=True))
+        headline = f"Of {len(curves)} curves, accuracy {w.listed(clauses)}."
+    finding = Finding(headline, claims={c for shape in counts.index for c in _claims(shape)})
+    for curve in curves.head(MOST_POINTS).itertuples():
+        name = w.capital(curve_name(curve, of, names))
+        finding.add(f"{name}: it {_course(results, names, curve)}", *_claims(str(curve.shape)))
+    return finding

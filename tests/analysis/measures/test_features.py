@@ -41,7 +41,7 @@ def test_a_binary_symmetric_channel_transmits_one_bit_less_its_errors_entropy():
     assert found.loc["place", "proportion"] == pytest.approx(capacity, abs=0.003)
     assert found.loc["place", "ci_low"] < capacity < found.loc["place", "ci_high"]
     [finding] = [each for each in findings(results) if Claim.FEATURES in each.claims]
-    assert finding.headline == "The responses carry information about place."
+    assert finding.headline.startswith("The responses carry information about place.")
 
 
 def test_the_correction_takes_off_the_bias_of_a_small_sample():

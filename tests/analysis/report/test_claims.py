@@ -6,8 +6,8 @@ from eigenlips.analysis.report.findings.claims import Claim
 WORDS = {
     Claim.MAIN_EFFECT: "Accuracy depended on",
     Claim.FALLS: "fell",
-    Claim.KNEE: "knee",
-    Claim.STILL_RISING: "still rising",
+    Claim.KNEE: "a knee",
+    Claim.STILL_RISING: "still rising at the",
     Claim.VISEMES: "look alike",
     Claim.INFORMATION: "A response carried",
     Claim.SHARED_ERRORS: "erred on the same",

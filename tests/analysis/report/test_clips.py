@@ -5,14 +5,36 @@ import av
 import numpy as np
 import pytest
 
-from eigenlips.analysis.report.clips import _video_and_poster
+from eigenlips.analysis.report import clips
 from eigenlips.corpus.media.writing import write_video
+
+
+def stimulus(path, n_frames=10, grey=0):
+    frames, sound = np.full((n_frames, 21, 32, 3), grey, np.uint8), np.zeros(6400, np.float32)
+    write_video(path, frames, 25, sound=sound, sample_rate=16_000)
+    return path
 
 
 @pytest.mark.parametrize("n_frames", [10, 0])
 def test_a_shown_clip_keeps_its_sound_with_a_colour_picture_or_none(tmp_path, n_frames):
-    frames, sound = np.zeros((n_frames, 24, 32, 3), np.uint8), np.zeros(6400, np.float32)
-    write_video(tmp_path / "clip.mkv", frames, 25, sound=sound, sample_rate=16_000)
-    video, _ = _video_and_poster(tmp_path / "clip.mkv")
+    [video] = clips.addresses([stimulus(tmp_path / "clip.mkv", n_frames)], tmp_path, tmp_path)
     with av.open(io.BytesIO(base64.b64decode(video.partition(",")[2]))) as clip:
         assert {stream.type for stream in clip.streams} == {"video", "audio"}
+
+
+def test_a_missing_or_damaged_stimulus_has_no_address(tmp_path):
+    (tmp_path / "bad.mkv").write_text("no video")
+    stimuli = [None, tmp_path / "lost.mkv", tmp_path / "bad.mkv"]
+    assert clips.addresses(stimuli, tmp_path, tmp_path) == ["", "", ""]
+
+
+def test_further_clips_lie_beside_the_page_and_are_encoded_once(tmp_path, monkeypatch):
+    stimuli = [stimulus(tmp_path / f"{grey}.mkv", grey=grey) for grey in (0, 200)]
+    monkeypatch.setattr(clips, "_MOST_INSIDE", stimuli[0].stat().st_size)
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.mkdir(), second.mkdir()
+    inside, beside = clips.addresses(stimuli, first, tmp_path)
+    assert inside.startswith("data:video/webm") and (first / beside).stat().st_size > 100
+    (first / beside).write_text("kept")
+    assert clips.addresses(stimuli, second, first) == [inside, beside]
+    assert (second / beside).read_text() == "kept"

@@ -8,6 +8,7 @@ import pytest
 from eigenlips.analysis import AnalysisSettings, analyze, read_trials, write_results
 from eigenlips.analysis.report import page as report
 from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.errors import InputError
 
@@ -31,13 +32,13 @@ def test_the_findings_say_what_was_planted(draw):
     machine = draw(dict.fromkeys(PAPER, 0.95), subjects=1, items=25, observer="machine", prefix="m")
     results = analyze(pd.concat([draw(PAPER, items=25), machine]), QUICK)
     text, accuracy = told(results), results.tables["accuracy"].accuracy
-    assert text.startswith(f"People got {accuracy[0]:.1%} of the words right in the original clips")
-    assert "Adding channels raised accuracy" in text
-    assert "(from 5 to 15 and from 5 to 25). 1 other comparison is not settled" in text
-    assert (
-        f"lowered accuracy by {100 * (accuracy[0] - accuracy[1]):.0f} points in pca5-train" in text
-    )
-    assert "points below “m01”" in text
+    assert findings(results)[0].question == "How many channels are needed?"
+    assert f"People got {accuracy[0]:.1%} of the words right with original clips" in text
+    assert "Adding channels raised accuracy in 2 of 3 comparisons" in text
+    loss = f"{100 * (accuracy[0] - accuracy[1]):.1f} points lower"
+    assert f"people scored {loss} with 5 channels than with original clips" in text
+    assert "people scored lower than the machine “m01”" in text
+    assert "pca" not in " ".join(f"{f.headline} {f.points}" for f in findings(results))
     assert "showing that with 80% power takes about" in text
 
 
@@ -68,7 +69,7 @@ CASES = {
     ),
     "too few subjects or items, for so many comparisons": lambda t: t,
     "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
-    "No channel count is shown to beat a smaller one": lambda t: t.assign(response="1 2 3"),
+    "The number of channels is not shown to matter": lambda t: t.assign(response="1 2 3"),
     "Of 112 trials by people, 1 had": lambda t: pd.concat(
         [t.assign(timing_fault=t.index == 0), t.assign(observer="simulated")]
     ),
@@ -78,7 +79,7 @@ CASES = {
     "only one item": lambda t: t.head(1),
     "Excluded from every result: subject 03": lambda t: t.assign(excluded=t.subject == "03"),
     "2 had a timing fault": lambda t: t.assign(timing_fault=t.index < 2),
-    "comparisons between groups": lambda t: t.assign(group=t.subject < "03"),
+    "the group “False”": lambda t: t.assign(group=t.subject < "03"),
     "the machine “01”": lambda t: t.assign(observer="machine"),
     "not computed for more than 100": lambda t: t.assign(
         target=[f"w{n}" for n in t.index], response="w0"
@@ -92,9 +93,7 @@ def test_awkward_tables_get_a_plain_statement(draw, tmp_path, no_figures, statem
     results = analyze(CASES[statement](draw(PAPER, subjects=4, items=7)))
     assert statement in told(results)
     text = write_results(results, tmp_path).read_text(encoding="utf-8")
-    assert not {"nan", "nan%", "inf", "None", "<NA>"} & set(
-        text.replace(">", " ").replace("<", " ").split()
-    )
+    assert not {"nan", "nan%", "inf", "None", "NA"} & set(re.split(r"[<>()\s]", text))
 
 
 DESIGNS = {
@@ -119,12 +118,12 @@ def test_any_design_gets_a_whole_report(draw, tmp_path, monkeypatch, name):
     )
     results = analyze(read_trials(tmp_path / "in.csv", factors=factors))
     assert results.rows("effects", observer="human")["p"].between(0, 1).all()
-    for figure in ("intelligibility", "curves"):
-        report.FIGURES[figure](results)
+    for draw_figure in report.FIGURES.values():
+        draw_figure(results, Names(results.scores))
     monkeypatch.setattr(report, "FIGURES", {})
     text = write_results(results, tmp_path / "results").read_text(encoding="utf-8")
     assert "Main effects and interactions" in text
-    assert not {"nan", "nan%", "inf", "None"} & set(re.split("[<> ]", text))
+    assert not {"nan", "nan%", "inf", "None"} & set(re.split(r"[<>()\s]", text))
 
 
 def test_exclusions_and_timing_faults_leave_the_results(draw):

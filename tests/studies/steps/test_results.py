@@ -16,15 +16,24 @@ def no_figures(monkeypatch):
 
 def test_the_report_in_a_browser(demo_study, page):
     page.goto(demo_study.report.as_uri())
-    assert page.locator("h2").first.inner_text() == "Findings"
-    assert page.inner_text(".findings li").startswith("Simulated observers got")
+    assert page.inner_text("h1") == "demo (synthetic talker)"
+    assert page.locator("h2").first.inner_text() == "How many channels are needed?"
     assert "synthetic" in page.inner_text(".banner")
     assert "6 conditions of 6 items" in page.inner_text("body")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.evaluate("document.querySelector('video').play()")
-    page.wait_for_function("() => document.querySelector('video').currentTime > 0.1")
-    assert page.pdf().startswith(b"%PDF")
+    assert page.locator("#item-table [data-video]").count() == 36
+    page.locator("#item-table [data-video]").last.press("Enter")
+    page.wait_for_function("() => document.querySelector('#player video').currentTime > 0.1")
+    methods = page.inner_text("main").partition("\nMethods\n")[2]
+    for fact in (
+        *("first 5, 15 and 25 principal", "zero, one, two", "in the folder “sourcedata”"),
+        *("The mouth was cropped by", "were stretched over 0 to 255", "held still for 0.16 s"),
+        *("A clip lasted", "oriented gradients", "5-fold", "2,000 random permutations"),
+        *("Brooke, N. M.", "Clark, H. H.", "Lucey, S."),
+    ):
+        assert fact in methods
+    assert "Cooke" not in methods
 
 
 def test_every_table_names_its_stand_ins(demo_study):

@@ -1,0 +1,93 @@
+"""Each kind of study is asked its own question, and has the figure of the answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawn_trials import Listeners, draw_tracks, draw_trials, twice
+
+from eigenlips.analysis import AnalysisSettings, analyze
+from eigenlips.analysis.report.figures import FIGURES
+from eigenlips.analysis.report.findings import findings
+from eigenlips.analysis.report.names import Names
+from eigenlips.analysis.report.wording import p_value
+
+SMALL = {"subjects": 6, "items": 12}
+CONSONANTS = (("apa", "aba", "ama", "ata", "ada", "ana"),)
+BLURRED = {f"pca{k}-test{blur}": k / 25 for k in (5, 20) for blur in ("", "-blur2")}
+STUDIES = {
+    "How many channels": (
+        lambda rng: draw_trials(rng, {"original": 0.8, "original-blur2": 0.8, **BLURRED}, **SMALL),
+        "intelligibility",
+    ),
+    "How much does the picture add to the sound, with each number of channels": (
+        lambda rng: draw_tracks(rng, {"none": -9, "pca5-test": -11, "pca15-test": -14}, subjects=4),
+        "benefit",
+    ),
+    "How much does the picture add to the sound?": (Listeners(**SMALL).draw, "benefit"),
+    "At what signal-to-noise ratio": (
+        lambda rng: draw_tracks(rng, {"original": -12}, subjects=4),
+        "thresholds",
+    ),
+    "Which features": (
+        lambda rng: draw_trials(rng, {"mask": 0.5, "clear": 0.7}, choices=CONSONANTS, **SMALL),
+        "features",
+    ),
+    "Do the groups differ": (
+        lambda rng: draw_trials(rng, {"mask": 0.5, "clear": 0.7}, group_gain=0.2, **SMALL),
+        "groups",
+    ),
+    "Did the results change": (
+        lambda rng: twice(draw_trials(rng, {"clear": 0.7}, **SMALL), rng),
+        "visits",
+    ),
+    "How does accuracy change with the blur cut-off": (
+        lambda rng: draw_trials(rng, {f"original-blur{k}": k / 10 for k in (2, 4, 8)}, **SMALL),
+        "curves",
+    ),
+    "Do the conditions differ": (
+        lambda rng: draw_trials(rng, {"mask": 0.5, "clear": 0.7}, machines=1, **SMALL),
+        "accuracy",
+    ),
+    "How many of the words": (lambda rng: draw_trials(rng, {"clear": 0.7}, **SMALL), "accuracy"),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("question", STUDIES)
+def test_a_study_opens_with_its_question(question):
+    draw, figure = STUDIES[question]
+    results = analyze(draw(np.random.default_rng(0)), AnalysisSettings(mixed_model_subjects=0))
+    first = findings(results)[0]
+    assert first.question.startswith(question) and first.figure == figure
+    assert FIGURES[figure](results, Names(results.scores))
+    assert "pca" not in first.headline and "=" not in first.headline.replace("p\xa0=", "")
+    # The simulations of error rates compute only the tables that they need.
+    assert (
+        findings(replace(results, tables={"accuracy": results.rows("accuracy")}, confusions=None))
+        is not None
+    )
+
+
+def test_conditions_are_named_by_what_tells_them_apart():
+    expected = {
+        "original": "original clips (silent)",
+        "none-snr-6": "sound alone (−6 dB)",
+        "pca1-train-quiet": "1 channel (training items, in quiet)",
+        "pca5-test-16x12": "5 channels (test items, 16×12 pixels, silent)",
+    }
+    trials = pd.DataFrame({"condition": list(expected), "subject": "1", "item": "1"})
+    names = Names(analyze(trials.assign(target="one", response="two")).scores)
+    assert names.conditions == expected
+    assert names("picture=pca, channels=15") == "15 channels"
+    assert names("resolution=none") == "usual resolution"
+
+
+def test_a_significant_p_is_never_written_as_0_05():
+    assert [p_value(p) for p in (0.0494, 0.0496, 0.04999, 0.05)] == [
+        "0.049",
+        "0.0496",
+        "0.0499",
+        "0.050",
+    ]
