@@ -191,8 +191,14 @@ def _write_background(study: Study, background: Background, renaming: Codes, fol
     copies = [conflict.path.name for conflict in find_conflicts(study)]
     notes = [note for note in background.notes if not any(name in note for name in copies)]
     content = {field.name: getattr(background, field.name) for field in fields(background)}
+    # A folder may be named for its talker.
+    methods = (
+        text.replace(f", in the folder “{study.recordings.name}”", "")
+        for text in background.methods
+    )
     content |= {
-        "methods": list(map(renaming.in_text, background.methods)),
+        "name": "",
+        "methods": list(map(renaming.in_text, methods)),
         "notes": list(map(renaming.in_text, notes)),
         "variance": None if background.variance is None else background.variance.to_dict("list"),
     }

@@ -122,6 +122,7 @@ def analysis_inputs(
     if not has_coders:
         notes.append("The coders are missing or out of date, so their variance is not shown.")
     background = Background(
+        name=study.root.name,
         methods=describe_methods(study, manifest, trials[~trials[ADDED]]),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
