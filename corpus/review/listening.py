@@ -36,10 +36,12 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> N
     heard: dict[str, str] = {}
     with suppress(OSError, InputError, KeyError):
         heard = files.load_json(cache, _KIND, _VERSION)["levels"]
-    new = [c for c in cards if c.clip and c.file not in heard and c.name in sources]
+    at_hand = {
+        card.file: sources[card.name] for card in cards if card.clip and card.name in sources
+    }
+    new = [(checksum, path) for checksum, path in at_hand.items() if checksum not in heard]
     if new:
-        batches = [new[first : first + _BATCH] for first in range(0, len(new), _BATCH)]
-        tasks = [{card.file: sources[card.name] for card in batch} for batch in batches]
+        tasks = [dict(new[first : first + _BATCH]) for first in range(0, len(new), _BATCH)]
         for levels in parallel.each(_levels, tasks, title="Listening", threads=len(tasks) < 8):
             heard |= levels
         with suppress(OSError):  # an archived study can only be read
