@@ -72,6 +72,7 @@ class Names:
 
     def __init__(self, scores: Scores) -> None:
         design = self._design = Design.of(scores)
+        self._trials_conditions = scores.trials["condition"]
         factors = "|".join(map(re.escape, [*design.levels, "track"]))
         self._factor_and_equals = re.compile(f"(?:^|, )({factors})=")
         self.conditions = {name: self.series(name) for name in design.conditions}
@@ -114,7 +115,7 @@ class Names:
         if not self._design.is_ours:
             return track.name
         others = [factor for factor in self._design.factors if factor != track.factor]
-        described = self._design.describe(track.trials["condition"].iloc[0], others)
+        described = self._design.describe(self._trials_conditions[track.trials.index[0]], others)
         return self.series(described) or "all conditions"
 
     def factor(self, factor: str) -> str:
@@ -148,6 +149,8 @@ class Names:
     def _picture(self, picture: str, channels: str) -> str:
         if channels.isdecimal():
             return counted(int(channels), "channel")
+        if picture == "pca" and "channels" not in self._design.factors:
+            return counted(int(self._design.levels["channels"].max()), "channel")
         return _PICTURES.get(picture, picture)
 
     def _level(self, factor: str, value: str) -> str:

@@ -117,7 +117,7 @@ def _write_report(
     drawings = _write_figures(results, names, staged / "figures")
     # The page opens with the figure of its first answer, or else with the nearest to it.
     wanted = [finding.figure for finding in found[:1]]
-    wanted += ["benefit_share", "thresholds", "psychometric", "intelligibility", "accuracy"]
+    wanted += ["curves", "intelligibility", "accuracy"]
     write_page(
         staged / REPORT,
         "eigenlips.analysis.report",

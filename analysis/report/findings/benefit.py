@@ -27,7 +27,10 @@ def of_pictures(results: Results, names: Names) -> Iterator[Finding]:
     question = "How much does the picture add to the sound"
     if rows["channels"].nunique() > 1:
         question += ", with each number of channels"
-    yield finding.answering(f"{question}?", "benefit_share" if by_share else "benefit")
+    figure = "benefit_share" if by_share else "benefit"
+    if len(rows) == 1:  # one point shows less than what it was measured from
+        figure = "thresholds" if results.tracks else "psychometric"
+    yield finding.answering(f"{question}?", figure)
     yield from _of_independence(rows.dropna(subset="p_excess"), names)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from drawn_trials import Listeners, draw_tracks, draw_trials, twice
 
-from eigenlips.analysis import AnalysisSettings, analyze
+from eigenlips.analysis import AnalysisSettings, analyze, write_results
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.names import Names
@@ -25,7 +25,7 @@ STUDIES = {
         lambda rng: draw_tracks(rng, {"none": -9, "pca5-test": -11, "pca15-test": -14}, subjects=4),
         "benefit",
     ),
-    "How much does the picture add to the sound?": (Listeners(**SMALL).draw, "benefit"),
+    "How much does the picture add to the sound?": (Listeners(**SMALL).draw, "psychometric"),
     "At what signal-to-noise ratio": (
         lambda rng: draw_tracks(rng, {"original": -12}, subjects=4),
         "thresholds",
@@ -68,6 +68,13 @@ def test_a_study_opens_with_its_question(question):
         findings(replace(results, tables={"accuracy": results.rows("accuracy")}, confusions=None))
         is not None
     )
+
+
+def test_tracks_are_drawn_and_listed_by_name(tmp_path):
+    trials = draw_tracks(np.random.default_rng(0), {"none": -9, "pca5-test": -11}, subjects=3)
+    text = write_results(analyze(trials), tmp_path).read_text(encoding="utf-8")
+    assert text.count("<td>5 channels</td><td><svg") == 3
+    assert ">sound alone<" in (tmp_path / "figures/tracks.svg").read_text(encoding="utf-8")
 
 
 def test_conditions_are_named_by_what_tells_them_apart():
