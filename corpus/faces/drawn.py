@@ -19,6 +19,9 @@ from eigenlips.numerics.arrays import Floats32
 NO_LIPS = 0.25
 """The `lip_likeness` under which the mesh has drawn its lips on something else."""
 
+LIKE_LIPS, SURELY_LIPS = 0.45, 0.72
+"""The `lip_likeness` under which there is no mouth, and that from which to look no further."""
+
 _EYE_DISTANCE = 54  # pixels of the drawing, as are all lengths here
 _X, _Y = 96, 129  # the mouth
 _PASTED = 82  # the side of the real picture

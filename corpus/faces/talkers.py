@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from eigenlips.corpus.faces import detector
+from eigenlips.corpus.faces.drawn import LIKE_LIPS, lip_likeness
 from eigenlips.corpus.faces.mesh import SIDE, Mesh, cut_portrait, fit_mesh, fit_portrait
 from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
 from eigenlips.corpus.media.frames import Image
@@ -28,6 +29,7 @@ _TILTS = (-0.7, 0.7)  # radians
 _USUAL_EYES = Window(-0.115j, 0.24)  # in the detector's square
 _USUAL_MOUTH = Window(1.1j, 1)  # relative to the eyes
 _MOUTH_ENDS = (-0.4, 0.4, 0.3j)  # its corners and lower lip, in eye distances from its centre
+_CLOSER = Window(0, 1.5)  # the area for a second look, relative to the first's square
 _ODD = 3  # times the usual difference from the median mouth: more may be a hand
 _TALKING = 0.012  # the lips' change over and above the nose's, as a share of their brightness
 
@@ -158,6 +160,10 @@ def _talkers_in(sample: Sequence[Frame], shown: int, areas: Sequence[Window]) ->
             if any(detector.is_same_face(other, square) for other in taken):
                 continue
             talker = _talker_at(sample, shown, square)
+            if talker and talker.mesh and lip_likeness(talker.mesh) < LIKE_LIPS:
+                # A face that is small in the area is placed roughly, and may mislead the mesh.
+                for closer in detector.detect_faces(sample[shown], square.part(_CLOSER))[:1]:
+                    talker = _talker_at(sample, shown, closer) or talker
             if talker and talker.mesh:
                 if not any(detector.is_same_face(other, talker.mesh.square) for other in taken):
                     talkers.append(talker)

@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.faces.drawn import lip_clearness, lip_likeness
+from eigenlips.corpus.faces.drawn import LIKE_LIPS, SURELY_LIPS, lip_clearness, lip_likeness
 from eigenlips.corpus.faces.mesh import Mesh
 from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.mouth.views import LIKE_LIPS, SURELY_LIPS, MouthView
+from eigenlips.corpus.mouth.views import MouthView
 from eigenlips.corpus.windows import Window
 from eigenlips.numerics.arrays import Floats32
 

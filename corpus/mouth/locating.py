@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlips.corpus.faces.detector import faces_in
-from eigenlips.corpus.faces.drawn import fit_mouth, lip_likeness
+from eigenlips.corpus.faces.drawn import LIKE_LIPS, SURELY_LIPS, fit_mouth, lip_likeness
 from eigenlips.corpus.faces.mesh import SURE_PRESENCE, Mesh
 from eigenlips.corpus.faces.talkers import (
     Talker,
@@ -19,13 +19,7 @@ from eigenlips.corpus.faces.talkers import (
 )
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.lower_face import search_lips
-from eigenlips.corpus.mouth.views import (
-    LIKE_LIPS,
-    SURELY_LIPS,
-    MouthView,
-    mouth_window,
-    settle_on_lips,
-)
+from eigenlips.corpus.mouth.views import MouthView, mouth_window, settle_on_lips
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.windows import Frame, Size, Window, size_of, spanning
 from eigenlips.errors import InputError

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from eigenlips.corpus.faces.detector import faces_in
-from eigenlips.corpus.faces.drawn import fit_mouth, lip_likeness
+from eigenlips.corpus.faces.drawn import SURELY_LIPS, fit_mouth, lip_likeness
 from eigenlips.corpus.faces.mesh import OUTER_LIP, Mesh, fit_mesh
 from eigenlips.corpus.windows import Frame, Window, is_inside, size_of
 
@@ -12,9 +12,6 @@ DROP = 0.03j
 
 MOUTH_WIDTH = 0.79
 """A resting mouth's width, in eye distances."""
-
-LIKE_LIPS, SURELY_LIPS = 0.45, 0.72
-"""The `lip_likeness` under which there is no mouth, and that from which to look no further."""
 
 _USUAL_SQUARE, _USUAL_EYES = Window(-0.7j, 4), -1.1j  # from the lips, in eye distances
 _OTHER_WIDTHS = (1.9, 1.0, 2.8)  # of a window, in eye distances
