@@ -47,7 +47,7 @@ def merge_online(
     Returns
     -------
     str
-        A line for each sitting: what was added, or why it was left out.
+        A line for each sitting: how far it came, or why it was left out.
     """
     study = as_study(study)
     sittings = read_results(map(Path, results))
@@ -89,11 +89,8 @@ def _plans(study: Study, sittings: Sequence[OnlineSitting]) -> dict[str, Plan]:
     """Return the plan of each sitting that was of this study's stimuli, by its id."""
     settings = study.settings
     manifest, practice = read_unedited(study, study.manifest), read_unedited(study, study.practice)
-    corrected = correct(practice, settings.corrections)  # as the feedback had them
-    tested, practised = (
-        trials_by_clip(manifest),
-        trials_by_clip(practice) | trials_by_clip(corrected),
-    )
+    tested, practised = trials_by_clip(manifest), trials_by_clip(practice)
+    practised |= trials_by_clip(correct(practice, settings.corrections))  # as in the feedback
     plans = {}
     for sitting in sittings:
         if trials := sitting.order.trials(tested, practised):
@@ -183,11 +180,13 @@ def _add_participants(study: Study, sittings: Mapping[Subject, OnlineSitting]) -
     """Fill the empty cells of ``participants.tsv``, so that the user's corrections stay."""
     kept, answers = read_participants(study), {}
     for subject, sitting in sittings.items():
-        cells = {CONSENT: "yes", HEADPHONE_CHECK: sitting.headphones}
+        cells = {CONSENT: "yes"}
+        if sitting.headphones:
+            cells[HEADPHONE_CHECK] = sitting.headphones
         for question in sitting.settings.questions:
             cells[question.name] = " ".join(sitting.answers.get(question.name, "").split())
         known = kept.get(id_key(subject.id), {})
-        answers[subject.id] = {n: cell for n, cell in cells.items() if cell and not known.get(n)}
+        answers[subject.id] = {name: known.get(name) or cell for name, cell in cells.items()}
     write_participants(study, answers)
 
 

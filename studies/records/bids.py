@@ -19,6 +19,7 @@ stimuli/      the clips, listed in manifest.csv
 sub-*/        each subject's trials, with a sidecar that describes the columns and the sitting
 results/      tables, figures and the report
 derivatives/  what can be made again from the recordings
+private/      if there is one: the ids of online subjects, which must not be published
 """
 _NOT_BIDS = (
     "/study.toml",

@@ -187,6 +187,11 @@ def _summary(person: Subject) -> str:
             f"Stopped. Subject {person} has done {len(done)} of {plan.n_trials} trials, and "
             "they are saved. The same command resumes the sitting."
         )
+    if not done and person.visits() == [person]:
+        summary += (
+            "\nThe id is taken, with its consent and practice. If this was a try-out, move "
+            f"{person.folder} out of the study, and next time use --pilot."
+        )
     if faults := sum(parse_number(event.get("timing_fault", "")) > 0 for event in done.values()):
         summary += f"\n{faults} had timing faults, and are marked. {_TRY_THE_DISPLAY}"
     return summary

@@ -51,7 +51,7 @@ def test_a_pilot_and_a_refusal_of_consent_store_nothing(study, sit, edit, cli):
 def test_only_a_test_response_freezes_a_study_and_the_refusal_says_what_frees_it(
     study, sit, edit, cli
 ):
-    sit(study, "01", 0)
+    assert "If this was a try-out" in sit(study, "01", 0)
     study = edit(study, stimuli={"hold": 0.2})
     with Subject(study, "01").reserved():
         assert "in a sitting now" in cli("stimuli", study.root, status=2)

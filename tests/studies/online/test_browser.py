@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from scipy.io import wavfile
 
 from eigenlips.experiments.online import site
@@ -68,7 +69,9 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     accuracy = pd.read_csv(study.results / "accuracy.csv").query("observer == 'human'")
     assert accuracy[["accuracy", "trials"]].to_numpy().tolist() == [[1, 3], [1, 3]]
     assert pd.read_csv(study.results / "trials.csv").query("observer == 'human'")["online"].all()
-    assert "100" in study.report.read_text()
+    report = BeautifulSoup(study.report.read_text(encoding="utf-8"), "html.parser")
+    [row] = [r.get_text() for r in report.select("tr") if "(online)" in r.get_text()]
+    assert "100.0" in row and "online, as lossy video" in report.get_text()
     files = [path for path in study.root.rglob("*") if path.is_file()]
     with_id = [path for path in files if PID.encode() in path.read_bytes()]
     assert with_id == [study.root / "private" / "online-ids.tsv"]
