@@ -57,7 +57,9 @@ class Shots:
         shot = self._shots[-1]
         if shot.stop < number or float(last[1].pattern @ match.pattern) < _STEADY:
             before, after = _portrait(last[0], last[1].eyes), _portrait(frame, match.eyes)
-            if not _one_person([before], [after]):
+            # A new pose shifts the eyes' window, so the old one is tried on this frame too.
+            same = _one_person([before], [after])
+            if not (same or _one_person([before], [_portrait(frame, last[1].eyes)])):
                 shot.portraits.append(before)
                 self._shots.append(_Shot(number, number + 1, [after]))
                 return

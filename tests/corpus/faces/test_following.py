@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 from eigenlips import corpus
+from eigenlips.corpus.faces.detector import faces_in
+from eigenlips.corpus.faces.registration import Match
+from eigenlips.corpus.faces.shots import Shots
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +43,12 @@ def test_footage_that_is_turned_with_no_metadata_gives_upright_mouths(frames, cr
     upright = crop(frames[:8])
     turned = crop(np.ascontiguousarray(np.rot90(frames[:8], quarters, axes=(1, 2))))
     assert np.corrcoef(upright.frames.ravel(), turned.frames.ravel())[0, 1] > 0.85
+
+
+def test_a_new_pose_that_shifts_the_eyes_is_no_cut(frames):
+    eyes, patterns = faces_in(frames[0])[0].eyes, np.eye(2, dtype=np.float32)
+    shots = Shots(fps=25)
+    for number, place in enumerate([0, 0, 0.3 + 0.3j]):
+        match = Match(eyes.part(corpus.Window(place, 1)), 1.0, patterns[number // 2])
+        shots.see(number, frames[number], match)
+    assert not shots.strangers(np.ones(3, bool)).any()
