@@ -25,9 +25,18 @@ ANN = {"consent": True, "age": "24", "hearing": "deaf"}
 BEN = {"consent": True, "age": "61", "hearing": "typical"}
 
 
+@pytest.fixture(scope="module")
+def few(demo_study, edit, tmp_path_factory):
+    root = shutil.copytree(demo_study.root, tmp_path_factory.mktemp("people") / "few")
+    study = edit(Study(root), stimuli=FEW)
+    run_step(study, "stimuli")
+    shutil.rmtree(study.recordings)
+    return study
+
+
 @pytest.fixture
-def study(design):
-    return design(stimuli=FEW)
+def study(few, tmp_path):
+    return Study(shutil.copytree(few.root, tmp_path / "copy"))
 
 
 def files(study):
