@@ -57,13 +57,15 @@ def rates(clips, sizes):
         pairs = zip(relabelled, levels, strict=True)
         by_ear = {clip.name for clip, level in pairs if timing_doubt_by_ear(clip.words, level)}
         by_lips = [among_right_ones(clips, relabelled, size) for size in sizes]
-        by_lips.append(set(check_by_lips(relabelled)[0]))
-        yield name, *(f"{len(lips)} ({len(lips | by_ear)})" for lips in by_lips)
+        doubts, _ = check_by_lips(relabelled)
+        by_lips.append(set(doubts))
+        held = sum(doubt.holds for doubt in doubts.values())
+        yield name, *(f"{len(lips)} ({len(lips | by_ear)})" for lips in by_lips), held
 
 
 def table(title, clips, sizes):
     print(f"\n{title}: recordings doubted of {len(clips)}, by the lips (and with the sound)")
-    header = ("Labels", *(f"One in {SPOILT}, among {size}" for size in sizes), "All alike")
+    header = ("Labels", *(f"One in {SPOILT}, among {size}" for size in sizes), "All alike", "Held")
     print_table(header, rates(clips, sizes))
 
 

@@ -124,8 +124,8 @@ def import_recordings(
     Returns
     -------
     Corpus
-        A recording whose window missed, whose mouth is covered, or that cuts to another person is
-        not among its clips unless its mark accepts that doubt.
+        A recording whose window missed, whose mouth is covered, that cuts to another person, or
+        whose labels are plainly mistimed is not among its clips unless its mark accepts that.
 
     Examples
     --------

@@ -26,6 +26,7 @@ _LEEWAY = (-3, 1)  # steps by which right labels may be off; the lips move befor
 _LEAST_SHIFT = 0.25  # seconds
 _GOOD_FIT = 0.7  # a cosine. Below it, no shift makes the labels explain the trace.
 _WORSE = 0.87  # of the best fit
+_SURE_FIT, _SURELY_WORSE, _SURE_SHIFT, _SURE_WORDS = 0.85, 0.72, 0.5, 3  # the same, to hold a clip
 _REST, _REST_STEPS = 0.25, 5  # of the activity of speech, and for how long
 _VOICE_RANGE = (20, 30)  # dB from words down to pauses: the least to judge by, and all that counts
 
@@ -47,6 +48,7 @@ _ADVICE = (
 class _Shift(NamedTuple):
     start: float  # of the first word that is meant
     late: float  # seconds by which the labels follow the speech
+    is_sure: bool
 
 
 def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Floats32]]:
@@ -72,7 +74,7 @@ def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Fl
         movements[clip.name] = lip_movement(thumbnails)
         seen = [word for word in clip.words if clip.usable[clip.span(word.start, word.end)].all()]
         if shift := _find_shift(seen, movements[clip.name]):
-            doubts[clip.name] = _mistimed(shift, "the lips' movement", clip.words)
+            doubts[clip.name] = _mistimed(shift, "the lips' movement", clip.words, shift.is_sure)
         else:
             sayings += [(said, _looks(said, thumbnails)) for said in utterances[clip.name]]
     odd = defaultdict(list)
@@ -95,7 +97,7 @@ def timing_doubt_by_ear(words: Sequence[Word], levels: Floats32) -> Doubt | None
         return None
     quiet = max(pauses + (peaks - pauses) / 5, peaks - _VOICE_RANGE[1])
     if shift := _find_shift(words, np.maximum(levels, quiet)):
-        return _mistimed(shift, "the sound", words)
+        return _mistimed(shift, "the sound", words, holds=False)  # the import is over
     hushed = pauses + (peaks - pauses) / 4
     unheard = []
     for word in words:
@@ -108,11 +110,12 @@ def timing_doubt_by_ear(words: Sequence[Word], levels: Floats32) -> Doubt | None
     return Doubt("labels", finding, _COST, _ADVICE, at=unheard[0].start)
 
 
-def _mistimed(shift: _Shift, evidence: str, words: Sequence[Word]) -> Doubt:
+def _mistimed(shift: _Shift, evidence: str, words: Sequence[Word], holds: bool) -> Doubt:
     where = f" from {shift.start:.2f} s on" if shift.start > words[0].start + _BLOCK / 2 else ""
     way = "late" if shift.late > 0 else "early"
     finding = f"By {evidence}, the labels{where} seem about {abs(shift.late):.1f} s {way}."
-    return Doubt("labels", finding, _COST, _ADVICE, at=shift.start)
+    cost = "If so, every word there has the wrong frames." if holds else _COST
+    return Doubt("labels", finding, cost, _ADVICE, holds, at=shift.start)
 
 
 def _find_shift(words: Sequence[Word], trace: Floats32) -> _Shift | None:
@@ -128,34 +131,41 @@ def _find_shift(words: Sequence[Word], trace: Floats32) -> _Shift | None:
         labelled = np.zeros(end, bool)
         for since, until in block:
             labelled[since:until] = True
-        if late := _lateness(labelled[first:stop], trace[first:stop]):
-            return _Shift(float(block[0, 0] / RATE), late)
+        late, is_sure = _lateness(labelled[first:stop], trace[first:stop])
+        if late:
+            return _Shift(float(block[0, 0] / RATE), late, is_sure and len(block) >= _SURE_WORDS)
     return None
 
 
-def _lateness(labelled: np.ndarray, trace: Floats32) -> float:
-    """Return the seconds by which the labels follow the speech, or 0 if they may well be right."""
+def _lateness(labelled: np.ndarray, trace: Floats32) -> tuple[float, bool]:
+    """Return the seconds by which the labels follow the speech, and whether that is beyond doubt.
+
+    The seconds are 0 if the labels may well be right.
+    """
     if not labelled.any() or not len(trace):
-        return 0
+        return 0, False
     ordered = np.sort(trace)
     lively = min(int(np.searchsorted(ordered, ordered.mean())), len(trace) - 1)
     resting, speaking = ordered[len(trace) // 10], ordered[(lively + len(trace)) // 2]
     if speaking <= resting:
-        return 0
+        return 0, False
     activity = np.zeros(len(labelled))  # labels may run on beyond the recording
     activity[: len(trace)] = ((trace - resting) / (speaking - resting)).clip(0, 1)
 
     # Labels of only some of the words leave speech uncovered, but they cover no rest.
     steps = min(_REST_STEPS, labelled.sum())
     if np.convolve(activity[labelled], np.ones(steps) / steps, "valid").min() > _REST:
-        return 0
+        return 0, False
     fits = np.correlate(activity, labelled.astype(float), "full")
     fits /= math.sqrt(labelled.sum() * (activity @ activity))
     lags = np.arange(1 - len(labelled), len(labelled))
     as_they_are = fits[(lags >= _LEEWAY[0]) & (lags <= _LEEWAY[1])].max()
     late = float(-lags[fits.argmax()] / RATE)
-    is_better = fits.max() >= _GOOD_FIT and as_they_are < _WORSE * fits.max()
-    return late if is_better and abs(late) >= _LEAST_SHIFT else 0
+    best = fits.max()
+    if best < _GOOD_FIT or as_they_are >= _WORSE * best or abs(late) < _LEAST_SHIFT:
+        return 0, False
+    is_sure = best >= _SURE_FIT and as_they_are < _SURELY_WORSE * best and abs(late) >= _SURE_SHIFT
+    return late, bool(is_sure)
 
 
 def _looks(utterance: Utterance, thumbnails: Floats32) -> Floats32:

@@ -51,7 +51,8 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> N
             continue
         decibels = -np.frombuffer(bytes.fromhex(heard[card.file]), np.uint8).astype(np.float32)
         card.loudness = encode_trace(decibels, decibels.max() - _SHOWN_RANGE, decibels.max())
-        if doubt := timing_doubt_by_ear(card.words, decibels):
+        doubt = timing_doubt_by_ear(card.words, decibels)
+        if doubt and not any(d["kind"] == doubt.kind and d["holds"] for d in card.doubts):
             # The sound tells the time better than the lips do.
             card.doubts = [d for d in card.doubts if d["kind"] != doubt.kind] + [vars(doubt)]
 

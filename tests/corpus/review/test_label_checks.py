@@ -40,7 +40,8 @@ def test_late_labels_are_doubted_even_if_all_are_late(clips):
     doubts, _ = check_by_lips([replace(clip, words=moved(clip.words, 0.8)) for clip in clips])
     seconds = [float(doubt.finding.split()[-3]) for doubt in doubts.values()]
     assert len(doubts) == len(clips) and np.median(seconds) == pytest.approx(0.9, abs=0.11)
-    assert all("late" in doubt.finding and not doubt.holds for doubt in doubts.values())
+    assert all("late" in doubt.finding for doubt in doubts.values())
+    assert sum(doubt.holds for doubt in doubts.values()) > 0.8 * len(clips)
 
 
 def test_another_recordings_labels_are_doubted_although_their_times_fit(clips):
