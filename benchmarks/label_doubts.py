@@ -96,7 +96,7 @@ def main(scratch):
     held_out = corpus.import_recordings(DATA / "grid/s1", scratch / "grid").clips[1::2]
     table("GRID's talker 1", held_out, (len(held_out), FEW))
     table("GRID's other talkers", other_talkers(scratch), ())
-    corpus.write_synthetic_talker(scratch / "drawn", 70)
+    corpus.write_synthetic_talker(scratch / "drawn", 70, seed=3)
     drawn = corpus.import_recordings(scratch / "drawn", scratch / "triples").clips
     table("The synthetic talker", drawn, (len(drawn),))
     letters = corpus.import_recordings(DATA / "avletters", scratch / "letters")

@@ -36,7 +36,8 @@ _LEAST_TOKENS = 4  # of a word
 _LEAST_WORDS = 2  # of an utterance: one word varies too much
 _LEAST_UTTERANCES = 12  # of a talker
 _USUAL_LIKENESS = 0.4  # the least at which a talker's words are told apart by the lips
-_UNLIKE, _SPREADS = 0.5, 4  # of the usual likeness, and spreads below it: both must hold
+_UNLIKE, _SPREADS = 0.5, 3  # of the usual likeness, and spreads below it: both must hold
+_MISFIT = 1.25  # times the usual difference from the other tokens
 
 _COST = "Its words are still used, perhaps with the wrong frames."
 _ADVICE = (
@@ -169,15 +170,14 @@ def _lateness(labelled: np.ndarray, trace: Floats32) -> tuple[float, bool]:
 
 
 def _looks(utterance: Utterance, thumbnails: Floats32) -> Floats32:
-    """Return each word's lips as a unit vector, shape (n_slips, n_words, n_features).
+    """Return each word's lips, shape (n_slips, n_words, n_phases, n_pixels).
 
     The utterance's mean picture is taken off, and the lighting and the framing with it.
     """
     spans = np.array([(word.start, word.end) for word in utterance.words])
     steps = (RATE * (spans[:, :1] + (spans[:, 1:] - spans[:, :1]) * _PHASES)).astype(int)
     pictures = thumbnails[np.add.outer(_SLIPS, steps).clip(0, len(thumbnails) - 1)]
-    pictures -= pictures.mean(axis=(1, 2), keepdims=True)
-    return _unit(pictures.reshape(len(_SLIPS), len(spans), -1))
+    return _centred(pictures)
 
 
 def _unlike_themselves(sayings: Sequence[tuple[Utterance, Floats32]]) -> list[Utterance]:
@@ -189,26 +189,36 @@ def _unlike_themselves(sayings: Sequence[tuple[Utterance, Floats32]]) -> list[Ut
             totals[word.text] = totals.get(word.text, 0) + look
     counts = Counter(word.text for utterance, _ in sayings for word in utterance.words)
 
-    judged, likenesses, lengths = [], [], []
+    judged, likenesses, misfits = [], [], []
     for utterance, looks in sayings:
         common = [n for n, word in enumerate(utterance.words) if counts[word.text] >= _LEAST_TOKENS]
-        if len(common) >= _LEAST_WORDS:
-            own = looks[:, common]
-            others = np.array([totals[utterance.words[n].text] for n in common]) - own[0]
-            judged.append(utterance)
-            likenesses.append((own * _unit(others)).sum(axis=(1, 2)).max() / len(common))
-            lengths.append(len(common))
+        if len(common) < _LEAST_WORDS:
+            continue
+        texts = [utterance.words[n].text for n in common]
+        others = np.array([totals[text] for text in texts]) - looks[0, common]
+        means = others / np.array([counts[text] - 1 for text in texts])[:, None, None]
+        seen, expected = _centred(looks[:, common]), _centred(means[None])
+        judged.append(utterance)
+        likenesses.append((_unit(seen) @ _unit(expected)[0]).max())
+        misfits.append((seen - expected).std(axis=(1, 2, 3)).min())
     if len(judged) < _LEAST_UTTERANCES:
         return []
     # Wrong labels lie below the median, so the spread is taken from above it.
     usual, high = np.percentile(likenesses, [50, 84])
     if usual < _USUAL_LIKENESS:
         return []
-    spreads = (high - usual) * np.sqrt(np.maximum(1, np.median(lengths) / np.array(lengths)))
-    limits = np.minimum(_UNLIKE * usual, usual - _SPREADS * spreads)
-    return [judged[n] for n in np.flatnonzero(np.array(likenesses) < limits)]
+    is_unlike = np.array(likenesses) < min(_UNLIKE * usual, usual - _SPREADS * (high - usual))
+    # Words that hardly move the lips are unlike anything, but they fit as closely as others.
+    fits_badly = np.array(misfits) > _MISFIT * np.median(misfits)
+    return [judged[n] for n in np.flatnonzero(is_unlike & fits_badly)]
 
 
-def _unit(vectors: Floats32) -> Floats32:
+def _centred(looks: Floats32) -> Floats32:
+    return np.asarray(looks - looks.mean(axis=(1, 2), keepdims=True), np.float32)
+
+
+def _unit(looks: Floats32) -> Floats32:
+    """Return each slip's looks as one vector of length 1."""
+    vectors = looks.reshape(len(looks), -1)
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / (lengths + 1e-6), np.float32)
