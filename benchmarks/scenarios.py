@@ -5,8 +5,8 @@ a condition and two machines.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from drawn_trials import (
 from eigenlips.analysis import AnalysisSettings, Assumptions, Results
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report.findings import findings
-from eigenlips.analysis.report.findings.claims import Claim, Finding
+from eigenlips.analysis.report.findings.claims import Claim
 from eigenlips.analysis.results import measure
 from eigenlips.numerics.seeds import stream
 
@@ -76,22 +76,9 @@ class Scenario:
         return measure(trials, wanted, AnalysisSettings(margin=self.margin), seed=number)
 
 
-def in_words(results: Results) -> list[Finding]:
-    """Return the report's findings."""
-    return findings(replace(results, tables=_without_rows() | results.tables))
-
-
 def in_findings(results: Results) -> set[Claim]:
     """Return the claims that the report's findings make."""
-    return {claim for finding in in_words(results) for claim in finding.claims}
-
-
-@cache
-def _without_rows() -> dict[str, pd.DataFrame]:
-    """Return the tables that the findings count on, for those that a scenario does not compute."""
-    trials = _study(0.68)(np.random.default_rng(0))
-    tables = measure(trials, ("effects", "contrasts", "agreement")).tables
-    return {name: table.iloc[:0] for name, table in tables.items()}
+    return {claim for finding in findings(results) for claim in finding.claims}
 
 
 def in_tables(results: Results) -> set[Claim]:

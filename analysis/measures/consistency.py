@@ -107,7 +107,7 @@ class _Agreement:
 
     def _interval_and_p(self) -> tuple[Interval, float]:
         """Work on the log of the errors shared, plus one: a count varies more the larger it is."""
-        kappa = self.kappa.estimate(self.step**2)
+        kappa = self.kappa.widened().estimate(self.step**2)
         by_chance = self.step - self.least
         shared = max(by_chance + kappa.value - self.kappa.bias, self.step)
         log_ratio = Estimate(np.log(shared / by_chance), kappa.standard_error / shared, kappa.df)

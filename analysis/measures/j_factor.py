@@ -79,7 +79,7 @@ def _interval(factor: _Factor) -> Interval:
 
     Half a double is added to what shows that growth: without any, j seems not to vary at all.
     """
-    j = factor.j.estimate(unseen_variance=factor.step**2 / 2)
+    j = factor.j.widened().estimate(unseen_variance=factor.step**2 / 2)
     pull = float(critical(j.df)) ** 2 * j.standard_error**2 / (factor.lowered + factor.step / 2)
     centre, reach = j.value - pull / 2, float(np.sqrt(pull * factor.lowered + pull**2 / 4))
     return Interval(j.value, centre - reach, centre + reach).clipped(0, np.inf)

@@ -1,6 +1,7 @@
 import pytest
-from scenarios import SCENARIOS, in_tables, in_words
+from scenarios import SCENARIOS, in_tables
 
+from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.findings.claims import Claim
 
 WORDS = {
@@ -26,9 +27,9 @@ def test_every_kind_of_claim_is_tried_without_its_effect_and_with_it():
 def test_a_seeded_study_gets_its_true_claims_and_none_of_its_false_ones(name):
     scenario = SCENARIOS[name]
     results = scenario.analyse(0, name, 0)
-    findings = in_words(results)
-    made = {claim for finding in findings for claim in finding.claims}
+    found = findings(results)
+    made = {claim for finding in found for claim in finding.claims}
     assert set(scenario.true) <= made <= in_tables(results)
     assert not in_tables(results) & set(scenario.false)
-    text = " ".join(line for f in findings for line in (f.headline, *f.points))
+    text = " ".join(line for f in found for line in (f.headline, *f.points))
     assert {claim for claim, words in WORDS.items() if words in text} == made & set(WORDS)
