@@ -1,4 +1,4 @@
-"""Copies of the stimuli that a browser can play: inside the page, or beside it if they are many."""
+"""Copies of the stimuli that a browser can play."""
 
 import io
 import math
@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +18,15 @@ from eigenlips.presentation.pages import data_uri
 from eigenlips.storage.files import sha256
 
 FOLDER = "clips"
-_MOST_INSIDE = 10_000_000  # bytes of stimulus files. Their copies are several times smaller.
+_MOST_INSIDE = 2_000_000  # bytes of clips
 _BLANK_FPS = 2
 
 
 def addresses(stimuli: Sequence[Path | None], staged: Path, earlier: Path) -> list[str]:
     """Return the address of a playable copy of each stimulus.
 
-    The first ones are data addresses. Any further ones are files in `FOLDER`, named for their
-    content, so that a later analysis need not encode them again.
+    The copies are files in `FOLDER`, named for their content so that a later analysis need not
+    encode them again. The first ones get data addresses, so that the page can play them alone.
 
     Parameters
     ----------
@@ -44,12 +43,17 @@ def addresses(stimuli: Sequence[Path | None], staged: Path, earlier: Path) -> li
         Empty for a stimulus that is not at hand.
     """
     at_hand = [path for path in dict.fromkeys(stimuli) if path and path.is_file()]
-    totals = accumulate(path.stat().st_size for path in at_hand)
-    n_inside = sum(total <= _MOST_INSIDE for total in totals)
-    found = parallel.each(_inside, at_hand[:n_inside], threads=True)
-    found += parallel.each(partial(_beside, staged, earlier), at_hand[n_inside:], threads=True)
-    by_path = dict(zip(at_hand, found, strict=True))
-    return [by_path.get(path, "") if path else "" for path in stimuli]
+    names = parallel.each(partial(_copy, staged, earlier), at_hand, threads=True)
+    found: dict[Path | None, str] = {}
+    room = _MOST_INSIDE
+    for stimulus, name in zip(at_hand, names, strict=True):
+        if name:
+            room -= (staged / name).stat().st_size
+            is_inside = room >= 0
+            found[stimulus] = (
+                data_uri((staged / name).read_bytes(), "video/webm") if is_inside else name
+            )
+    return [found.get(stimulus, "") for stimulus in stimuli]
 
 
 def poster(stimulus: Path) -> str:
@@ -62,12 +66,8 @@ def poster(stimulus: Path) -> str:
     return data_uri(picture.getvalue(), "image/png")
 
 
-def _inside(stimulus: Path) -> str:
-    video = _encoded(stimulus)
-    return data_uri(video, "video/webm") if video else ""
-
-
-def _beside(staged: Path, earlier: Path, stimulus: Path) -> str:
+def _copy(staged: Path, earlier: Path, stimulus: Path) -> str:
+    """Put a stimulus's copy in the `staged` folder, and return its name there, if it has one."""
     name = f"{FOLDER}/{sha256(stimulus)[:16]}.webm"
     (staged / FOLDER).mkdir(exist_ok=True)
     if (earlier / name).is_file():

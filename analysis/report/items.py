@@ -10,6 +10,7 @@ from eigenlips.analysis.report import clips
 from eigenlips.analysis.results import Results
 
 _MOST_ITEMS = 5000
+_MOST_OF_ADAPTIVE = 100  # there only machines have scores, for every item at every level
 _MOST_OBSERVERS = 5
 _HARDEST = 6
 
@@ -78,7 +79,8 @@ def list_items(results: Results, staged: Path, earlier: Path) -> Items | None:
     table = results.tables["accuracy_by_item"].set_index([*CLIP, "observer"])
     scores = table["accuracy"].unstack("observer")[observers].dropna(how="all")
     order = pd.DataFrame({"first": scores[observers[0]], "all": scores.mean(axis=1)})
-    listed = scores.loc[order.sort_values(["first", "all"]).index[:_MOST_ITEMS]]
+    most = _MOST_ITEMS if observers[0] == results.lead else _MOST_OF_ADAPTIVE
+    listed = scores.loc[order.sort_values(["first", "all"]).index[:most]]
     answers = table.xs(observers[0], level="observer").get("response", pd.Series()).to_dict()
 
     stimuli = [

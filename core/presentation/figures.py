@@ -1,5 +1,6 @@
 """One look for every figure, and the files that a paper needs."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,23 +54,41 @@ def look(place: int, **changes: Any) -> dict[str, Any]:
 def style() -> Iterator[None]:
     """Draw and save figures inside this block. Users' text is never read as TeX."""
     installed = fontManager.get_font_names()
-    with mpl.rc_context(
-        {
-            "axes.prop_cycle": cycler(color=COLOURS),
-            "axes.spines.right": False,
-            "axes.spines.top": False,
-            "font.family": ["sans-serif", *(font for font in _OTHER_SCRIPTS if font in installed)],
-            "font.sans-serif": ["DejaVu Sans", "Arial"],  # Arial is for viewers of the SVG
-            "font.size": 9,
-            "legend.frameon": False,
-            "pdf.fonttype": 42,
-            "savefig.dpi": 200,
-            "svg.fonttype": "none",  # text stays text, which a drawing program can edit
-            "svg.hashsalt": "eigenlips",
-            "text.parse_math": False,
-        }
+    with (
+        _no_garbage_collection(),
+        mpl.rc_context(
+            {
+                "axes.prop_cycle": cycler(color=COLOURS),
+                "axes.spines.right": False,
+                "axes.spines.top": False,
+                "font.family": [
+                    "sans-serif",
+                    *(font for font in _OTHER_SCRIPTS if font in installed),
+                ],
+                "font.sans-serif": ["DejaVu Sans", "Arial"],  # Arial is for viewers of the SVG
+                "font.size": 9,
+                "legend.frameon": False,
+                "pdf.fonttype": 42,
+                "savefig.dpi": 200,
+                "svg.fonttype": "none",  # text stays text, which a drawing program can edit
+                "svg.hashsalt": "eigenlips",
+                "text.parse_math": False,
+            }
+        ),
     ):
         yield
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Matplotlib makes so many objects that collecting among them takes a sixth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def save_figure(figure: Figure, stem: Path) -> None:

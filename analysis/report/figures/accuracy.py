@@ -17,6 +17,8 @@ def by_condition(results: Results, names: Names) -> Drawing | None:
     """Draw each observer's accuracy in each condition, with a panel's subjects."""
     if (rows := results.rows("accuracy")).empty:
         return None
+    if rows["condition"].nunique() > dot_plots.MOST_ROWS and len(results.rows("curves")):
+        return None  # the curves show them all
     right = f"{capital(results.unit)} right"
     plot = dot_plots.draw(results, _points(rows, names), f"{right} (%)", limits=(0, 100))
     panels = [name for name in plot.panels if name in PANELS]
@@ -68,7 +70,8 @@ def between_visits(results: Results, names: Names) -> Drawing | None:
 
 def contrasts(results: Results, names: Names) -> Drawing | None:
     """Draw the lead observer's differences between conditions, against the equivalence margin."""
-    if (rows := results.rows("contrasts", observer=results.lead, family="conditions")).empty:
+    rows = results.rows("contrasts", observer=results.lead, family="conditions")
+    if not 0 < len(rows) <= dot_plots.MOST_ROWS:
         return None
     margin = 100 * results.settings.margin
     pairs = [f"{names(a)}\n− {names(b)}" for a, b in zip(rows["a"], rows["b"], strict=True)]

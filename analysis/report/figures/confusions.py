@@ -14,7 +14,7 @@ from eigenlips.analysis.report.figures.canvas import Drawing
 from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.report.wording import label, who
 from eigenlips.analysis.results import Results
-from eigenlips.analysis.trials.scored import PANELS
+from eigenlips.analysis.trials.scored import ALL, PANELS
 
 _MOST_NUMBERED = 20  # words, for which each cell shows its percentage
 
@@ -24,6 +24,8 @@ def consistency(results: Results, names: Names) -> Drawing | None:
     rows = results.rows("consistency", a=results.lead)
     if results.lead not in PANELS or rows.empty or rows["kappa"].isna().all():
         return None
+    if rows["condition"].nunique() > dot_plots.MOST_ROWS:
+        rows = rows[rows["condition"] == ALL]
     points = rows.assign(observer=rows["b"], row=rows["condition"].map(names), value=rows["kappa"])
     limits = dot_plots.limits_of(points[["value", "ci_low", "ci_high"]], including=0)
     title = f"Error consistency (κ) with {label(results.lead)}"
@@ -31,8 +33,8 @@ def consistency(results: Results, names: Names) -> Drawing | None:
     for axes in plot.panels.values():
         axes.axvline(0, color="0.4", lw=0.8)
     caption = (
-        "Their consistency with each other is the ceiling for a machine. Bars are 95% intervals, "
-        f"and a missing mark is undefined.{plot.remark}"
+        f"That of {who(results.lead)} with each other is the ceiling for a machine. Bars are 95% "
+        f"intervals, and a missing mark is undefined.{plot.remark}"
     )
     return Drawing(plot.figure, title, caption, ("consistency",))
 

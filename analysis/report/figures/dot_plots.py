@@ -13,7 +13,9 @@ from eigenlips.analysis.report.figures import canvas
 from eigenlips.analysis.results import Results
 from eigenlips.presentation.figures import look
 
-_MOST_ROWS = 40  # in a panel
+MOST_ROWS = 30
+"""In a panel."""
+
 _MOST_HEIGHT = 16  # inches of panels, unless that leaves each with under _LEAST_ROWS
 _LEAST_ROWS = 8
 _LEAST_WIDTH = 1.25  # inches, of a panel
@@ -81,7 +83,7 @@ def draw(
     row_height = max(0.1 + 0.11 * len(series), 0.04 + 0.15 * len(lines[every[0]]))
     room = int(_MOST_HEIGHT / (cells[-1][0] + 1) / row_height)
     rows = {
-        name: place for place, name in enumerate(every[: np.clip(room, _LEAST_ROWS, _MOST_ROWS)])
+        name: place for place, name in enumerate(every[: np.clip(room, _LEAST_ROWS, MOST_ROWS)])
     }
     looks = {name: look(place, ls="", ms=4.5) for name, place in series.items()}
     keys = [Line2D([], [], label=canvas.shortened(name), **looks[name]) for name in series if name]

@@ -71,7 +71,7 @@ def draw(
     keys : sequence of Line2D
         For the legend, after the series' own.
     joined : bool
-        Whether lines join the points of a series.
+        Whether lines join the points of a series. If not, the caller draws lines through them.
 
     Returns
     -------
@@ -102,7 +102,7 @@ def draw(
         _mark_x_axis(axes, places, is_slanted)
         for name, own in points[points["observer"] == observer].groupby("series", sort=False):
             nudge = _NUDGE * np.ptp(axes.get_xlim()) * (list(looks).index(name) - len(looks) // 2)
-            x = own["x"].map(places).to_numpy(float) + nudge
+            x = own["x"].map(places).to_numpy(float) + (nudge if joined else 0)
             _draw_series(axes, x, own, looks[str(name)] | {"ms": 5 if is_large else 3}, joined)
         axes.locator_params(axis="y", nbins=6 if is_large else 3, steps=[1, 2, 5, 10])
     remark = canvas.on_cut_bars(points, limits)

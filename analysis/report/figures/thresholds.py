@@ -95,10 +95,13 @@ def tracks(results: Results, names: Names) -> Drawing | None:
     if not (shown := dict(list(sittings.items())[:_MOST_SITTINGS])):
         return None
     in_words = {track.name: names.track(track) for own in shown.values() for track in own}
-    looks = {name: look(place, ms=3) for place, name in enumerate(sorted(in_words))}
+    # A series looks as it does among the psychometric functions.
+    in_order = dict.fromkeys([*(names(s.series.name) for s in results.sweeps), *in_words.values()])
+    drawn = [words for words in in_order if words in in_words.values()]
+    looks = {words: look(place, ms=3) for place, words in enumerate(drawn)}
     has_visits = len({session for _, _, session in sittings}) > 1
     titles = [
-        f"{'Simulated' if observer == 'simulated' else 'Subject'} {subject}"
+        f"{'Simulated subject' if observer == 'simulated' else 'Subject'} {subject}"
         + (f", visit {session}" if has_visits else "")
         for observer, subject, session in shown
     ]
@@ -107,13 +110,13 @@ def tracks(results: Results, names: Names) -> Drawing | None:
         canvas.side_by_side(len(shown), 3),
         row_height=1.6,
         labels=(canvas.of_the_talker(results, "Trial"), names.axis(results.tracks[0].factor)),
-        keys=[Line2D([], [], label=canvas.shortened(in_words[n]), **looks[n]) for n in looks],
+        keys=[Line2D([], [], label=canvas.shortened(name), **looks[name]) for name in looks],
     )
     limits = dot_plots.limits_of(pd.DataFrame([track.levels for track in results.tracks]))
     for axes, own in zip(plots, shown.values(), strict=True):
         axes.set_ylim(limits)
         for track in own:
-            _draw_track(axes, track, looks[track.name])
+            _draw_track(axes, track, looks[in_words[track.name]])
     caption = "A filled mark is a right answer, and an arrowhead at the right is the threshold."
     if len(shown) < len(sittings):
         caption += f" These are the first {len(shown)} of {len(sittings):,} sittings."

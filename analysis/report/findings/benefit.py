@@ -44,13 +44,15 @@ def _verdict(rows: pd.DataFrame, who: str, names: Names, by_share: bool) -> Find
             bounds = rows.dropna(subset="more_than")
             sizes = [f"{_size(row)} with {names.quoted(row.series)}" for row in bounds.itertuples()]
             known = f" The benefit was {w.listed(sizes, MOST_POINTS)}." if sizes else ""
+            if not sizes and rows["flag"].iloc[0]:
+                known = f" There is no threshold {rows['flag'].iloc[0]}."
             return Finding(f"What the picture adds for {who} cannot be tested.{known}")
         return Finding(f"The picture is not shown to add to the sound for {who}.")
 
     clauses = []
     for verb, some in (("helped", rows[effect > 0]), ("hindered", rows[effect < 0])):
         if sizes := [f"{_size(row)} with {names.quoted(row.series)}" for row in some.itertuples()]:
-            clauses.append(f"{verb} {who}. It was worth {w.listed(sizes, MOST_POINTS)}")
+            clauses.append(f"{verb} {who}. It gave {w.listed(sizes, MOST_POINTS)}")
     headline = f"Against the sound alone, the picture {'. It '.join(clauses)}."
     rest = rows[effect.isna()]
     for row in rest.dropna(subset="more_than").head(2).itertuples():

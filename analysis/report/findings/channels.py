@@ -18,7 +18,7 @@ _FLAT = "not shown to change"
 
 def is_all_there_is(design: Design) -> bool:
     """Tell whether a design has only originals and coded clips, as Brooke & Scott's has."""
-    is_plain = {"picture", "channels", "split"}.issuperset(design.factors)
+    is_plain = design.is_ours and {"picture", "channels", "split"}.issuperset(design.factors)
     return is_plain and bool(design.levels["picture"].isin(("original", "pca")).all())
 
 
@@ -29,8 +29,8 @@ def needed(results: Results, names: Names) -> Iterator[Finding]:
     curves = results.rows("curves", observer=results.lead, factor="channels")
     with_points = [(curve, points_of(results, curve)) for curve in curves.itertuples()]
     judged = [(curve, points) for curve, points in with_points if points["p"].notna().any()]
-    if not judged:
-        return
+    if not judged or (results.is_about_thresholds and len(curves) > 1):
+        return  # in noise, the benefit says it for all the levels at once
     if len(curves) == 1:
         finding = _of_one(results, *judged[0])
     else:
@@ -40,7 +40,7 @@ def needed(results: Results, names: Names) -> Iterator[Finding]:
 
 
 def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
-    who, fewest = w.who(results.lead), _fewest(curve, points)
+    who, fewest = w.who(results.lead), _fewest(points)
     shown = fewest or curve.most
     score, share = points.loc[shown, ["accuracy", "share_of_original"]]
     scores = f"{w.percent(score)} of the {results.unit} right"
@@ -48,19 +48,16 @@ def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
         scores += f", against {w.percent(score / share)}"
     if fewest:
         headline = (
-            f"Of the counts tested, {w.counted(int(fewest), 'channel')} was the fewest with "
-            f"which {who} scored at least 95% as well as with the original clips ({scores})."
-        )
-    elif curve.shape == _FLAT:
-        headline = (
-            f"The number of channels is not shown to matter. With {shown:g}, {who} got {scores} "
-            "with the original clips."
+            f"Of the counts tested, {w.counted(int(fewest), 'channel')} was the fewest with which "
+            f"{who} scored at least 95% as well as with the original clips ({scores})."
         )
     else:
         headline = (
             f"With no count tested did {who} score 95% as well as with the original clips: "
             f"{shown:g} channels, the most, gave {scores}."
         )
+    if curve.shape == _FLAT:
+        headline = f"No channel count is shown to beat a smaller one. {headline}"
     verdicts, claims = _verdicts(points)
     finding = Finding(f"{headline} {w.capital(verdicts)}", claims=claims)
     finding.add(f"With {w.counted(int(shown), 'channel')}, the score was {_share(points, shown)}.")
@@ -76,11 +73,10 @@ def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
 def _of_several(results: Results, curves: list[tuple[str, Any, pd.DataFrame]]) -> Finding:
     answers = []
     for name, curve, points in curves:
-        none = (
-            "no count is shown to matter" if curve.shape == _FLAT else f"none up to {curve.most:g}"
-        )
-        fewest = _fewest(curve, points)
-        answers.append(f"{name}: {w.counted(int(fewest), 'channel') if fewest else none}")
+        fewest = _fewest(points)
+        count = w.counted(int(fewest), "channel") if fewest else f"none up to {curve.most:g}"
+        doubt = ", though no two counts are shown to differ" if curve.shape == _FLAT else ""
+        answers.append(f"{name}: {count}{doubt if fewest else ''}")
     if len(answers) > MOST_POINTS:
         answers[MOST_POINTS - 1 :] = [f"and {len(answers) - MOST_POINTS + 1} more in the tables"]
     finding = Finding(
@@ -89,16 +85,16 @@ def _of_several(results: Results, curves: list[tuple[str, Any, pd.DataFrame]]) -
     )
     for name, curve, points in curves[:MOST_POINTS]:
         verdicts, claims = _verdicts(points)
-        shown = _fewest(curve, points) or curve.most
-        score = f"{shown:g} channels scored {_share(points, shown)}"
+        shown = _fewest(points) or curve.most
+        score = f"{shown:g} channels scored {_share(points, shown)}, where the goal is 95%"
         finding.add(f"{w.capital(name)}: {score}. {w.capital(verdicts)}", *claims)
     return finding
 
 
-def _fewest(curve: Any, points: pd.DataFrame) -> float | None:
-    """Return the fewest channels that reached the goal, if the count is shown to matter."""
+def _fewest(points: pd.DataFrame) -> float | None:
+    """Return the fewest channels whose measured score reached the goal, if any did."""
     reached = points.index[points["share_of_original"] >= GOAL]
-    return None if curve.shape == _FLAT or reached.empty else float(reached[0])
+    return None if reached.empty else float(reached[0])
 
 
 def _share(points: pd.DataFrame, channels: float) -> str:
@@ -121,7 +117,7 @@ def _verdicts(points: pd.DataFrame) -> tuple[str, set[Claim]]:
             clauses.append(f"{side} {goal} with {w.listed(map(w.level, counts), 6)} channels")
             claims.add(claim)
     if not clauses:
-        return "no count is shown to lie below or above 95% of the original’s score.", claims
+        return "no count is shown to lie significantly below or above that goal.", claims
     sentence = f"the score was significantly {', and '.join(clauses)}"
     if len(rest := points.index[points["verdict"].isin(("undecided", "untestable"))]):
         sentence += f"; with {w.listed(map(w.level, rest), 6)}, that is not settled"

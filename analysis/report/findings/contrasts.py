@@ -157,7 +157,7 @@ def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: 
         effects = " and ".join(f"{verb} accuracy in {len(some)}" for verb, some in sides)
         summary = f"{w.capital(action)} {effects} of {len(rows)} comparisons"
     elif action:
-        summary = f"In {len(rows)} comparisons, {action} is not shown to change accuracy"
+        summary = f"No single one of {len(rows)} comparisons shows that {action} changes accuracy"
     if same := rows["verdict"].isin(("equivalent", "different, within the margin")).sum():
         summary += f", and {same} of them showed equivalence within {margin} points"
     if different.empty:
@@ -199,19 +199,21 @@ def _higher_or_lower(row: Any, names: Names, test: str = "") -> str:
 
 def _sentence(row: Any, names: Names, margin: str) -> str:
     """Give a shown difference its direction in words, and any other its sign."""
+    equivalent = f"equivalent within {margin} points ({w.p_is(row.p_equivalence_holm)})"
     if row.verdict.startswith("different"):
         low, high = (row.ci_low, row.ci_high) if row.difference > 0 else (-row.ci_high, -row.ci_low)
         sentence = _higher_or_lower(row, names, f" {w.tested(low, high, row.p_holm, 100, 1)}")
-    else:
-        a, b, where = _sides_named(row, names)
-        sentence = (
-            f"the score of {a} less that of {b}{where} was {w.number(100 * row.difference, 1)} "
-            f"points {w.tested(row.ci_low, row.ci_high, row.p_holm, 100, 1)}"
-        )
-    endings = {
-        "different": "",
-        "undecided": ": neither a difference nor equivalence is shown",
-        "untestable": ": no test can be computed",
+        if row.verdict != "different":
+            sentence += f", yet they were {equivalent}"
+        return f"{w.capital(sentence)}."
+    a, b, where = _sides_named(row, names)
+    verdicts = {
+        "equivalent": f"{a} and {b} were {equivalent}{where}",
+        "undecided": f"neither a difference nor equivalence is shown between {a} and {b}{where}",
+        "untestable": f"no test can be computed between {a} and {b}{where}",
     }
-    equivalent = f": equivalent within {margin} points ({w.p_is(row.p_equivalence_holm)})"
-    return f"{w.capital(sentence)}{endings.get(row.verdict, equivalent)}."
+    return (
+        f"{w.capital(verdicts[row.verdict])}: the first less the second was "
+        f"{w.number(100 * row.difference, 1)} points "
+        f"{w.tested(row.ci_low, row.ci_high, row.p_holm, 100, 1)}."
+    )

@@ -7,6 +7,7 @@ import pandas as pd
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.accuracy import lowest_and_highest
+from eigenlips.analysis.report.findings.channels import is_all_there_is
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
 from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
@@ -25,7 +26,9 @@ def of_accuracy(results: Results, names: Names) -> Iterator[Finding]:
         finding.add(f"Not shown, which does not mean absent: {w.listed(map(names.effect, rest))}.")
     for effect in shown["effect"]:
         finding.claims.add(Claim.INTERACTION if ":" in effect else Claim.MAIN_EFFECT)
-    yield finding.answering("What does accuracy depend on?", "curves")
+    if not is_all_there_is(results.design):  # where the curve and the contrasts are plainer
+        finding.answering("What does accuracy depend on?", "curves")
+    yield finding
 
 
 def of_times(results: Results, names: Names) -> Iterator[Finding]:
@@ -62,7 +65,7 @@ def _headline(measure: str, rows: pd.DataFrame, names: Names) -> str:
         headline = f"{w.capital(measure)} depended on {w.listed(main)}."
     else:
         factors = w.listed(names.factor(effect) for effect in rows["effect"] if ":" not in effect)
-        headline = f"Of {factors}, no factor is shown to change {measure} overall."
+        headline = f"No factor is shown to change {measure} overall, of those tested: {factors}."
     if interactions:
         headline += f" The effect of one factor depended on another: {w.listed(interactions, 6)}."
     return headline

@@ -32,8 +32,10 @@ def of_series(results: Results, names: Names) -> Iterator[Finding]:
     if found.empty:
         finding = Finding(f"There is no threshold: no {factor} is found at which {got}.")
     elif len(found) < len(rows):
-        lacking = map(names.quoted, rows.drop(found.index)["series"])
-        finding.headline += f" With {w.listed(lacking, 3)}, none is found."
+        for flag, series in rows.drop(found.index).groupby("flag")["series"]:
+            finding.headline += (
+                f" With {w.listed(map(names.quoted, series), 3)}, there is none ({flag})."
+            )
     for row in rows.head(MOST_POINTS).itertuples():
         said = f"no threshold ({row.flag})"
         if not row.flag:

@@ -73,7 +73,7 @@ function drawPart(parent, title, counts, start, stop) {
   add(foot, "td", { textContent: sum(counts.map(sum)), className: "total" });
 
   // An upper bound on its width, from which the printed type is sized.
-  const widths = [...foot.cells].slice(1).map((cell) => Math.max(2, 0.5 + 0.7 * cell.textContent.length));
+  const widths = [...foot.cells].slice(1).map((cell) => Math.max(2, 0.6 + 0.7 * cell.textContent.length));
   const longest = Math.max(6, ...targets.map((word) => word.length));
   table.style.setProperty("--ems", sum(widths) + 0.7 * longest + 1);
 }

@@ -65,7 +65,7 @@ def test_the_first_screen_has_the_answer_and_it_agrees_with_the_files(report, fo
     stated = [line for line in stated if re.search(r"points (higher |lower )?\(95%.*; p", line)]
     assert len(stated) > 12
     for line in stated:
-        size, low, high = numbers(line)[:3]
+        size, low, high = numbers(line.rpartition(": the first")[2])[:3]
         said = [-size, -high, -low] if "points lower" in line else [size, low, high]
         [verdict] = contrasts.verdict[np.abs(rows - said).max(axis=1) < 0.051]
         assert verdict.startswith("different") == (" scored " in line), line

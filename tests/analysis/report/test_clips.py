@@ -30,7 +30,7 @@ def test_a_missing_or_damaged_stimulus_has_no_address(tmp_path):
 
 def test_further_clips_lie_beside_the_page_and_are_encoded_once(tmp_path, monkeypatch):
     stimuli = [stimulus(tmp_path / f"{grey}.mkv", grey=grey) for grey in (0, 200)]
-    monkeypatch.setattr(clips, "_MOST_INSIDE", stimuli[0].stat().st_size)
+    monkeypatch.setattr(clips, "_MOST_INSIDE", len(clips._encoded(stimuli[0])))
     first, second = tmp_path / "first", tmp_path / "second"
     first.mkdir(), second.mkdir()
     inside, beside = clips.addresses(stimuli, first, tmp_path)

@@ -69,7 +69,7 @@ CASES = {
     ),
     "too few subjects or items, for so many comparisons": lambda t: t,
     "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
-    "The number of channels is not shown to matter": lambda t: t.assign(response="1 2 3"),
+    "No channel count is shown to beat a smaller one": lambda t: t.assign(response="1 2 3"),
     "Of 112 trials by people, 1 had": lambda t: pd.concat(
         [t.assign(timing_fault=t.index == 0), t.assign(observer="simulated")]
     ),
