@@ -24,7 +24,7 @@ _QUANTITIES = {
     "blur": "blur cut-off",
     "fps": "frame rate",
     "snr": "signal-to-noise ratio",
-    "offset": "sound’s lag",
+    "offset": "lag of the sound",
 }
 _UNITS = {"blur": "cycles a mouth", "fps": "frames/s", "offset": "ms"}
 _LEVELS = {

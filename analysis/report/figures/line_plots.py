@@ -21,6 +21,7 @@ COLUMNS = ["observer", "series", "x", "value", "ci_low", "ci_high"]
 
 MOST_SERIES = 8
 _ROW_HEIGHT = 1.35
+_LONGEST = 36  # characters, of a label that stands apart
 _NUDGE = 0.008  # of the axis, between series, so that their bars do not hide each other
 
 
@@ -83,7 +84,7 @@ def draw(
     points = points[points["series"].isin(looks)]
     observers = [name for name in results.scores.observers if name in set(points["observer"])]
     places = _places(list(points["x"].unique()), is_narrow=len(observers) > 2)
-    apart = [canvas.shortened(x, 24) for x in places if isinstance(x, str)]
+    apart = [canvas.shortened(x, _LONGEST) for x in places if isinstance(x, str)]
     is_slanted = canvas.widest(apart) > (0.5 if len(apart) > 1 else 0.9) or (
         len(apart) > 1 and len(observers) > 2
     )
@@ -100,6 +101,8 @@ def draw(
         is_large = observer == observers[0] or len(observers) == 2
         axes.set_ylim(*limits)
         _mark_x_axis(axes, places, is_slanted)
+        for text in axes.get_xticklabels()[-len(apart) :] if len(apart) > 2 else ():
+            text.set_visible(is_large)  # a small panel has no room, and is laid out as the large
         for name, own in points[points["observer"] == observer].groupby("series", sort=False):
             nudge = _NUDGE * np.ptp(axes.get_xlim()) * (list(looks).index(name) - len(looks) // 2)
             x = own["x"].map(places).to_numpy(float) + (nudge if joined else 0)
@@ -135,7 +138,7 @@ def _mark_x_axis(axes: Axes, places: dict[float | str, float], is_slanted: bool)
     for x, place in places.items():
         if isinstance(x, str) or place - reached >= room:
             ticks[place], reached = (
-                canvas.shortened(x, 24) if isinstance(x, str) else level(x),
+                canvas.shortened(x, _LONGEST) if isinstance(x, str) else level(x),
                 place,
             )
     axes.set_xticks(list(ticks), list(ticks.values()))

@@ -117,7 +117,7 @@ def _verdicts(points: pd.DataFrame) -> tuple[str, set[Claim]]:
             clauses.append(f"{side} {goal} with {w.listed(map(w.level, counts), 6)} channels")
             claims.add(claim)
     if not clauses:
-        return "no count is shown to lie significantly below or above that goal.", claims
+        return "no count is shown to lie below or above that goal.", claims
     sentence = f"the score was significantly {', and '.join(clauses)}"
     if len(rest := points.index[points["verdict"].isin(("undecided", "untestable"))]):
         sentence += f"; with {w.listed(map(w.level, rest), 6)}, that is not settled"

@@ -163,7 +163,8 @@ def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: 
     if different.empty:
         return f"{summary}."
     largest = next(different.loc[[different["difference"].abs().idxmax()]].itertuples())
-    return f"{summary}. In the largest, {_higher_or_lower(largest, names)}."
+    which = "In the largest" if len(different) > 1 else "In that difference"
+    return f"{summary}. {which}, {_higher_or_lower(largest, names)}."
 
 
 def _points(rows: pd.DataFrame, names: Names, margin: str) -> list[str]:

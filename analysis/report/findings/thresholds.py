@@ -45,7 +45,7 @@ def of_series(results: Results, names: Names) -> Iterator[Finding]:
     if len(tracks) and len(flags := tracks.loc[tracks["flag"] != "", "flag"].value_counts()):
         counts = w.listed(f"{count} {flag}" for flag, count in flags.items())
         finding.add(f"Of {w.counted(len(tracks), 'track')}, some have no threshold: {counts}.")
-    if results.is_about_thresholds:
+    if results.is_about_thresholds and (len(found) or "benefit" not in results.tables):
         figure = "thresholds" if first.method == "tracks" else "psychometric"
         finding.answering(f"At what {factor} are {goal}?", figure)
     yield finding
