@@ -53,8 +53,8 @@ def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
         )
     else:
         headline = (
-            f"With no count tested did {who} score 95% as well as with the original clips: "
-            f"{shown:g} channels, the most, gave {scores}."
+            f"No count tested reached 95% of the score with the original clips. With the most, "
+            f"{shown:g} channels, {who} got {scores}."
         )
     if curve.shape == _FLAT:
         headline = f"No channel count is shown to beat a smaller one. {headline}"
