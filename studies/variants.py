@@ -1,5 +1,6 @@
 """Studies that differ from another in a few settings, and sweeps over those settings."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -29,10 +30,17 @@ _INHERITED = (
 _INHERITED_STAMPS = ("import", "code", "stimuli", "recognize")
 _NO_SUBJECTS: dict[str, Any] = {"sitting": {"excluded": ()}, "analysis": {"groups": {}}}
 
+log = logging.getLogger(__name__)
+
 
 def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any]) -> Study:
     """Make or reopen a study with some settings changed. `Study.variant` describes it."""
     settings = _settings(study, changes)
+    if settings.corrections != study.settings.corrections and "corrections" not in changes:
+        log.warning(
+            "The variant may have other items, so it has none of the study's [corrections]. Mend "
+            "those label files, which it reads anew."
+        )
     if folder is None:
         name = fingerprint(settings.model_dump_json(exclude_defaults=True))[:12]
         root = study.path(f"derivatives/variants/{name}")
@@ -90,7 +98,15 @@ def _settings(study: Study, changes: Mapping[str, Any]) -> Settings:
     moved["stimuli"] = {"versions": {name: (study.root / at).as_posix() for name, at in folders}}
     if "recordings" in changes:
         raise InputError("A variant has its study's recordings. For others, use Study.create.")
+    if _may_draw_other_items(changes):  # corrections are of items, by their names
+        moved["corrections"] = {"targets": {}, "dropped": ()}
     return changed(changed(study.settings, moved, study.file), changes, study.file)
+
+
+def _may_draw_other_items(changes: Mapping[str, Any]) -> bool:
+    coder = changes.get("coder")
+    moves_the_split = isinstance(coder, Mapping) and "test_share" in coder
+    return moves_the_split or not {"seed", "vocabulary", "mouth", "stimuli"}.isdisjoint(changes)
 
 
 def _choices(setting: str, given: Iterable[Any]) -> list[Any]:

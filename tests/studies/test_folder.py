@@ -88,6 +88,16 @@ def test_a_variant_of_a_begun_study_is_what_a_new_study_would_be(study_copy, tmp
         study_copy.variant(variant.root, seed=2)
 
 
+def test_a_variant_keeps_corrections_only_while_it_keeps_the_items(study_copy, caplog):
+    item = study_copy.load_manifest()["item"][0]
+    settings = study_copy.file.read_text(encoding="utf-8")
+    study_copy.file.write_text(settings.replace("dropped = []", f'dropped = ["{item}"]'), "utf-8")
+    assert study_copy.variant(machine={"folds": 3}).settings.corrections.dropped == (item,)
+    assert "[corrections]" not in caplog.text
+    assert study_copy.variant(seed=2).settings.corrections.dropped == ()
+    assert "[corrections]" in caplog.text
+
+
 def test_a_sweep_scores_each_value_and_finds_mistakes_first(study_copy):
     with pytest.raises(InputError, match=r"Did you mean stimuli\.conditions"):
         study_copy.sweep({"stimuli.conditons": [["original"]]})
