@@ -1,6 +1,7 @@
 """Independent pieces of work, on every core or on a Dask cluster, with a progress bar."""
 
 import signal
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -36,7 +37,9 @@ def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
         if scheduler is None:
             yield
         else:
-            with _client(scheduler):
+            with _client(scheduler), warnings.catch_warnings():
+                # A task may carry a noise or a fold's stimuli, which its user cannot help.
+                warnings.filterwarnings("ignore", "Sending large graph")
                 yield
     finally:
         _backend.reset(token)
