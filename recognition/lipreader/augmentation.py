@@ -1,4 +1,4 @@
-"""Data augmentation: training on copies of a take that are slightly shifted and rescaled.
+"""Data augmentation: training on copies of a take that are shifted, rescaled or mirrored.
 
 No crop is centred perfectly, so a recogniser must learn that such errors mean nothing.
 """
@@ -21,27 +21,33 @@ class Jitter(NamedTuple):
         The shift, as a share of the image's width and of its height.
     scale : float
         The factor by which the window grows.
+    mirrored : bool
+        Whether left and right change places.
     """
 
     across: float = 0.0
     down: float = 0.0
     scale: float = 1.0
+    mirrored: bool = False
 
 
-_SPREAD = (0.016, 0.022, 0.025)  # standard deviations of the two shifts and the scale
+_SPREAD = (0.018, 0.025, 0.028)  # standard deviations of the two shifts and the scale
 _JITTERS = [
     Jitter(across, down, 1 + zoom)
     for across, down, zoom in stream(0, "views").normal(0, _SPREAD, (61, 3)).tolist()
 ]
 
 
-def choose_jitters(take_number: int, n_copies: int) -> list[Jitter]:
-    """Return the framing of each copy of a take. The first copy is the take as it is.
+def choose_jitter(take_number: int, copy: int, *, mirror: bool) -> Jitter:
+    """Return the framing of one copy of a take. Copy 0 is the take as it is.
 
     The others come in turn from a fixed list, so that their `resampling_weights` can be kept.
+    With `mirror`, the odd ones are mirrored, which makes new talkers of them.
     """
-    first = take_number * n_copies
-    return [Jitter(), *(_JITTERS[(first + copy) % len(_JITTERS)] for copy in range(1, n_copies))]
+    if copy == 0:
+        return Jitter()
+    jitter = _JITTERS[(7 * take_number + copy) % len(_JITTERS)]
+    return jitter._replace(mirrored=mirror and copy % 2 == 1)
 
 
 @lru_cache(maxsize=1024)

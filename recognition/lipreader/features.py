@@ -33,8 +33,8 @@ class StepFeatures:
     projection : ndarray, shape (n_stacked, n_features)
         What the stacked values are multiplied by.
     with_timing : bool
-        Whether the step's place in its word, and the word's duration, are stacked too. They are
-        known only when the word's times are given.
+        Whether the step's place in its word, and the word's duration, are stacked too, as in
+        models of version 0.1.0.
     with_speed : bool
         Whether the speed at which the codes change is appended. No projection can tell stillness
         from speech.
@@ -56,9 +56,7 @@ class StepFeatures:
         return cls(np.array([-0.04, 0, 0.04]), projection)
 
     @classmethod
-    def fit_lda(
-        cls, segments: Segments, steps: Instants, states: Integers, *, isolated: bool
-    ) -> Self:
+    def fit_lda(cls, segments: Segments, steps: Instants, states: Integers) -> Self:
         """Find the projection that best separates the HMMs' states.
 
         Parameters
@@ -69,8 +67,6 @@ class StepFeatures:
             Their steps.
         states : ndarray, shape (n_steps,)
             The state that each step belongs to.
-        isolated : bool
-            Whether words' times will be given.
 
         Returns
         -------
@@ -78,14 +74,14 @@ class StepFeatures:
         """
         # Neighbouring steps differ little, so the copies give the even and the odd ones in turn.
         batches = (
-            (_stack(segments, steps.part(batch), _CONTEXT, isolated, copy), states[batch])
+            (segments.around(steps.part(batch), _CONTEXT, copy), states[batch])
             for copy in range(segments.n_copies)
             for batch in _batches(len(states), first=copy % 2, every=2)
         )
         n_tokens = np.sum(segments.labels != SILENCE)
         shrinkage = np.clip(_SHRINKAGE / n_tokens, 0.02, 0.5)
         projection = fit_lda(batches, states.max() + 1, _N_DISCRIMINANTS, shrinkage)
-        return cls(_CONTEXT, projection, with_timing=isolated, with_speed=not isolated)
+        return cls(_CONTEXT, projection, with_speed=True)
 
     def transform(self, segments: Segments, n_steps: Integers) -> list[Floats32]:
         """Return the features of each segment.
@@ -106,7 +102,9 @@ class StepFeatures:
         return np.split(np.concatenate(parts), np.cumsum(n_steps[:-1]))
 
     def _at(self, segments: Segments, steps: Instants) -> Floats32:
-        stacked = _stack(segments, steps, self.context, self.with_timing, copy=0)
+        stacked = segments.around(steps, self.context)
+        if self.with_timing:
+            stacked = np.hstack([stacked, _timing(segments, steps)], dtype=np.float32)
         features = stacked @ self.projection
         if not self.with_speed:
             return features
@@ -121,13 +119,7 @@ def _batches(length: int, first: int = 0, every: int = 1) -> Iterator[slice]:
     return (slice(start, start + size, every) for start in range(first, length, size))
 
 
-def _stack(
-    segments: Segments, steps: Instants, context: Floats, with_timing: bool, copy: int
-) -> Floats32:
-    codes = segments.around(steps, context, copy)
-    if not with_timing:
-        return codes
+def _timing(segments: Segments, steps: Instants) -> Floats:
     from_middle = steps.phases - 0.5
     log_duration = np.log(segments.durations[steps.segments] / TYPICAL_DURATION)
-    timing = np.column_stack([from_middle, from_middle**2, log_duration])
-    return np.hstack([codes, _TIMING_WEIGHT * timing], dtype=np.float32)
+    return np.asarray(_TIMING_WEIGHT * np.column_stack([from_middle, from_middle**2, log_duration]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,33 +15,38 @@ from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.grammar import Grammar
+from eigenlips.recognition.hmm.sequences import end_to_end
+from eigenlips.recognition.lipreader.augmentation import choose_jitter
 from eigenlips.recognition.lipreader.back_end import BackEnd
-from eigenlips.recognition.lipreader.hog_coder import HogCoder
+from eigenlips.recognition.lipreader.filters import FilterCoder
+from eigenlips.recognition.lipreader.first_best.hog import HogCoder
 from eigenlips.recognition.lipreader.keywords import INSERTION_PENALTY, Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.segments import Segments
 from eigenlips.recognition.lipreader.slots import Slots
 from eigenlips.recognition.lipreader.takes import OTHER, SILENCE, Take
+from eigenlips.recognition.lipreader.talkers import Talkers
 from eigenlips.recognition.settings import Preset
 
 if TYPE_CHECKING:  # it loads scikit-learn, which is slow, and which `best` does not need
     from eigenlips.recognition.lucey.features import LuceyFeatures
 
-_CONNECTED_COPIES, _ISOLATED_COPIES = 4, 8  # of each take, for augmentation
-_MOST_FRAMES = 400_000  # in all copies: a large corpus has variety enough, and gets fewer
-_BATCH = 32  # takes in memory at once
+    Coder = FilterCoder | LuceyFeatures | HogCoder
+
+_ENOUGH_TOKENS, _MOST_COPIES = 2000, 4  # fewer tokens are made up for by augmented copies
+_BATCH, _BATCHES_AT_ONCE = 32, 32  # takes a task, and tasks whose results are held together
 
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
     """Finds the words in takes, or names words whose times are given.
 
-    `fit` makes one. It reads the talkers, framing and light that it was trained on.
+    `fit` makes one. It reads mouths that are framed as those that it was trained on.
 
     Attributes
     ----------
     words : tuple of str
         The answers that it can give.
-    coder : HogCoder or LuceyFeatures
+    coder : FilterCoder or LuceyFeatures
         The front end, which gives each frame its code.
     connected : BackEnd
         The models with which `read` finds words.
@@ -63,12 +68,12 @@ class Recogniser:
     """
 
     words: tuple[str, ...]
-    coder: HogCoder | LuceyFeatures
+    coder: Coder
     connected: BackEnd
     isolated: BackEnd | None = None
 
     def __repr__(self) -> str:
-        preset = "best" if isinstance(self.coder, HogCoder) else "lucey"
+        preset = "best" if isinstance(self.coder, FilterCoder | HogCoder) else "lucey"
         return f"<Recogniser: {preset}, {len(self.words)} words>"
 
     @classmethod
@@ -85,7 +90,7 @@ class Recogniser:
         Parameters
         ----------
         takes : sequence of Take
-            With their words' times, and for ``"lucey"`` their contours.
+            With their words' times and their talkers, and for ``"lucey"`` their contours.
         preset : {"best", "lucey"}
             The more accurate system, or the paper's.
         words : collection of str, optional
@@ -110,12 +115,44 @@ class Recogniser:
 
         # `each` keeps linear algebra to one thread, so that the cores do not change the result.
         [coder] = parallel.each(partial(_fit_coder, preset), [tokens])
-        work = [partial(_fit_back_end, coder, takes, isolated=False)]
-        if isolated:
-            work.append(partial(_fit_back_end, coder, tokens, isolated=True))
-        title = "Training" if isolated else None
-        back_ends = parallel.each(operator.call, work, title=title, threads=True)
-        return cls(tuple(sorted(answers)), coder, *back_ends)
+        n_copies = min(math.ceil(_ENOUGH_TOKENS / len(tokens)), _MOST_COPIES)
+
+        def fit_back_end(takes: Sequence[Take], *, isolated: bool) -> BackEnd:
+            codes = _encode_copies(coder, takes, n_copies if preset == "best" else 1)
+            work = partial(BackEnd.fit, takes=takes, preset=preset, isolated=isolated)
+            return parallel.each(work, [codes])[0]
+
+        return cls(
+            tuple(sorted(answers)),
+            coder,
+            connected=fit_back_end(takes, isolated=False),
+            isolated=fit_back_end(tokens, isolated=True) if isolated else None,
+        )
+
+    def meet(self, takes: Sequence[Take], *, isolated: bool) -> Self:
+        """Adapt to new talkers, by learning how each of them looks on average.
+
+        No label is used, and no one need say who is talking. It helps most if each talker says
+        many different words. Only the ``best`` preset adapts.
+
+        Parameters
+        ----------
+        takes : sequence of Take
+            Up to a few thousand. Those of talkers that it knows change nothing.
+        isolated : bool
+            Whether they are single words for `name`, or whole takes for `read`.
+
+        Returns
+        -------
+        Recogniser
+            A new one.
+        """
+        back_end = self.isolated if isolated else self.connected
+        if not (takes and back_end and isinstance(back_end.normaliser, Talkers)):
+            return self
+        looks = np.array([codes.mean(axis=0) for codes in _encode(self.coder, takes)])
+        adapted = replace(back_end, normaliser=back_end.normaliser.meet(looks))
+        return replace(self, isolated=adapted) if isolated else replace(self, connected=adapted)
 
     def name(self, takes: Sequence[Take], choices: Slots | None = None) -> list[str]:
         """Name words whose times are given. The ``best`` preset also uses their durations.
@@ -134,7 +171,7 @@ class Recogniser:
         """
         if self.isolated is None:
             raise InputError("This recogniser only finds words. Fit it with isolated=True.")
-        codes = _encode(self.coder, takes)
+        codes = self._codes(takes, self.isolated)
         tokens = Segments.of(codes, takes, [take.words for take in takes])
         return _best_words(self.isolated, tokens, choices or [self.words] * len(takes))
 
@@ -158,20 +195,20 @@ class Recogniser:
         list of list of Word
             The words of each take, in order.
         """
-        models = self.connected.models
-        silence = SILENCE if SILENCE in models.words else None
+        finder = self.connected.finder
+        assert finder
+        silence = SILENCE if SILENCE in finder.words else None
         if slots is None:
-            slots = [set(models.words) - {SILENCE}]
+            slots = [set(finder.words) - {SILENCE}]
             grammar = Grammar.loop(slots[0], silence=silence, insertion_penalty=INSERTION_PENALTY)
         else:
             penalty = INSERTION_PENALTY * len(slots) if repeat else None
             grammar = Grammar.slots(slots, silence=silence, repeat_penalty=penalty)
 
-        fewest_steps = len(slots) * int(models.n_states.max())
-        take_numbers, found = self.connected.find(self._whole(takes), grammar, fewest_steps)
+        take_numbers, found = finder.find(self._whole(takes), grammar)
 
         texts = found.labels.tolist()
-        if self.connected.rescorer and texts:
+        if self.connected.namer is not finder and texts:
             # The search's boundaries stay, and each word is chosen again. Every take holds whole
             # sentences, so counting through them all gives each word's slot.
             choices = [slots[number % len(slots)] for number in range(len(found))]
@@ -204,24 +241,31 @@ class Recogniser:
         return self.connected.weigh(self._whole(takes), keywords)
 
     def _whole(self, takes: Sequence[Take]) -> Segments:
-        codes = _encode(self.coder, takes, normalise_mean=True)
+        codes = self._codes(takes, self.connected)
         return Segments.of(codes, takes, [[take.whole] for take in takes])
+
+    def _codes(self, takes: Sequence[Take], back_end: BackEnd) -> Floats32:
+        """Return the (1, n_frames, n_channels) codes of `takes`, each normalised on its own."""
+        codes = _encode(self.coder, takes)
+        if normaliser := back_end.normaliser:
+            codes = [normaliser.remove(c, take.fps) for c, take in zip(codes, takes, strict=True)]
+        return np.concatenate(codes, dtype=np.float32)[np.newaxis]
 
 
 def _best_words(back_end: BackEnd, segments: Segments, choices: Slots) -> list[str]:
-    words = back_end.models.words
+    words = back_end.namer.words
     allowed = np.array([[word in choice for word in words] for choice in map(set, choices)])
     if not allowed.any(axis=1).all():
         raise InputError(
             f"Each set of choices needs a word that the recogniser knows: {' '.join(words[:60])}."
         )
-    scores = np.where(allowed, back_end.score(segments), -np.inf)
+    scores = np.where(allowed, back_end.namer.score(segments), -np.inf)
     return [words[best] for best in scores.argmax(axis=1)]
 
 
-def _fit_coder(preset: Preset, tokens: Sequence[Take]) -> HogCoder | LuceyFeatures:
+def _fit_coder(preset: Preset, tokens: Sequence[Take]) -> Coder:
     if preset == "best":
-        return HogCoder.fit(tokens)
+        return FilterCoder.fit(tokens, mirror=_several_talkers(tokens))
     from eigenlips.recognition.lucey.features import LuceyFeatures
 
     contours = [token.contours for token in tokens if token.contours is not None]
@@ -230,32 +274,42 @@ def _fit_coder(preset: Preset, tokens: Sequence[Take]) -> HogCoder | LuceyFeatur
     return LuceyFeatures().fit([np.asarray(token.frames) for token in tokens], contours)
 
 
-def _fit_back_end(
-    coder: HogCoder | LuceyFeatures, takes: Sequence[Take], *, isolated: bool
-) -> BackEnd:
-    wanted = _ISOLATED_COPIES if isolated else _CONNECTED_COPIES
-    affordable = max(2, _MOST_FRAMES // sum(len(take.frames) for take in takes))
-    codes = _encode(coder, takes, min(wanted, affordable), normalise_mean=not isolated)
-    words = [take.words if isolated else [*take.words, *take.silences()] for take in takes]
-    segments = Segments.of(codes, takes, words)
-    if isinstance(coder, HogCoder):
-        return BackEnd.fit_best(segments, isolated=isolated)
-    return BackEnd.fit_lucey(segments)
+def _several_talkers(takes: Sequence[Take]) -> bool:
+    return len({take.talker for take in takes}) > 1
 
 
-def _encode(
-    coder: HogCoder | LuceyFeatures,
-    takes: Sequence[Take],
-    n_copies: int = 1,
-    *,
-    normalise_mean: bool = False,
-) -> Floats32:
-    """Return (copies, frames, channels). The paper has no augmentation or mean normalisation."""
-    if isinstance(coder, HogCoder):
-        return coder.encode(takes, n_copies, normalise_mean=normalise_mean)
-    codes = []
+def _encode(coder: Coder, takes: Sequence[Take]) -> list[Floats32]:
+    """Return the (n_frames, n_channels) codes of each take."""
+    if isinstance(coder, FilterCoder | HogCoder):
+        return [coder.encode(take) for take in takes]
+    codes: list[Floats32] = []
     for start in range(0, len(takes), _BATCH):
-        codes += coder.transform(
-            [np.asarray(take.frames) for take in takes[start : start + _BATCH]]
-        )
-    return np.concatenate(codes, dtype=np.float32)[np.newaxis]
+        images = [np.asarray(take.frames) for take in takes[start : start + _BATCH]]
+        codes += [own.astype(np.float32) for own in coder.transform(images)]
+    return codes
+
+
+def _encode_copies(coder: Coder, takes: Sequence[Take], n_copies: int) -> Floats32:
+    """Return the (n_copies, n_frames, n_channels) codes of training takes, on every core."""
+    work = partial(_encode_batch, coder, n_copies, mirror=_several_talkers(takes))
+    batches = [(start, takes[start : start + _BATCH]) for start in range(0, len(takes), _BATCH)]
+    bounds = end_to_end([sum(len(take.frames) for take in batch) for _, batch in batches])
+    n_channels = _encode(coder, [takes[0].cut(Word("", 0, 1))])[0].shape[1]
+    codes = np.empty((n_copies, bounds[-1, 1], n_channels), np.float32)
+    for first in range(0, len(batches), _BATCHES_AT_ONCE):
+        done = parallel.each(work, batches[first : first + _BATCHES_AT_ONCE], threads=True)
+        for (start, stop), own in zip(bounds[first:], done, strict=False):
+            codes[:, start:stop] = own
+    return codes
+
+
+def _encode_batch(
+    coder: Coder, n_copies: int, batch: tuple[int, Sequence[Take]], *, mirror: bool
+) -> Floats32:
+    first, takes = batch
+    copies = [_encode(coder, takes)]
+    for copy in range(1, n_copies):
+        assert isinstance(coder, FilterCoder)
+        jitters = (choose_jitter(first + n, copy, mirror=mirror) for n in range(len(takes)))
+        copies.append(list(map(coder.encode, takes, jitters)))
+    return np.array([np.concatenate(codes) for codes in copies], np.float32)

@@ -123,6 +123,13 @@ class Segments:
         """Return how many steps each segment holds, but `at_least` so many."""
         return np.maximum(np.rint(self.durations / STEP).astype(np.int64), at_least)
 
+    def ranks(self) -> tuple[Integers, Integers]:
+        """Return how many earlier segments have each one's label, and how many have it in all."""
+        _, words, counts = np.unique(self.labels, return_inverse=True, return_counts=True)
+        ranks = np.empty(len(self), np.int64)
+        ranks[np.argsort(words, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
+        return ranks, counts[words]
+
     def around(self, instants: Instants, context: Floats, copy: int = 0) -> Floats32:
         """Stack the codes at fixed times before and after each of some instants.
 
@@ -143,7 +150,7 @@ class Segments:
         centres = self.starts[which] + instants.phases * (self.ends - self.starts)[which]
         return self.at(which, centres[:, None] + self.fps[which, None] * context, copy)
 
-    def at(self, which: Integers, positions: Floats, copies: int | Integers) -> Floats32:
+    def at(self, which: Integers, positions: Floats, copy: int = 0) -> Floats32:
         """Stack the codes at each row of positions, interpolating between frames.
 
         Parameters
@@ -152,24 +159,21 @@ class Segments:
             Each row's segment. A position beyond that segment's take gets the take's nearest frame.
         positions : ndarray, shape (n_rows, n_positions)
             Where to look.
-        copies : int or ndarray, shape (n_rows,)
-            Which copy of the codes to look in, for all rows or for each.
+        copy : int
+            Which copy of the codes to look in.
 
         Returns
         -------
         ndarray, shape (n_rows, n_positions * n_channels)
         """
         samples = np.empty((*positions.shape, self.codes.shape[2]), np.float32)
-        copy_of_row = np.full(len(which), copies, np.int64)
         frames = positions - 0.5  # a frame's code belongs to its middle
-        _interpolate(self.codes, copy_of_row, self.take_bounds[which], frames, samples)
+        _interpolate(self.codes[copy], self.take_bounds[which], frames, samples)
         return samples.reshape(len(which), -1)
 
 
 @kernel
-def _interpolate(
-    codes: Floats32, copies: Integers, bounds: Integers, frames: Floats, samples: Floats32
-) -> None:
+def _interpolate(codes: Floats32, bounds: Integers, frames: Floats, samples: Floats32) -> None:
     """Fill `samples` with the codes at fractional `frames`, keeping within each row's `bounds`."""
     for row in range(frames.shape[0]):
         first, last = bounds[row, 0], bounds[row, 1] - 1
@@ -177,8 +181,8 @@ def _interpolate(
             position = min(max(frames[row, column], first), last)
             frame = int(position)
             share = np.float32(position - frame)
-            before = codes[copies[row], frame]
-            after = codes[copies[row], min(frame + 1, last)]
+            before = codes[frame]
+            after = codes[min(frame + 1, last)]
             sample = samples[row, column]
             for d in range(len(sample)):
                 sample[d] = before[d] + share * (after[d] - before[d])

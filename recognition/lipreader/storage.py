@@ -1,7 +1,7 @@
 """A recogniser as named arrays, and back.
 
-The names here are those in model files of format version 1. They must stay as they are, whatever
-the attributes come to be called.
+The names here are those in model files. They must stay as they are, whatever the attributes come
+to be called. Format version 2 added the parts of today's ``best``, and changed none.
 """
 
 from collections.abc import Mapping
@@ -12,55 +12,68 @@ from numpy.typing import NDArray
 
 from eigenlips.recognition.hmm.word_models import WordModels
 from eigenlips.recognition.lipreader.back_end import BackEnd
+from eigenlips.recognition.lipreader.classifier import WordClassifier
 from eigenlips.recognition.lipreader.features import StepFeatures
-from eigenlips.recognition.lipreader.hog import Cells
-from eigenlips.recognition.lipreader.hog_coder import HogCoder
-from eigenlips.recognition.lipreader.mlp import MLP
+from eigenlips.recognition.lipreader.filters import FilterCoder
+from eigenlips.recognition.lipreader.first_best.hog import HogCoder, RunningMean
+from eigenlips.recognition.lipreader.first_best.rescoring import Rescorer
 from eigenlips.recognition.lipreader.recogniser import Recogniser
-from eigenlips.recognition.lipreader.rescoring import Rescorer
 from eigenlips.recognition.lipreader.takes import Take
+from eigenlips.recognition.lipreader.talkers import Talkers
+from eigenlips.recognition.lipreader.word_hmms import WordHMMs
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_LARGEST_GRID = 64  # cells across or down, and pixels along a cell
+
+def _under(prefix: str, *attributes: str) -> dict[str, str]:
+    return {attribute: f"{prefix}.{attribute}" for attribute in attributes}
+
+
+# For each kind of part, the stored name of each attribute.
+_NAMES: dict[type, dict[str, str]] = {
+    FilterCoder: _under("filters", "size", "filters", "mean", "components"),
+    Talkers: _under("talkers", "means", "whitening"),
+    WordClassifier: _under("classifier", "words", "context", "projection", "examples", "weights"),
+    WordModels: _under(
+        "models", "words", "n_states", "weights", "means", "variances", "stay", "end_state"
+    ),
+    StepFeatures: _under("features", "context", "projection")
+    | {"with_timing": "features.timed", "with_speed": "features.paced"},
+    HogCoder: _under("coder", "grid", "mean", "components"),
+    Rescorer: _under("rescorer", "projection", "margins")
+    | _under("rescorer.network", "widths", "parameters")
+    | {"weight": "trust"},
+}
 
 
 def to_arrays(recogniser: Recogniser) -> dict[str, NDArray[Any]]:
-    """Return all that a recogniser has learned, under names such as ``isolated.models.stay``."""
-    values: dict[str, Any] = {"words": recogniser.words}
-    coder = recogniser.coder
-    if isinstance(coder, HogCoder):
-        values["coder.grid"] = coder.cells
-        values["coder.mean"] = coder.mean
-        values["coder.components"] = coder.components
-    else:
-        values |= _prefixed("lucey.", coder.to_arrays())
-    values |= _prefixed("connected.", _back_end_values(recogniser.connected))
-    if recogniser.isolated:
-        values |= _prefixed("isolated.", _back_end_values(recogniser.isolated))
+    """Return all that a recogniser has learned, under names such as ``connected.models.stay``."""
+    values = {"words": recogniser.words} | _values(recogniser.coder)
+    if not isinstance(recogniser.coder, FilterCoder | HogCoder):
+        values |= _prefixed("lucey.", recogniser.coder.to_arrays())
+    for prefix, end in (("connected.", recogniser.connected), ("isolated.", recogniser.isolated)):
+        for part in (end.namer, end.finder, end.normaliser) if end else ():
+            values |= _prefixed(prefix, _values(part))
     return {name: np.asarray(value) for name, value in values.items()}
 
 
 def from_arrays(arrays: Arrays) -> Recogniser:
     """Undo `to_arrays`. Raise `ValueError` unless the parts fit together."""
     try:
-        coder: Any
-        if lucey := _within("lucey.", arrays):
+        coder = _read(FilterCoder, arrays) or _read(HogCoder, arrays)
+        if not coder:
             from eigenlips.recognition.lucey.features import LuceyFeatures  # slow to load
 
-            coder = LuceyFeatures.from_arrays(lucey)
-        else:
-            cells = Cells(*arrays["coder.grid"].tolist())
-            coder = HogCoder(cells, arrays["coder.mean"], arrays["coder.components"])
+            coder = LuceyFeatures.from_arrays(_within("lucey.", arrays))
         isolated = _within("isolated.", arrays)
         recogniser = Recogniser(
             tuple(arrays["words"].tolist()),
             coder,
-            connected=_read_back_end(_within("connected.", arrays)),
-            isolated=_read_back_end(isolated) if isolated else None,
+            connected=_read_back_end(_within("connected.", arrays), finds=True),
+            isolated=_read_back_end(isolated, finds=False) if isolated else None,
         )
-        _check(recogniser)
-    except (KeyError, TypeError, IndexError, AttributeError) as error:
+        _try_out(recogniser)
+    except (KeyError, TypeError, IndexError, AttributeError, AssertionError) as error:
         raise ValueError("a part is missing") from error
     return recogniser
 
@@ -73,79 +86,66 @@ def _within(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
-def _back_end_values(back_end: BackEnd) -> dict[str, Any]:
-    features, models, rescorer = back_end.features, back_end.models, back_end.rescorer
-    values = {
-        "features.context": features.context,
-        "features.projection": features.projection,
-        "features.timed": features.with_timing,
-        "features.paced": features.with_speed,
-        "models.words": models.words,
-        "models.n_states": models.n_states,
-        "models.weights": models.weights,
-        "models.means": models.means,
-        "models.variances": models.variances,
-        "models.stay": models.stay,
-        "models.end_state": models.end_state,
-    }
-    if rescorer:
-        values["rescorer.projection"] = rescorer.projection
-        values["rescorer.margins"] = rescorer.margins
-        values["rescorer.network.widths"] = rescorer.mlp.widths
-        values["rescorer.network.parameters"] = rescorer.mlp.parameters
-    values["trust"] = back_end.rescorer_weight
-    return values
+def _values(part: object) -> dict[str, Any]:
+    """Return the attributes of a part, and of the parts in it, under their stored names."""
+    if isinstance(part, WordHMMs):
+        return _values(part.features) | _values(part.models)
+    names = _NAMES.get(type(part), {})
+    values = {name: getattr(part, attribute) for attribute, name in names.items()}
+    return values | _values(part.hmms) if isinstance(part, Rescorer) else values
 
 
-def _read_back_end(arrays: Arrays) -> BackEnd:
-    features = StepFeatures(
-        context=arrays["features.context"],
-        projection=arrays["features.projection"],
-        with_timing=bool(arrays["features.timed"]),
-        with_speed=bool(arrays["features.paced"]),
+def _read(kind: type, arrays: Arrays, **others: Any) -> Any:
+    """Return the part of some `kind`, or None if there is none."""
+    names = _NAMES[kind]
+    if next(iter(names.values())) not in arrays:
+        return None
+    values: dict[str, Any] = {}
+    for attribute, name in names.items():
+        array = arrays[name]
+        if attribute == "words":
+            values[attribute] = tuple(array.tolist())
+        elif not np.isfinite(array).all():
+            raise ValueError(f"{name} is not finite")
+        else:
+            values[attribute] = array if array.ndim else array.item()
+    return kind(**values, **others)
+
+
+def _read_back_end(arrays: Arrays, *, finds: bool) -> BackEnd:
+    hmms: Any = None
+    if models := _read(WordModels, arrays):
+        _check_sizes(models)
+        hmms = WordHMMs(_read(StepFeatures, arrays), models)
+    rescorer = _read(Rescorer, arrays, hmms=hmms)
+    return BackEnd(
+        namer=_read(WordClassifier, arrays) or rescorer or hmms,
+        finder=hmms if finds else None,
+        normaliser=RunningMean() if rescorer and finds else _read(Talkers, arrays),
     )
-    models = WordModels(
-        words=tuple(arrays["models.words"].tolist()),
-        n_states=arrays["models.n_states"],
-        weights=arrays["models.weights"],
-        means=arrays["models.means"],
-        variances=arrays["models.variances"],
-        stay=arrays["models.stay"],
-        end_state=bool(arrays["models.end_state"]),
-    )
-    rescorer = None
-    if _within("rescorer.", arrays):
-        mlp = MLP(arrays["rescorer.network.widths"], arrays["rescorer.network.parameters"])
-        rescorer = Rescorer(arrays["rescorer.projection"], arrays["rescorer.margins"], mlp)
-    return BackEnd(features, models, rescorer, float(arrays["trust"]))
 
 
-def _check(recogniser: Recogniser) -> None:
-    """Check the sizes that compiled code relies on. NumPy checks the rest, on a blank take."""
-    for back_end in (recogniser.connected, recogniser.isolated):
-        if back_end and not _fits_together(back_end, recogniser.words):
-            raise ValueError("the word models do not fit together")
-    coder = recogniser.coder
-    if isinstance(coder, HogCoder) and not all(0 < n <= _LARGEST_GRID for n in coder.cells):
-        raise ValueError("the grid of cells is impossible")
-    blank = Take(np.zeros((2, 12, 16), np.uint8), 25.0)
-    recogniser.read([blank], [recogniser.words])
-    if recogniser.isolated:
-        recogniser.name([blank.cut(blank.whole)])
-
-
-def _fits_together(back_end: BackEnd, words: tuple[str, ...]) -> bool:
-    models, rescorer = back_end.models, back_end.rescorer
+def _check_sizes(models: WordModels) -> None:
+    """Check the sizes that compiled code relies on."""
     n_states = int(models.n_states.sum())
     _, n_mixtures, n_features = models.means.shape
-    return bool(
+    if not (
         models.n_states.shape == (len(models.words),)
         and models.n_states.dtype == np.int64
         and models.n_states.min() >= 1
         and models.means.shape == models.variances.shape == (n_states, n_mixtures, n_features)
         and models.weights.shape == (n_states, n_mixtures)
         and models.stay.shape == (n_states,)
-        and np.isfinite(back_end.features.context).all()
-        and (rescorer is None or np.isfinite(rescorer.margins).all())
-        and set(words) <= set(models.words)
-    )
+    ):
+        raise ValueError("the word models do not fit together")
+
+
+def _try_out(recogniser: Recogniser) -> None:
+    """Have NumPy check the other sizes, on a blank take."""
+    for back_end in (recogniser.connected, recogniser.isolated):
+        if back_end and not set(recogniser.words) <= set(back_end.namer.words):
+            raise ValueError("a word has no model")
+    blank = Take(np.zeros((2, 12, 16), np.uint8), 25.0)
+    recogniser.read([blank], [recogniser.words])
+    if recogniser.isolated:
+        recogniser.name([blank.cut(blank.whole)])

@@ -63,6 +63,8 @@ class Take:
         The outer lip, or NaN. Only the training of the ``lucey`` preset needs it.
     utterances : frozenset of str
         The names of the utterances that it was made from, which `hold_out` checks.
+    talker : str
+        Who is talking. Only training needs it, and only if there are several.
 
     Examples
     --------
@@ -79,6 +81,7 @@ class Take:
     words: tuple[Word, ...] = ()
     contours: NDArray[Any] | None = None
     utterances: frozenset[str] = frozenset()
+    talker: str = ""
 
     def __repr__(self) -> str:
         said = [word.text for word in self.words[:10]]
@@ -111,7 +114,7 @@ class Take:
             midpoints = (usable[1:] + usable[:-1]) / 2
             numbers = usable[np.searchsorted(midpoints, numbers)]
         moved = tuple(_shifted(word, -offset) for word in words)
-        return cls(StoredFrames(clip, numbers), clip.fps, moved)
+        return cls(StoredFrames(clip, numbers), clip.fps, moved, talker=clip.talker)
 
     @property
     def whole(self) -> Word:

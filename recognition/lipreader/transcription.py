@@ -1,17 +1,20 @@
 """Reading imported clips: naming the words whose times are given, or finding them."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from eigenlips import parallel
 from eigenlips.corpus.clips import Clip, Word
+from eigenlips.numerics.seeds import stream
 from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.slots import Slots
 from eigenlips.recognition.lipreader.takes import Take
 
 _BATCH = 16  # clips a task
+_ENOUGH_TO_MEET = 400  # takes from one talker's folder
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +22,7 @@ log = logging.getLogger(__name__)
 def transcribe_clips(
     recogniser: Recogniser, clips: Sequence[Clip], *, slots: Slots | None = None
 ) -> list[list[Word]]:
-    """Read the words of each clip.
+    """Read the words of each clip, after adapting to any new talkers among them.
 
     Parameters
     ----------
@@ -36,10 +39,22 @@ def transcribe_clips(
     list of list of Word
         A word in which no frame shows a mouth has no text.
     """
+    words = [take for clip in clips for take in _visible_words(clip).values()]
+    wholes = [Take.of(clip) for clip in clips if not clip.words]
+    recogniser = recogniser.meet(_sample(words), isolated=True)
+    recogniser = recogniser.meet(_sample(wholes), isolated=False)
+
     batches = [clips[start : start + _BATCH] for start in range(0, len(clips), _BATCH)]
     work = partial(_transcribe_batch, recogniser, slots)
     done = parallel.each(work, batches, title="Reading lips", threads=True)
     return [words for batch in done for words in batch]
+
+
+def _sample(takes: Sequence[Take]) -> list[Take]:
+    by_talker = defaultdict(list)
+    for number in stream(0, "takes to meet").permutation(len(takes)):
+        by_talker[takes[number].talker].append(takes[number])
+    return [take for own in by_talker.values() for take in own[:_ENOUGH_TO_MEET]]
 
 
 def _transcribe_batch(
@@ -64,14 +79,23 @@ def _name(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]
     slots = slots or [recogniser.words]
 
     words = [replace(word, text="") for word in clip.words]
-    visible = [number for number, word in enumerate(words) if _shows_mouth(clip, word)]
+    visible = _visible_words(clip)
     if not visible:
         return words
-    takes = [Take.of(clip, [words[n]], clip.span(words[n].start, words[n].end)) for n in visible]
     choices = [slots[number % len(slots)] for number in visible]
-    for number, text in zip(visible, recogniser.name(takes, choices), strict=True):
+    texts = recogniser.name(list(visible.values()), choices)
+    for number, text in zip(visible, texts, strict=True):
         words[number] = replace(words[number], text=text)
     return words
+
+
+def _visible_words(clip: Clip) -> dict[int, Take]:
+    """Return a take of each labelled word that shows a mouth, by the word's number."""
+    return {
+        number: Take.of(clip, [replace(word, text="")], clip.span(word.start, word.end))
+        for number, word in enumerate(clip.words)
+        if _shows_mouth(clip, word)
+    }
 
 
 def _find(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:

@@ -50,10 +50,14 @@ class Eye:
     def fit(self, lessons: Sequence[Lesson]) -> None:
         """Train on the lessons that are not spare."""
         self.spare_ = [lesson for lesson in lessons if lesson.spare]
-        examples = [lesson.render(self.contours) for lesson in lessons if not lesson.spare]
+        taught = [lesson for lesson in lessons if not lesson.spare]
+        examples = [lesson.render(self.contours) for lesson in taught]
         words = {word for example in examples for word in example.answer}
         self.sentences_ = _texts(merge_rare_fillers([e.words for e in examples], words))
-        takes = [_labelled_take(example) for example in examples]
+        takes = [
+            replace(_labelled_take(example), talker=lesson.item.talker)
+            for lesson, example in zip(taught, examples, strict=True)
+        ]
         self.recogniser_ = Recogniser.fit(takes, self.preset, words=words, isolated=False)
 
     def respond_all(self, stimuli: Sequence[Take], choices: Choices) -> list[Floats]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
-from eigenlips.study.pipeline.revisions import machines_differ
 from eigenlips.study.records.conflicts import other_tables
 from eigenlips.study.settings import Settings
 from eigenlips.study.sound_inputs import sound_inputs
@@ -30,8 +29,6 @@ class Step:
     """The steps whose results it takes if they are up to date, and leaves out otherwise."""
     method: int = 1
     """Raised when the same inputs may give another result than they did."""
-    differs: Callable[[Study], bool] = lambda study: True
-    """Whether an earlier method's result, which is as that left it, may be such a one."""
 
 
 def _tables(*names: str) -> Callable[[Settings], dict[str, Any]]:
@@ -87,8 +84,7 @@ STEPS = {
         settings=_tables("seed", "machine"),
         reads=lambda s: [s.clip_index, s.coder_index, s.manifest],
         makes=lambda s: [s.machine_trials],
-        method=2,
-        differs=machines_differ,
+        method=3,
     ),
     "analyze": Step(
         "eigenlips.study.steps.results:write_study_results",

@@ -162,6 +162,13 @@ def passed_over(study: Study) -> str | None:
 
 def why_outdated(study: Study, name: str, known: Known | None = None) -> str | None:
     """Say why a step must run, supposing that the steps before it are up to date."""
+    change = _change(study, name, known)
+    if not change and load_stamp(study, name).method < STEPS[name].method:
+        return "this version of eigenlips does it differently"
+    return change
+
+
+def _change(study: Study, name: str, known: Known | None) -> str | None:
     known = {} if known is None else known
     if name not in known:
         known[name] = _compare(study, name, known)
@@ -179,8 +186,6 @@ def _compare(study: Study, name: str, known: Known) -> str | None:
     made = {n: file for n, file in stamp.made.items() if not (frozen and n.startswith("results/"))}
     if lost := listings.difference(study.root, step.makes(study), made, new=False):
         return lost
-    if stamp.method < step.method and step.differs(study):
-        return "this version of eigenlips does it differently"
     if frozen:
         return None
     if name == "import" and (change := changed_recordings(study, stamp)):
@@ -194,9 +199,9 @@ def _compare(study: Study, name: str, known: Known) -> str | None:
 
 
 def is_current(study: Study, name: str, known: Known | None = None) -> bool:
-    """Whether a step, and every step that it needs, is up to date."""
+    """Whether the results of a step and those that it needs hold, if by an earlier method."""
     needs = () if _rests_on_stimuli_alone(study, name) else STEPS[name].needs
-    return not any(why_outdated(study, step, known) for step in (*needs, name))
+    return not any(_change(study, step, known) for step in (*needs, name))
 
 
 def _rests_on_stimuli_alone(study: Study, name: str) -> bool:

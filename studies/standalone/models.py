@@ -21,7 +21,7 @@ from eigenlips.study.standalone.words import WordsOption, choose_vocabulary
 from eigenlips.study.steps.importing import check_one_kind
 from eigenlips.vocabulary import Vocabulary
 
-_KIND, _VERSION = "model", 1
+_KIND, _VERSION = "model", 2
 _OF_ONE_RECORDING = {"points", "landmarks"}  # settings under [mouth] that a model does not keep
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,6 @@
 """What users stored with eigenlips 0.1.0 still opens, whole. ``make.py`` says what the files are.
 
-Nothing here imports recordings or draws a talker, so only a change in how stored files are read
-can fail these tests.
+Nothing here imports recordings or draws a talker, so a change to either cannot fail these tests.
 """
 
 import json
@@ -48,13 +47,16 @@ def checksums(*folders):
     return {p: sha256(p) for folder in folders for p in folder.rglob("[!.]*") if p.is_file()}
 
 
-def test_the_study_opens_whole_and_nothing_is_made_again(study, cli):
-    assert set(status(study).steps.values()) == {"done"}
+def test_the_study_opens_whole_and_only_the_machines_answer_again(study, cli):
+    steps = status(study).steps
+    assert [steps[name] for name in ("import", "code", "stimuli", "simulate")] == ["done"] * 4
+    assert "does it differently" in steps["recognize"]
     assert subject_progress(study) == [("01", 12, 12), ("02", 5, 12)]
     assert "--subject 02` resumes" in cli("status", study.root)
-    before = checksums(study.root)
-    assert cli("build", study.root).count("up to date") == 5
-    assert checksums(study.root) == before
+    kept = [study.stimuli, study.coders, study.clip_index.parent, *study.root.glob("sub-*")]
+    before = checksums(*kept)
+    assert cli("build", study.root).count("up to date") == 3
+    assert checksums(*kept) == before
 
     clips = load_clips(study)
     assert [len(clip.words) for clip in clips] == [3] * 24

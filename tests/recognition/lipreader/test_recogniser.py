@@ -77,12 +77,13 @@ def test_one_token_a_word_is_enough():
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("isolated.models.n_states", lambda a: a + 1),
+        ("connected.models.n_states", lambda a: a + 1),
         ("connected.models.stay", lambda a: a[:-1]),
         ("connected.features.projection", lambda a: a[:, 1:]),
         ("connected.features.context", lambda a: a * np.nan),
-        ("isolated.rescorer.network.parameters", lambda a: a[1:]),
-        ("coder.grid", lambda a: a * 10**6),
+        ("isolated.classifier.weights", lambda a: a[1:]),
+        ("isolated.talkers.means", lambda a: a[:, 1:]),
+        ("filters.size", lambda a: a * 10**6),
     ],
 )
 def test_stored_parts_that_do_not_fit_are_refused(recogniser, name, change):

@@ -1,28 +1,37 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 from scipy.linalg import subspace_angles
+from scipy.signal import correlate
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
 
+from eigenlips.corpus import Word
 from eigenlips.recognition import Take
-from eigenlips.recognition.lipreader.augmentation import Jitter
-from eigenlips.recognition.lipreader.hog import Cells, describe
+from eigenlips.recognition.lipreader import classifier
+from eigenlips.recognition.lipreader.augmentation import Jitter, resampling_weights
+from eigenlips.recognition.lipreader.filters import describe
 from eigenlips.recognition.lipreader.lda import fit_lda
-from eigenlips.recognition.lipreader.mlp import MLP
+from eigenlips.recognition.lipreader.segments import Segments
+from eigenlips.recognition.lipreader.talkers import Talkers
 
 
-def test_descriptors_show_an_edge_its_direction_and_its_motion_in_any_light():
-    ramp = np.arange(26)[None, :, None] * 4 - np.arange(200)[:, None, None] % 4 + 10
-    frames = np.broadcast_to(ramp, (200, 26, 34)).astype(np.uint8)  # brighter below; moving down
+def test_descriptors_are_pooled_correlations_with_the_filters_across_batches():
+    rng = np.random.default_rng(0)
+    frames = rng.integers(0, 256, (40, 18, 24), np.uint8)
+    filters = rng.normal(size=(50, 16)).astype(np.float32)
+    described = np.vstack(list(describe(Take(frames, 25), np.array([24, 18]), filters, Jitter())))
 
-    def described(frames):
-        batches = describe(Take(frames, 25), Cells(8, 6, 4), [Jitter()])
-        return np.concatenate(list(batches), axis=1).reshape(-1, 11, 48)
-
-    dim = described(frames)
-    np.testing.assert_allclose(dim[:, 2], 48**-0.5, atol=1e-4)
-    assert not dim[:, [0, 1, 3, 4, 5, 6, 7, 9]].any()
-    assert (dim[1, 10] > 0).all()
-    np.testing.assert_allclose(dim[120:136], dim[8:24], atol=1e-5)  # across a batch's edge
-    np.testing.assert_allclose(described(frames * 2 + 20), dim, atol=1e-3)
+    for t in (0, 15, 16, 39):
+        change = frames[min(t + 1, 39)] - frames[max(t - 1, 0)].astype(float)
+        image = np.array([frames[t], change])
+        maps = np.array([correlate(image, f.reshape(2, 5, 5), "valid")[0] for f in filters.T])
+        maps = np.maximum([maps, -maps], 0)[..., ::2, ::2]
+        cells = resampling_weights(7, 4).T @ maps @ resampling_weights(10, 5)
+        expected = np.sqrt(cells / cells.mean()).transpose(0, 2, 3, 1).ravel()
+        np.testing.assert_allclose(described[t], expected, atol=1e-3)
 
 
 def test_discriminants_span_scikit_learns():
@@ -34,16 +43,44 @@ def test_discriminants_span_scikit_learns():
     assert subspace_angles(fit_lda(batches, 5, 2, 0), peer.scalings_[:, :2]).max() < 1e-3
 
 
-def test_the_mlps_gradient_equals_finite_differences():
-    rng, widths = np.random.default_rng(0), np.array([3, 4, 4, 2])
-    parameters, inputs, classes = rng.normal(size=46), rng.normal(size=(6, 3)), np.arange(6) % 2
-    slopes = MLP(widths, np.zeros(46))
-    MLP(widths, parameters).backpropagate(
-        inputs, classes, slopes.layers, rng, input_dropout=0, dropout=0
-    )
+@pytest.fixture(scope="module")
+def tokens():
+    rng, classes = np.random.default_rng(0), np.arange(600) % 3
+    codes = rng.normal(size=(3, 6, 4))[classes] + rng.normal(size=(600, 6, 4))
+    takes = [Take(np.zeros((6, 1, 1), np.uint8), 25, (Word("abc"[c], 0, 0.24),)) for c in classes]
+    return Segments.of(codes.reshape(1, -1, 4).astype("f4"), takes, [t.words for t in takes])
 
-    def loss(parameters):
-        return -MLP(widths, parameters).log_probabilities(inputs)[range(6), classes].mean()
 
-    expected = [(loss(parameters + h) - loss(parameters - h)) / 2e-6 for h in 1e-6 * np.eye(46)]
-    np.testing.assert_allclose(slopes.parameters, expected, atol=1e-6)
+def test_the_classifier_is_scikit_learns_kernel_ridge(tokens):
+    ours = classifier.WordClassifier.fit(tokens, np.zeros(1))
+    gram = np.mean([rbf_kernel(third, gamma=0.5) for third in ours.examples.swapaxes(0, 1)], axis=0)
+    targets = 10 * np.repeat(np.eye(3), 200, axis=0)
+    peer = KernelRidge(alpha=0.03, kernel="precomputed").fit(gram, targets)
+    scores = ours.score(tokens)[np.argsort(tokens.labels, kind="stable")]
+    np.testing.assert_allclose(scores, peer.predict(gram), atol=0.01)
+
+
+def test_a_corpus_in_shares_is_read_as_well_as_in_one(tokens, monkeypatch):
+    whole = classifier.WordClassifier.fit(tokens[:450], np.zeros(1)).score(tokens[450:])
+    monkeypatch.setattr(classifier, "_MOST_ROWS", 160)
+    shared = classifier.WordClassifier.fit(tokens[:450], np.zeros(1)).score(tokens[450:])
+    assert 0 < np.abs(shared - whole).mean() < 1
+    assert np.mean(shared.argmax(axis=1) == np.arange(150) % 3) > 0.95
+
+
+def test_talkers_are_told_apart_by_their_looks_and_strangers_by_no_names():
+    rng = np.random.default_rng(0)
+    looks = 10 * rng.normal(size=(4, 20))
+    codes = (looks[:, None, None] + rng.normal(size=(4, 100, 2, 20))).astype(np.float32)
+    take = Take(np.zeros((2, 1, 1), np.uint8), 25)
+    takes = [replace(take, talker=name) for name in "ab" for _ in range(100)]
+    known = Talkers.fit_and_remove(codes[:2].reshape(1, -1, 20).copy(), takes)
+
+    def removed(talkers, talker):
+        return (codes[talker, 0] - talkers.remove(codes[talker, 0], 25))[0]
+
+    np.testing.assert_allclose(removed(known, 1), looks[1], atol=0.3)
+    np.testing.assert_allclose(removed(known, 2), codes[2, 0].mean(axis=0), atol=1e-4)
+    met = known.meet(rng.permutation(codes.mean(axis=2).reshape(-1, 20)))
+    assert len(met.means) == 4
+    np.testing.assert_allclose([removed(met, n) for n in range(4)], looks, atol=0.3)

@@ -94,7 +94,7 @@ def test_lucey_learns_a_chosen_vocabulary_and_the_file_says_so(study_copy, cli, 
     header = json.loads(zipfile.ZipFile(model).read("header.json"))
     assert header["vocabulary"]["words"] == ["five", "one", "six"]
     assert header["mouth"]["size"] == [96, 72]
-    assert (header["preset"], header["synthetic"], header["format_version"]) == ("lucey", True, 1)
+    assert (header["preset"], header["synthetic"], header["format_version"]) == ("lucey", True, 2)
     table = transcribe(model, study_copy.root)
     table["truth"] = [word.text for clip in load_clips(study_copy) for word in clip.words]
     known = table[table["truth"].isin(["five", "one", "six"])]

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -15,9 +14,7 @@ from eigenlips.recognition import Recogniser, Take
 from eigenlips.recognition.observers.senses import _labelled_take
 from eigenlips.recognition.observers.user_models import UserModel, answer_with_model
 from eigenlips.stimuli import read_stimulus
-from eigenlips.storage import listings
-from eigenlips.study import Study, add_machine, init, load_clips, run_step, status
-from eigenlips.study.pipeline.stamps import current_settings, load_stamp, save_stamp
+from eigenlips.study import Study, add_machine, init, load_clips, run_step
 from eigenlips.study.steps.coders import code_study
 from eigenlips.study.steps.machines import examine, read_file, recognize_study, trial_table
 
@@ -311,31 +308,6 @@ def test_a_users_examples_have_the_studys_sounds_and_simulated_observers_hear(no
     right = scored(pd.read_csv(noisy_study.simulated_trials)).groupby("condition")["right"].mean()
     assert right["none-snr-30"] < 0.17 < right["none-snr-14"] < 0.9 < right["none-quiet"]
     assert right["original-snr-14"] > right["none-snr-14"] + 0.2
-
-
-@pytest.mark.parametrize(("case", "stale"), [("usual", False), ("unseen", True), ("word", True)])
-def test_trials_of_the_first_method_are_stale_where_it_differed(study_copy, case, stale):
-    if case == "unseen":
-        study_copy.file.write_text(
-            re.sub(
-                r'(?s)(\[machine\].*?talkers = )"pooled"',
-                r'\1"unseen"',
-                study_copy.file.read_text(),
-            )
-        )
-    study = Study(study_copy.root)
-    if case == "word":
-        table = pd.read_csv(study.machine_trials)
-        table["response"] = table["response"].str.replace("two", "six")
-        table.to_csv(study.machine_trials, index=False)
-    old = replace(
-        load_stamp(study, "recognize"),
-        method=1,
-        settings=current_settings(study, "recognize"),
-        made=listings.take(study.root, [study.machine_trials], {}),
-    )
-    save_stamp(study, "recognize", old)
-    assert ("does it differently" in status(study).steps["recognize"]) == stale
 
 
 def test_every_kind_of_picture_is_answered_and_read_by_those_who_know_it(tmp_path, demo_study):

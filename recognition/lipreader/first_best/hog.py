@@ -4,14 +4,13 @@ The image is divided into a grid of overlapping cells. Each cell gets eleven num
 of its edges in eight directions, its grey level, and its motion across and down.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from eigenlips.numerics.arrays import Floats32
+from eigenlips.numerics.arrays import Floats32, Integers
 from eigenlips.numerics.jit import kernel
-from eigenlips.recognition.lipreader.augmentation import Jitter, resampling_weights
+from eigenlips.recognition.lipreader.augmentation import resampling_weights
 from eigenlips.recognition.lipreader.takes import Take
 
 # What is summed over a cell. The descriptor has the same order, without the energy.
@@ -22,69 +21,64 @@ _SHADE_WEIGHT, _FLOW_WEIGHT = 0.35, 0.4  # where the edges' is 1
 _FAINT = 1.5  # of the mean gradient energy: the flow of fainter cells counts for less
 _SLOW = 0.02  # cells a second, below which flow is not compressed
 _BATCH = 128  # images, which stay in the cache
+_LARGEST_GRID = 64
+_MEAN_SECONDS = 3.0  # on each side of a frame
 
 
-class Cells(NamedTuple):
-    """The grid of cells, within each of which an edge may move unnoticed.
+@dataclass(frozen=True, eq=False)
+class HogCoder:
+    """Codes frames by the principal components of their descriptors.
 
     Attributes
     ----------
-    across, down : int
-        How many cells there are.
-    side : int
-        The pixels along a cell, once the image is resized to fit the grid.
+    grid : ndarray, shape (3,)
+        The cells across and down, and the pixels along a cell once the image is resized to fit.
+    mean : ndarray, shape (descriptor_length,)
+    components : ndarray, shape (descriptor_length, n_channels)
     """
 
-    across: int
-    down: int
-    side: int
+    grid: Integers
+    mean: Floats32
+    components: Floats32
+
+    def __post_init__(self) -> None:
+        if not all(0 < n <= _LARGEST_GRID for n in self.grid):
+            raise ValueError("the grid of cells is impossible")
+
+    def encode(self, take: Take) -> Floats32:
+        """Return the (n_frames, n_channels) codes of a `take`."""
+        frames = np.asarray(take.frames)
+        across, down, side = self.grid.tolist()
+        # The images get one more pixel all round, from which to take gradients.
+        rows = resampling_weights(frames.shape[1], side * down + 2).T
+        columns = resampling_weights(frames.shape[2], side * across + 2)
+        pool_rows = resampling_weights(side * down, down)
+        pool_columns = resampling_weights(side * across, across)
+        scratch = np.empty((_N_SUMS, side * across), np.float32)
+
+        codes = []
+        for start in range(0, len(frames), _BATCH):
+            stop = min(start + _BATCH, len(frames))
+            first = max(start - 1, 0)  # flow needs a neighbour on each side
+            images = rows @ frames[first : stop + 1].astype(np.float32) @ columns
+            bands = np.zeros((stop - start, down, scratch.size), np.float32)
+            _sum_bands(images, start - first, pool_rows, scratch, bands)
+            sums = bands.reshape(len(bands), down, _N_SUMS, -1) @ pool_columns
+            sums = sums.swapaxes(1, 2).reshape(len(sums), _N_SUMS, -1)
+            descriptors = _normalise(sums, flow_unit=take.fps / side).reshape(len(sums), -1)
+            codes.append((descriptors - self.mean) @ self.components)
+        return np.concatenate(codes)
 
 
-def describe(take: Take, cells: Cells, jitters: Sequence[Jitter]) -> Iterator[Floats32]:
-    """Describe every frame of a take, a batch at a time.
+class RunningMean:
+    """Takes from each code the mean of the surrounding seconds."""
 
-    Parameters
-    ----------
-    take : Take
-        Of any size and rate.
-    cells : Cells
-        The grid.
-    jitters : sequence of Jitter
-        The framing of each copy that is wanted.
-
-    Yields
-    ------
-    ndarray, shape (n_copies, n_frames_in_batch, 11 * cells.down * cells.across)
-    """
-    frames = np.asarray(take.frames)
-    n_frames, old_height, old_width = frames.shape
-    # The images get one more pixel all round, from which to take gradients.
-    height, width = cells.side * cells.down + 2, cells.side * cells.across + 2
-    rows = np.array([resampling_weights(old_height, height, j.down, j.scale).T for j in jitters])
-    columns = np.array([resampling_weights(old_width, width, j.across, j.scale) for j in jitters])
-
-    batch = _BATCH // len(jitters)
-    for start in range(0, n_frames, batch):
-        stop = min(start + batch, n_frames)
-        first = max(start - 1, 0)  # flow needs a neighbour on each side
-        images = rows[:, None] @ frames[first : stop + 1].astype(np.float32)
-        images = images.reshape(len(jitters), -1, old_width) @ columns
-        images = images.reshape(len(jitters), -1, height, width)
-        sums = _cell_sums(images, start - first, stop - start, cells)
-        descriptors = _normalise(sums, flow_unit=take.fps / cells.side)
-        yield descriptors.reshape(len(jitters), stop - start, -1)
-
-
-def _cell_sums(images: Floats32, first: int, n_frames: int, cells: Cells) -> Floats32:
-    """Return (copies × frames, sums, cells) for `n_frames` of (copies, time, y, x) `images`."""
-    height, width = cells.side * cells.down, cells.side * cells.across
-    scratch = np.empty((_N_SUMS, width), np.float32)
-    bands = np.zeros((len(images), n_frames, cells.down, _N_SUMS * width), np.float32)
-    for copy, own_bands in zip(images, bands, strict=True):
-        _sum_bands(copy, first, resampling_weights(height, cells.down), scratch, own_bands)
-    sums = bands.reshape(-1, width) @ resampling_weights(width, cells.across)
-    sums = sums.reshape(-1, cells.down, _N_SUMS, cells.across).transpose(0, 2, 1, 3)
-    return sums.reshape(len(sums), _N_SUMS, -1)
+    def remove(self, codes: Floats32, fps: float) -> Floats32:
+        """Normalise the (n_frames, n_channels) `codes` of one take."""
+        frames, reach = np.arange(len(codes)), round(_MEAN_SECONDS * fps)
+        first, stop = np.maximum(frames - reach, 0), np.minimum(frames + reach + 1, len(codes))
+        sums = np.pad(codes.cumsum(axis=0), ((1, 0), (0, 0)))
+        return np.asarray(codes - (sums[stop] - sums[first]) / (stop - first)[:, None], np.float32)
 
 
 def _normalise(sums: Floats32, flow_unit: float) -> Floats32:
