@@ -12,6 +12,8 @@ import numpy as np
 from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.numerics.jit import kernel
 
+_LARGEST_FACTOR, _NEGLIGIBLE = 1e4, -45.0  # so that what is neglected is below 1e-15 of a sum
+
 
 class LogParameters(NamedTuple):
     """The parameters of every state, in the form that the recursions use.
@@ -39,26 +41,29 @@ class LogParameters(NamedTuple):
 
 
 def log_likelihoods(
-    frames: Floats, chains: Integers, bounds: Integers, parameters: LogParameters
+    gaussians: Floats, tokens: Integers, words: Integers, parameters: LogParameters
 ) -> Floats:
-    """Score sequences under chains, by the forward algorithm.
+    """Score every token as every word, by the forward algorithm.
 
     Parameters
     ----------
-    frames : ndarray, shape (n_frames, n_features)
-        The sequences, end to end.
-    chains : ndarray, shape (n_links,)
-        The numbers of the chains' states, end to end.
-    bounds : ndarray, shape (n_scores, 4)
-        What to score: a start and stop in `frames`, then a start and stop in `chains`.
+    gaussians : ndarray, shape (n_mixtures, n_frames, n_states)
+        The log of each Gaussian's weight and density, at each frame of the tokens.
+    tokens : ndarray, shape (n_tokens, 2)
+        The start and stop of each among the frames.
+    words : ndarray, shape (n_words, 2)
+        The start and stop of each among the states.
     parameters : LogParameters
         The states.
 
     Returns
     -------
-    ndarray, shape (n_scores,)
+    ndarray, shape (n_tokens, n_words)
     """
-    return _run(frames, chains, bounds, parameters, moments=np.empty((0, 0, 0)))
+    scores = np.empty((len(tokens), len(words)))
+    exponents, factors = np.empty((2, gaussians.shape[2]))
+    _score(gaussians, tokens, words, parameters, exponents, factors, scores)
+    return scores
 
 
 def expected_moments(
@@ -68,8 +73,14 @@ def expected_moments(
 
     Parameters
     ----------
-    frames, chains, bounds, parameters
-        As for `log_likelihoods`.
+    frames : ndarray, shape (n_frames, n_features)
+        The sequences, end to end.
+    chains : ndarray, shape (n_links,)
+        The numbers of the chains' states, end to end.
+    bounds : ndarray, shape (n_sequences, 4)
+        A start and stop in `frames`, then a start and stop in `chains`.
+    parameters : LogParameters
+        The states.
 
     Returns
     -------
@@ -78,7 +89,10 @@ def expected_moments(
     """
     n_states, n_mixtures, n_features = parameters.means.shape
     moments = np.zeros((n_states, n_mixtures, 1 + 2 * n_features))
-    _run(frames, chains, bounds, parameters, moments)
+    longest_sequence = np.max(bounds[:, 1] - bounds[:, 0])
+    longest_chain = np.max(bounds[:, 3] - bounds[:, 2])
+    workspace = _workspace(longest_sequence, longest_chain, parameters)
+    _sweep(frames, chains, bounds, parameters, *workspace, moments)
     return moments
 
 
@@ -117,15 +131,61 @@ def _workspace(
     )
 
 
-def _run(
-    frames: Floats, chains: Integers, bounds: Integers, parameters: LogParameters, moments: Floats
-) -> Floats:
-    longest_sequence = np.max(bounds[:, 1] - bounds[:, 0])
-    longest_chain = np.max(bounds[:, 3] - bounds[:, 2])
-    workspace = _workspace(longest_sequence, longest_chain, parameters)
-    scores = np.empty(len(bounds))
-    _sweep(frames, chains, bounds, parameters, *workspace, moments, scores)
-    return scores
+@kernel
+def _score(
+    gaussians: Floats,
+    tokens: Integers,
+    words: Integers,
+    parameters: LogParameters,
+    exponents: Floats,
+    factors: Floats,
+    scores: Floats,
+) -> None:
+    """Fill `scores`. A state's forward probability is ``factors[state] * exp(exponents[state])``.
+
+    In that form it cannot underflow, and adding two takes no logarithm.
+    """
+    log_stay, log_move, end_state = parameters.log_stay, parameters.log_move, parameters.end_state
+    for token in range(len(tokens)):
+        start, stop = tokens[token, 0], tokens[token, 1]
+        for word in range(len(words)):
+            first, last = words[word, 0], words[word, 1] - 1
+            for state in range(first, last + 1):
+                exponents[state], factors[state] = -np.inf, 1.0
+            for t in range(start, stop):
+                # As in `_forward`, only the states that lie on some path, and the last first.
+                lowest = max(first, last + 1 - (stop - t)) if end_state else first
+                for state in range(min(first + t - start, last), lowest - 1, -1):
+                    exponent = exponents[state] + log_stay[state] if t > start else 0.0
+                    factor = factors[state]
+                    if state > first:
+                        moved = exponents[state - 1] + log_move[state - 1]
+                        exponent, factor = _add(exponent, factor, moved, factors[state - 1])
+                    peak, density = gaussians[0, t, state], 1.0
+                    for m in range(1, len(gaussians)):
+                        peak, density = _add(peak, density, gaussians[m, t, state], 1.0)
+                    exponent, factor = exponent + peak, factor * density
+                    if factor > _LARGEST_FACTOR:
+                        exponent, factor = exponent + math.log(factor), 1.0
+                    exponents[state], factors[state] = exponent, factor
+
+            exponent, factor = exponents[last], factors[last]
+            if end_state:
+                exponent += log_move[last]
+            else:
+                for state in range(first, last):
+                    exponent, factor = _add(exponent, factor, exponents[state], factors[state])
+            scores[token, word] = exponent + math.log(factor)
+
+
+@kernel
+def _add(exponent: float, factor: float, other: float, other_factor: float) -> tuple[float, float]:
+    """Add two numbers of the form ``factor * exp(exponent)``."""
+    if other > exponent:
+        exponent, factor, other, other_factor = other, other_factor, exponent, factor
+    if other - exponent > _NEGLIGIBLE:
+        factor += other_factor * math.exp(other - exponent)
+    return exponent, factor
 
 
 @kernel
@@ -136,8 +196,8 @@ def _forward(
     shares: Floats,
     stayed: Floats,
     alpha: Floats,
-) -> float:
-    """Return the log-likelihood of `frames` under `chain`, and fill what `_backward` needs.
+) -> None:
+    """Pass forward through `frames` under `chain`, and fill what `_backward` needs.
 
     `shares` (frame, state, mixture) gets each Gaussian's share of its state's density, and
     `stayed` (frame, state) the probability of having come from the same state. `alpha` holds the
@@ -191,7 +251,6 @@ def _forward(
         total += alpha[j]
     for j in range(n_states):
         alpha[j] /= total
-    return peak + math.log(total) + (log_move[chain[-1]] if end_state else 0.0)
 
 
 @kernel
@@ -224,16 +283,13 @@ def _sweep(
     posteriors: Floats,
     alpha: Floats,
     moments: Floats,
-    scores: Floats,
 ) -> None:
-    """Fill `scores` for each row of `bounds`, and add to `moments` unless that is empty."""
+    """Add each row of `bounds` to `moments`."""
     n_features = frames.shape[1]
     for i in range(len(bounds)):
         x = frames[bounds[i, 0] : bounds[i, 1]]
         chain = chains[bounds[i, 2] : bounds[i, 3]]
-        scores[i] = _forward(x, chain, parameters, shares, stayed, alpha)
-        if len(moments) == 0:
-            continue
+        _forward(x, chain, parameters, shares, stayed, alpha)
         _backward(len(x), len(chain), stayed, alpha, posteriors)
         for t in range(len(x)):
             for j in range(len(chain)):

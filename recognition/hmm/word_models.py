@@ -13,6 +13,8 @@ from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.recognition.hmm import trellis
 from eigenlips.recognition.hmm.sequences import end_to_end, pack
 
+_BATCH = 50_000  # densities, which stay in the cache
+
 
 @dataclass(frozen=True, eq=False)
 class WordModels:
@@ -103,16 +105,7 @@ class WordModels:
         -------
         ndarray, shape (n_frames, n_states_in_all)
         """
-        # With the square expanded, a log Gaussian is linear in x and x², so one product gives
-        # them all. Measuring from a nearby origin keeps the expanded terms from cancelling.
-        origin = self.means.mean(axis=(0, 1))
-        x = np.asarray(frames) - origin
-        means = self.means - origin
-        half_precisions = self.log_parameters.half_precisions
-        slopes = np.concatenate([2 * half_precisions * means, -half_precisions], axis=2)
-        slopes = np.ascontiguousarray(slopes.transpose(1, 2, 0))
-        offsets = self.log_parameters.constants - (half_precisions * means**2).sum(axis=2)
-        gaussians = np.hstack([x, x * x]) @ slopes + offsets.T[:, None]  # mixture, frame, state
+        gaussians = self._log_gaussians(frames)
         if len(gaussians) == 1:
             return np.asarray(gaussians[0])
         peak = gaussians.max(axis=0)
@@ -132,14 +125,14 @@ class WordModels:
         ndarray, shape (n_sequences, n_words)
         """
         frames, tokens = self._pack(sequences, int(self.n_states.max()))
-        every_token_with_every_word = np.hstack(
-            [np.repeat(tokens, len(self.words), axis=0), np.tile(self.bounds, (len(tokens), 1))]
-        )
-        chains = np.arange(len(self.stay), dtype=np.int64)
-        scores = trellis.log_likelihoods(
-            frames, chains, every_token_with_every_word, self.log_parameters
-        )
-        return scores.reshape(len(tokens), len(self.words))
+        a_batch = max(1, _BATCH * len(tokens) // (len(frames) * self.weights.size))
+        scores = []
+        for start in range(0, len(tokens), a_batch):
+            own = tokens[start : start + a_batch]
+            gaussians = self._log_gaussians(frames[own[0, 0] : own[-1, 1]])
+            own = own - own[0, 0]
+            scores.append(trellis.log_likelihoods(gaussians, own, self.bounds, self.log_parameters))
+        return np.concatenate(scores)
 
     def posteriors(self, sequence: ArrayLike, word: str) -> Floats:
         """Return the probability of each of a word's states at each frame.
@@ -189,6 +182,25 @@ class WordModels:
         model.means_ = self.means[states]
         model.covars_ = self.variances[states]
         return model
+
+    @cached_property
+    def _expanded(self) -> tuple[Floats, Floats]:
+        """An origin, and each log Gaussian's coefficients of x, x² and 1, measured from there.
+
+        With the square expanded, one product gives them all. A nearby origin keeps the expanded
+        terms from cancelling.
+        """
+        origin = self.means.mean(axis=(0, 1))
+        means, half_precisions = self.means - origin, self.log_parameters.half_precisions
+        offsets = self.log_parameters.constants - (half_precisions * means**2).sum(axis=2)
+        terms = [2 * half_precisions * means, -half_precisions, offsets[..., np.newaxis]]
+        return origin, np.ascontiguousarray(np.concatenate(terms, axis=2).transpose(1, 2, 0))
+
+    def _log_gaussians(self, frames: ArrayLike) -> Floats:
+        """Return the log of each weighted Gaussian, as (n_mixtures, n_frames, n_states_in_all)."""
+        origin, coefficients = self._expanded
+        x = np.asarray(frames) - origin
+        return np.asarray(np.hstack([x, x * x, np.ones((len(x), 1))]) @ coefficients)
 
     def _pack(self, sequences: Sequence[ArrayLike], n_states: int) -> tuple[Floats, Integers]:
         fewest_frames = n_states if self.end_state else 1
