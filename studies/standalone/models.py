@@ -1,12 +1,15 @@
 """``eigenlips train``: a recogniser outside any study, and its file."""
 
+import glob
 import logging
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
+from eigenlips.corpus.review.marks import recording_checksum
 from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader import storage
@@ -48,6 +51,8 @@ class Model:
     needs_window : bool
         Whether it learned from fixed windows alone, and so cannot read a mouth that was found
         automatically.
+    windows : mapping of str to Place
+        The windows that single recordings had, by the checksum of the file.
     """
 
     recogniser: Recogniser
@@ -57,6 +62,7 @@ class Model:
     n_tokens: int
     synthetic: bool
     needs_window: bool = False
+    windows: Mapping[str, Place] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         talker = " of a synthetic talker" if self.synthetic else ""
@@ -85,6 +91,7 @@ class Model:
             "n_tokens": self.n_tokens,
             "synthetic": self.synthetic,
             "needs_window": self.needs_window,
+            "windows": {file: place.window for file, place in self.windows.items()},
         }
         files.save_arrays(path, _KIND, _VERSION, storage.to_arrays(self.recogniser), facts)
 
@@ -113,6 +120,7 @@ class Model:
                 int(facts["n_tokens"]),
                 bool(facts["synthetic"]),
                 bool(facts.get("needs_window")),
+                {file: Place(window=w) for file, w in dict(facts.get("windows", {})).items()},
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a whole model. Train it again.") from error
@@ -150,32 +158,53 @@ def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = 
         wanted = None if words == "all" else vocabulary.words
         tokens = learnable_tokens(clips, wanted, source=Path(recordings))
         learned = tuple(sorted({token.word.text for token in tokens}))
+        crop = _lasting_crop(study.settings.mouth if study else MouthSettings(), clips)
+        windows = _own_windows(clips, crop)
         recogniser = Recogniser.fit(training_takes(clips, tokens, preset), preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
     return Model(
         recogniser,
         preset,
         Vocabulary(words=learned, aliases=aliases),
-        _lasting_crop(study.settings.mouth) if study else MouthSettings(),
+        crop,
         n_tokens=len(tokens),
         synthetic=clips[0].synthetic,
         needs_window=all(clip.mouth.window for clip in clips),
+        windows=windows,
     )
 
 
-def _lasting_crop(mouth: MouthSettings) -> MouthSettings:
+def _lasting_crop(mouth: MouthSettings, clips: Sequence[Clip]) -> MouthSettings:
     """Keep what describes a camera's set-up, and drop what describes one recording.
 
-    A window under a pattern such as ``anna/*`` is a talker's. One under a plain name is not kept,
-    since a new recording may have the same name.
+    A window is a talker's if it is under a pattern such as ``anna/*``, or if all of their clips
+    have it. One under a plain name is not, since a new recording may have the same name.
     """
-    by_pattern = {
+    places = {
         name: Place(window=place.window)
         for name, place in (mouth.recordings or {}).items()
         if any(wildcard in name for wildcard in "*?[")
     }
-    crop = mouth.model_dump(exclude={*_OF_ONE_RECORDING, "recordings"})
-    return MouthSettings(**crop, recordings=by_pattern or None)
+    crop = mouth.model_dump(exclude={*_OF_ONE_RECORDING, "recordings", "drop"})
+    by_pattern = MouthSettings(**crop, recordings=places or None)
+    for talker in sorted({clip.talker for clip in clips}):
+        own = [clip for clip in clips if clip.talker == talker]
+        window, *others = {clip.mouth.window for clip in own}
+        if window and not others and any(by_pattern.of(c.name).window != window for c in own):
+            if talker:
+                places[f"{glob.escape(talker)}/*"] = Place(window=window)
+            elif len(own) == len(clips):
+                crop, places = crop | {"window": window, "face": None}, {}
+    return MouthSettings(**crop, recordings=places or None)
+
+
+def _own_windows(clips: Sequence[Clip], crop: MouthSettings) -> dict[str, Place]:
+    """Return, by the file's checksum, each window that a model's `crop` would not give."""
+    return {
+        recording_checksum(clip.source, {}): Place(window=clip.mouth.window)
+        for clip in clips
+        if clip.mouth.window and clip.mouth.window != crop.of(clip.name).window
+    }
 
 
 def usable_clips(corpus: Corpus) -> list[Clip]:

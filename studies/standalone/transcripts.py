@@ -1,11 +1,15 @@
 """``eigenlips transcribe``: naming or finding the words in recordings."""
 
+import glob
 import logging
 from pathlib import Path
 
 import pandas as pd
 
 from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.importing import name_recordings
+from eigenlips.corpus.review.marks import recording_checksum
+from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader.slots import read_slots
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
@@ -54,8 +58,9 @@ def transcribe(
     if study:
         _check_crop(model, study)
         root = study.recordings
+    mouth = None if study else _crop_for(model, root)
     with open_recordings(
-        recordings, need_words=False, mouth=model.mouth, vocabulary=model.vocabulary
+        recordings, need_words=False, mouth=mouth, vocabulary=model.vocabulary
     ) as corpus:
         clips = usable_clips(corpus)
         _check_windows(model, clips)
@@ -71,6 +76,17 @@ def transcribe(
             log.warning("%s shows no mouth during %d of its words, left empty.", name, unseen)
     table = pd.DataFrame(rows, columns=[*COLUMNS, "synthetic"])
     return table if any(clip.synthetic for clip in clips) else table.drop(columns="synthetic")
+
+
+def _crop_for(model: Model, root: Path) -> MouthSettings:
+    """Return the model's crop, with the window of each of these recordings that it knows."""
+    sources, _ = name_recordings(root)
+    kept = model.mouth.recordings or {}
+    places = {key: place for key, place in kept.items() if any(is_named(n, [key]) for n in sources)}
+    for name, source in sources.items() if model.windows else ():
+        if place := model.windows.get(recording_checksum(source, {})):
+            places[glob.escape(name)] = place
+    return model.mouth.model_copy(update={"recordings": places or None, "drop": None})
 
 
 def _check_windows(model: Model, clips: list[Clip]) -> None:

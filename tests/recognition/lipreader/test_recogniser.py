@@ -66,6 +66,20 @@ def test_choices_that_it_does_not_know_are_refused(recogniser):
         recogniser.name([take.cut(take.words[0])], [["shut"]])
 
 
+def test_a_new_talker_is_met_without_labels_and_a_known_one_changes_nothing(recogniser):
+    def tokens(change):
+        takes = [mouthing(["open", "spread", "purse"], seed) for seed in range(200, 206)]
+        return [replace(t, frames=change(t.frames)).cut(w) for t in takes for w in t.words]
+
+    known = recogniser.meet(tokens(lambda frames: frames), isolated=True)
+    assert len(known.isolated.normaliser.means) == 1
+    stripes = (25 * np.sin(np.arange(32))).astype(int)
+    bearded = tokens(lambda frames: (frames + stripes).astype(np.uint8))
+    met = recogniser.meet(bearded, isolated=True)
+    assert len(met.isolated.normaliser.means) > 1
+    assert met.name(bearded) == [take.words[0].text for take in bearded]
+
+
 def test_one_token_a_word_is_enough():
     takes = [mouthing([word], seed) for seed, word in enumerate(MOVES)]
     recogniser = Recogniser.fit(takes)

@@ -129,6 +129,29 @@ def test_a_talkers_window_is_kept_and_no_other_crop_stands_in_for_it(demo_study,
         transcribe(model, tmp_path / "new" / "anna")
 
 
+def test_each_recordings_window_follows_its_file_and_a_shared_one_its_talker(demo_study, tmp_path):
+    videos = sorted(demo_study.recordings.glob("*.mp4"))
+    left, top = load_clips(demo_study)[0].to_source[0, :, 2].round().tolist()
+    places = {}
+    for number, video in enumerate(videos[:8]):
+        talker, shift = ("anna", 0) if number < 4 else ("ben", number)
+        (tmp_path / "old" / talker).mkdir(parents=True, exist_ok=True)
+        for path in (video, video.with_suffix(".TextGrid")):
+            shutil.copy(path, tmp_path / "old" / talker)
+        places[f"{talker}/{video.stem}"] = {"window": (left - shift, top, 120, 90)}
+    study = init(tmp_path / "study", tmp_path / "old", mouth={"recordings": places})
+    train(study.root).save(model := tmp_path / "model")
+
+    assert list(Model.load(model).mouth.recordings) == ["anna/*"]
+    pd.testing.assert_frame_equal(
+        transcribe(model, tmp_path / "old"), transcribe(model, study.root)
+    )
+    assert len(transcribe(model, shutil.copy(videos[5], tmp_path / "renamed.mp4")))
+    shutil.copy(videos[9], tmp_path / "old" / "ben" / videos[5].name)
+    with pytest.raises(InputError, match="fixed windows alone"):
+        transcribe(model, tmp_path / "old")
+
+
 def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     video, out = next(demo_study.recordings.glob("*.mp4")), tmp_path / "out.csv"
     assert "--words all" in cli(
