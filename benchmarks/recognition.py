@@ -1,18 +1,21 @@
-"""Accuracy of both presets on the 200 GRID clips that were set aside before any tuning.
+"""Accuracy of the recognisers on the clips and talkers that were set aside before any tuning.
 
-Every setting was chosen by cross-validation on the other 500. Each of five groups of 40 is read
-by a recogniser trained on the remaining 660 clips. It takes a few minutes on two cores.
+GRID: settings were chosen by cross-validation on 500 clips. Each of five groups of the other 200
+is read by a recogniser trained on the remaining 660. AVLetters: settings were chosen by the scores
+of the first five talkers. Give ``grid`` or ``avletters``, and ``best`` or ``lucey``, to run a part.
 """
 
 import sys
 import time
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import print_table
+from common import DATA, print_table
 from grid import grid_study
 from scipy.stats import binomtest
 
+from eigenlips.corpus import import_recordings
 from eigenlips.corpus.clips import find_utterances
 from eigenlips.numerics.seeds import stream
 from eigenlips.recognition import Recogniser
@@ -57,9 +60,19 @@ def interval(shares):
     return f"{100 * shares.mean():.1f} ({100 * low:.1f} to {100 * high:.1f})"
 
 
-def measure(preset, clips, takes):
-    order = stream(0, "set aside").permutation(len(clips))
-    aside, tuning = order[:200], order[200:]
+def takes_of(clips, preset):
+    tokens = [token for utterance in find_utterances(clips) for token in utterance.tokens()]
+    return training_takes(clips, tokens, preset)
+
+
+def measure_grid(preset):
+    clips = sorted(load_clips(grid_study()), key=lambda clip: clip.name)
+    takes = takes_of(clips, preset)
+    names = sorted(path.stem for path in (DATA / "grid" / "s1").glob("*.align"))
+    numbers = {clip.name: number for number, clip in enumerate(clips)}  # one is held back
+    order = [names[n] for n in stream(0, "set aside").permutation(len(names))]
+    aside = [numbers[name] for name in order[:200] if name in numbers]
+    tuning = [numbers[name] for name in order[200:] if name in numbers]
     test = [clips[n] for n in aside]
     truth = np.array([[word.text for word in clip.words] for clip in test])
 
@@ -74,10 +87,10 @@ def measure(preset, clips, takes):
         few.append(digits(recogniser, test) == truth[:, DIGIT])
 
     many, named, slotted, sentences, loops, seconds = [], [], [], [], [], []
-    for group in np.split(aside, 5):
-        start = time.perf_counter()
+    for group in np.array_split(aside, 5):
+        start = time.process_time()
         recogniser = Recogniser.fit([t for n, t in enumerate(takes) if n not in group], preset)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
         own = [clips[n] for n in group]
         many.extend(digits(recogniser, own))
         named += read(own, recogniser, timed=True)
@@ -93,16 +106,48 @@ def measure(preset, clips, takes):
         "... with the grammar too": interval((slotted == truth).mean(axis=1)),
         "No times, grammar, % word error": interval(list(map(word_errors, sentences, truth))),
         "No times, no grammar, % word error": interval(list(map(word_errors, loops, truth))),
-        "Seconds to train on 660 clips": min(seconds),
+        "CPU seconds to train on 660 clips": min(seconds),
     }
 
 
-def main(presets):
-    clips = sorted(load_clips(grid_study()), key=lambda clip: clip.name)
-    tokens = [token for utterance in find_utterances(clips) for token in utterance.tokens()]
-    results = [measure(preset, clips, training_takes(clips, tokens, preset)) for preset in presets]
-    print_table(["Task", *presets], ([task, *(r[task] for r in results)] for task in results[0]))
+def measure_avletters(preset):
+    with TemporaryDirectory() as store:
+        clips = import_recordings(DATA / "avletters", store).clips
+        takes = takes_of(clips, preset)
+        talkers = sorted({clip.talker for clip in clips})
+
+        def right(test):
+            """Whether each clip is named rightly, among the others and on its own."""
+            others = [take for take, clip in zip(takes, clips, strict=True) if clip not in test]
+            recogniser = Recogniser.fit(others, preset)
+            together = read(test, recogniser, timed=True)
+            alone = [read([clip], recogniser, timed=True)[0] for clip in test]
+            truth = [[clip.words[0].text] for clip in test]
+            return np.hstack([together, alone]) == truth
+
+        results = {}
+        for half, own in {"set aside": talkers[5:], "tuned on": talkers[:5]}.items():
+            repetitions = [[c for c in clips if c.talker in own and c.name[-1] == n] for n in "12"]
+            by_talker = [[clip for clip in clips if clip.talker == talker] for talker in own]
+            for task, tests in {"seen": repetitions, "not seen": by_talker}.items():
+                scores = [right(test) for test in tests]
+                together, alone = np.vstack(scores).T
+                row = f"Talkers {half}, {task}"
+                results[f"{row}, all at once, % right"] = interval(together)
+                results[f"{row}, one at a time, % right"] = interval(alone)
+                each = " ".join(f"{100 * score[:, 0].mean():.0f}" for score in scores)
+                results[f"{row}, all at once, by fold"] = each
+    return results
+
+
+def main(arguments):
+    presets = [name for name in ("best", "lucey") if name in arguments] or ["best", "lucey"]
+    corpora = {"grid": measure_grid, "avletters": measure_avletters}
+    for corpus in [name for name in corpora if name in arguments] or corpora:
+        results = [corpora[corpus](preset) for preset in presets]
+        rows = ([task, *(result[task] for result in results)] for task in results[0])
+        print_table([corpus, *presets], rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["best", "lucey"])
+    main(sys.argv[1:])

@@ -1,7 +1,7 @@
 """The ``best`` preset's code for a frame: how strongly learned filters respond, and where.
 
 A filter spans 5×5 pixels of the frame and of its change, so it answers to an edge that moves one
-way. The filters are found without labels, by k-means on whitened patches (Coates & Ng 2012). Their
+way. The filters are found without labels, by k-means on whitened patches. Their
 rectified responses are pooled over a grid of cells, and reduced by PCA.
 """
 
