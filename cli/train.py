@@ -18,7 +18,13 @@ from eigenlips.cli.options import PATH, parallel_options
     metavar="MODEL",
     help="The model's file.",
 )
-@click.option("--preset", type=click.Choice(["best", "lucey"]), default="best", show_default=True)
+@click.option(
+    "--preset",
+    type=click.Choice(["best", "lucey"]),
+    default="best",
+    show_default=True,
+    help="The more accurate recogniser, or Lucey et al.'s.",
+)
 @click.option(
     "--words",
     metavar="digits|all|WORD,WORD,...",

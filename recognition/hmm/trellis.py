@@ -12,7 +12,9 @@ import numpy as np
 from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.numerics.jit import kernel
 
-_LARGEST_FACTOR, _NEGLIGIBLE = 1e4, -45.0  # so that what is neglected is below 1e-15 of a sum
+_NEVER = -1e200  # a log probability of minus infinity, but two can be subtracted
+_FRAMES_A_LOGARITHM = 8  # after which factors go into their exponents, so that they stay small
+_TAYLOR = tuple(1 / math.factorial(power) for power in reversed(range(8)))
 
 
 class LogParameters(NamedTuple):
@@ -60,10 +62,15 @@ def log_likelihoods(
     -------
     ndarray, shape (n_tokens, n_words)
     """
-    scores = np.empty((len(tokens), len(words)))
-    exponents, factors = np.empty((2, gaussians.shape[2]))
-    _score(gaussians, tokens, words, parameters, exponents, factors, scores)
-    return scores
+    firsts, lasts = words[:, 0].copy(), words[:, 1] - 1
+    log_move = parameters.log_move.copy()
+    log_move[lasts] = _NEVER  # no word leads into the next
+    alphas = np.empty((len(tokens), gaussians.shape[2]))
+    workspace = np.empty((3, 2, gaussians.shape[2]))
+    _last_alphas(gaussians, tokens, firsts, parameters.log_stay, log_move, workspace, alphas)
+    if parameters.end_state:
+        return np.asarray(alphas[:, lasts] + parameters.log_move[lasts])
+    return np.logaddexp.reduceat(alphas, firsts, axis=1)
 
 
 def expected_moments(
@@ -132,60 +139,71 @@ def _workspace(
 
 
 @kernel
-def _score(
+def _last_alphas(
     gaussians: Floats,
     tokens: Integers,
-    words: Integers,
-    parameters: LogParameters,
-    exponents: Floats,
-    factors: Floats,
-    scores: Floats,
+    firsts: Integers,
+    log_stay: Floats,
+    log_move: Floats,
+    workspace: Floats,
+    alphas: Floats,
 ) -> None:
-    """Fill `scores`. A state's forward probability is ``factors[state] * exp(exponents[state])``.
+    """Fill `alphas` (token, state) with the log forward probabilities of each token's last frame.
 
-    In that form it cannot underflow, and adding two takes no logarithm.
+    On the way, a probability is an exponent and a factor: ``exp(exponent) * factor``. In that form
+    it cannot underflow, and adding two takes no logarithm.
     """
-    log_stay, log_move, end_state = parameters.log_stay, parameters.log_move, parameters.end_state
+    exponents, factors = workspace[0, 0], workspace[0, 1]
+    moved, moved_factors = workspace[1, 0], workspace[1, 1]
+    peaks, densities = workspace[2, 0], workspace[2, 1]
+    n_states = len(log_stay)
     for token in range(len(tokens)):
         start, stop = tokens[token, 0], tokens[token, 1]
-        for word in range(len(words)):
-            first, last = words[word, 0], words[word, 1] - 1
-            for state in range(first, last + 1):
-                exponents[state], factors[state] = -np.inf, 1.0
-            for t in range(start, stop):
-                # As in `_forward`, only the states that lie on some path, and the last first.
-                lowest = max(first, last + 1 - (stop - t)) if end_state else first
-                for state in range(min(first + t - start, last), lowest - 1, -1):
-                    exponent = exponents[state] + log_stay[state] if t > start else 0.0
-                    factor = factors[state]
-                    if state > first:
-                        moved = exponents[state - 1] + log_move[state - 1]
-                        exponent, factor = _add(exponent, factor, moved, factors[state - 1])
-                    peak, density = gaussians[0, t, state], 1.0
-                    for m in range(1, len(gaussians)):
-                        peak, density = _add(peak, density, gaussians[m, t, state], 1.0)
-                    exponent, factor = exponent + peak, factor * density
-                    if factor > _LARGEST_FACTOR:
-                        exponent, factor = exponent + math.log(factor), 1.0
-                    exponents[state], factors[state] = exponent, factor
+        for j in range(n_states):
+            exponents[j], factors[j] = _NEVER, 1.0
+        for j in firsts:
+            exponents[j] = 0.0
+        moved[0], moved_factors[0] = _NEVER, 1.0
 
-            exponent, factor = exponents[last], factors[last]
-            if end_state:
-                exponent += log_move[last]
-            else:
-                for state in range(first, last):
-                    exponent, factor = _add(exponent, factor, exponents[state], factors[state])
-            scores[token, word] = exponent + math.log(factor)
+        for t in range(start, stop):
+            if t > start:
+                for j in range(n_states - 1):
+                    moved[j + 1], moved_factors[j + 1] = exponents[j] + log_move[j], factors[j]
+                for j in range(n_states):
+                    stayed = exponents[j] + log_stay[j]
+                    exponents[j], factors[j] = _add(stayed, factors[j], moved[j], moved_factors[j])
+            for j in range(n_states):
+                peaks[j], densities[j] = gaussians[0, t, j], 1.0
+            for m in range(1, len(gaussians)):
+                for j in range(n_states):
+                    peaks[j], densities[j] = _add(peaks[j], densities[j], gaussians[m, t, j], 1.0)
+            for j in range(n_states):
+                exponents[j] += peaks[j]
+                factors[j] *= densities[j]
+            if (stop - 1 - t) % _FRAMES_A_LOGARITHM == 0:
+                for j in range(n_states):
+                    exponents[j], factors[j] = exponents[j] + math.log(factors[j]), 1.0
+        for j in range(n_states):
+            alphas[token, j] = exponents[j]
 
 
 @kernel
 def _add(exponent: float, factor: float, other: float, other_factor: float) -> tuple[float, float]:
-    """Add two numbers of the form ``factor * exp(exponent)``."""
-    if other > exponent:
-        exponent, factor, other, other_factor = other, other_factor, exponent, factor
-    if other - exponent > _NEGLIGIBLE:
-        factor += other_factor * math.exp(other - exponent)
-    return exponent, factor
+    """Add two numbers of the form ``exp(exponent) * factor``."""
+    ratio = _exp_minus(abs(exponent - other))
+    total = factor + ratio * other_factor if exponent > other else other_factor + ratio * factor
+    return max(exponent, other), total
+
+
+@kernel
+def _exp_minus(x: float) -> float:
+    """Return ``exp(-x)`` to within 1e-13, for x >= 0. Unlike `math.exp`, this vectorises."""
+    small, series = min(x, 64.0) / -128, 0.0
+    for coefficient in _TAYLOR:
+        series = series * small + coefficient
+    for _ in range(7):  # to the power of 128
+        series *= series
+    return series
 
 
 @kernel

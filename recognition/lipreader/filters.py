@@ -80,7 +80,9 @@ class FilterCoder:
         descriptors = [
             batch[:, np.newaxis]  # each descriptor becomes an image of one row
             for n, token in enumerate(sample)
-            for batch in describe(token, size, filters, choose_jitter(n, n % 2, mirror=mirror))
+            for batch in describe_frames(
+                token, size, filters, choose_jitter(n, n % 2, mirror=mirror)
+            )
         ]
         pca = fit_eigenlips([np.concatenate(descriptors)], _N_CHANNELS, at_most=True)
         components = pca.components.T / np.sqrt(pca.total_variance)
@@ -88,11 +90,13 @@ class FilterCoder:
 
     def encode(self, take: Take, jitter: Jitter | None = None) -> Floats32:
         """Return the (n_frames, n_channels) codes of a `take`, or of a copy with some `jitter`."""
-        batches = describe(take, self.size, self.filters, jitter or Jitter())
+        batches = describe_frames(take, self.size, self.filters, jitter or Jitter())
         return np.concatenate([(batch - self.mean) @ self.components for batch in batches])
 
 
-def describe(take: Take, size: Integers, filters: Floats32, jitter: Jitter) -> Iterator[Floats32]:
+def describe_frames(
+    take: Take, size: Integers, filters: Floats32, jitter: Jitter
+) -> Iterator[Floats32]:
     """Describe every frame of a take, a batch at a time, whatever its brightness and contrast.
 
     Parameters

@@ -129,3 +129,20 @@ def test_deltas_of_a_parabola():
     both = add_deltas(t[:, None] ** 2, order=2)
     np.testing.assert_allclose(both[2:-2], np.column_stack([t**2, 2 * t, 0 * t + 2])[2:-2])
     assert add_deltas(np.array([[9], [3]], np.uint8)).tolist() == [[9, -3], [3, -3]]
+
+
+def test_long_and_far_fetched_tokens_score_as_by_the_textbook_recursion():
+    rng = np.random.default_rng(0)
+    tokens = [rng.normal(size=(20, 2)) + np.arange(20)[:, None] * sign for sign in [1, -1] * 4]
+    models = HMMClassifier(n_mixtures=3).fit(tokens, ["up", "down"] * 4).models_
+    for token in (300 * rng.normal(size=(7, 2)), rng.normal(size=(2000, 2))):
+        expected = []
+        for word in models.words:
+            states = models.states(word)
+            stay, move = np.log(models.stay[states]), np.log1p(-models.stay[states])
+            first, *rest = models.log_densities(token)[:, states]
+            alpha = np.where(states == states[0], first, -np.inf)
+            for densities in rest:
+                alpha = densities + np.logaddexp(alpha + stay, [-np.inf, *(alpha + move)[:-1]])
+            expected.append(alpha[-1] + move[-1])
+        np.testing.assert_allclose(models.log_likelihoods([token])[0], expected, rtol=1e-10)
