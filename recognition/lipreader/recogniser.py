@@ -32,7 +32,8 @@ if TYPE_CHECKING:  # it loads scikit-learn, which is slow, and which `best` does
 
     Coder = FilterCoder | LuceyFeatures | HogCoder
 
-_ENOUGH_TOKENS, _MOST_COPIES = 2000, 4  # fewer tokens are made up for by augmented copies
+_ENOUGH_TOKENS = 2000  # fewer are made up for by augmented copies
+_COPIES_OF_ONE_TALKER, _COPIES_OF_SEVERAL = 2, 4  # at most
 _BATCH, _BATCHES_AT_ONCE = 32, 32  # takes a task, and tasks whose results are held together
 
 
@@ -115,7 +116,8 @@ class Recogniser:
 
         # `each` keeps linear algebra to one thread, so that the cores do not change the result.
         [coder] = parallel.each(partial(_fit_coder, preset), [tokens])
-        n_copies = min(math.ceil(_ENOUGH_TOKENS / len(tokens)), _MOST_COPIES)
+        most_copies = _COPIES_OF_SEVERAL if _several_talkers(takes) else _COPIES_OF_ONE_TALKER
+        n_copies = min(math.ceil(_ENOUGH_TOKENS / len(tokens)), most_copies)
 
         def fit_back_end(takes: Sequence[Take], *, isolated: bool) -> BackEnd:
             codes = _encode_copies(coder, takes, n_copies if preset == "best" else 1)
