@@ -49,6 +49,7 @@ class _Commands(click.Group):
             return None
         module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
         command: click.Command = importlib.import_module(f"{__name__}.{module}").command
+        command.short_help = (command.help or "").partition("\n")[0]  # or click would cut it short
         return command
 
     def main(self, *args: Any, **options: Any) -> Any:

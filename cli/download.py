@@ -1,4 +1,4 @@
-"""``eigenlips download``"""
+"""``eigenlips download``."""
 
 from pathlib import Path
 
@@ -19,7 +19,12 @@ from eigenlips.cli.options import FOLDER, PATH
     help="1 to 34, but not 21; about 400 MB each. Repeat it for several.",
 )
 @click.option(
-    "-o", "--output", type=FOLDER, default="grid", show_default=True, help="Gets a folder a talker."
+    "-o",
+    "--output",
+    type=FOLDER,
+    default="grid",
+    show_default=True,
+    help="It gets a folder for each talker.",
 )
 @click.option(
     "--cache",
@@ -45,4 +50,5 @@ def command(
     for talker in talkers:
         folder = download_grid(talker, output, cache=cache, record=record or RECORD)
         click.echo(f"Talker {talker} is in {folder}.")
-    click.echo(f'Next: eigenlips init study --recordings "{output if talkers[1:] else folder}"')
+    recordings = output if len(talkers) > 1 else folder
+    click.echo(f'Next: eigenlips init study --recordings "{recordings}"')

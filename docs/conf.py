@@ -54,6 +54,12 @@ def tidy_settings(app, what, name, member, options, lines):
         lines[:] = [line.replace("*", r"\*") for line in lines]
 
 
+def escape_help(app, context, lines):
+    """Keep a pattern such as anna/* as it is, since an option's help is written for a terminal."""
+    lines[:] = [line.replace("*", r"\*") for line in lines]
+
+
 def setup(app):
+    app.connect("sphinx-click-process-options", escape_help)
     app.connect("autodoc-process-docstring", tidy_settings, priority=400)  # before numpydoc
     app.connect("autodoc-skip-member", skip_generated_members)
