@@ -162,7 +162,6 @@ def load_arrays(
     path: StrPath, kind: str, version: int
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """Read the arrays and facts that `save_arrays` stored. Nothing in the file is run."""
-
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:

@@ -73,7 +73,9 @@ class AcousticModels:
         lengths = defaultdict(list)
         for word, features in spoken:
             lengths[word].append(len(features))
-        n_states = {w: max(3, round(np.median(n) / _FRAMES_A_STATE)) for w, n in lengths.items()}
+        n_states = {
+            word: max(3, round(np.median(lengths[word]) / _FRAMES_A_STATE)) for word in lengths
+        }
         self._models = fit_word_models(
             [each.features for each in spoken],
             [each.word for each in spoken],
@@ -133,8 +135,10 @@ def train_models(
     held_out_models : list of AcousticModels
         For each fold, models that learn from it only the words that are too rare in the others.
     """
-    pauses = [SpokenWord(SILENCE, x.features[~x.audible]) for x in lines if not x.audible.all()]
-    pauses = pauses or [SpokenWord(SILENCE, lines[0].features[:1])]
+    with_pauses = [line for line in lines if not line.audible.all()]
+    pauses = [SpokenWord(SILENCE, line.features[~line.audible]) for line in with_pauses]
+    if not pauses:  # silence must have a model all the same
+        pauses = [SpokenWord(SILENCE, lines[0].features[:1])]
     models = AcousticModels([*_cut_by_spelling(lines), *pauses])
     for _ in range(_REALIGNMENTS):
         cut = [

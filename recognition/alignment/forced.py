@@ -112,9 +112,15 @@ def align_soundtracks(
 def _training_set(recordings: list["_Recording"]) -> list[tuple["_Recording", Pairing]]:
     """Return the pairings that were accepted, and others that have a word which those lack."""
     possible = [
-        (r, pairing) for r in recordings for pairing in r.pairings if r.is_possible(pairing)
+        (recording, pairing)
+        for recording in recordings
+        for pairing in recording.pairings
+        if recording.is_possible(pairing)
     ]
-    known = {word for r, pairing in possible if pairing in r.aligned for word in r.listed(pairing)}
+    known: set[str] = set()
+    for recording, pairing in possible:
+        if pairing in recording.aligned:
+            known.update(recording.listed(pairing))
     return [
         (recording, pairing)
         for recording, pairing in possible

@@ -66,7 +66,8 @@ def align_recordings(
             )
         elif path in wanted:
             words[path] = alignment.words
-    return words, {path: reasons[path] for path in chosen if path in wanted and path in reasons}
+    refused = [path for path in chosen if path in wanted and path in reasons]
+    return words, {path: reasons[path] for path in refused}
 
 
 def _worth_hearing(lists: Mapping[Path, Sequence[Line]], wanted: Collection[Path]) -> list[Path]:
