@@ -6,6 +6,7 @@ from . import errors as errors
 from . import experiments as experiments
 from . import parallel as parallel
 from . import recognition as recognition
+from . import response_sets as response_sets
 from . import stimuli as stimuli
 from . import study as study
 from . import vocabulary as vocabulary
