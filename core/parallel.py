@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from eigenlips.errors import InputError
 
-Item = TypeVar("Item")
+Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _backend: ContextVar[tuple[int, bool]] = ContextVar("backend", default=(-1, False))
@@ -32,6 +32,8 @@ def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
     ...     cores()
     1
     """
+    if jobs == 0:
+        raise InputError("jobs is 0. Give a number of cores, or -1 for all of them.")
     token = _backend.set((jobs, scheduler is not None))
     try:
         if scheduler is None:
@@ -46,8 +48,8 @@ def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
 
 
 def each(
-    work: Callable[[Item], Result],
-    items: Iterable[Item],
+    work: Callable[[Piece], Result],
+    items: Iterable[Piece],
     *,
     title: str | None = None,
     threads: bool = False,
@@ -86,6 +88,8 @@ def each(
         config = {"backend": "threading"}
     else:
         config = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _leave_interrupts}
+        # joblib replaces a worker that has grown by 300 MB, and loses no work by it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
     with parallel_config(**config), threadpool_limits(1):
         results = Parallel(n_jobs=jobs, return_as="generator")(tasks)
         try:
@@ -108,7 +112,7 @@ def cores() -> int:
     return jobs if jobs > 0 else int(cpu_count())
 
 
-def progress(items: Iterable[Item], title: str, total: int | None = None) -> Iterable[Item]:
+def progress(items: Iterable[Piece], title: str, total: int | None = None) -> Iterable[Piece]:
     """Pass `items` through, with a progress bar if there is a terminal to show it.
 
     Parameters
@@ -139,7 +143,7 @@ def _leave_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _alone(work: Callable[[Item], Result], item: Item) -> Result:
+def _alone(work: Callable[[Piece], Result], item: Piece) -> Result:
     with workers(1):  # the cores are taken already
         return work(item)
 
