@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -26,3 +27,9 @@ class Section(BaseModel):
             lines.append(f"{name} : {inspect.formatannotation(field.annotation)}")
             lines.append(textwrap.indent(field.description or "A table of its own.", "    "))
         cls.__doc__ = "\n".join(lines)
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Keep the repr short, by leaving out the inner tables in which nothing was changed."""
+        for name, value in super().__repr_args__():
+            if not isinstance(value, Section) or value.model_dump(exclude_defaults=True):
+                yield name, value

@@ -133,6 +133,8 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     """
     path = Path(path)
     fix = "Run `eigenlips stimuli` on its study to make it again."
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the table, such as study.manifest.")
     if not path.is_file():
         raise InputError(f"{path} is missing. {fix}")
     table = read_table(path, REQUIRED)

@@ -7,7 +7,7 @@ from typing import Any
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, write_text
 from eigenlips.study.designs import DESIGNS
-from eigenlips.study.folder import Study, check_apart
+from eigenlips.study.folder import Study, check_apart, study_at
 from eigenlips.study.records.bids import describe_dataset
 from eigenlips.study.settings import Settings, changed, check_settings
 from eigenlips.study.template import settings_text
@@ -51,6 +51,8 @@ def init(
     if not source.is_dir():
         raise InputError(f"{source} is not a folder. Give the folder that holds the videos.")
     check_apart(root, source)
+    if other := study_at(source):  # its stimuli would be taken for recordings
+        raise InputError(f"{source} is a study. Give its recordings' folder, {other.recordings}.")
     if not find_recordings(source):
         raise InputError(f"{source} holds no videos. Give the folder that holds them.")
 

@@ -239,6 +239,10 @@ class Study:
         str
             A summary, with each machine's score.
         """
+        if model is None and (name or matched):
+            raise InputError(
+                "name and matched go with a model of your own. For ours, set [machine] matched."
+            )
         if model is None:
             return eigenlips.study.run_step(self._as_now(), "recognize")
         return eigenlips.study.add_machine(self._as_now(), model, name=name, matched=matched)

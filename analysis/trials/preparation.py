@@ -154,6 +154,11 @@ def _read(
 
 def _open(trials: pd.DataFrame, settings: AnalysisSettings, vocabulary: Vocabulary) -> Rows:
     """Choose what is scored, and check that the table has the columns for it."""
+    if not isinstance(trials, pd.DataFrame):
+        raise InputError(
+            f"trials must be a trial table, not a {type(trials).__name__}. Give "
+            "study.load_trials(), or read_trials(path)."
+        )
     if trials.empty:
         raise InputError("The trial table has no trials. Add a row for each.")
     rows = Rows(trials)

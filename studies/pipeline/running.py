@@ -1,6 +1,7 @@
 """Running the steps that are out of date, one process at a time."""
 
 import errno
+import inspect
 import logging
 import pkgutil
 import shutil
@@ -91,8 +92,13 @@ def run_step(
     """
     if name not in STEPS:
         raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
+    # A mistake must show before the step begins, since it then counts as not done.
+    if options:
+        work = pkgutil.resolve_name(STEPS[name].work)
+        if unknown := options.keys() - inspect.signature(work).parameters.keys():
+            raise InputError(f"The step {name} has no option {min(unknown)}. Leave it out.")
     subjects = options.get("subjects", 1)
-    if not isinstance(subjects, Integral) or int(subjects) < 1:  # before the old ones are given up
+    if not isinstance(subjects, Integral) or int(subjects) < 1:
         raise InputError(f"subjects must be a whole number from 1, but is {subjects!r}.")
     study = as_study(study)
     if name in (*SEEN, "analyze"):

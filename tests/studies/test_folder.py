@@ -43,6 +43,7 @@ def test_what_a_study_returns_has_a_short_repr(demo_study):
     for value in (study, study.status(), study.import_recordings(), study.code()):
         assert len(repr(value)) < 500
     assert len(repr(study.load_renderer())) < 500
+    assert "items_per_condition=6" in repr(study.settings) and len(repr(study.settings)) < 1500
 
 
 def test_a_study_shows_itself_in_a_notebook_as_text(demo_study, tmp_path):
@@ -51,10 +52,21 @@ def test_a_study_shows_itself_in_a_notebook_as_text(demo_study, tmp_path):
     assert "a&amp;b" in shown and "pca25-test" in shown and "not done" in shown
 
 
-def test_a_bad_count_of_observers_leaves_the_earlier_ones(study_copy):
-    with pytest.raises(InputError, match="whole number from 1"):
-        study_copy.simulate(0)
-    assert study_copy.status().steps["simulate"] == "done"
+def test_wrong_arguments_get_a_plain_message_and_undo_no_step(study_copy, tmp_path):
+    study = study_copy
+    mistakes = {
+        "whole number from 1": lambda: study.simulate(0),
+        "no option subject": lambda: eigenlips.study.run_step(study, "simulate", subject=3),
+        "code has no option": lambda: eigenlips.study.run_step(study, "code", subjects=3),
+        "a model of your own": lambda: study.recognize(matched=True),
+        "is a study. Give its recordings": lambda: Study.create(tmp_path / "new", study),
+        "study.load_trials": lambda: eigenlips.analysis.contrast(study, "original", "pca5-test"),
+        "such as study.manifest": lambda: eigenlips.stimuli.read_manifest(study),
+    }
+    for message, call in mistakes.items():
+        with pytest.raises(InputError, match=message):
+            call()
+    assert set(study.status().steps.values()) == {"done"}
 
 
 def test_methods_follow_an_edited_file_and_analyze_gives_what_it_wrote(study_copy):

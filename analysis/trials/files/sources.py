@@ -129,7 +129,7 @@ def _read_file(
     chooses_sheets: bool,
 ) -> dict[str, pd.DataFrame]:
     if not path.is_file():
-        raise InputError(f"{path} is not a file. Give a study's folder, or trial tables.")
+        raise InputError(f"{path} is not a file. Check its name, or give a trial table.")
     sheets = read_sheets(path, required_columns(path, renamings, supplied))
     found = [sheet for sheet in sheets if not sheet.missing]
     if not found:
