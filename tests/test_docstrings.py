@@ -14,7 +14,7 @@ from numpydoc.docscrape import NumpyDocString
 from eigenlips.settings import Section
 
 API = Path(__file__).parents[1] / "docs" / "reference" / "api.rst"
-MODULES = re.findall(r"^   (eigenlips\.\w+)$", API.read_text(encoding="utf-8"), re.M)
+MODULES = re.findall(r"^   (eigenlips\.[\w.]+)$", API.read_text(encoding="utf-8"), re.M)
 
 
 def public_members(module):
