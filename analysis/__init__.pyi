@@ -1,9 +1,9 @@
 from .inference.contrasts import Contrast as Contrast
 from .inference.contrasts import contrast as contrast
+from .measuring import analyze as analyze
 from .report.page import write_results as write_results
 from .results import Background as Background
 from .results import Results as Results
-from .results import analyze as analyze
 from .sample_size.pilots import pilot_components as pilot_components
 from .sample_size.plans import plan_study as plan_study
 from .sample_size.power import Components as Components

@@ -27,9 +27,9 @@ from drawn_trials import (
 
 from eigenlips.analysis import AnalysisSettings, Assumptions, Results
 from eigenlips.analysis.inference.estimates import ALPHA
+from eigenlips.analysis.measuring import measure
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.findings.claims import Claim
-from eigenlips.analysis.results import measure
 from eigenlips.numerics.seeds import stream
 
 CONSONANTS = (tuple(f"a{consonant}a" for consonant in "ptkfθsʃbdɡvðzʒmn"),)

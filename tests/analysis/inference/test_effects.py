@@ -7,7 +7,7 @@ from eigenlips.analysis import AnalysisSettings, analyze, contrast, read_trials,
 from eigenlips.analysis.inference import quasi_f
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import effects
-from eigenlips.analysis.results import measure
+from eigenlips.analysis.measuring import measure
 from eigenlips.analysis.trials.scored import Scores
 
 QUICK = AnalysisSettings(mixed_model_subjects=0)
