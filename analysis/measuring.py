@@ -24,7 +24,7 @@ from eigenlips.analysis.measures.j_factor import j_factors
 from eigenlips.analysis.measures.matrix_tests import matrix_tests
 from eigenlips.analysis.measures.thresholds import find_sweeps, threshold_tables
 from eigenlips.analysis.measures.times import time_tables
-from eigenlips.analysis.measures.tracks import describe_tracks, find_tracks
+from eigenlips.analysis.measures.tracks import describe_tracks, subjects_tracks
 from eigenlips.analysis.measures.visemes import visemes
 from eigenlips.analysis.measures.visits import visit_tables
 from eigenlips.analysis.report.wording import listed
@@ -110,7 +110,7 @@ def measure(
     _check(scores, [*background.conditions, *present(scores.trials["condition"])], settings)
     notes = [*background.notes, *prepared.notes]
     notes += gaps(scores, list(background.conditions)) + describe_tracks(scores)
-    tracks = list(find_tracks(scores))
+    tracks = list(subjects_tracks(scores))
     design = Design.of(scores.fixed or scores)
     tables = {"trials": prepared.table, "subjects": prepared.subjects}
     if tracks:

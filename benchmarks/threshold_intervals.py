@@ -9,7 +9,7 @@ from drawn_trials import Listeners, draw_tracks
 from eigenlips.analysis.inference.quasi_f import Sample
 from eigenlips.analysis.inference.threshold import Criterion, of_curves, of_tracks
 from eigenlips.analysis.measures.benefit import gains
-from eigenlips.analysis.measures.tracks import find_tracks, trials_of_tracks
+from eigenlips.analysis.measures.tracks import subjects_tracks, trials_of_tracks
 from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.numerics.seeds import stream
 
@@ -81,7 +81,7 @@ def on_tracks(seed, name, number):
     thresholds, subjects = TRACKS[name]
     rng, learning = stream(seed, name, number), (-LEARNING / 2, LEARNING / 2)
     scores = scores_of(draw_tracks(rng, thresholds, subjects=subjects, learning=learning))
-    trials = trials_of_tracks(scores, list(find_tracks(scores)))
+    trials = trials_of_tracks(scores, list(subjects_tracks(scores)))
     alone = trials[trials["track"] == "none"]
     heard, both = of_tracks(alone), of_tracks(trials[trials["track"] == "original"])
     before, after = (of_tracks(visit) for _, visit in alone.groupby("session"))

@@ -12,7 +12,7 @@ Batches = Iterable[NDArray[Any]]
 """Arrays of shape (n_images, height, width), which can be gone through more than once."""
 
 
-class Rows:
+class FlatImages:
     """Images as flat rows of floats near zero, in blocks that do not depend on their batches.
 
     Parameters

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.coding.basis import Eigenlips
-from eigenlips.coding.blocks import Batches, Rows
+from eigenlips.coding.blocks import Batches, FlatImages
 from eigenlips.coding.solvers import Solution, by_covariance, by_gram, by_lobpcg, suits_lobpcg
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats
 
-Solver = Callable[[Rows, int], Solution]
+Solver = Callable[[FlatImages, int], Solution]
 
 _MOST_PIXELS_FOR_COVARIANCE = 1600
 _MOST_IMAGES_FOR_GRAM = 2000
@@ -67,7 +67,7 @@ def fit_eigenlips(
         precisions = [np.float64]
     for dtype in precisions:
         with np.errstate(invalid="ignore", over="ignore"):  # the solvers report NaN and infinity
-            rows = Rows(batches, _near_mean(first_batch, dtype), dtype)
+            rows = FlatImages(batches, _near_mean(first_batch, dtype), dtype)
             solution = solve(rows, count)
         if solution.settled and solution.values[-1] > _SINGLE_PRECISION_FLOOR * solution.values[0]:
             break
@@ -108,7 +108,7 @@ def _near_mean(images: NDArray[Any], dtype: type[np.floating]) -> NDArray[Any]:
     return np.asarray(sample.mean(axis=0), dtype)
 
 
-def _assemble(solution: Solution, rows: Rows) -> Eigenlips:
+def _assemble(solution: Solution, rows: FlatImages) -> Eigenlips:
     """Fix the components' signs, and turn sums of squares into variances."""
     components = with_peaks_positive(solution.vectors.T)
     mean = rows.shift + solution.mean.reshape(rows.shift.shape)

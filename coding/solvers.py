@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, lobpcg
 
-from eigenlips.coding.blocks import Rows
+from eigenlips.coding.blocks import FlatImages
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats
 from eigenlips.numerics.seeds import stream
@@ -48,7 +48,7 @@ class Solution(NamedTuple):
     settled: bool = True
 
 
-def by_covariance(rows: Rows, count: int) -> Solution:
+def by_covariance(rows: FlatImages, count: int) -> Solution:
     """For small images: sum the scatter matrix in one pass, and solve it in float64."""
     syrk, gemv = linalg.get_blas_funcs(("syrk", "gemv"), dtype=rows.dtype)
     shape = (rows.n_pixels, rows.n_pixels)
@@ -65,7 +65,7 @@ def by_covariance(rows: Rows, count: int) -> Solution:
     return Solution(mean, total, *_leading(scatter, count))
 
 
-def by_gram(rows: Rows, count: int) -> Solution:
+def by_gram(rows: FlatImages, count: int) -> Solution:
     """For a few large images: solve their products with each other, as Turk & Pentland do."""
     syrk, gemm = linalg.get_blas_funcs(("syrk", "gemm"), dtype=rows.dtype)
     [centred] = rows.blocks(rows.n_rows)
@@ -80,7 +80,7 @@ def by_gram(rows: Rows, count: int) -> Solution:
     return Solution(mean.astype(np.float64), total, values, vectors)
 
 
-def by_lobpcg(rows: Rows, count: int) -> Solution:
+def by_lobpcg(rows: FlatImages, count: int) -> Solution:
     """For many large images: iterate with a pass over them a step, and form no scatter matrix."""
     size = max(32, _BLOCK_PIXELS // rows.n_pixels)
     sums, squares = np.zeros(rows.n_pixels), 0.0

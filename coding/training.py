@@ -205,7 +205,7 @@ def fit_and_assess(
     The paper's resolutions are fitted too, and follow those that were asked for.
     """
     # pandas and Matplotlib load slowly, and fitting alone needs neither.
-    from eigenlips.coding.assessment.page import write_results
+    from eigenlips.coding.assessment.page import write_assessment
     from eigenlips.coding.assessment.tables import assess
 
     train, test = _shuffle(data.train, data.test, seed)
@@ -222,7 +222,7 @@ def fit_and_assess(
                 focus=focus,
                 synthetic=train[0].clip.synthetic,
             )
-    write_results(results, own, assessment, test or train, talker=data.talker, unseen=bool(test))
+    write_assessment(results, own, assessment, test or train, talker=data.talker, unseen=bool(test))
     return codings
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from eigenlips.experiments.sound.speaker import Heard
+    from eigenlips.experiments.sound.speaker import SoundTiming
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,14 @@ class Playback:
         How many flips missed their refresh.
     dropped : int
         How many of those were a whole frame late, or more.
-    sound : Heard or None
+    sound : SoundTiming or None
         What became of its sound, if it had any.
     """
 
     flips: tuple[float, ...]
     late: int
     dropped: int
-    sound: "Heard | None" = None
+    sound: "SoundTiming | None" = None
 
     @property
     def is_faulty(self) -> bool:

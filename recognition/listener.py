@@ -57,7 +57,7 @@ def log_spectra(energies: Floats32) -> Floats32:
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class NoisySpeech:
     """Speech and a stretch of noise, analysed once for every signal-to-noise ratio.
 
     The energy of ``gain * speech + noise`` is a quadratic in the gain. These are its coefficients.

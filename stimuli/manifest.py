@@ -34,7 +34,7 @@ def name_pattern(suffix: str = SUFFIX) -> str:
     return "[0-9a-f]" * _NAME_LENGTH + suffix
 
 
-def describe(
+def manifest_row(
     item: Item,
     condition: Condition,
     list_number: int | None,

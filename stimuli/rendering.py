@@ -17,7 +17,7 @@ from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.rests import Rest
 from eigenlips.stimuli.sound.mixing import Mixer
-from eigenlips.stimuli.timeline import Excerpt, find_words, place_excerpts
+from eigenlips.stimuli.timeline import Excerpt, frames_of_words, place_excerpts
 from eigenlips.stimuli.transforms import transform
 from eigenlips.stimuli.transforms.drawing import LipSource
 from eigenlips.stimuli.transforms.scene import Frames, Scene
@@ -213,7 +213,7 @@ class Renderer:
             yield Rendered(
                 frames=frames,
                 fps=fps,
-                word_frames=find_words(tokens, excerpts, fps),
+                word_frames=frames_of_words(tokens, excerpts, fps),
                 excerpts=spans,
                 **self._sound(excerpts, len(frames) / fps, condition, draw),
             )

@@ -15,7 +15,7 @@ from eigenlips.corpus.clips import Token
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.layout import Showing, lay_out
-from eigenlips.stimuli.manifest import COLUMNS, describe, with_factors
+from eigenlips.stimuli.manifest import COLUMNS, manifest_row, with_factors
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.stimuli.transforms.scene import Scene
@@ -119,7 +119,7 @@ def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict
             coding = renderer.coding(item.tokens[0].clip.talker, coded_as)
             checksum = hashlib.sha256(content).hexdigest()
             for list_number in lists[condition]:
-                row = describe(item, condition, list_number, coding, rendered, checksum)
+                row = manifest_row(item, condition, list_number, coding, rendered, checksum)
                 (folder / str(row["stim_file"])).write_bytes(content)
                 rows.append(row)
     return rows

@@ -78,7 +78,9 @@ def place_excerpts(
     return excerpts
 
 
-def find_words(tokens: Sequence[Token], excerpts: Sequence[Excerpt], fps: float) -> list[slice]:
+def frames_of_words(
+    tokens: Sequence[Token], excerpts: Sequence[Excerpt], fps: float
+) -> list[slice]:
     """Return the frames of a stimulus that show each word, without the holds.
 
     Parameters

@@ -17,7 +17,7 @@ from eigenlips.analysis.sample_size.power import (
     Components,
     Goal,
     by_assignment,
-    count_lists,
+    infer_lists,
     smallest_study,
 )
 from eigenlips.analysis.settings import AnalysisSettings
@@ -160,7 +160,7 @@ def _needed(
             alike = family[places]
             if not is_undecided[alike].any():
                 continue
-            lists = count_lists(scores.trials[scores.trials["observer"] == panel])
+            lists = infer_lists(scores.trials[scores.trials["observer"] == panel])
             components = Components.estimate([sides[row] for row in alike], lists=lists)
             if components and (size := smallest_study(components, goal)):
                 needed[alike[is_undecided[alike]]] = size

@@ -128,7 +128,7 @@ def trials_of_tracks(scores: Scores, tracks: list[Track]) -> pd.DataFrame:
     )
 
 
-def find_tracks(scores: Scores) -> Iterator[Track]:
+def subjects_tracks(scores: Scores) -> Iterator[Track]:
     """Yield every adaptive track.
 
     Parameters

@@ -5,7 +5,7 @@ import pandas as pd
 from eigenlips.analysis.inference.contrasts import sides
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.report.wording import who
-from eigenlips.analysis.sample_size.power import Components, by_assignment, count_lists
+from eigenlips.analysis.sample_size.power import Components, by_assignment, infer_lists
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
 from eigenlips.analysis.trials.flags import says
@@ -83,7 +83,7 @@ def pilot_components(
 
     estimates = {}
     for title, contrasts in cases.items():
-        if (components := Components.estimate(contrasts, count_lists(own))) is None:
+        if (components := Components.estimate(contrasts, infer_lists(own))) is None:
             raise InputError(
                 "The pilot cannot show how subjects and items vary: that takes two of each, and "
                 "some errors. Run more of it, or plan from assumptions."

@@ -172,7 +172,7 @@ def by_assignment(contrasts: Sequence[tuple[Sample, Sample]]) -> dict[str, list[
     return places
 
 
-def count_lists(trials: pd.DataFrame) -> int:
+def infer_lists(trials: pd.DataFrame) -> int:
     """Return how many lists a rotation of these trials has, as far as its subjects show.
 
     Parameters

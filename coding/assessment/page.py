@@ -50,8 +50,8 @@ _MEASUREMENTS = {
 }
 
 
-def remove_results(folder: Path) -> None:
-    """Remove what `write_results` wrote in `folder` or below it, and none of the user's files."""
+def remove_assessment(folder: Path) -> None:
+    """Remove what `write_assessment` wrote in or below `folder`, and none of the user's files."""
     ours = {f"{name}.{end}" for name in _MEASUREMENTS for end in ("csv", "png", "pdf", "svg")}
     for path in sorted(folder.rglob("*"), reverse=True):
         if path.name in ours | {_SUMMARY, _WEIGHTS, _SHEET, _PAGE}:
@@ -60,7 +60,7 @@ def remove_results(folder: Path) -> None:
             path.rmdir()
 
 
-def write_results(
+def write_assessment(
     folder: Path,
     coding: Coding,
     assessment: Assessment,

@@ -30,7 +30,7 @@ class Phone(NamedTuple):
     """How well its pose resists those of its neighbours."""
 
 
-class Segment(NamedTuple):
+class TimedPhone(NamedTuple):
     """One phone of an utterance, or a rest, with its start and length in seconds."""
 
     phone: str
@@ -80,7 +80,7 @@ class Articulation(NamedTuple):
     poses: NDArray[np.float64]
     """Shape (n_frames, 6): each frame's `Pose`."""
     words: tuple[Word, ...]
-    segments: list[Segment]
+    segments: list[TimedPhone]
 
 
 def articulate(digits: Sequence[str], fps: float, rng: np.random.Generator) -> Articulation:
@@ -102,19 +102,19 @@ def articulate(digits: Sequence[str], fps: float, rng: np.random.Generator) -> A
     Articulation
     """
     tempo, effort = rng.lognormal(0, 0.1), rng.normal(0.9, 0.1)
-    segments = [Segment("rest", 0.0, _REST)]
+    segments = [TimedPhone("rest", 0.0, _REST)]
     words, now = [], _REST
     for digit in digits:
         start = now
         for phone in _DIGITS[digit].split():
             length = _PHONES[phone].seconds * tempo * rng.lognormal(0, 0.18)
-            segments.append(Segment(phone, now, length))
+            segments.append(TimedPhone(phone, now, length))
             now += length
         words.append(Word(digit, round(start, 3), round(now, 3)))
         gap = rng.uniform(0.02, 0.14)
-        segments.append(Segment("rest", now, gap))
+        segments.append(TimedPhone("rest", now, gap))
         now += gap
-    segments.append(Segment("rest", now, _REST))
+    segments.append(TimedPhone("rest", now, _REST))
 
     phones = [_PHONES[segment.phone] for segment in segments]
     starts = np.array([segment.start for segment in segments])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.synthetic.articulation import Segment
+from eigenlips.corpus.synthetic.articulation import TimedPhone
 
 SAMPLE_RATE = 16_000
 
@@ -75,13 +75,13 @@ class Voice(NamedTuple):
         return cls(105 + 100 * height, 0.97 + 0.16 * height)
 
     def say(
-        self, segments: Sequence[Segment], seconds: float, rng: np.random.Generator
+        self, segments: Sequence[TimedPhone], seconds: float, rng: np.random.Generator
     ) -> NDArray[np.float32]:
         """Return the sound of an utterance, never quite the same twice.
 
         Parameters
         ----------
-        segments : sequence of Segment
+        segments : sequence of TimedPhone
             The phones and rests, from `articulate`.
         seconds : float
             The length of the recording.

@@ -32,7 +32,7 @@ class SoundLostError(InputError):
 
 
 @dataclass(frozen=True)
-class Heard:
+class SoundTiming:
     """What became of a trial's sound, by the sound driver's own account.
 
     Attributes
@@ -150,7 +150,7 @@ class Speaker:
         self.check()
         self._loaded().due = when - self.settings.delay / 1000
 
-    def finish(self, first_frame: float) -> Heard:
+    def finish(self, first_frame: float) -> SoundTiming:
         """Wait for the end of the sound that was started.
 
         Parameters
@@ -160,7 +160,7 @@ class Speaker:
 
         Returns
         -------
-        Heard
+        SoundTiming
 
         Raises
         ------
@@ -173,7 +173,7 @@ class Speaker:
             self.check()
             sleep(_POLL)
         self._sound = None
-        return Heard(sound.began + self.settings.delay / 1000 - first_frame, sound.dropouts)
+        return SoundTiming(sound.began + self.settings.delay / 1000 - first_frame, sound.dropouts)
 
     def check(self) -> None:
         """Raise `SoundLostError` if the device has stopped. PortAudio itself tells no one."""

@@ -33,7 +33,7 @@ _CLICK, _AROUND_A_CLICK = 10, 40  # frames: a shorter burst, this far from any o
 
 
 @dataclass(frozen=True, eq=False)
-class Speech:
+class SpeechFrames:
     """A soundtrack in frames of 10 ms.
 
     Attributes
@@ -48,7 +48,8 @@ class Speech:
     bursts: list[Span]
 
     def __repr__(self) -> str:
-        return f"<Speech: {len(self.cepstra) / FRAME_RATE:g} s, {len(self.bursts)} bursts of voice>"
+        seconds = len(self.cepstra) / FRAME_RATE
+        return f"<SpeechFrames: {seconds:g} s, {len(self.bursts)} bursts of voice>"
 
     def features(self, span: Span) -> Floats:
         """Return the cepstra in `span` and their deltas, of shape (n_frames, 26)."""
@@ -56,7 +57,7 @@ class Speech:
         return add_deltas(self.cepstra[start:stop].astype(np.float64), step=2)
 
 
-def analyse_sound(sound: Floats32) -> Speech:
+def analyse_sound(sound: Floats32) -> SpeechFrames:
     """Find a soundtrack's cepstra, and its bursts of voice.
 
     Parameters
@@ -66,16 +67,16 @@ def analyse_sound(sound: Floats32) -> Speech:
 
     Returns
     -------
-    Speech
+    SpeechFrames
 
     Examples
     --------
     >>> buzz = np.sign(np.sin(np.arange(8000) / 20))
     >>> analyse_sound(np.pad(buzz, 4000).astype(np.float32) + 1e-3 * np.sin(np.arange(16000) ** 2))
-    <Speech: 1 s, 1 bursts of voice>
+    <SpeechFrames: 1 s, 1 bursts of voice>
     """
     if len(sound) < _FFT * SAMPLE_RATE or not sound.any():
-        return Speech(np.zeros((len(sound) // _HOP, _N_CEPSTRA), np.float32), [])
+        return SpeechFrames(np.zeros((len(sound) // _HOP, _N_CEPSTRA), np.float32), [])
     bands = mel_energies(sound, SAMPLE_RATE, _N_BANDS)
     energies = bands.sum(axis=1)
     live = bands[energies > 1e-9 * energies.max()]  # not digital silence
@@ -98,7 +99,7 @@ def analyse_sound(sound: Floats32) -> Speech:
         for start, stop in _runs(audible)
         if _is_voiced(sound, start + np.flatnonzero(strong[start:stop]))
     ]
-    return Speech(cepstra, bursts)
+    return SpeechFrames(cepstra, bursts)
 
 
 def find_utterance_spans(bursts: list[Span], n_words: Sequence[int]) -> list[Span]:
@@ -109,7 +110,7 @@ def find_utterance_spans(bursts: list[Span], n_words: Sequence[int]) -> list[Spa
     Parameters
     ----------
     bursts : list of (int, int)
-        As in `Speech`.
+        As in `SpeechFrames`.
     n_words : sequence of int
         The number of words in each line of the list. It says only how long pauses and utterances
         are likely to be: their count may come out otherwise.

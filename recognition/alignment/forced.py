@@ -24,7 +24,12 @@ from eigenlips.recognition.alignment.acoustic_models import (
     SpokenLine,
     train_models,
 )
-from eigenlips.recognition.alignment.acoustics import FRAME_RATE, Span, Speech, find_utterance_spans
+from eigenlips.recognition.alignment.acoustics import (
+    FRAME_RATE,
+    Span,
+    SpeechFrames,
+    find_utterance_spans,
+)
 from eigenlips.recognition.alignment.mismatches import Mismatch
 from eigenlips.recognition.alignment.pairing import (
     Pairing,
@@ -69,13 +74,13 @@ class Alignment:
 
 
 def align_soundtracks(
-    soundtracks: Sequence[tuple[Speech, Sequence[Line]]], vocabulary: Collection[str]
+    soundtracks: Sequence[tuple[SpeechFrames, Sequence[Line]]], vocabulary: Collection[str]
 ) -> list[Alignment]:
     """Align one talker's soundtracks with their lists. All of them help to train the word models.
 
     Parameters
     ----------
-    soundtracks : sequence of (Speech, sequence of Line)
+    soundtracks : sequence of (SpeechFrames, sequence of Line)
         What `analyse_sound` and `find_word_list` give for each recording.
     vocabulary : collection of str
         The words that matter, which are checked more strictly than the rest.
@@ -146,7 +151,7 @@ class _Recording:
     """
 
     def __init__(
-        self, number: int, speech: Speech, lines: Sequence[Line], vocabulary: Collection[str]
+        self, number: int, speech: SpeechFrames, lines: Sequence[Line], vocabulary: Collection[str]
     ) -> None:
         self.number = number
         self.speech = speech

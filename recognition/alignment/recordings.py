@@ -8,7 +8,7 @@ from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.words import Line
 from eigenlips.corpus.media.audio import read_sound
 from eigenlips.errors import InputError
-from eigenlips.recognition.alignment.acoustics import Speech, analyse_sound
+from eigenlips.recognition.alignment.acoustics import SpeechFrames, analyse_sound
 from eigenlips.recognition.alignment.forced import align_soundtracks
 from eigenlips.recognition.alignment.mismatches import describe_mismatches
 
@@ -43,7 +43,7 @@ def align_recordings(
     results = parallel.each(_analyse, jobs, title="Reading soundtracks", threads=True)
     heard, reasons = {}, {}
     for path, result in zip(chosen, results, strict=True):
-        if isinstance(result, Speech):
+        if isinstance(result, SpeechFrames):
             heard[path] = result
         else:
             reasons[path] = result
@@ -80,7 +80,7 @@ def _worth_hearing(lists: Mapping[Path, Sequence[Line]], wanted: Collection[Path
     return chosen
 
 
-def _analyse(job: tuple[Path, int]) -> Speech | str:
+def _analyse(job: tuple[Path, int]) -> SpeechFrames | str:
     """Return a recording's speech, or why it cannot be aligned."""
     path, n_lines = job
     if n_lines > _MOST_LINES:

@@ -22,7 +22,7 @@ from eigenlips.recognition.observers.folds import set_aside, study_folds, thin_o
 from eigenlips.recognition.observers.holdout import Fold, NewObserver, Question, hold_out
 from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.recognition.observers.senses import Ear, Eye
-from eigenlips.recognition.observers.training_items import Lesson, TrainingItem
+from eigenlips.recognition.observers.training_items import ExampleSpec, TrainingItem
 from eigenlips.recognition.settings import MachineSettings
 from eigenlips.response_sets import ResponseSet
 from eigenlips.stimuli.rendering import Renderer
@@ -33,7 +33,7 @@ Answers = dict[str, dict[str, Sequence[str]]]
 
 _ORIGINAL = Condition()
 _MOST_WORDS_SEEN, _MOST_WORDS_HEARD = 6000, 3000  # in one training, which bounds its memory
-_MOST_FOR_THREADS = 3000  # lessons in all; beyond that, processes repay the time to start them
+_MOST_FOR_THREADS = 3000  # examples in all; beyond that, processes repay the time to start them
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,9 +212,11 @@ def _listen(
     for (kept, spare), fold in zip(parts, examination.folds, strict=True):
         if asked := _asking(fold.test, sounds):
             items = thin_out(kept, _MOST_WORDS_HEARD, stream(examination.seed, "fewer items"))
-            lessons = [Lesson(item, each, renderer) for each in conditions for item in items]
-            lessons += [Lesson(item, each, renderer, True) for each in conditions for item in spare]
-            folds.append(Fold(lessons, list(asked)))
+            specs = [ExampleSpec(item, each, renderer) for each in conditions for item in items]
+            specs += [
+                ExampleSpec(item, each, renderer, True) for each in conditions for item in spare
+            ]
+            folds.append(Fold(specs, list(asked)))
             file_of |= asked
     [evidence] = _hold_out({"ear": Ear}, folds, examination, "Listening").values()
     return {file_of[question]: scores for question, scores in evidence.items()}
@@ -222,7 +224,7 @@ def _listen(
 
 def _hold_out(
     observers: Mapping[str, NewObserver],
-    folds: Sequence[Fold[Lesson, Question]],
+    folds: Sequence[Fold[ExampleSpec, Question]],
     examination: Examination,
     title: str,
 ) -> dict[str, dict[Question, Floats]]:
@@ -245,9 +247,9 @@ def _watch(
             items = thin_out(kept, _MOST_WORDS_SEEN, stream(examination.seed, "fewer items"))
             silent = replace(examination.renderers[number], mixer=None)  # so there are no margins
             shown = dict.fromkeys(examination.looks[file] for file in asked.values())
-            lessons = [Lesson(item, look, silent) for item in items]
-            lessons += [Lesson(item, each, silent, True) for each in shown for item in spare]
-            folds.append(Fold(lessons, list(asked)))
+            specs = [ExampleSpec(item, look, silent) for item in items]
+            specs += [ExampleSpec(item, each, silent, True) for each in shown for item in spare]
+            folds.append(Fold(specs, list(asked)))
             origin |= {question: (look, file) for question, file in asked.items()}
     eyes: dict[str, NewObserver] = {name: partial(Eye, name, contours) for name in settings.presets}
     evidence = _hold_out(eyes, folds, examination, "Reading lips")

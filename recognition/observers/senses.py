@@ -20,7 +20,7 @@ from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.takes import Take, grey_take
 from eigenlips.recognition.listener import Listener, log_spectra
 from eigenlips.recognition.observers.holdout import Choices
-from eigenlips.recognition.observers.training_items import Example, Lesson, TrainingItem
+from eigenlips.recognition.observers.training_items import Example, ExampleSpec, TrainingItem
 from eigenlips.recognition.observers.training_sounds import Heard, hear_in_noise
 from eigenlips.recognition.observers.weights import ConditionGuesser, fit_weight
 from eigenlips.recognition.settings import Preset
@@ -47,16 +47,16 @@ class Eye:
         self.preset = preset
         self.contours = contours if preset == "lucey" else {}
 
-    def fit(self, lessons: Sequence[Lesson]) -> None:
-        """Train on the lessons that are not spare."""
-        self.spare_ = [lesson for lesson in lessons if lesson.spare]
-        taught = [lesson for lesson in lessons if not lesson.spare]
-        examples = [lesson.render(self.contours) for lesson in taught]
+    def fit(self, specs: Sequence[ExampleSpec]) -> None:
+        """Train on the examples that are not spare."""
+        self.spare_ = [spec for spec in specs if spec.spare]
+        taught = [spec for spec in specs if not spec.spare]
+        examples = [spec.render(self.contours) for spec in taught]
         words = {word for example in examples for word in example.answer}
         self.sentences_ = _texts(merge_rare_fillers([e.words for e in examples], words))
         takes = [
-            replace(_labelled_take(example), talker=lesson.item.talker)
-            for lesson, example in zip(taught, examples, strict=True)
+            replace(_labelled_take(example), talker=spec.item.talker)
+            for spec, example in zip(taught, examples, strict=True)
         ]
         self.recogniser_ = Recogniser.fit(takes, self.preset, words=words, isolated=False)
 
@@ -76,9 +76,9 @@ class Eye:
 
     def _fit_weights(self, keywords: Keywords) -> Callable[[Take], float]:
         weights, statistics = {}, {}
-        for look, lessons in _by_condition(self.spare_).items():
-            takes = [grey_take(lesson.render().stimulus) for lesson in lessons]
-            items = [lesson.item for lesson in lessons]
+        for look, specs in _by_condition(self.spare_).items():
+            takes = [grey_take(spec.render().stimulus) for spec in specs]
+            items = [spec.item for spec in specs]
             weights[look] = _weight(self._weigh(takes, keywords), items, keywords)
             statistics[look] = [_picture_statistics(take) for take in takes]
         guesser = ConditionGuesser.fit(statistics)
@@ -88,13 +88,13 @@ class Eye:
 class Ear:
     """A `Listener` for each noise and level of a study, as one observer."""
 
-    def fit(self, lessons: Sequence[Lesson]) -> None:
-        """Train on the lessons that are not spare, each condition's apart."""
-        self.spare_ = [lesson for lesson in lessons if lesson.spare]
+    def fit(self, specs: Sequence[ExampleSpec]) -> None:
+        """Train on the examples that are not spare, each condition's apart."""
+        self.spare_ = [spec for spec in specs if spec.spare]
         self.listeners_, statistics = {}, {}
         trained: dict[Condition, Listener] = {}
-        words = {word for lesson in lessons for word in lesson.item.words}
-        for condition, heard in _hear([lesson for lesson in lessons if not lesson.spare]):
+        words = {word for spec in specs for word in spec.item.words}
+        for condition, heard in _hear([spec for spec in specs if not spec.spare]):
             assert condition.snr is not None
             sample = heard[:: math.ceil(len(heard) / _MOST_DESCRIBED)]
             sounds = (each.mixture.at(condition.snr) for each in sample)
@@ -127,10 +127,10 @@ class Ear:
         return [evidence[number] for number in range(len(stimuli))]
 
 
-def _hear(lessons: Sequence[Lesson]) -> Iterator[tuple[Condition, list[Heard]]]:
-    """Yield each condition with its lessons' sounds. The levels of one noise have the same."""
+def _hear(specs: Sequence[ExampleSpec]) -> Iterator[tuple[Condition, list[Heard]]]:
+    """Yield each condition with its examples' sounds. The levels of one noise have the same."""
     by_noise = defaultdict(list)
-    groups = _by_condition(lessons)
+    groups = _by_condition(specs)
     for condition in groups:
         by_noise[condition.noise if condition.takes("noise") else None].append(condition)
     for noise, conditions in by_noise.items():
@@ -152,10 +152,10 @@ def _texts(transcripts: Sequence[Sequence[Word]]) -> list[list[str]]:
     return [[word.text for word in words] for words in transcripts]
 
 
-def _by_condition(lessons: Sequence[Lesson]) -> dict[Condition, list[Lesson]]:
+def _by_condition(specs: Sequence[ExampleSpec]) -> dict[Condition, list[ExampleSpec]]:
     groups = defaultdict(list)
-    for lesson in lessons:
-        groups[lesson.condition].append(lesson)
+    for spec in specs:
+        groups[spec.condition].append(spec)
     return groups
 
 

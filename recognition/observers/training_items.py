@@ -71,7 +71,7 @@ class Example:
         return f"<Example of {' '.join(self.answer)!r}: {self.stimulus!r}>"
 
 
-class Lesson(NamedTuple):
+class ExampleSpec(NamedTuple):
     """An example that is yet to be rendered, so that only the folds at work take up memory.
 
     Attributes

@@ -12,8 +12,8 @@ import numpy as np
 from eigenlips.conditions import QUIET, Condition
 from eigenlips.corpus.clips import Word
 from eigenlips.numerics.seeds import stream
-from eigenlips.recognition.listener import Mixture, Spectrogram, spectrogram
-from eigenlips.recognition.observers.training_items import Lesson, TrainingItem
+from eigenlips.recognition.listener import NoisySpeech, Spectrogram, spectrogram
+from eigenlips.recognition.observers.training_items import ExampleSpec, TrainingItem
 from eigenlips.stimuli.sound.levels import LOUDEST
 from eigenlips.stimuli.sound.mixing import Mixer
 from eigenlips.stimuli.sound.signals import amplitude, rms
@@ -31,20 +31,20 @@ class Heard(NamedTuple):
     item : TrainingItem
     words : tuple of Word
         All that is said, with its times.
-    mixture : Mixture
+    mixture : NoisySpeech
     """
 
     item: TrainingItem
     words: tuple[Word, ...]
-    mixture: Mixture
+    mixture: NoisySpeech
 
 
-def hear_in_noise(lessons: Sequence[Lesson], noise: str | None) -> list[Heard]:
-    """Analyse some lessons' items at the levels that a study's files have.
+def hear_in_noise(specs: Sequence[ExampleSpec], noise: str | None) -> list[Heard]:
+    """Analyse some examples' items at the levels that a study's files have.
 
     Parameters
     ----------
-    lessons : sequence of Lesson
+    specs : sequence of ExampleSpec
         With one renderer. Their conditions do not count.
     noise : str or None
         The name of one of the study's noises, or None for quiet.
@@ -52,21 +52,21 @@ def hear_in_noise(lessons: Sequence[Lesson], noise: str | None) -> list[Heard]:
     Returns
     -------
     list of Heard
-        In a noise, several for each lesson.
+        In a noise, several for each example.
     """
-    mixer = lessons[0].renderer.mixer
+    mixer = specs[0].renderer.mixer
     assert mixer is not None
     masker = _Masker(mixer, noise) if noise else None
     heard = []
-    for lesson in lessons:
-        example = lesson._replace(condition=_IN_QUIET).render()
+    for spec in specs:
+        example = spec._replace(condition=_IN_QUIET).render()
         speech = spectrogram(np.asarray(example.stimulus.sound), mixer.rate)
         stretches = [np.zeros_like(speech)]
         if masker:
             speech *= amplitude(mixer.noise_level - LOUDEST)
             stretches = [masker.stretch(len(speech)) for _ in range(_N_STRETCHES)]
-        mixtures = Mixture.of(speech, stretches, mixer.rate)
-        heard += [Heard(lesson.item, example.words, mixture) for mixture in mixtures]
+        mixtures = NoisySpeech.of(speech, stretches, mixer.rate)
+        heard += [Heard(spec.item, example.words, mixture) for mixture in mixtures]
     return heard
 
 

@@ -20,7 +20,7 @@ from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.recognition.observers.holdout import Choices, Fold, Question, hold_out
 from eigenlips.recognition.observers.machines import Answers, Examination, by_training
-from eigenlips.recognition.observers.training_items import Lesson
+from eigenlips.recognition.observers.training_items import ExampleSpec
 from eigenlips.stimuli.videos import Stimulus
 from eigenlips.vocabulary import Vocabulary
 
@@ -119,9 +119,9 @@ class _UserObserver:
         self.model, self.read, self.vocabulary = model, read, vocabulary
         self.own = model.new()
 
-    def fit(self, lessons: Sequence[Lesson]) -> None:
+    def fit(self, specs: Sequence[ExampleSpec]) -> None:
         if self.model.learns:
-            examples = [lesson.render() for lesson in lessons]
+            examples = [spec.render() for spec in specs]
             with self.model.running("learning"):
                 self.own.fit(examples)
 
@@ -195,9 +195,9 @@ def answer_with_model(
     for number, look, questions in examination.trainings(matched):
         heard = [look.but(snr=sound.snr, noise=sound.noise) for sound in examination.sounds]
         items, renderer = examination.folds[number].train, examination.renderers[number]
-        lessons = [Lesson(item, c, renderer) for item, c in zip(items, cycle(heard or [look]))]
+        specs = [ExampleSpec(item, c, renderer) for item, c in zip(items, cycle(heard or [look]))]
         asked = [replace(question) for question in questions]
-        folds.append(Fold(lessons, asked))
+        folds.append(Fold(specs, asked))
         origin |= {question: (look, question.stimulus) for question in asked}
     observer = partial(_UserObserver, model, read, vocabulary)
     with parallel.workers(1):

@@ -43,7 +43,7 @@ def gather_pool(study: Study) -> Pool:
 def code_study(study: Study) -> str:
     """Fit the study's coders, and write their measurements to ``results/coder``."""
     # SciPy and Matplotlib load slowly, and the steps that only read coders need neither.
-    from eigenlips.coding.assessment.page import remove_results
+    from eigenlips.coding.assessment.page import remove_assessment
     from eigenlips.coding.training import check_resolutions, share_utterances
 
     inputs = coder_inputs(study.settings)
@@ -62,7 +62,7 @@ def code_study(study: Study) -> str:
     study.coder_index.unlink(missing_ok=True)
     if study.coders.exists():
         shutil.rmtree(study.coders)
-    remove_results(study.coder_results)
+    remove_assessment(study.coder_results)
     fitted = parallel.each(partial(_fit_and_save, study), shares, title="Fitting coders")
     train = [utterance.name for utterance in pool.utterances if utterance.name not in test]
     entries = [entry for talkers_entries in fitted for entry in talkers_entries]

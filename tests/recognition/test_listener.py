@@ -5,7 +5,7 @@ from eigenlips.corpus import Word
 from eigenlips.recognition.lipreader.keywords import Keywords
 from eigenlips.recognition.listener import (
     Listener,
-    Mixture,
+    NoisySpeech,
     band_energies,
     log_spectra,
     spectrogram,
@@ -26,7 +26,7 @@ def spoken(words, rate):
 def test_a_mixture_is_heard_as_the_sum_of_its_sounds_is(rate):
     speech, _ = spoken(["low", "high"], rate)
     noise = np.random.default_rng(0).normal(size=len(speech)).astype(np.float32)
-    [mixture] = Mixture.of(spectrogram(speech, rate), [spectrogram(noise, rate)], rate)
+    [mixture] = NoisySpeech.of(spectrogram(speech, rate), [spectrogram(noise, rate)], rate)
     mixed = log_spectra(band_energies(0.1 * speech + noise, rate))
     assert len(mixed) in (49, 50)
     np.testing.assert_allclose(log_spectra(mixture.at(-20)), mixed, atol=1e-3)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigenlips.analysis.trials.answers.numerals import PADDED, padded_responses
-from eigenlips.analysis.trials.answers.spelling import words_of
+from eigenlips.analysis.trials.answers.spelling import distinct_words
 from eigenlips.analysis.trials.cells import Mask, anywhere_in, combinations, is_numeral
 from eigenlips.analysis.trials.flags import is_unclear, says
 from eigenlips.analysis.trials.rows import Rows
@@ -30,7 +30,7 @@ def check_responses(rows: Rows, vocabulary: Vocabulary) -> None:
             "has no response, and nor has any other trial of such observers. Name the column that "
             "holds the answers, with --column response=YOURS.",
         )
-    words = words_of(rows["target"])
+    words = distinct_words(rows["target"])
     if vocabulary.words != DIGITS or not words.isdisjoint(DIGITS):
         words.update(vocabulary.words)
     known = rows["response"].holds(lambda response: not words.isdisjoint(response.split()))

@@ -43,7 +43,7 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
     rows["target"] = targets.map(speller.spell)
     _check_targets(rows)
 
-    said = words_of(rows["target"])
+    said = distinct_words(rows["target"])
     spellings = spellings | number_spellings(said) | {word: word for word in said}
     several = any(" " in target for target in rows["target"].texts)
     joined = several and not any(map(_LETTER_BY_DIGIT.search, said))
@@ -59,7 +59,7 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
         rows.options["numerals"] = "whole"  # so that the table reads back with no vocabulary
 
 
-def words_of(cells: Cells) -> set[str]:
+def distinct_words(cells: Cells) -> set[str]:
     """Return the different words in a column that has been spelled out."""
     return set(" ".join(cells.texts).split())
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from eigenlips.coding import Coding, Reduction, fit_eigenlips, to_grey
-from eigenlips.coding.assessment.page import write_results
+from eigenlips.coding.assessment.page import write_assessment
 from eigenlips.coding.assessment.tables import assess
 from eigenlips.corpus import find_utterances
 from eigenlips.study import load_clips, load_coders
@@ -164,7 +164,7 @@ def test_a_backdrops_channel_is_named_and_names_stay_text(make_images, utterance
     words = (replace(utterances[0].words[0], text=name),)
     odd = replace(utterances[0], name=name, words=words)
     assessment = assess(coding.eigenlips, images, images[:0])
-    write_results(tmp_path, coding, assessment, [odd], talker=name, unseen=False)
+    write_assessment(tmp_path, coding, assessment, [odd], talker=name, unseen=False)
     page.goto((tmp_path / "coder.html").as_uri())
     assert page.inner_text("#words") == name and name in page.title()
     warning = page.inner_text("#corners")
