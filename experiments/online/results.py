@@ -1,7 +1,7 @@
 """Reading what the page sent, however a service hands it over.
 
-Each upload is one JSON object. It describes the whole sitting, and has the part of the log that
-was not known to have arrived. So uploads may come twice, overlap, or come in any order.
+Each upload is a JSON list of one object. That describes the whole sitting, and has the part of the
+log that was not known to have arrived. So uploads may come twice, overlap, or come in any order.
 """
 
 import io
@@ -176,6 +176,8 @@ class OnlineSitting(_Sent):
     def responses(self) -> dict[int, Response]:
         """By place. If a trial was somehow answered twice, the first answer counts."""
         responses = [entry for entry in self.log if isinstance(entry, Response)]
+        # A page that was left between an answer and its rating may have sent it with and without.
+        responses.sort(key=lambda response: (response.time, response.confidence is None))
         return {response.place: response for response in reversed(responses)}
 
     @property

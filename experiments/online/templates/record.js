@@ -55,9 +55,9 @@ class SittingRecord {
     return this.place === this.order.clips.length;
   }
 
-  /** The log's entries since the last attempt to send them. */
-  get nWaiting() {
-    return this.state.log.length - this.nTried;
+  /** The size of what has been logged since the last attempt to send it. */
+  get nBytesWaiting() {
+    return JSON.stringify(this.state.log.slice(this.nTried)).length;
   }
 
   logged(what) {
@@ -116,6 +116,14 @@ class SittingRecord {
     return this.sending;
   }
 
+  /** Send any answers as the page goes. No one hears if they arrive, so they stay unsent. */
+  sendOnLeaving() {
+    const unsent = this.state?.log.slice(this.state.nSent) ?? [];
+    if (unsent.some(({ what }) => what === "response")) {
+      this.service.sendOnLeaving?.(this.upload(unsent), this.fileName());
+    }
+  }
+
   saveFile() {
     saveFile(this.upload(this.state.log), this.fileName());
   }
@@ -127,10 +135,10 @@ class SittingRecord {
 
   /** Return one line of ASCII, which no service's database can spoil. */
   upload(log) {
-    // By default, DataPipe refuses data that has no trial_type.
+    // DataPipe can refuse what is not a list of trials, each with a trial_type.
     const kind = { format: "eigenlips-online-results", format_version: 1, trial_type: "eigenlips" };
     const escape = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    const json = JSON.stringify({ ...kind, ...this.state.header, log });
+    const json = JSON.stringify([{ ...kind, ...this.state.header, log }]);
     return `${json.replace(/[^ -~]/g, escape)}\n`;
   }
 }

@@ -1,9 +1,10 @@
 // Where the results go. Each service can:
-//   open()            get ready, and return the parameters of the link that the subject followed
-//   name()            tell this destination from others
-//   count()           return a number that goes up by one for each subject, or fail
-//   send(text, name)  store an upload, or fail; null where there is nothing to send it to
-//   finish(link)      end a sitting whose results are safe
+//   open()                     get ready, and return the parameters of the subject's link
+//   name()                     tell this destination from others
+//   count()                    return a number that goes up by one for each subject, or fail
+//   send(text, name)           store an upload, or fail; null if there is nowhere to send it
+//   sendOnLeaving(text, name)  the same, by a request that outlives the page
+//   finish(link)               end a sitting whose results are safe
 "use strict";
 
 const PATIENCE = 70; // seconds: both services give up after 60
@@ -24,14 +25,18 @@ const dataPipe = {
   name: () => SCRIPT.online.datapipe_id,
   count: async () => (await postToDataPipe("condition", {})).condition,
   send: (data, filename) => postToDataPipe("data", { filename, data }),
+  sendOnLeaving(data, filename) {
+    postToDataPipe("data", { filename, data }, { keepalive: true }).catch(console.warn);
+  },
 };
 
-async function postToDataPipe(endpoint, fields) {
+async function postToDataPipe(endpoint, fields, { keepalive = false } = {}) {
   const { datapipe_address: address, datapipe_id: experimentID } = SCRIPT.online;
   const response = await fetch(`${address.replace(/\/$/, "")}/api/${endpoint}/`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ experimentID, ...fields }),
+    keepalive,
   });
   const answer = await response.json();
   if (!response.ok) throw new Error(`DataPipe: ${answer.error}`);
@@ -57,6 +62,8 @@ const jatosService = {
   },
 
   send: (text) => jatos.appendResultData(text),
+  // appendResultData makes this request too, but in a worker that ends with the page.
+  sendOnLeaving: (text) => navigator.sendBeacon("resultData", text),
   finish: (link) => (link ? jatos.endStudyAndRedirect(link) : jatos.endStudy()),
 };
 

@@ -2,7 +2,7 @@
 "use strict";
 
 const HEADPHONE_ATTEMPTS = 2;
-const MOST_WAITING = 100; // entries of the log, in a design whose blocks are longer
+const MOST_WAITING = 30_000; // bytes: a closing tab can send 64 KiB, with the order and the texts
 
 /** A jsPsych plugin whose trial is one part of the sitting. */
 class PartPlugin {
@@ -37,6 +37,7 @@ class Sitting {
     window.addEventListener("storage", (event) => {
       if (event.key === this.record.key && event.newValue) halt(SCRIPT.online.text.other_tab);
     });
+    window.addEventListener("pagehide", () => this.record.sendOnLeaving());
     if (this.record.state) this.record.takeUp();
   }
 
@@ -155,7 +156,7 @@ class Sitting {
   async trial() {
     const { order, place } = this.record;
     const announcement = order.announcements[place];
-    if (announcement !== undefined || this.record.nWaiting > MOST_WAITING) this.record.send();
+    if (announcement !== undefined || this.record.nBytesWaiting > MOST_WAITING) this.record.send();
     if (announcement !== undefined) await message(announcement);
 
     const name = order.clips[place];

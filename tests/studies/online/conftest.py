@@ -33,7 +33,7 @@ const jatos = {
   post: async (path, body) => {
     if (!(await fetch(path, {method: "POST", body})).ok) throw "failed";
   },
-  appendResultData: (text) => jatos.post("append", text),
+  appendResultData: (text) => jatos.post("resultData", text),
   endStudyAndRedirect: (url) => jatos.post("end", "").then(() => location.assign(url)),
   batchSession: {
     get(name) { return this.data[name]; },
@@ -103,7 +103,7 @@ class Host(Server):
 
 
 class DataPipe(Server):
-    """An experiment with the default validation. `faults` befall the next uploads, in turn."""
+    """An experiment that validates and describes its data. `faults` befall the next uploads."""
 
     def __init__(self, n_conditions=1):
         super().__init__()
@@ -118,7 +118,8 @@ class DataPipe(Server):
             self.n_asked += 1
             return 200, {"message": "Success", "condition": (self.n_asked - 1) % self.n_conditions}
         assert path == "/api/data/"
-        if "trial_type" not in json.loads(request["data"]):
+        trials = json.loads(request["data"])
+        if not (isinstance(trials, list) and all("trial_type" in trial for trial in trials)):
             return 400, {"error": "INVALID_DATA"}
         if request["filename"] in self.files:
             return 400, {"error": "FILE_EXISTS"}
@@ -171,7 +172,7 @@ class Jatos(Server):
                 self.session[patch["name"]] = patch["value"]
                 self.version += 1
             return 200 if current else 409, {"data": self.session, "version": self.version}
-        if name == "append":
+        if name == "resultData":
             run["results"][-1] += body
         elif name == "end":
             run["state"] = "FINISHED"
@@ -255,6 +256,9 @@ def study(small_study, tmp_path):
     return Study(shutil.copytree(small_study.root, tmp_path / "study"))
 
 
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+
 @pytest.fixture(scope="module")
 def chromium(need):
     from playwright.sync_api import sync_playwright
@@ -262,7 +266,7 @@ def chromium(need):
     names = ("chromium", "chromium-browser", "google-chrome")
     program = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOST])
         yield browser
         browser.close()
 
@@ -271,11 +275,17 @@ def chromium(need):
 HURRY = """
 const play = HTMLMediaElement.prototype.play;
 HTMLMediaElement.prototype.play = function () {
-  this.playbackRate = SPEED;
+  this.playbackRate = 16;
   window.player = this;
   return play.call(this);
 };
 """
+POLL = 10  # milliseconds
+SEES = """(words) => {
+  const stage = document.getElementById("stage");
+  window.seen = stage?.firstChild;
+  return stage?.textContent.includes(words);
+}"""
 LAST_PLAYED = """async () => {
   const bytes = await (await fetch(player.src)).arrayBuffer();
   const digest = await crypto.subtle.digest("SHA-256", bytes);
@@ -299,16 +309,13 @@ class Person:
         self.page.goto(address)
 
     def sees(self, words):
-        self.page.wait_for_function(
-            "(words) => document.getElementById('stage')?.textContent.includes(words)", arg=words
-        )
+        self.page.wait_for_function(SEES, arg=words, polling=POLL)
 
     def keys(self, words, keys):
         """Wait for a screen that has these words, and type on it until it is gone."""
         self.sees(words)
-        screen = self.page.query_selector("#stage > *")
         self.page.keyboard.type(keys)
-        self.page.wait_for_function("(screen) => !screen.isConnected", arg=screen)
+        self.page.wait_for_function("() => !window.seen?.isConnected", polling=POLL)
 
     def played(self):
         return self.files[self.page.evaluate(LAST_PLAYED)]
@@ -325,7 +332,7 @@ class Person:
         """Type the digits of so many trials, and press Space where that is asked for first."""
         for _ in range(n_trials):
             wanted = "() => /Press Space|Type what/.exec(stage.textContent)?.[0]"
-            if self.page.wait_for_function(wanted).json_value() == "Press Space":
+            if self.page.wait_for_function(wanted, polling=POLL).json_value() == "Press Space":
                 self.keys("Press Space", " ")
             self.sees("Type what")
             words = self.targets[self.played().stem].split()
@@ -337,16 +344,16 @@ def person(chromium):
     """person(study, folder): a new browser. A script error or another host fails the test."""
     contexts, faults = [], []
 
-    def guard(route):
-        faults.append(route.request.url)
-        route.abort()
+    def note_other_host(request):
+        if urlsplit(request.url).hostname not in (None, "127.0.0.1"):
+            faults.append(request.url)
 
-    def make(study, folder, speed=16, **options):
-        contexts.append(context := chromium.new_context(**options))
+    def make(study, folder):
+        contexts.append(context := chromium.new_context(viewport={"width": 640, "height": 480}))
         context.set_default_timeout(60_000)
-        context.add_init_script(HURRY.replace("SPEED", str(speed)))
+        context.add_init_script(HURRY)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), guard)
+        context.on("request", note_other_host)
         return Person(context, study, folder)
 
     yield make

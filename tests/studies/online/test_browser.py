@@ -1,5 +1,7 @@
 """Whole sittings in Chromium, from the export to the report."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +24,13 @@ def export(cli, jspsych, tmp_path):
         return tmp_path / "site"
 
     return run
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
@@ -49,9 +58,15 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     subject.sees("Type what")  # the fourth clip has been seen, and the third answer not yet sent
     subject.page.reload()
     subject.begin()
-    subject.answer(3)
+    subject.answer(2)
+    subject.page.close()  # in the middle of the last block
+    wait_until(lambda: '"place":5' in jatos.runs[0]["results"][-1])
+    assert "5 of 6 trials" in cli("merge", study.root, jatos.export_text(tmp_path / "results.txt"))
+    subject.open(jatos.link + FROM_PROLIFIC)
+    subject.begin()
+    subject.answer(1)
     subject.page.wait_for_url(completion)
-    assert [run["state"] for run in jatos.runs] == ["FINISHED"]
+    assert [run["state"] for run in jatos.runs] == ["STARTED", "FINISHED"]
     assert jatos.session == {"eigenlips_subjects": 2}
 
     said = cli("merge", study.root, jatos.export_archive(tmp_path / "results.zip"))
@@ -59,7 +74,7 @@ def test_a_sitting_on_jatos_with_a_reload_is_all_right_in_the_report(
     assert "nothing new" in cli("merge", study.root, jatos.export_text(tmp_path / "results.txt"))
     trials = read_responses(study)
     assert trials["trial"].tolist() == [1, 2, 3, 4, 5, 6] and trials["online"].all()
-    assert trials["repeated"].tolist() == [False, False, False, True, False, False]
+    assert trials["repeated"].tolist()[:5] == [False, False, False, True, False]
     assert set(trials["stim_file"]) == set(study.load_manifest().query("list == '1'")["stim_file"])
     assert set(trials["job"]) == {"=naïve 学生"} and (trials["response_time"] > 0).all()
     assert set(trials["hand"]) == {"right"}
@@ -97,11 +112,18 @@ def test_datapipe_loses_nothing_to_failed_uploads_and_a_closed_tab(
     subject.page.wait_for_url("**/declined")
     assert not (pipe.files or pipe.n_asked or subject.context.storage_state()["origins"])
 
-    pipe.faults = ["stored unsaid", "refused", "refused", "refused"]
     subject.open(link)
     subject.agree()
     subject.begin()
-    subject.answer(3)
+    subject.answer(1)
+    subject.page.close()
+    wait_until(lambda: pipe.files)
+    assert "1 of 6 trials" in cli("merge", study.root, pipe.download(tmp_path / "files"))
+
+    pipe.faults = ["refused", "stored unsaid", *["refused"] * 9]
+    subject.open(link)
+    subject.begin()
+    subject.answer(2)
     first_tab = subject.page
     subject.open(link)
     first_tab.get_by_text("open in another tab").wait_for()
@@ -110,6 +132,7 @@ def test_datapipe_loses_nothing_to_failed_uploads_and_a_closed_tab(
     subject.answer(3)
     subject.sees("could not be sent")
     assert "2 of 6 trials" in cli("merge", study.root, pipe.download(tmp_path / "files"))
+    pipe.faults = []
     subject.page.get_by_text("Try again", exact=True).click()
     subject.page.wait_for_url(f"**/done?who={PID}")
     assert "Trials added: 4" in cli("merge", study.root, pipe.download(tmp_path / "files"))

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from eigenlips.errors import InputError
+from eigenlips.experiments.online.results import read_results
 from eigenlips.study import Study, export_online, merge_online, read_responses, run_sitting
 
 
@@ -47,7 +48,7 @@ def upload(exported):
             "booth": booth,
             "log": [response | {"place": place, "time": began + 10 * place} for place in places],
         }
-        return json.dumps(content | changes) + "\n"
+        return json.dumps([content | changes]) + "\n"
 
     return make
 
@@ -96,6 +97,15 @@ def test_no_stored_answer_or_correction_is_replaced(study, upload, merge):
     trials = read_responses(study)
     assert trials["response"].tolist() == ["one two three"] * 2 + ["nine nine nine"] * 4
     assert set(trials["age"]) == {"32"}
+
+
+def test_an_answer_that_came_before_its_rating_and_after_is_rated(upload, tmp_path):
+    unrated = upload("a", [1])
+    rated = unrated.replace('"place"', '"confidence": 2, "place"')
+    for text in (unrated + rated, rated + unrated):
+        (tmp_path / "results.txt").write_text(text)
+        [sitting] = read_results([tmp_path / "results.txt"])
+        assert sitting.responses[1].confidence == 2
 
 
 def test_a_persons_second_sitting_is_left_out_unless_it_is_given_an_id(study, upload, merge):
