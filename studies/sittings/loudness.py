@@ -12,6 +12,7 @@ from typing import Any
 
 from eigenlips.conditions import QUIET
 from eigenlips.errors import InputError
+from eigenlips.experiments.psychopy.availability import require_psychopy
 from eigenlips.experiments.sound.calibration import calibration_sound, loudest_level
 from eigenlips.experiments.sound.speaker import Speaker, open_speaker
 from eigenlips.stimuli.manifest import read_manifest
@@ -54,6 +55,7 @@ def calibrate(study: Study | files.StrPath, read_meter: Callable[[], float]) -> 
     study = as_study(study)
     if not has_sound(study):
         raise InputError(f"{study.file} has no condition with an snr, so there is nothing to hear.")
+    require_psychopy()  # the sound library is installed only where sittings can run
     sound, rate = study_noise(study, _CALIBRATION_SECONDS)
     with open_speaker(study.settings.sitting.sound, rate) as speaker:
         speaker.load(sound, rate)
