@@ -31,6 +31,12 @@ def read_ids(study: Study) -> dict[str, Row]:
     return {row["subject"]: row for row in rows}
 
 
+def read_online_ids(study: Study) -> set[str]:
+    """Return every id that a subject came with: a person's, a study's or a submission's."""
+    rows = read_ids(study).values()
+    return {row.get(name, "") for row in rows for name in ("id", "study_id", "session_id")} - {""}
+
+
 def write_ids(study: Study, changes: Mapping[str, Row]) -> None:
     """Put in these rows, by subject, and keep the others, and any columns that the user added."""
     before = read_ids(study)

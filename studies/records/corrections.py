@@ -6,6 +6,7 @@ The stimuli and the responses stay as they are. Every observer's trials are scor
 from __future__ import annotations
 
 import difflib
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
@@ -26,9 +27,12 @@ def correct(table: pd.DataFrame, corrections: Corrections) -> pd.DataFrame:
     return kept.assign(target=kept["target"].mask(corrected, kept["item"].map(corrections.targets)))
 
 
-def check_corrections(study: Study) -> list[str]:
-    """Refuse a correction that fits no item, and return the report's sentences on the others."""
-    corrections = study.settings.corrections
+def check_corrections(study: Study, codes: Mapping[str, str] | None = None) -> list[str]:
+    """Refuse a correction that fits no item, and return the report's sentences on the others.
+
+    The sentences call an item by its code, if it has one in `codes`.
+    """
+    corrections, codes = study.settings.corrections, codes or {}
     if not corrections.targets and not corrections.dropped:
         return []
     labelled = _labels(study)
@@ -51,11 +55,11 @@ def check_corrections(study: Study) -> list[str]:
             )
         if target != labelled[item] and item not in corrections.dropped:
             notes.append(
-                f"The target of the item {item} was corrected from “{labelled[item]}” to "
-                f"“{target}”, and every observer is scored by the correction."
+                f"The target of the item {codes.get(item, item)} was corrected from "
+                f"“{labelled[item]}” to “{target}”, and every observer is scored by the correction."
             )
     if corrections.dropped:
-        items = ", ".join(corrections.dropped)
+        items = ", ".join(codes.get(item, item) for item in corrections.dropped)
         notes.append(f"These items were dropped, for every observer: {items}.")
     return notes
 

@@ -30,7 +30,8 @@ _TYPES = {
     **dict.fromkeys(("timing_fault", "repeated", "edited", "finished", "excluded"), bool),
 }
 _WHERE_USED = ("online", "confidence", *TRACK_COLUMNS, "practice", "training_block")
-_TAKEN = {*_TYPES, *_WHERE_USED, *FACTORS, "talker", "synthetic", "correct", "chance", "slots"}
+_TAKEN = {*_TYPES, *_WHERE_USED, *FACTORS}
+_TAKEN |= {"talker", "synthetic", "correct", "chance", "slots", "n_choices", "clip"}
 """Names that a column of ``participants.tsv`` cannot keep in a trial table."""
 
 

@@ -1,5 +1,7 @@
 """The dictionary of a shared folder's columns. A column that is not described is not shared."""
 
+import math
+
 import pandas as pd
 
 from eigenlips.conditions import FACTORS
@@ -57,11 +59,14 @@ def describe_columns(trials: pd.DataFrame, descriptions: dict[str, str]) -> dict
     """Return the BIDS sidecar of a table, with each column's meaning, type and unit."""
     sidecar: dict[str, object] = {}
     for name in trials.columns:
-        entry = {
-            "Description": descriptions[name],
-            "Format": _FORMATS.get(trials[name].dtype.kind, "string"),
-        }
+        entry = {"Description": descriptions[name], "Format": _format(trials[name])}
         if name in _UNITS:
             entry["Units"] = _UNITS[name]
         sidecar[name] = entry
     return sidecar
+
+
+def _format(cells: pd.Series) -> str:
+    if cells.isin([math.inf]).any():  # BIDS has no number for quiet, or for an open set
+        return "string"
+    return _FORMATS.get(cells.dtype.kind, "string")

@@ -1,7 +1,7 @@
 """Codes in the place of names that would tell a reader who was filmed, or when."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
@@ -10,6 +10,9 @@ _DATE = re.compile(
     rf"{_YEAR}[-_./ ]?{_MONTH}[-_./ ]?{_DAY}"  # 2026-05-12, and a camera's VID_20260512
     rf"|[0-9]{{1,2}}[-_./][0-9]{{1,2}}[-_./]{_YEAR}"  # 12.5.2026
 )
+_SHORTEST_TELLING = 8  # letters: a shorter online id could as well be an age, or a booth's subject
+_LABELS = ("condition", "track", "picture", "noise", "subject")
+"""The columns whose names can come from a file's: a noise's, a version's or a machine's."""
 
 
 def has_date(names: Iterable[object]) -> bool:
@@ -17,16 +20,29 @@ def has_date(names: Iterable[object]) -> bool:
     return any(_DATE.search(str(name)) for name in names)
 
 
+def has_online_id(cells: Iterable[object], online_ids: Collection[str]) -> bool:
+    """Whether any of these holds an id that an online subject came with."""
+    text = " ".join(map(str, cells)).casefold()
+    return any(id_.casefold() in text for id_ in online_ids if len(id_) >= _SHORTEST_TELLING)
+
+
 class Codes:
     """New names for the items, the talkers and the people of a trial table.
 
-    Codes sort as the names did, so that no statistic changes.
+    Codes sort as the names did, so that no statistic changes. Any other name keeps all but its
+    date, as in ``cafe-01-undated.wav``.
 
     Parameters
     ----------
     trials : DataFrame
     always : bool
-        Whether all three get codes. Otherwise only a kind in which some name has a date does.
+        Whether all three get codes. Otherwise only a kind does in which some name has a date, or
+        one of `online_ids`.
+    others : mapping of str to iterable of str
+        For ``item``, ``subject`` and ``group``, names that the settings have. A dropped item has
+        no trials, but the report names it.
+    online_ids : collection of str
+        Those that subjects came with.
 
     Attributes
     ----------
@@ -34,36 +50,40 @@ class Codes:
         For ``item``, ``talker`` and ``subject``, each name's code, if that kind has codes.
     """
 
-    def __init__(self, trials: pd.DataFrame, *, always: bool) -> None:
+    def __init__(
+        self,
+        trials: pd.DataFrame,
+        *,
+        always: bool,
+        others: Mapping[str, Iterable[str]],
+        online_ids: Collection[str],
+    ) -> None:
         people = trials[trials["observer"] == "human"]
         kinds = {"item": trials["item"], "talker": trials["talker"], "subject": people["subject"]}
         self.by_column: dict[str, dict[str, str]] = {}
         for column, cells in kinds.items():
-            names = sorted(set(cells.dropna()) - {""})
-            if names and (always or has_date(names)):
+            names = sorted({*cells.dropna(), *others.get(column, ())} - {""})
+            if names and (always or has_date(names) or has_online_id(names, online_ids)):
                 digits = len(str(len(names)))
                 self.by_column[column] = {
                     name: f"{column}{number:0{digits}}" for number, name in enumerate(names, 1)
                 }
+        labels = trials.replace(self.by_column).filter(_LABELS).to_numpy().flat
+        named = " | ".join(map(str, {*labels, *others.get("group", ())}))
+        dates = sorted(set(_DATE.findall(named)))
+        self._dates = {date: f"{number:02}-undated" for number, date in enumerate(dates, 1)}
 
     def in_table(self, trials: pd.DataFrame) -> pd.DataFrame:
         """Return the trials with the codes for the names."""
-        return trials.replace(self.by_column)
+        coded = trials.replace(self.by_column)
+        for column in coded.filter(_LABELS):
+            coded[column] = coded[column].map(self.undated, na_action="ignore")
+        return coded
+
+    def undated(self, text: str) -> str:
+        """Return a name or a sentence with a code for each date."""
+        return _DATE.sub(lambda found: self._dates.get(found[0], "(date)"), text)
 
     def of_subject(self, subject: str) -> str:
         """Return what a person is called in the shared folder."""
         return self.by_column.get("subject", {}).get(subject, subject)
-
-    def in_text(self, text: str) -> str:
-        """Return a sentence with the codes for the names, and with no date."""
-        codes = {name: code for kind in self.by_column.values() for name, code in kind.items()}
-        # A name such as 12 tells nothing, and could not be told from a count.
-        telling = sorted((name for name in codes if not _is_count(name)), key=len, reverse=True)
-        if telling:
-            names = "|".join(map(re.escape, telling))
-            text = re.sub(rf"(?<!\w)({names})(?!\w)", lambda found: codes[found[0]], text)
-        return _DATE.sub("(date)", text)
-
-
-def _is_count(name: str) -> bool:
-    return name.isdecimal() and not has_date([name])

@@ -19,13 +19,15 @@ from eigenlips.storage.outputs import deliver
 from eigenlips.storage.tables import column_name
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
+from eigenlips.study.online.private import read_online_ids
 from eigenlips.study.pipeline.running import locked
 from eigenlips.study.records.bids import dataset_description
 from eigenlips.study.records.conflicts import find_conflicts
+from eigenlips.study.records.corrections import check_corrections
 from eigenlips.study.records.events import MISSING, table_line
 from eigenlips.study.sharing import layout
 from eigenlips.study.sharing.dictionary import DESCRIPTIONS, describe_columns
-from eigenlips.study.sharing.names import Codes, has_date
+from eigenlips.study.sharing.names import Codes, has_date, has_online_id
 from eigenlips.study.steps.results import analysis_inputs
 from eigenlips.study.template import settings_text
 
@@ -88,7 +90,7 @@ def share_study(
         trials = trials.rename(columns={"stim_file": layout.CLIP})
         personal = _personal_columns(study, trials, settings, columns)
         descriptions = DESCRIPTIONS | personal
-        renaming = Codes(trials, always=codes)
+        renaming = _codes(study, trials, settings, always=codes)
         trials = trials[[name for name in trials.columns if name in descriptions]]
         trials = renaming.in_table(trials)
 
@@ -98,7 +100,7 @@ def share_study(
         _write_background(study, background, renaming, staged)
         _write_json(staged / "dataset_description.json", dataset_description("Visual speech"))
         write_text(staged / "README", _README)
-        write_text(staged / ".bidsignore", "/results\n")
+        _write_bidsignore(trials, staged)
         if stimuli:
             _copy_stimuli(study, trials[layout.CLIP].unique(), staged)
 
@@ -117,6 +119,18 @@ def _check_folder(study: Study, folder: Path) -> None:
             f"{folder} holds {others[0]}, which would be published with the study. Choose a new "
             "or an empty folder."
         )
+
+
+def _codes(
+    study: Study, trials: pd.DataFrame, settings: AnalysisSettings, *, always: bool
+) -> Codes:
+    corrections = study.settings.corrections
+    others = {
+        "item": [*corrections.targets, *corrections.dropped],
+        "subject": [member for members in settings.groups.values() for member in members],
+        "group": list(settings.groups),
+    }
+    return Codes(trials, always=always, others=others, online_ids=read_online_ids(study))
 
 
 def _personal_columns(
@@ -141,6 +155,11 @@ def _personal_columns(
             raise InputError(
                 f"The column {name} of {study.root / 'participants.tsv'} has dates, which are "
                 "never shared. Share a column without them, such as an age."
+            )
+        if has_online_id(trials[name].unique(), read_online_ids(study)):
+            raise InputError(
+                f"The column {name} of {study.root / 'participants.tsv'} has an id that an online "
+                "subject came with, which is never shared. Take it out, or share another column."
             )
         personal[name] = questions.get(name, "Given by the experimenter, for each person")
     return personal
@@ -171,6 +190,13 @@ def _write_participants(trials: pd.DataFrame, personal: dict[str, str], folder: 
     _write_table(folder / "participants.tsv", table)
 
 
+def _write_bidsignore(trials: pd.DataFrame, folder: Path) -> None:
+    ignored = ["/results"]
+    if not (trials["observer"] == "human").any():  # BIDS allows no sidecar without a subject's file
+        ignored.append(f"/{layout.DICTIONARY}")
+    write_text(folder / ".bidsignore", "\n".join([*ignored, ""]))
+
+
 def _write_settings(
     study: Study, settings: AnalysisSettings, renaming: Codes, folder: Path
 ) -> None:
@@ -178,10 +204,12 @@ def _write_settings(
         group: tuple(map(renaming.of_subject, members))
         for group, members in settings.groups.items()
     }
+    coded = settings.model_copy(update={"groups": groups})
     shared = layout.SharedSettings(
         seed=study.settings.seed,
-        vocabulary=study.settings.vocabulary,
-        analysis=settings.model_copy(update={"groups": groups}),
+        # The tiers name recordings and their talkers, and only importing needs them.
+        vocabulary=study.settings.vocabulary.model_copy(update={"tiers": None}),
+        analysis=AnalysisSettings.model_validate_json(renaming.undated(coded.model_dump_json())),
     )
     write_text(folder / layout.SETTINGS, settings_text(shared))
 
@@ -190,6 +218,8 @@ def _write_background(study: Study, background: Background, renaming: Codes, fol
     # The name of a synced folder's conflicted copy tells whose it was, and of which computer.
     copies = [conflict.path.name for conflict in find_conflicts(study)]
     notes = [note for note in background.notes if not any(name in note for name in copies)]
+    with_codes = check_corrections(study, renaming.by_column.get("item"))
+    recoded = dict(zip(check_corrections(study), with_codes, strict=True))
     content = {field.name: getattr(background, field.name) for field in fields(background)}
     # A folder may be named for its talker.
     methods = (
@@ -198,8 +228,9 @@ def _write_background(study: Study, background: Background, renaming: Codes, fol
     )
     content |= {
         "name": "",
-        "methods": list(map(renaming.in_text, methods)),
-        "notes": list(map(renaming.in_text, notes)),
+        "methods": list(map(renaming.undated, methods)),
+        "notes": [renaming.undated(recoded.get(note, note)) for note in notes],
+        "conditions": list(map(renaming.undated, background.conditions)),
         "variance": None if background.variance is None else background.variance.to_dict("list"),
     }
     del content["clips"]
