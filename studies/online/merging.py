@@ -50,6 +50,8 @@ def merge_online(
         A line for each sitting: how far it came, or why it was left out.
     """
     study = as_study(study)
+    if not results:
+        raise InputError('Name the results to merge, as in merge_online("results.zip").')
     sittings = read_results(map(Path, results))
     new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
     for unknown in set(new_ids) - {id_key(_own_id(sitting)) for sitting in sittings}:

@@ -52,7 +52,7 @@ def share_study(
     folder: StrPath,
     *,
     stimuli: bool = False,
-    columns: Sequence[str] = (),
+    columns: str | Sequence[str] = (),
     codes: bool = False,
 ) -> str:
     """Write a small BIDS folder from which ``eigenlips analyze`` gives the study's results.
@@ -67,7 +67,7 @@ def share_study(
         A new or empty folder, or an earlier share, which is replaced.
     stimuli : bool
         Whether to add the clips, and so the talker's picture and voice.
-    columns : sequence of str
+    columns : str or sequence of str
         Columns of ``participants.tsv`` to add. The one that has the groups is always there.
     codes : bool
         Whether items, talkers and people get codes for names. Names with dates always do.
@@ -83,6 +83,7 @@ def share_study(
     Shared ... trials of ...
     """
     study, folder = as_study(study), Path(folder)
+    columns = [columns] if isinstance(columns, str) else columns
     _check_folder(study, folder)
     with locked(study), TemporaryDirectory() as temporary:
         staged = Path(temporary)

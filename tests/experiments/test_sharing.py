@@ -85,6 +85,8 @@ def test_clips_and_columns_are_shared_only_while_asked_for(study, cli, tmp_path)
     cli("share", study.root, "-o", shared, "--stimuli", "--column", "Town")
     assert len(list(shared.glob("stimuli/*.mkv"))) == len(study.load_manifest())
     assert "sub-9\tno\tUlverston" in (shared / "participants.tsv").read_text()
+    study.share(shared, columns="town")
+    assert "Ulverston" in (shared / "participants.tsv").read_text()
 
     cli("share", study.root, "-o", shared)
     assert not list(shared.rglob("*.mkv"))

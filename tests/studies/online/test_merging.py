@@ -165,6 +165,8 @@ def test_what_is_damaged_is_named_and_the_rest_is_read(study, upload, merge, cli
     assert ["line 1" in caplog.messages[0], "line 2" in caplog.messages[1]] == [True, True]
     with pytest.raises(InputError, match="Upgrade"):
         merge(upload("a", [1], format_version=2))
+    with pytest.raises(InputError, match="Name the results"):
+        merge_online(study)
     (tmp_path / "cut.zip").write_bytes(b"PK\3\4")
     assert "Download it again" in cli("merge", study.root, tmp_path / "cut.zip", status=2)
     assert "holds no results" in cli("merge", study.root, study.manifest, status=2)
