@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from eigenlips.presentation.figures import COLOURS
@@ -15,10 +16,16 @@ from eigenlips.recognition.lucey.features import LuceyFeatures
 from eigenlips.recognition.lucey.verdict import RIVALS
 
 _CONTOURS: dict[str, dict[str, Any]] = {
-    "tracked": {"color": COLOURS[5], "label": "Tracked"},
+    "tracked": {  # outlined, since a colour may be as grey as the lips
+        "color": "white",
+        "linewidth": 1.8,
+        "path_effects": [withStroke(linewidth=2.6, foreground="black")],
+        "label": "Tracked",
+    },
     "estimated": {
-        "color": COLOURS[1],
-        "linestyle": "--",
+        "color": "black",
+        "linewidth": 1.2,
+        "linestyle": ":",
         "label": "Estimated from the grey image (2 mixtures)",
     },
 }

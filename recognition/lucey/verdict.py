@@ -83,4 +83,6 @@ def points(difference: float) -> str:
 
 def p_value(p: float) -> str:
     """Write a p value for a table."""
-    return "< 0.001" if p < 0.001 else f"{p:.2g}"
+    if p < 0.001:
+        return "< 0.001"
+    return f"{min(p, 0.049) if p < _LEVEL else p:.2g}"  # never rounded up to the level

@@ -26,6 +26,7 @@ function asRanges(numbers) {
   return firsts.map((first, n) => (first === lasts[n] ? first : `${first}–${lasts[n]}`)).join(", ");
 }
 
+// Returns sentences, which a saved picture has on a line each.
 function describeMix() {
   const moving = [], sentences = [];
   let share = 0;
@@ -38,7 +39,7 @@ function describeMix() {
   });
   const subject = moving.length > 1 ? `Channels ${asRanges(moving)} follow` : `Channel ${moving} follows`;
   if (moving.length) sentences.unshift(`${subject} the clip, with ${asPercent(share)} of the variance.`);
-  return sentences.join(" ") || "No channel is in use, so this is the mean mouth.";
+  return sentences.length ? sentences : ["No channel is in use, so this is the mean mouth."];
 }
 
 function describeFrame(frame) {
@@ -56,7 +57,7 @@ function clipView(frame) {
       { id: "original", image: original, caption: "Original" },
       { id: "rebuilt", image: rebuilt, caption: `Rebuilt. RMS error of this frame: ${error}` },
     ],
-    lines: [describeMix(), `${clip.name}. ${describeFrame(frame)}`],
+    lines: [...describeMix(), describeFrame(frame), clip.name],
   };
 }
 
@@ -84,7 +85,7 @@ function drawDesk() {
   });
   const count = $("count").valueAsNumber;
   $("counted").textContent = `${count} channel${count === 1 ? "" : "s"}`;
-  $("mix").textContent = describeMix();
+  $("mix").textContent = describeMix().join(" ");
   drawFrame();
 }
 
