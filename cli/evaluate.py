@@ -24,7 +24,13 @@ from eigenlips.cli.options import FOLDER, PATH, parallel_options
     show_default=True,
     help="For the cross-validation on all the tokens.",
 )
-@click.option("--tracker", type=click.Choice(["best", "lucey"]), default="best", show_default=True)
+@click.option(
+    "--tracker",
+    type=click.Choice(["best", "lucey"]),
+    default="best",
+    show_default=True,
+    help="What finds the lips' contours: the most accurate tracker, or the paper's.",
+)
 @click.option("--seed", default=1, show_default=True, help="Draws the tokens and the folds.")
 @parallel_options
 def command(recordings: Path, output: Path, **options: Any) -> None:

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from eigenlips.presentation.p_values import p_is as p_is
+from eigenlips.presentation.p_values import p_value as p_value
+
 UNKNOWN = "–"
 WITH_ENDS = ("", "_ci_low", "_ci_high")
 """The endings of the columns that hold an estimate and its interval."""
@@ -70,8 +73,17 @@ def span(low: float, high: float, scale: float = 1, digits: int = 2) -> str:
 
 
 def interval(low: float, high: float, scale: float = 1, digits: int = 2) -> str:
-    """Write an interval for a sentence."""
-    return "no interval" if math.isnan(low) else f"95%\xa0CI {span(low, high, scale, digits)}"
+    """Write an interval for a sentence, with words for an end that the data do not give."""
+    if math.isnan(low):
+        return "no interval"
+    ends = span(low, high, scale, digits)
+    if low == -math.inf and high == math.inf:
+        ends = "unbounded"
+    elif low == -math.inf:
+        ends = f"{number(scale * high, digits)} or less"
+    elif high == math.inf:
+        ends = f"{number(scale * low, digits)} or more"
+    return f"95%\xa0CI {ends}"
 
 
 def tested(low: float, high: float, p: float, scale: float = 1, digits: int = 2) -> str:
@@ -140,18 +152,3 @@ def channel_span(low: float, high: float, curve: Any) -> str:
     start = f"≤\xa0{curve.fewest:g}" if low <= curve.fewest else number(low, 1)
     end = f">\xa0{curve.most:g}" if high > curve.most else number(high, 1)
     return f"{start} to {end}"
-
-
-def p_value(p: float) -> str:
-    """Write a p value for a table."""
-    if p < 0.001:
-        return "< 0.001"
-    if 0.0495 <= p < 0.05:  # which would round to a p that is not significant
-        return number(min(p, 0.0499), 4)
-    return "> 0.99" if p > 0.99 else number(p, 3)
-
-
-def p_is(p: float) -> str:
-    """Write a p value for a sentence, with spaces that do not break."""
-    sign = "= " if 0.001 <= p <= 0.99 else ""
-    return f"p {sign}{p_value(p)}".replace(" ", "\xa0")

@@ -1,6 +1,8 @@
 """One look for every figure, and the files that a paper needs."""
 
 import gc
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "s", "D", "^", "v", "P", "X", "<", ">", "p", "*")
 DASHES = ("-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 
+_MISSING_LETTER = "Glyph "  # how Matplotlib's warning begins
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK JP", "Droid Sans Fallback"),  # Linux
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),  # Windows
@@ -56,6 +59,7 @@ def style() -> Iterator[None]:
     installed = fontManager.get_font_names()
     with (
         _no_garbage_collection(),
+        _one_message_on_missing_letters(),
         mpl.rc_context(
             {
                 "axes.prop_cycle": cycler(color=COLOURS),
@@ -89,6 +93,22 @@ def _no_garbage_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def _one_message_on_missing_letters() -> Iterator[None]:
+    """Matplotlib warns of each letter that no font has, several times for each figure."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_LETTER)
+        yield
+    others = [each for each in caught if not str(each.message).startswith(_MISSING_LETTER)]
+    for each in others:
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+    if len(others) < len(caught):
+        logging.getLogger(__name__).warning(
+            "Some letters are in none of the figures' fonts, so the PNG and PDF files show boxes "
+            "for them. Use the SVG files, which keep the text."
+        )
 
 
 def save_figure(figure: Figure, stem: Path) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from eigenlips.corpus.clips import Token
-from eigenlips.presentation import figures, pages
+from eigenlips.presentation import figures, p_values, pages
 from eigenlips.recognition.lucey import paper, verdict
 from eigenlips.recognition.lucey.evaluation import SYNTHETIC, Evaluation
 from eigenlips.recognition.lucey.examples import Example
@@ -86,6 +86,8 @@ def write_tables(output: Path, result: Evaluation, *, source: str, tracker: str,
         seed=seed,
         paper=paper,
         say=verdict,
+        p_is=p_values.p_is,
+        p_value=p_values.p_value,
         table=result.side_by_side(),
         words=sorted(result.answers["target"].unique()),
         label=SYNTHETIC if result.synthetic else "",

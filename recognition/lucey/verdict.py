@@ -79,10 +79,3 @@ def points(difference: float) -> str:
     if size == "0.0":
         return size
     return f"+{size}" if difference > 0 else f"−{size}"
-
-
-def p_value(p: float) -> str:
-    """Write a p value for a table."""
-    if p < 0.001:
-        return "< 0.001"
-    return f"{min(p, 0.049) if p < _LEVEL else p:.2g}"  # never rounded up to the level

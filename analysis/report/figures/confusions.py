@@ -33,7 +33,7 @@ def consistency(results: Results, names: Names) -> Drawing | None:
     for axes in plot.panels.values():
         axes.axvline(0, color="0.4", lw=0.8)
     caption = (
-        f"That of {who(results.lead)} with each other is the ceiling for a machine. Bars are 95% "
+        f"That of {who(results.lead)} with each other is the yardstick for a machine. Bars are 95% "
         f"intervals, and a missing mark is undefined.{plot.remark}"
     )
     return Drawing(plot.figure, title, caption, ("consistency",))

@@ -20,7 +20,7 @@ COLUMNS = ["observer", "series", "x", "value", "ci_low", "ci_high"]
 """Those of the points. An ``x`` that is text stands apart, to the right of the numbers."""
 
 MOST_SERIES = 8
-_ROW_HEIGHT = 1.35
+_ROW_HEIGHT, _LOW_ROW_HEIGHT = 1.35, 0.9  # inches: over five observers need more than two rows
 _LONGEST = 36  # characters, of a label that stands apart
 _NUDGE = 0.008  # of the axis, between series, so that their bars do not hide each other
 
@@ -92,7 +92,7 @@ def draw(
     figure, plots = canvas.panels(
         [canvas.observer_title(name) for name in observers],
         canvas.around_the_first(len(observers)),
-        row_height=_ROW_HEIGHT,
+        row_height=_ROW_HEIGHT if len(observers) <= 5 else _LOW_ROW_HEIGHT,
         labels=(canvas.of_the_talker(results, labels[0]), labels[1]),
         below=0.24 + (0.6 * canvas.widest(apart) if is_slanted else 0),
         keys=[*own_keys, *keys] if len(looks) > 1 else keys,

@@ -47,7 +47,7 @@ def findings(results: Results) -> list[Finding]:
     found += subjects.of_confidence(results)
     if results.lead in results.scores.panels and _is_one_subject(results):
         for finding in found:
-            if finding.claims:  # its tests allow for items alone
+            if finding.claims or finding.question:  # its tests allow for items alone
                 finding.headline += " This holds for the one subject, not for others."
     return sorted(found, key=lambda finding: not finding.question)
 

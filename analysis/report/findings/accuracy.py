@@ -38,7 +38,7 @@ def level(results: Results, names: Names) -> Iterator[Finding]:
     everyone = results.rows("accuracy", condition=condition).set_index("observer")["accuracy"]
     if len(others := everyone.drop(results.lead)):
         scores = (f"{w.label(name)} {w.percent(score)}" for name, score in others.items())
-        finding.add(f"The others got{where}: {w.listed(scores)}.")
+        finding.add(f"The other observers’ scores{where} were: {w.listed(scores)}.")
     yield finding.answering(f"How many of the {results.unit} were right?", "accuracy")
 
 

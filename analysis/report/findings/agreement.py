@@ -26,10 +26,7 @@ def shared_errors(results: Results) -> Iterator[Finding]:
         pair = f"{w.who(lead)} and {w.whom((shown if len(shown) else machines).index)}"
         finding = _verdict(machines, pair, results.unit)
         if len(shown):
-            degree = next(
-                words for least, words in _DEGREES.items() if shown["kappa"].max() > least
-            )
-            finding.headline = f"{degree}. {finding.headline}"
+            finding.headline = f"{_degree(shown, own, lead)}. {finding.headline}"
         if 0 < len(shown) < len(machines):
             finding.headline += (
                 f" For {w.whom(machines.index.drop(shown.index))}, that is not shown."
@@ -42,7 +39,7 @@ def shared_errors(results: Results) -> Iterator[Finding]:
         if len(_above_chance(own)):
             finding.add(
                 f"Different {w.who(lead)} erred on the same {results.unit} more often than by "
-                "chance. Their κ is the most that a machine can be expected to reach.",
+                "chance. Their κ is the yardstick for a machine’s.",
                 Claim.SHARED_ERRORS,
             )
 
@@ -58,12 +55,21 @@ def shared_errors(results: Results) -> Iterator[Finding]:
         other = "each other" if name == lead else w.who(str(name))
         finding.add(f"With {other}: {'; '.join(facts)}.")
     if lead in results.scores.panels and own.empty:
-        finding.add("No two subjects saw the same clip, so the ceiling cannot be computed.")
+        finding.add("No two subjects saw the same clip, so their own κ cannot be computed.")
     yield finding
 
 
 def _above_chance(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[(rows["p_holm"] < ALPHA) & (rows["kappa"] > 0)]
+
+
+def _degree(machines: pd.DataFrame, own: pd.DataFrame, lead: str) -> str:
+    """Put the highest κ into words. A low one may still be all that subjects share."""
+    highest = machines["kappa"].max()
+    degree = next(words for least, words in _DEGREES.items() if highest > least)
+    if (own["kappa"] <= highest).any():
+        return f"{degree}, and by the measured κ no less than {w.who(lead)} do among themselves"
+    return degree
 
 
 def _verdict(rows: pd.DataFrame, pair: str, unit: str) -> Finding:

@@ -7,7 +7,7 @@ import pandas as pd
 from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
 from eigenlips.analysis.report.names import Names
-from eigenlips.analysis.report.wording import listed, number, p_is, percent, span
+from eigenlips.analysis.report.wording import counted, listed, number, p_is, percent, span
 from eigenlips.analysis.results import Results
 
 
@@ -79,8 +79,8 @@ def _add_matrices(finding: Finding, tests: pd.DataFrame, names: Names) -> None:
         )
     elif tests["least_p"].min() * len(tests) >= ALPHA:
         finding.add(
-            "There are too few subjects or items, for so many comparisons, to show that two "
-            "confusion matrices differ."
+            f"There are too few subjects or items to show, in {counted(len(tests), 'comparison')}, "
+            "that two confusion matrices differ."
         )
     else:
         finding.add("No two conditions’ confusion matrices are shown to differ.")

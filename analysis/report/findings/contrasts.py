@@ -7,6 +7,7 @@ import pandas as pd
 
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.report import wording as w
+from eigenlips.analysis.report.findings.accuracy import lowest_and_highest
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
 from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
@@ -33,6 +34,8 @@ def between_conditions(results: Results, names: Names) -> Iterator[Finding]:
         if factor in ("chosen", "condition"):
             topic = "of conditions"
         headline = _summary(asked, names, margin, topic, action)
+        if factor == "condition":
+            headline = f"{headline} {lowest_and_highest(results, names)}".strip()
         finding = Finding(headline, _points(asked, names, margin), _claims(asked))
         question = f"Does {action} change accuracy?" if action else "Do the conditions differ?"
         yield finding.answering(question, "accuracy")
@@ -160,6 +163,8 @@ def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: 
         summary = f"No single one of {len(rows)} comparisons shows that {action} changes accuracy"
     if same := rows["verdict"].isin(("equivalent", "different, within the margin")).sum():
         summary += f", and {same} of them showed equivalence within {margin} points"
+    elif different.empty:
+        summary += f". None showed equivalence within {margin} points either"
     if different.empty:
         return f"{summary}."
     largest = next(different.loc[[different["difference"].abs().idxmax()]].itertuples())

@@ -68,7 +68,7 @@ def test_the_page_leads_with_the_papers_comparison_and_agrees_with_the_tables(gr
     expected = [estimated, 18, tracked, estimated - tracked, 95, *100 * own[["ci_low", "ci_high"]]]
     *found, p = numbers(page.locator("#findings li").first.inner_text())
     assert found == pytest.approx(expected, abs=0.051)
-    assert p == pytest.approx(own["p_holm"], abs=0.005)
+    assert p == pytest.approx(min(own["p_holm"], 0.99), abs=0.0005)
     shown = numbers(" ".join(page.locator("#accuracy td:last-child").all_inner_texts()))
     percent = 100 * scores.xs("5-fold", level=1)[["accuracy", "ci_low", "ci_high"]]
     assert shown == pytest.approx(percent.to_numpy().ravel(), abs=0.051)
