@@ -14,6 +14,7 @@ MOST_PERMUTATIONS = 10_000
 _FIRST_BATCH = 200
 _ENOUGH_AS_LARGE = 50
 """Drawing stops once so many χ² are as large as the data's (Besag & Clifford 1991)."""
+_LEAST_VARIANCE = 0.01  # so that rounding is not magnified where no permutation changes χ²
 _MOST_BLOCKS = 200
 _CELLS_AT_ONCE = 500_000
 
@@ -96,21 +97,36 @@ def _permutation_test(
         return np.hstack([stays, ~stays, rng.permuted(np.tile(own_in_a, (n, 1)), axis=1)])
 
     in_a = np.vstack([as_observed, draw(_FIRST_BATCH - 1)])
-    statistics = _chi_square(in_a, counts)
-    observed = statistics[0] * (1 - 1e-5)  # less the rounding of single precision
+    first = _chi_squares(in_a, counts)
+    statistics = _standardised(first, first)
+    # The data's own is lowered by the rounding of single precision, so that a tie counts.
+    [observed] = _standardised(first[:1] * (1 - 1e-5), first)
     while len(in_a) < most and (statistics >= observed).sum() < _ENOUGH_AS_LARGE:
         further = draw(min(3 * len(in_a), most - len(in_a)))
         in_a = np.vstack([in_a, further])
-        statistics = np.concatenate([statistics, _chi_square(further, counts)])
+        statistics = np.append(statistics, _standardised(_chi_squares(further, counts), first))
     unmoved = in_a == as_observed
     same_split = unmoved.all(axis=1) | ~unmoved.any(axis=1)
     least = max((same_split.sum() - 1) / (len(in_a) - 1), 1 / most)
     p = (statistics >= observed).mean()
-    return float(statistics[0]), float(p), float(min(least, p))
+    return float(np.nansum(first[0])), float(p), float(min(least, p))
 
 
-def _chi_square(in_a: Floats, counts: Floats) -> Floats:
-    """Return Pearson's χ² between the sides, summed over targets, for each row of `in_a`."""
+def _standardised(chi_squares: Floats, sample: Floats) -> Floats:
+    """Sum each row's χ² as a z score, by the `sample`'s values for the targets that the row has.
+
+    A design puts each word on both sides, while a permutation often puts a rare one on one side,
+    where it has no χ². So the data's plain sum would be the largest, with no difference at all.
+    """
+    n_samples = np.maximum(np.isfinite(sample).sum(axis=0), 1)
+    means = np.nansum(sample, axis=0) / n_samples
+    variances = np.nansum(np.square(sample - means), axis=0) / n_samples
+    excess = np.nansum(chi_squares - means, axis=1)
+    return np.asarray(excess / np.sqrt(np.isfinite(chi_squares) @ variances + _LEAST_VARIANCE))
+
+
+def _chi_squares(in_a: Floats, counts: Floats) -> Floats:
+    """Return Pearson's χ², of shape (len(in_a), n_targets): NaN for a target on one side only."""
     total = counts.sum(axis=0)
     target, response = np.nonzero(total)
     cells, rows = counts[:, target, response].astype(np.float32), counts.sum(axis=2)
@@ -122,5 +138,6 @@ def _chi_square(in_a: Floats, counts: Floats) -> Floats:
         share_in_a = chunk @ rows / n
         squares = np.square(chunk.astype(np.float32) @ cells, dtype=float)
         excess = squares @ over_totals - n * share_in_a**2
-        statistics.append((excess / np.maximum(share_in_a * (1 - share_in_a), 1e-6)).sum(axis=1))
+        balance = share_in_a * (1 - share_in_a)
+        statistics.append(excess / np.where(balance > 0, balance, np.nan))
     return np.asarray(np.concatenate(statistics).round(6).clip(0))

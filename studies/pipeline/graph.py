@@ -102,6 +102,7 @@ STEPS = {
         ],
         makes=_analysis_files,
         uses=("code", "simulate", "recognize"),
+        method=2,
     ),
 }
 

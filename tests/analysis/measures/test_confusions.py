@@ -119,6 +119,18 @@ def test_the_permutation_test(draw, same):
     assert row.chi_square == pytest.approx(chi_square)
 
 
+def test_rare_words_that_are_balanced_over_conditions_make_no_difference():
+    letters = list("abcdefghijklmnopqrst")
+
+    def p(seed):
+        responses = np.random.default_rng(seed).choice(letters, 40)
+        trials = pd.DataFrame({"item": range(40), "target": letters * 2, "response": responses})
+        trials = trials.assign(subject="01", condition=np.repeat(["a", "b"], 20))
+        return matrix_tests(confusions(trials), PLANNED, "human", 0).p.item()
+
+    assert min(map(p, range(5))) > 0.05
+
+
 def test_j_is_three_for_independent_words_and_one_for_all_or_nothing(draw):
     independent = draw({"independent": 0.7}, items=300)
     together = independent.assign(
