@@ -40,6 +40,7 @@ _LEVELS = {
 _NAMED_LEVELS = {
     "split=train": "training items",
     "split=test": "test items",
+    "blur=1": "blurred to 1 cycle",
     "region=face": "whole face",
     "colour=true": "in colour",
     "snr=none": "silent",

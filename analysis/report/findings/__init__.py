@@ -49,7 +49,11 @@ def findings(results: Results) -> list[Finding]:
         for finding in found:
             if finding.claims or finding.question:  # its tests allow for items alone
                 finding.headline += " This holds for the one subject, not for others."
-    return sorted(found, key=lambda finding: not finding.question)
+    found.sort(key=lambda finding: not finding.question)
+    scores = results.rows("accuracy", observer=results.lead).get("accuracy", [])
+    if len(scores) > 1 and min(scores) == 1:
+        found[0].headline += " Every answer was right, so the task was too easy to show an effect."
+    return found
 
 
 def _with_accuracy(others: list[Finding], results: Results, names: Names) -> list[Finding]:

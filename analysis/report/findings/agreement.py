@@ -80,15 +80,20 @@ def _verdict(rows: pd.DataFrame, pair: str, unit: str) -> Finding:
             "only errors."
         )
     if (shown := _above_chance(rows)).empty:
-        return Finding(w.capital(f"{pair} are not shown to share more errors than by chance."))
-    kappas = f"κ\xa0=\xa0{w.listed(map(w.number, shown['kappa']))}"
-    if len(shown) > 3:
-        kappas = f"the highest κ was {w.number(shown['kappa'].max())}"
+        return Finding(
+            f"{w.capital(pair)} are not shown to share more errors than by chance {_kappas(rows)}."
+        )
     return Finding(
-        f"{w.capital(pair)} erred on the same {unit} more often than by chance ({kappas}, where 0 "
-        "is chance and 1 is identical errors).",
+        f"{w.capital(pair)} erred on the same {unit} more often than by chance {_kappas(shown)}.",
         claims={Claim.SHARED_ERRORS},
     )
+
+
+def _kappas(rows: pd.DataFrame) -> str:
+    kappas = f"κ\xa0=\xa0{w.listed(map(w.number, rows['kappa']))}"
+    if len(rows) > 3 or rows["kappa"].isna().any():
+        kappas = f"the highest κ was {w.number(rows['kappa'].max())}"
+    return f"({kappas}, where 0 is chance and 1 is identical errors)"
 
 
 def _kappa(row: pd.Series) -> str:

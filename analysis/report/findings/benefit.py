@@ -45,7 +45,7 @@ def _verdict(rows: pd.DataFrame, who: str, names: Names, by_share: bool) -> Find
             sizes = [f"{_size(row)} with {names.quoted(row.series)}" for row in bounds.itertuples()]
             known = f" The benefit was {w.listed(sizes, MOST_POINTS)}." if sizes else ""
             if not sizes and rows["flag"].iloc[0]:
-                known = f" There is no threshold {rows['flag'].iloc[0]}."
+                known = f" No shift of the threshold can be measured ({rows['flag'].iloc[0]})."
             return Finding(f"What the picture adds for {who} cannot be tested.{known}")
         return Finding(f"The picture is not shown to add to the sound for {who}.")
 

@@ -66,7 +66,7 @@ def _of_one(results: Results, curve: Any, points: pd.DataFrame) -> Finding:
     others = results.rows("curves", factor="channels").query("observer != @results.lead")
     others = others.drop_duplicates("observer", keep=False).dropna(subset="channels_95")
     for other in others.head(MOST_POINTS - 2).itertuples():
-        finding.add(f"For {w.who(str(other.observer))}, it is reached at {_crossing(other)}.")
+        finding.add(f"For {w.who(str(other.observer))}, 95% is reached at {_crossing(other)}.")
     return finding
 
 

@@ -164,7 +164,7 @@ def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: 
     if same := rows["verdict"].isin(("equivalent", "different, within the margin")).sum():
         summary += f", and {same} of them showed equivalence within {margin} points"
     elif different.empty:
-        summary += f". None showed equivalence within {margin} points either"
+        summary += f". Nor did any show equivalence within {margin} points"
     if different.empty:
         return f"{summary}."
     largest = next(different.loc[[different["difference"].abs().idxmax()]].itertuples())

@@ -6,15 +6,19 @@ import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.study.folder import Study
-from eigenlips.study.pipeline.stamps import is_current
+from eigenlips.study.pipeline.graph import STEPS
+from eigenlips.study.pipeline.stamps import is_current, load_stamp
 
 _PRESETS = {
-    "best": "In “best”, eigenlips’s own recogniser, a frame’s features were histograms of oriented "
-    "gradients, shading and optical flow, reduced by PCA, and then to 40 linear discriminants of "
-    "the surrounding 160 ms. A word had a state for each 40 ms, with two Gaussians each. Training "
-    "clips were also shifted and rescaled, and a multilayer perceptron rescored each word.",
+    "best": "In “best”, eigenlips’s own recogniser, a frame’s features were the responses of 16 "
+    "filters on 5 × 5 pixels of the frame and of its change, learned by k-means, pooled over 5 × 4 "
+    "cells, and reduced by PCA to at most 200, less the talker’s mean. HMMs with a state for each "
+    "40 ms found where the words lay, and kernel ridge regression named each from linear "
+    "discriminants of its six parts. With under 2,000 training tokens, shifted and rescaled copies "
+    "were added.",
     "lucey": "In “lucey”, after Lucey et al. (2000), the features were 10 eigenlips and 6 directly "
-    "estimated eigencontours, with their deltas. A word had five states, with two Gaussians each.",
+    "estimated eigencontours, with their deltas. A word’s HMM had five states, with two Gaussians "
+    "each.",
 }
 _TALKERS = {
     "separate": "Each talker had recognisers of their own.",
@@ -43,11 +47,17 @@ def _ours(study: Study, names: list[str], has_sound: bool) -> Iterator[str]:
         "allowed at each position, and no word times. They had a left-to-right hidden Markov model "
         "(HMM) for each word, in steps of 20 ms."
     )
-    yield from (text for preset, text in _PRESETS.items() if preset in names)
+    if load_stamp(study, "recognize").method == STEPS["recognize"].method:
+        yield from (text for preset, text in _PRESETS.items() if preset in names)
+    else:
+        yield (
+            "Their answers are from another version of eigenlips, so their features are not "
+            "described. The command “eigenlips build” has them answer again."
+        )
     training = "original clips"
     if any(name.endswith("-matched") for name in names):
         training += ", and the “matched” ones on clips coded like the stimulus"
-    yield f"They were trained on {training}, and never on an utterance that they were tested on."
+    yield f"Machines were trained on {training}, and never on an utterance that they answered."
     if is_current(study, "recognize"):
         machine = study.settings.machine
         yield (

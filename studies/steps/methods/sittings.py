@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from eigenlips.analysis.report.wording import counted, level, listed
+from eigenlips.analysis.report.wording import counted, is_in_decibels, level, listed
 from eigenlips.experiments.answers.pages import digit_keys
 from eigenlips.experiments.online.script import clip_width_cm
 from eigenlips.experiments.settings import AdaptiveSettings
@@ -15,7 +15,11 @@ from eigenlips.storage.files import load_json
 from eigenlips.study.folder import Study
 from eigenlips.study.records.subjects import SIDECAR, Plan, subjects
 
-_RULES = {"bayesian": "QUEST+ tracks (Watson 2017)", "up-down": "up-down tracks (Kaernbach 1991)"}
+_FILTERS = {"nearest": "nearest-neighbour", "lanczos": "Lanczos"}
+_RULES = {
+    "bayesian": "QUEST+ tracks (Watson 2017)",
+    "up-down": "weighted up-down tracks (Kaernbach 1991)",
+}
 
 
 def of_people(study: Study, trials: pd.DataFrame) -> str:
@@ -24,14 +28,14 @@ def of_people(study: Study, trials: pd.DataFrame) -> str:
     theirs = [sitting for sitting in subjects(study) if sitting.id in included]
     plans = {sitting.sidecar: plan for sitting in theirs if (plan := sitting.plan())}
     everyone = counted(trials["subject"].nunique(), "subject")
-    text = f"{everyone} took part, and the analysis includes {len(included):,}."
+    text = f"In all, {everyone} took part, and the analysis includes {len(included):,}."
     ways = Counter(" ".join(_sitting(plan)) for plan in plans.values())
     for way, count in ways.most_common():
         text += f" {way}" if len(ways) == 1 else f" In {counted(count, 'sitting')}: {way}"
     if "headphone_check" in trials:
         failed = trials.loc[trials["headphone_check"] == "failed", "subject"]
         if n_failed := len(included.intersection(failed)):
-            text += f" Of those included, {n_failed:,} failed that check."
+            text += f" Of those included, {n_failed:,} failed the check of their headphones."
     return " ".join([text, *_booths(list(plans))])
 
 
@@ -53,10 +57,11 @@ def _shown(plan: Plan) -> str:
 
 def _sitting(plan: Plan) -> Iterator[str]:
     settings, display = plan.settings, plan.settings.display
+    interpolation = _FILTERS.get(display.filter, display.filter)
     yield (
-        f"Clips were shown {_shown(plan)}. They had {display.filter} enlargement and a background "
-        f"of grey level {display.background}, and followed a blank of {settings.pause_seconds:g} s "
-        f"and a fixation mark of {settings.fixation_seconds:g} s."
+        f"Clips were shown {_shown(plan)}. They were enlarged by {interpolation} interpolation on "
+        f"a background of grey level {display.background}, and followed a blank of "
+        f"{settings.pause_seconds:g} s and a fixation mark of {settings.fixation_seconds:g} s."
     )
     if plan.online and plan.has_sound:
         yield (
@@ -76,9 +81,8 @@ def _sitting(plan: Plan) -> Iterator[str]:
     practice = len({trial.number for trial in plan.practice if not trial.training_block})
     before = [counted(practice, "practice trial")] if practice else []
     if blocks := {trial.training_block for trial in plan.practice if trial.training_block}:
-        before.append(
-            f"{counted(len(blocks), 'block')} of {settings.training.trials} training trials"
-        )
+        training = counted(settings.training.trials, "training trial")
+        before.append(f"{counted(len(blocks), 'block')} of {training}")
     if before:
         yield f"They followed {listed(before)}, which alone had feedback."
 
@@ -111,12 +115,17 @@ def _booths(sidecars: list[Path]) -> Iterator[str]:
 def _tracks(adaptive: AdaptiveSettings) -> Iterator[str]:
     if adaptive.factor:
         unit = "words" if adaptive.score == "words" else "whole answers"
-        start = "the easiest level" if adaptive.start is None else level(adaptive.start)
+        start = "the easiest level"
+        if adaptive.start is not None:
+            decibels = " dB" if is_in_decibels(adaptive.factor) else ""
+            start = f"the level nearest to {level(adaptive.start)}{decibels}"
         yield (
             f"The factor {adaptive.factor} followed {_RULES[adaptive.rule]} of {adaptive.trials} "
             f"trials, one for each combination of the other factors, which began at {start} and "
             f"aimed at {adaptive.target:.0%} of {unit} right."
         )
+        if adaptive.rule == "up-down":
+            yield "A whole step was from one of the design’s levels to the next."
 
 
 def of_simulated(study: Study, trials: pd.DataFrame, has_sound: bool) -> str:
@@ -132,4 +141,4 @@ def of_simulated(study: Study, trials: pd.DataFrame, has_sound: bool) -> str:
             "senses as an ideal observer would."
         )
     sentences += _tracks(study.settings.sitting.adaptive)
-    return " ".join([*sentences, "They are a model for piloting, and not people."])
+    return " ".join([*sentences, "These observers are a model for piloting, and not people."])

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from drawn_trials import Listeners, draw_tracks, draw_trials, twice
+from matplotlib.figure import Figure
 
 from eigenlips.analysis import AnalysisSettings, analyze, write_results
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.names import Names
-from eigenlips.analysis.report.wording import p_value
+from eigenlips.analysis.report.wording import interval
+from eigenlips.presentation.figures import save_figure, style
+from eigenlips.presentation.p_values import p_value
 
 SMALL = {"subjects": 6, "items": 12}
 CONSONANTS = (("apa", "aba", "ama", "ata", "ada", "ana"),)
@@ -98,3 +101,33 @@ def test_a_significant_p_is_never_written_as_0_05():
         "0.0499",
         "0.050",
     ]
+
+
+def test_an_interval_without_an_end_is_put_in_words():
+    ends = [(-np.inf, 2), (2, np.inf), (-np.inf, np.inf), (-1, 2)]
+    said = [interval(*pair, digits=0).removeprefix("95%\xa0CI ") for pair in ends]
+    assert said == ["2 or less", "2 or more", "unbounded", "−1 to 2"]
+
+
+def test_the_opening_says_when_nobody_erred_and_when_a_machine_errs_as_people_do():
+    trials = draw_trials(np.random.default_rng(0), {"mask": 0.5, "clear": 0.7}, **SMALL)
+    quick = AnalysisSettings(mixed_model_subjects=0)
+    perfect = findings(analyze(trials.assign(response=trials["target"]), quick))
+    assert perfect[0].headline.endswith("too easy to show an effect.")
+
+    # A machine that gives the commonest answer is more like people than they are like each other.
+    trials = draw_trials(np.random.default_rng(0), {"clear": 0.6}, subjects=12, items=60)
+    commonest = trials.groupby(["condition", "item", "target"], as_index=False)["response"]
+    copy = commonest.agg(lambda responses: responses.mode()[0])
+    copy = copy.assign(subject="copy", observer="machine")
+    found = findings(analyze(pd.concat([trials[copy.columns], copy]), quick))
+    [errors] = [finding for finding in found if "same errors" in finding.question]
+    assert "no less than people do among themselves" in errors.headline
+
+
+def test_letters_that_no_font_has_get_one_message(tmp_path, caplog, recwarn):
+    with style():
+        figure = Figure((1, 1))
+        figure.text(0, 0, "\U00013000\U0010fffd")
+        save_figure(figure, tmp_path / "figure")
+    assert len(caplog.records) == 1 and "SVG" in caplog.text and not recwarn

@@ -67,7 +67,7 @@ CASES = {
     "never said, which are scored as wrong (1): “#value!”": lambda t: t.assign(
         response=t.response.mask(t.index == 0, "#VALUE!")
     ),
-    "too few subjects or items, for so many comparisons": lambda t: t,
+    "too few subjects or items to show, in": lambda t: t,
     "only one subject in the group True": lambda t: t.assign(group=t.subject == "01"),
     "No channel count is shown to beat a smaller one": lambda t: t.assign(response="1 2 3"),
     "Of 112 trials by people, 1 had": lambda t: pd.concat(
