@@ -76,7 +76,8 @@ def test_the_page_leads_with_the_papers_comparison_and_agrees_with_the_tables(gr
     links = set(page.eval_on_selector_all(".files a", "all => all.map(a => a.ariaLabel)"))
     assert links == {file.name for file in out.glob("[!.]*.*")} - {"evaluation.html"}
     assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 3
-    assert page.locator(".banner").count() == 0
+    text = page.inner_text("main")
+    assert "Synthetic" not in text and ("left no room" in text) == (tracked > 98.7)
     page.emulate_media(media="print")
     assert all(table.is_visible() for table in page.locator("table").all())
 

@@ -1,6 +1,9 @@
 import pandas as pd
 
 from eigenlips.stimuli.manifest import with_factors
+from eigenlips.study.pipeline.graph import STEPS
+from eigenlips.study.pipeline.stamps import Stamp, save_stamp
+from eigenlips.study.steps.methods import machines
 from eigenlips.study.steps.methods.stimuli import _pictures, _sound
 
 
@@ -18,3 +21,11 @@ def test_the_methods_describe_the_stimuli_that_there_were():
     assert "The other conditions were silent" in varied and "silent, grey" not in varied
     for words in ("grey and colour", "at 2 and 10 cycles", "Lip outlines were", "of −6 dB"):
         assert words in varied
+
+
+def test_answers_of_an_earlier_recogniser_are_not_described_as_this_ones(study_copy):
+    trials, method = pd.DataFrame({"subject": ["best"]}), STEPS["recognize"].method
+    for stored, said in {method: "kernel ridge", method - 1: "another version"}.items():
+        save_stamp(study_copy, "recognize", Stamp(method=stored))
+        text = machines.describe(study_copy, trials, has_sound=False)
+        assert said in text and ("In “best”" in text) == (stored == method)
