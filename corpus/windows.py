@@ -217,8 +217,15 @@ def crop_colour(frame: Frame, window: Window, size: Size, *, rough: bool = False
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Keep OpenCV from sharing out tiny images among cores that are busy already."""
+    """Keep OpenCV from sharing out tiny images among cores that are busy already.
+
+    OpenCV's setting is the whole process's, and may not be changed while other threads use it. So
+    enter this before they start: inside them, it then changes nothing.
+    """
     before = cv2.getNumThreads()
+    if before == 1:
+        yield
+        return
     cv2.setNumThreads(1)
     try:
         yield

@@ -11,6 +11,7 @@ from .records.merging import merge_studies as merge_studies
 from .records.responses import read_responses as read_responses
 from .records.responses import subject_progress as subject_progress
 from .reviewing import accept_recordings as accept_recordings
+from .reviewing import add_marks as add_marks
 from .reviewing import review as review
 from .sharing.reading import analyze_shared as analyze_shared
 from .sharing.writing import share_study as share_study

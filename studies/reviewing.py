@@ -3,7 +3,7 @@
 import logging
 import threading
 import webbrowser
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -17,7 +17,7 @@ from eigenlips.corpus.review.contact_sheet import render_sheet
 from eigenlips.corpus.review.listening import listen, sound_of
 from eigenlips.corpus.review.marks import NO_MARK, Mark, load_marks, mark_of, save_marks
 from eigenlips.corpus.review.server import PageServer
-from eigenlips.corpus.settings import is_named
+from eigenlips.corpus.settings import Place, is_named
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, fingerprint
 from eigenlips.study.folder import Study, as_study
@@ -101,6 +101,35 @@ def accept_recordings(study: Study | StrPath, names: Iterable[str]) -> str:
         return run_step(study, "import")
 
 
+def add_marks(study: Study | StrPath, file: StrPath) -> str:
+    """Take the marks that were made on ``contact-sheet.html``, and import by them.
+
+    Parameters
+    ----------
+    study : Study or path
+    file : path
+        As the page's **Download marks** gave it. Other recordings keep the marks that they have.
+
+    Returns
+    -------
+    str
+        The import's summary.
+    """
+    study, file = as_study(study), Path(file)
+    if not file.is_file():
+        raise InputError(f"There is no file {file}. Look in the browser's folder of downloads.")
+    added = load_marks(file)
+    with locked(study):
+        _refuse_if_begun(study)
+        if unknown := added.keys() - name_recordings(study.recordings)[0].keys():
+            raise InputError(
+                f"{file} marks {min(unknown)!r}, which is not in {study.recordings}, so nothing "
+                f"was marked. Download the marks from the contact sheet of {study.root}."
+            )
+        save_marks(study.marks, load_marks(study.marks) | added)
+        return f"Recordings whose marks were taken: {len(added)}.\n{run_step(study, 'import')}"
+
+
 class Review:
     """What the served contact sheet shows, and what it may ask for.
 
@@ -132,18 +161,19 @@ class Review:
             self._load()
             settings = self.study.settings
             about = {
+                "served": True,
                 "name": self.study.root.name,
                 "width": settings.mouth.width,
                 "begun": _BEGUN if self.study.response_files() else "",
             }
             listed = list(self._cards.values())
-            return render_sheet(listed, settings.vocabulary.words, review=about | self._state())
+            return render_sheet(listed, settings.vocabulary.words, about | self._state())
 
     def pictures(self, names: list[str]) -> list[dict[str, str]]:
         """Return the pictures of some cards."""
         return [previews.card_pictures(self._card(name), self.study.clips) for name in names]
 
-    def play(self, name: str, start: float, end: float) -> str:
+    def play(self, name: str, start: float, end: float) -> dict[str, Any]:
         """Return a video of some seconds of a clip, with its sound."""
         card = self._card(name)
         sound = self._sound_of(self._sources[name]) if name in self._sources else None
@@ -158,10 +188,12 @@ class Review:
         """Return the frame in which the mouth is marked."""
         return previews.frame_to_mark(self._source(name), self.study.settings.mouth)
 
-    def preview(self, name: str, way: str, clicks: list[list[float]]) -> dict[str, Any]:
-        """Return the window that some clicks in that frame would give."""
-        points = [complex(x, y) for x, y in clicks]
-        return previews.try_clicks(self._source(name), self.study.settings.mouth, way, points)
+    def preview(
+        self, name: str, place: Mapping[str, Any] | None = None, click: Sequence[float] = ()
+    ) -> dict[str, Any]:
+        """Return the window that a `place` in that frame would give, or a `click` in a face."""
+        meant = Place(**place) if place else complex(*click)
+        return previews.try_place(self._source(name), self.study.settings.mouth, meant)
 
     def mark(self, what: str, marks: Mapping[str, Any], version: str) -> dict[str, Any]:
         """Replace some recordings' marks, if the page knew the `version` that it replaces."""

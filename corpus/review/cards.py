@@ -58,7 +58,7 @@ class Card:
     gaps : list of [start, end]
         The seconds whose frames are not used.
     movement, loudness : str
-        Traces, as `encode_trace` writes them. The loudness is known only during a review.
+        Traces, as `encode_trace` writes them. The loudness is None until `listen` has heard it.
     """
 
     name: str
@@ -77,7 +77,7 @@ class Card:
     shown: list[int] = field(default_factory=list)
     gaps: list[list[float]] = field(default_factory=list)
     movement: str = ""
-    loudness: str = ""
+    loudness: str | None = None
 
     @property
     def words(self) -> list[Word]:

@@ -2,28 +2,40 @@
 
 import csv
 import io
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from eigenlips.corpus.importing import Corpus
-from eigenlips.corpus.review.cards import Card, make_cards, save_cards
+from eigenlips.corpus.mouth.views import DROP
+from eigenlips.corpus.review import marks
+from eigenlips.corpus.review.cards import Card, in_order, make_cards, save_cards
+from eigenlips.corpus.review.listening import listen
 from eigenlips.corpus.review.previews import card_pictures
 from eigenlips.corpus.review.traces import RATE
+from eigenlips.corpus.settings import MouthSettings
 from eigenlips.presentation.pages import render_page
 from eigenlips.storage import files
 from eigenlips.storage.tables import as_text
 
 _PICTURED = 1000  # recordings whose pictures the file holds, at about 25 kB each
+_HEARD = 300  # seconds of recordings whose sound it traces, so that the import stays quick
+_AUTOMATIC = MouthSettings()
 
 
 def write_contact_sheet(
-    corpus: Corpus, store: Path, folder: Path, vocabulary: Collection[str]
+    corpus: Corpus,
+    store: Path,
+    folder: Path,
+    vocabulary: Collection[str],
+    mouth: MouthSettings = _AUTOMATIC,
 ) -> Path:
     """Write ``contact-sheet.html``, and ``left-out.csv`` beside it.
 
-    The page lists every recording, and holds the pictures of the first thousand. It is for
-    looking: `eigenlips.study.review` serves the same page with sound and marks.
+    The page lists every recording, and holds the pictures of the first thousand. It plays
+    the recordings from where they lie, and gives what is marked on it as a file to download.
 
     Parameters
     ----------
@@ -35,6 +47,8 @@ def write_contact_sheet(
         Where the files go.
     vocabulary : collection of str
         The words to show first.
+    mouth : MouthSettings
+        Those of the import.
 
     Returns
     -------
@@ -48,27 +62,55 @@ def write_contact_sheet(
 
     cards = make_cards(corpus, vocabulary)
     save_cards(store, cards)
+    sources = {each.name: each.source for each in corpus.clips}
+    sources |= {each.name: each.source for each in corpus.left_out}
+    listen(_first_few(cards), sources)
+    cards = in_order(cards)
     pictures = [card_pictures(card, store) for card in cards[:_PICTURED]]
+    links = {name: _link(source, folder) for name, source in sources.items()}
+    review = {"served": False, "width": mouth.width, "begun": "", "lapsed": []}
     page = folder / "contact-sheet.html"
-    files.write_text(page, render_sheet(cards, vocabulary, pictures=pictures))
+    files.write_text(page, render_sheet(cards, vocabulary, review, pictures=pictures, links=links))
     for further_page in folder.glob("contact-sheet-*.html"):  # of 0.1.0, and now out of date
         further_page.unlink()
     return page
 
 
+def _first_few(cards: Sequence[Card]) -> list[Card]:
+    """Return the first cards that can be heard in the time allowed."""
+    chosen, seconds = [], 0.0
+    for card in cards:
+        if seconds + card.seconds <= _HEARD:
+            chosen.append(card)
+            seconds += card.seconds
+    return chosen
+
+
+def _link(source: Path, folder: Path) -> str:
+    """Return a recording's address, from a page in `folder`."""
+    try:
+        return quote(os.fsencode(Path(os.path.relpath(source, folder)).as_posix()))
+    except ValueError:  # it is on another drive
+        return source.as_uri()
+
+
 def render_sheet(
     cards: Sequence[Card],
     vocabulary: Collection[str],
+    review: Mapping[str, Any],
     *,
     pictures: Sequence[dict[str, str]] = (),
-    review: dict[str, Any] | None = None,
+    links: Mapping[str, str] | None = None,
 ) -> str:
-    """Return the page: with the first cards' `pictures` as a file, or served for a `review`."""
+    """Return the page. As a file, it needs the first cards' `pictures`, and the videos' `links`."""
     sheet = {
         "cards": list(map(vars, cards)),
         "vocabulary": list(vocabulary),
         "rate": RATE,
+        "drop": DROP.imag,
+        "marks_header": marks.HEADER,
         "pictures": pictures,
+        "links": links,
         "review": review,
     }
     synthetic = sum(bool(card.clip and card.clip["synthetic"]) for card in cards)

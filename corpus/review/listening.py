@@ -1,7 +1,4 @@
-"""The sound's part in a review: a trace on each card, and doubts about labels that miss it.
-
-An import decodes no sound, so this is done when the sheet is first served, and kept.
-"""
+"""The sound's part in a review: a trace on each card, and doubts about labels that miss it."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +12,7 @@ from eigenlips.corpus.review.cards import Card, encode_trace
 from eigenlips.corpus.review.label_checks import timing_doubt_by_ear
 from eigenlips.corpus.review.traces import loudness
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats32
 from eigenlips.storage import files
 
 _KIND, _VERSION = "loudness", 1
@@ -22,7 +20,7 @@ _SHOWN_RANGE = 50  # dB
 _BATCH = 50  # recordings in one task
 
 
-def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> None:
+def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | None = None) -> None:
     """Give each card its `loudness`, and any doubt that the sound raises.
 
     Parameters
@@ -30,12 +28,13 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> N
     cards : sequence of Card
     sources : mapping of str to Path
         The recordings that are at hand, by name.
-    cache : Path
+    cache : Path, optional
         A file of the levels so far, in whole dB below full scale, by the recordings' checksums.
     """
     heard: dict[str, str] = {}
-    with suppress(OSError, InputError, KeyError):
-        heard = files.load_json(cache, _KIND, _VERSION)["levels"]
+    if cache:
+        with suppress(OSError, InputError, KeyError):
+            heard = files.load_json(cache, _KIND, _VERSION)["levels"]
     at_hand = {
         card.file: sources[card.name] for card in cards if card.clip and card.name in sources
     }
@@ -44,17 +43,25 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path) -> N
         tasks = [dict(new[first : first + _BATCH]) for first in range(0, len(new), _BATCH)]
         for levels in parallel.each(_levels, tasks, title="Listening", threads=len(tasks) < 8):
             heard |= levels
+    if new and cache:
         with suppress(OSError):  # an archived study can only be read
             files.save_json(cache, _KIND, _VERSION, {"levels": heard})
     for card in cards:
-        if not (card.clip and heard.get(card.file)):
-            continue
-        decibels = -np.frombuffer(bytes.fromhex(heard[card.file]), np.uint8).astype(np.float32)
-        card.loudness = encode_trace(decibels, decibels.max() - _SHOWN_RANGE, decibels.max())
-        doubt = timing_doubt_by_ear(card.words, decibels)
-        if doubt and not any(d["kind"] == doubt.kind and d["holds"] for d in card.doubts):
-            # The sound tells the time better than the lips do.
-            card.doubts = [d for d in card.doubts if d["kind"] != doubt.kind] + [vars(doubt)]
+        card.loudness = ""
+        if card.clip and heard.get(card.file):
+            below = np.frombuffer(bytes.fromhex(heard[card.file]), np.uint8)
+            _hear(card, -below.astype(np.float32))
+
+
+def _hear(card: Card, decibels: Floats32) -> None:
+    card.loudness = encode_trace(decibels, decibels.max() - _SHOWN_RANGE, decibels.max())
+    if not (by_ear := timing_doubt_by_ear(card.words, decibels)):
+        return
+    by_lips = [doubt for doubt in card.doubts if doubt["kind"] == by_ear.kind]
+    if by_lips:  # the sound tells the time better than the lips do
+        by_lips[0].update(finding=by_ear.finding, at=by_ear.at)
+    else:
+        card.doubts.append(vars(by_ear))
 
 
 def sound_of(recording: Path) -> Soundtrack | None:

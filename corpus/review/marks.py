@@ -13,6 +13,9 @@ from eigenlips.storage import files, listings
 
 _KIND, _VERSION = "marks", 1
 
+HEADER = {"format": f"eigenlips-{_KIND}", "format_version": _VERSION}
+"""How a file of marks begins, for the contact sheet to write one."""
+
 
 class Mark(Place):
     """One recording's marks. A window, points or a face here wins over those of the settings."""

@@ -3,7 +3,7 @@
 import cmath
 import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, islice
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from pydantic import ValidationError
 
 from eigenlips.corpus.faces.talkers import WhichFaceError
 from eigenlips.corpus.media.audio import Soundtrack
@@ -25,7 +24,7 @@ from eigenlips.corpus.mouth.views import holds_mouth
 from eigenlips.corpus.review.cards import Card
 from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.corpus.store import load_frames, view_file
-from eigenlips.corpus.windows import Size, crop_colour, crop_grey, spanning
+from eigenlips.corpus.windows import crop_colour, crop_grey, spanning
 from eigenlips.errors import InputError
 from eigenlips.presentation.pages import data_uri
 
@@ -48,14 +47,20 @@ def card_pictures(card: Card, store: Path) -> dict[str, str]:
     return pictures
 
 
-def excerpt(card: Card, store: Path, sound: Soundtrack | None, start: float, end: float) -> str:
-    """Return a video of the clip's frames from `start` to `end` seconds, with just that sound."""
+def excerpt(
+    card: Card, store: Path, sound: Soundtrack | None, start: float, end: float
+) -> dict[str, Any]:
+    """Return the ``src`` of a video of a clip from `start` to `end` seconds, with just that sound.
+
+    Its ``zero`` is the second of the clip at which the video begins.
+    """
     if card.clip is None or not 0 <= start < min(end, card.seconds):
         raise InputError(f"{card.name} has no frames at {start:.2f} s.")
     frames, fps = load_frames(store, card.clip["checksum"]), card.clip["fps"]
     span = frame_span(start, min(end, start + _LONGEST_PLAYED), fps, len(frames))
     shown = [np.asarray(cv2.resize(frame, _PLAYED), np.uint8) for frame in frames[span]]
-    return _webm(shown, fps, sound, span.start / fps)
+    zero = span.start / fps
+    return {"src": _webm(shown, fps, sound, zero), "zero": zero}
 
 
 def opening(source: Path, mouth: MouthSettings, sound: Soundtrack | None) -> str:
@@ -74,18 +79,15 @@ def frame_to_mark(source: Path, mouth: MouthSettings) -> dict[str, Any]:
         return {"image": _jpeg(np.asarray(image, np.uint8)), "size": video.size}
 
 
-def try_clicks(
-    source: Path, mouth: MouthSettings, way: str, clicks: Sequence[complex]
-) -> dict[str, Any]:
-    """Show what an import would make of some clicks on `frame_to_mark`.
+def try_place(source: Path, mouth: MouthSettings, meant: Place | complex) -> dict[str, Any]:
+    """Show what an import would make of what was marked on `frame_to_mark`.
 
     Parameters
     ----------
     source : Path
     mouth : MouthSettings
-    way : {"points", "window", "face"}
-    clicks : sequence of complex
-        Both pupils and then the mouth, two opposite corners, or a point in a face.
+    meant : Place or complex
+        A window or points, or else a point in the talker's face.
 
     Returns
     -------
@@ -94,11 +96,10 @@ def try_clicks(
         recording, and a ``warning``, which is empty if the window seems right.
     """
     with _sampled(source, mouth) as (video, sample):
-        if way == "face":
-            place, trajectory = _nearest_face(video, sample, mouth, clicks[0])
+        if isinstance(meant, Place):
+            place, trajectory = meant, plan_trajectory(video, sample, mouth.of("", meant))
         else:
-            place = _points(clicks) if way == "points" else _window(*clicks, size=video.size)
-            trajectory = plan_trajectory(video, sample, mouth.of("", place))
+            place, trajectory = _nearest_face(video, sample, mouth, meant)
         pairs = zip(sample, trajectory.sampled, strict=True)
         crops = [crop_grey(frame, window, _CROP) for frame, window in pairs if window]
     return {
@@ -119,29 +120,6 @@ def _warning(trajectory: Trajectory) -> str:
 def _sampled(source: Path, mouth: MouthSettings) -> Iterator[tuple[Video, list[DecodedFrame]]]:
     with open_video(source, fields=mouth.fields, still_fps=mouth.still_fps) as video:
         yield video, take_sample(video)
-
-
-def _points(clicks: Iterable[complex]) -> Place:
-    numbers = [round(max(0, part), 1) for click in clicks for part in (click.real, click.imag)]
-    try:
-        return Place.model_validate({"points": numbers})
-    except ValidationError:
-        raise InputError(
-            "Those are not two pupils with a mouth below them. Click the pupils first."
-        ) from None
-
-
-def _window(first: complex, second: complex, *, size: Size) -> Place:
-    """Return the 4:3 window round two corners, moved or shrunk to lie inside the frame."""
-    centre, diagonal = (first + second) / 2 + (0.5 + 0.5j), second - first
-    wanted = max(abs(diagonal.real), abs(diagonal.imag) * 4 / 3)
-    if wanted < 12:
-        raise InputError("Those corners are too close together. Click two opposite ones.")
-    width = 4 * int(min(wanted + 2, size[0], size[1] * 4 / 3) / 4)
-    height = width * 3 // 4
-    left = round(min(max(centre.real - width / 2, 0), size[0] - width))
-    top = round(min(max(centre.imag - height / 2, 0), size[1] - height))
-    return Place(window=(left, top, width, height))
 
 
 def _nearest_face(

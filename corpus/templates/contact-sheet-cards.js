@@ -1,6 +1,6 @@
 // One recording's card. Users' text goes into the page only as text nodes and attributes.
 const sheet = JSON.parse(document.getElementById("sheet").textContent);
-const review = sheet.review;  // null in the copy that is a file
+const review = sheet.review;
 const vocabulary = new Set(sheet.vocabulary);
 const pictures = new Map(sheet.pictures.map((own, n) => [sheet.cards[n].name, own]));
 const $ = (selector) => document.querySelector(selector);
@@ -51,16 +51,30 @@ function drawFrame(address, [width, height], attributes, ...shapes) {
     ...shapes);
 }
 
-function rectangle(left, top, width, height) {
-  return svg("polygon", { points: [left, top, left + width, top, left + width, top + height, left, top + height] });
+// The centre, width and tilt in degrees of the window that a fixed window or three points give.
+function windowOf({ window: box, points }) {
+  if (box) return { x: box[0] + (box[2] - 1) / 2, y: box[1] + (box[3] - 1) / 2, width: box[2], tilt: 0 };
+  const [across, down] = [points[2] - points[0], points[3] - points[1]].map((part) => part * review.width);
+  return {
+    x: points[4] - sheet.drop * down, y: points[5] + sheet.drop * across,
+    width: Math.hypot(across, down), tilt: Math.atan2(down, across) * 180 / Math.PI,
+  };
+}
+
+function drawWindow(place) {
+  const { x, y, width, tilt } = windowOf(place);
+  const [dx, dy] = [width / 2, width * 3 / 8];
+  return svg("polygon", {
+    points: [x - dx, y - dy, x + dx, y - dy, x + dx, y + dy, x - dx, y + dy], transform: `rotate(${tilt} ${x} ${y})`,
+  });
 }
 
 function drawView(card) {
-  const { window: box, points } = isMoved(card) ? markOf(card) : {};
-  const dots = points ? [0, 2, 4].map((n) => svg("circle", { cx: points[n], cy: points[n + 1], r: card.size[0] / 70 })) : [];
+  const mark = markOf(card);
   return drawFrame(pictures.get(card.name).view, card.size,
     { class: "view", role: "img", "aria-label": `The window in ${card.name}` },
-    svg("polygon", { points: card.corners.flat(), class: isMoved(card) && "old" }), box && rectangle(...box), dots);
+    svg("polygon", { points: card.corners.flat(), class: isMoved(card) && "old" }),
+    isMoved(card) && (mark.window || mark.points) && drawWindow(mark));
 }
 
 function drawCrops(card, timeline) {
@@ -91,16 +105,16 @@ function drawCard(card) {
   return html("article", { class: needsLook(card) && "marked", "data-name": card.name },
     html("div", { class: "side" },
       pictures.get(card.name)?.view && card.size.length > 0 && drawView(card),
-      !review && !pictures.has(card.name) && html("p", { class: "note" }, "This copy has no room for its pictures. The review has them."),
-      review && !review.begun && drawActions(card)),
+      !review.served && !pictures.has(card.name) && html("p", { class: "note" }, "This file has no room for its pictures. eigenlips review has them."),
+      !review.begun && drawActions(card)),
     html("div", {},
       html("h3", {}, card.name, " ", html("span", { class: "state" }, STATES[card.state]), " ",
         html("span", { class: "note" }, facts.filter(Boolean).join(", "))),
       (marked || isWaiting(card)) && html("p", { class: "mark" }, marked ? `Marked: ${marked}.` : "Its marks are removed.",
-        isWaiting(card) && " This takes effect at the next import."),
-      review?.lapsed.includes(card.name) && html("p", {}, "The file has been replaced since it was marked, so look at it afresh."),
+        isWaiting(card) && (review.served ? " This takes effect at the next import." : " The study does not have this yet.")),
+      review.lapsed.includes(card.name) && html("p", {}, "The file has been replaced since it was marked, so look at it afresh."),
       !card.clip && html("p", { class: "reason" }, card.reason),
-      card.state === "held" && html("p", {}, "None of its words is used until it is accepted."),
+      card.state === "held" && openDoubts(card).length > 0 && html("p", {}, "None of its words is used until it is accepted."),
       card.doubts.map((doubt) => drawDoubt(card, doubt)),
       timeline && [drawCrops(card, timeline), timeline.node]));
 }

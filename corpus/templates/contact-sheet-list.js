@@ -51,7 +51,7 @@ async function showPage(number) {
   $("#next").disabled = $("#more").hidden = pageNumber === last;
 
   const names = cardsOnPage().map((card) => card.name).filter((name) => !pictures.has(name));
-  if (review && names.length) (await ask("pictures", { names }))?.forEach((own, n) => pictures.set(names[n], own));
+  if (review.served && names.length) (await ask("pictures", { names }))?.forEach((own, n) => pictures.set(names[n], own));
   drawPage();
 }
 

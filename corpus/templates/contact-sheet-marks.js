@@ -1,4 +1,5 @@
-// Talking to `eigenlips review`. The page shows a mark only once the study has stored it.
+// Making marks. The page shows one only once `ask` has stored it.
+const APPLY = $("#apply").textContent;
 let changes = Promise.resolve();  // one at a time, since each names the version before it
 
 function say(text, isFault = false, place = $("#status")) {
@@ -6,14 +7,12 @@ function say(text, isFault = false, place = $("#status")) {
   place.className = isFault ? "fault" : "";
 }
 
-// Returns the answer, or else shows why there is none.
+// Returns the answer of the server, or of the file's own stand-in, or else shows why there is none.
 async function ask(action, values = {}, place = $("#status")) {
   try {
-    const response = await fetch(action, { method: "POST", body: JSON.stringify(values) });
-    if (response.ok) return (await response.json()) ?? true;
-    say(await response.text(), true, place);
-  } catch {
-    say("That was not done: eigenlips review has stopped. Earlier marks are saved. Run it again, and use the new page.", true, place);
+    return (await answer(action, values)) ?? true;
+  } catch (error) {
+    say(error.message, true, place);
   }
 }
 
@@ -23,7 +22,7 @@ function takeState(state) {
   const nWaiting = sheet.cards.filter(isWaiting).length;
   $("#undo").disabled = !review.undo;
   $("#undo").title = review.undo && `Undo: ${review.undo}`;
-  $("#apply").textContent = nWaiting ? `Import again (${nWaiting} changed)` : "Import again";
+  $("#apply").textContent = APPLY + (nWaiting ? ` (${nWaiting} changed)` : "");
   $("#apply").className = nWaiting ? "due" : "";
 }
 
@@ -78,17 +77,4 @@ for (const [id, verb, applies, edit] of [
 }
 
 $("#undo").onclick = () => change("undo", () => ({}), `Undone: ${review.undo}.`);
-$("#apply").onclick = async () => {
-  await changes;
-  $("main").inert = true;
-  say("Importing… The terminal shows how far it is.");
-  if (await ask("apply")) location.reload();
-  else $("main").inert = false;
-};
-$("#finish").onclick = async () => {
-  await changes;
-  if (await ask("finish")) $("main").replaceChildren(html("h1", {}, "The review is finished"),
-    html("p", {}, "The marks are saved in the study, and eigenlips build uses them. You can close this page."));
-};
-if (review.begun) document.querySelectorAll(".change, #apply").forEach((button) => { button.hidden = true; });
-takeState(review);
+if (review.begun) document.querySelectorAll(".change").forEach((button) => { button.hidden = true; });

@@ -5,21 +5,21 @@ const CLICKS = {
   face: ["the talker's face"],
 };
 const form = $("dialog form");
-let marking;  // the card, its frame's size, the clicks so far, and then their preview
+let marking;  // the card, its frame, the clicks so far, and then their preview
 
 async function markMouth(card) {
   const frame = await ask("frame", { name: card.name });
   if (!frame) return;
-  marking = { card, size: frame.size };
+  marking = { card, ...frame };
   $("#marking").textContent = `Mark the mouth in ${card.name}`;
   $("#picture").replaceChildren(drawFrame(frame.image, frame.size, {}, svg("g", { id: "clicks" }), svg("g", { id: "window" })));
-  if (/\d faces/.test(card.reason)) form.way.value = "face";
+  if (review.served && /\d faces/.test(card.reason)) form.way.value = "face";
   restart();
   $("dialog").showModal();
 }
 
 function restart() {
-  marking = { card: marking.card, size: marking.size, clicks: [] };
+  marking = { ...marking, clicks: [] };
   for (const id of ["#clicks", "#window", "#preview", "#scopes div"]) $(id).replaceChildren();
   $("#save").disabled = $("#scopes").hidden = true;
   say(`Click ${CLICKS[form.way.value][0]}.`, false, $("#ask"));
@@ -31,17 +31,40 @@ function pointAt(event) {
   return [x, y].map((value, axis) => Math.max(0, Math.min(value, marking.size[axis] - 1)));
 }
 
-// The window that a last click at (x, y) would give.
-function sketchWindow([x, y]) {
-  const [[x0, y0], second] = marking.clicks;
-  const [across, down] = second ? [second[0] - x0, second[1] - y0] : [x - x0, y - y0];
-  if (second) {
-    const width = review.width * Math.hypot(across, down);
-    const box = rectangle(x - width / 2, y - width * 3 / 8, width, width * 3 / 4);
-    return fill(box, { transform: `rotate(${Math.atan(down / (across || 1)) * 180 / Math.PI} ${x} ${y})` }, []);
-  }
-  const width = Math.max(Math.abs(across), Math.abs(down) * 4 / 3);
-  return rectangle((x + x0 - width) / 2, (y + y0) / 2 - width * 3 / 8, width, width * 3 / 4);
+// The 4:3 window round two corners, moved or shrunk to lie inside the frame.
+function windowBetween([x0, y0], [x1, y1]) {
+  const [frameWidth, frameHeight] = marking.size;
+  const wanted = Math.max(Math.abs(x1 - x0), Math.abs(y1 - y0) * 4 / 3);
+  if (wanted < 12) return { fault: "Those corners are too close together. Click two opposite ones." };
+  const width = 4 * Math.floor(Math.min(wanted + 2, frameWidth, frameHeight * 4 / 3) / 4);
+  const height = width * 3 / 4;
+  const edge = (centre, side, room) => Math.round(Math.max(0, Math.min(centre + 0.5 - side / 2, room - side)));
+  return { place: { window: [edge((x0 + x1) / 2, width, frameWidth), edge((y0 + y1) / 2, height, frameHeight), width, height] } };
+}
+
+// The pupils in order, and the mouth. These are the rules of `points` under [mouth].
+function pointsFrom(...clicks) {
+  let [left, right, mouth] = clicks.map((click) => click.map((value) => +value.toFixed(1)));
+  if (left[0] > right[0] && mouth[1] > Math.max(left[1], right[1])) [left, right] = [right, left];
+  const [across, down] = [right[0] - left[0], right[1] - left[1]];
+  const apart = Math.hypot(across, down);
+  const below = ((mouth[1] - left[1]) * across - (mouth[0] - left[0]) * down) / apart ** 2;
+  if (apart < 8 || below < 0.3) return { fault: "Those are not two pupils with a mouth below them. Click the pupils first." };
+  return { place: { points: [...left, ...right, ...mouth] } };
+}
+
+// The place to mark, or the fault in the clicks. Which face was clicked is for the server to say.
+function readClicks(clicks) {
+  if (form.way.value === "face") return { click: clicks[0] };
+  return form.way.value === "window" ? windowBetween(...clicks) : pointsFrom(...clicks);
+}
+
+// What a window holds in the frame that is being marked.
+function drawCrop(place) {
+  const { x, y, width, tilt } = windowOf(place);
+  const crop = drawFrame(marking.image, marking.size, { viewBox: [x - width / 2, y - width * 3 / 8, width, width * 3 / 4] });
+  crop.firstChild.setAttribute("transform", `rotate(${-tilt} ${x} ${y})`);
+  return crop;
 }
 
 // A window or a face may serve the talker's other recordings. That is chosen afresh each time.
@@ -63,21 +86,26 @@ function showScopes() {
 
 async function showPreview() {
   const own = marking;
+  const { fault, ...meant } = readClicks(own.clicks);
+  if (fault) return say(fault, true, $("#ask"));
   say("Looking through the recording…", false, $("#ask"));
-  const preview = await ask("preview", { name: own.card.name, way: form.way.value, clicks: own.clicks }, $("#ask"));
+  const preview = await ask("preview", { name: own.card.name, ...meant }, $("#ask"));
   if (!preview || own !== marking) return;
-  marking.place = preview.place;
-  $("#window").replaceChildren(svg("polygon", { points: preview.corners.flat() }));
-  $("#preview").replaceChildren(html("img", { src: preview.strip, alt: "The window at moments all through the recording" }));
-  say(preview.warning ? `${preview.warning} Click to start again, or save it all the same.`
-    : "This is the window all through the recording. Save it, or click to start again.", preview.warning, $("#ask"));
+  const { place, corners, strip, warning } = preview;
+  marking.place = place;
+  $("#window").replaceChildren(corners ? svg("polygon", { points: corners.flat() }) : drawWindow(place));
+  $("#preview").replaceChildren(strip ? html("img", { src: strip, alt: "The window all through the recording" }) : drawCrop(place));
+  say(warning ? `${warning} Click to start again, or save it all the same.`
+    : `This is the window${strip ? " all through the recording" : ""}. Save it, or click to start again.`, warning, $("#ask"));
   showScopes();
   $("#save").disabled = false;
 }
 
 $("#picture").onmousemove = (event) => {
   const nClicks = marking.clicks.length;
-  if (nClicks && nClicks === CLICKS[form.way.value].length - 1) $("#window").replaceChildren(sketchWindow(pointAt(event)));
+  if (!nClicks || nClicks !== CLICKS[form.way.value].length - 1) return;
+  const { place } = readClicks([...marking.clicks, pointAt(event)]);
+  $("#window").replaceChildren(place ? drawWindow(place) : "");
 };
 $("#picture").onclick = (event) => {
   const wanted = CLICKS[form.way.value];

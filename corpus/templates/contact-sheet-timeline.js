@@ -3,6 +3,12 @@ const TIMELINE = { width: 960, top: 16, bottom: 62, height: 76, mostSeconds: 6 }
 const player = html("video", { playsinline: "" });
 let latestPlay = 0;
 
+// The part of a recording's frame that holds its window, as CSS.
+function roundTheWindow({ corners, size }) {
+  const [xs, ys] = [0, 1].map((axis) => corners.map((corner) => 100 * corner[axis] / size[axis]));
+  return `rect(${Math.min(...ys)}% ${Math.max(...xs)}% ${Math.max(...ys)}% ${Math.min(...xs)}%)`;
+}
+
 function makeTimeline(card) {
   const { width, top, bottom, height, mostSeconds } = TIMELINE;
   const words = card.clip.words;
@@ -32,7 +38,7 @@ function makeTimeline(card) {
 
   function drawWord([text, start, end]) {
     const caption = `${text}, ${start.toFixed(2)}–${end.toFixed(2)} s`;
-    const playable = review && {
+    const playable = {
       role: "button", tabindex: 0, "aria-label": `Play ${caption}`,
       onclick: () => play(start, end),
       onkeydown: (event) => { if (event.key === "Enter" || event.key === " ") { event.preventDefault(); play(start, end); } },
@@ -46,7 +52,7 @@ function makeTimeline(card) {
   function showFrom(time) {
     from = Math.max(0, Math.min(time, length - span));
     if (slider) slider.value = from;
-    const sound = tracePoints(card.loudness);
+    const sound = tracePoints(card.loudness ?? "");
     const ticks = [];
     for (let tick = Math.ceil(2 * from) / 2; tick < from + span; tick += 0.5) {
       ticks.push(svg("path", { d: `M${x(tick)} ${bottom}v10`, stroke: "#555" }),
@@ -66,26 +72,29 @@ function makeTimeline(card) {
     const video = await ask("play", { name: card.name, start, end });
     if (!video || own !== latestPlay) return;
     chart.closest("article")?.querySelector(".crops").append(player);
-    player.src = video;
+    player.src = video.src;
+    player.currentTime = video.isWhole ? start - video.zero : 0;
+    player.style.objectViewBox = video.isWhole ? roundTheWindow(card) : "";
     player.play().catch(() => {});  // it is refused only when the next word has taken its place
-    const first = Math.floor(start * card.clip.fps + 1e-6) / card.clip.fps;
     (function follow() {
-      const isOver = own !== latestPlay || player.ended || !player.isConnected;
-      const at = x(first + player.currentTime);
-      fill(cursor, { x1: at, x2: at, visibility: isOver ? "hidden" : "visible" }, []);
+      const time = video.zero + player.currentTime;
+      if (own === latestPlay && video.isWhole && time >= end) player.pause();
+      const isOver = own !== latestPlay || player.paused;
+      fill(cursor, { x1: x(time), x2: x(time), visibility: isOver ? "hidden" : "visible" }, []);
       if (!isOver) requestAnimationFrame(follow);
     })();
   }
 
   function choose(start, end) {
     if (start < from || end > from + span) showFrom(start - 1);
-    if (review) play(start, end);
+    play(start, end);
   }
 
   const doubtful = card.doubts.find((doubt) => doubt.at !== null)?.at;
   showFrom((doubtful ?? words[card.shown[0]]?.[1] ?? 0) - 1);
-  const playAll = review && html("button", { onclick: () => play(from, from + span) },
+  const playAll = html("button", { onclick: () => play(from, from + span) },
     slider ? "▶ Play this stretch" : "▶ Play all");
-  const isSilent = review && !card.loudness && html("span", { class: "note" }, "It has no sound that can be read.");
+  const isSilent = !card.loudness && html("span", { class: "note" },
+    card.loudness === null ? "eigenlips review draws its sound." : "It has no sound that can be read.");
   return { node: html("div", {}, chart, html("div", { class: "row screen" }, playAll, slider, isSilent)), choose };
 }

@@ -43,7 +43,7 @@ def import_study(study: Study) -> str:
     ]
     corpus = replace(corpus, left_out=left_out)
     words = settings.vocabulary.words
-    sheet = write_contact_sheet(corpus, study.clips, study.import_results, words)
+    sheet = write_contact_sheet(corpus, study.clips, study.import_results, words, settings.mouth)
     if not corpus.clips:
         study.clip_index.unlink(missing_ok=True)
         corpus.require_clips(f"See them with `eigenlips review {study.root}`, or in {sheet}.")
