@@ -15,6 +15,7 @@ from eigenlips.conditions import PICTURES, Condition, as_condition
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
+from eigenlips.stimuli.mouth_widths import MouthWidths
 from eigenlips.stimuli.rests import Rest
 from eigenlips.stimuli.sound.mixing import Mixer
 from eigenlips.stimuli.timeline import Excerpt, frames_of_words, place_excerpts
@@ -76,6 +77,8 @@ class Renderer:
         Gives the clips in each view.
     tracked_lips, estimated_lips : callable or None
         Each gives the contours in a run of a clip's frames.
+    mouth_widths : MouthWidths or None
+        Measures the resting mouth in fixed windows. None if the study has none.
     mixer : Mixer or None
         Makes the sound. None in a silent study.
 
@@ -98,6 +101,7 @@ class Renderer:
     footage: Footage = field(default_factory=Footage)
     tracked_lips: LipSource | None = None
     estimated_lips: LipSource | None = None
+    mouth_widths: MouthWidths | None = None
     mixer: Mixer | None = None
 
     def __repr__(self) -> str:

@@ -34,9 +34,14 @@ def find_rests(training: Iterable[Utterance]) -> dict[str, Rest]:
     return {talker: _most_typical(utterances) for talker, utterances in by_talker.items()}
 
 
+def silent_frames(utterances: Sequence[Utterance], most: int) -> list[Rest]:
+    """Return the frame that is farthest from speech in each of some evenly spread utterances."""
+    spread = np.unique(np.linspace(0, len(utterances) - 1, most).astype(int))
+    return [_farthest_from_speech(utterances[n]) for n in spread]
+
+
 def _most_typical(utterances: Sequence[Utterance]) -> Rest:
-    spread = np.unique(np.linspace(0, len(utterances) - 1, _UTTERANCES).astype(int))
-    candidates = [_farthest_from_speech(utterances[n]) for n in spread]
+    candidates = silent_frames(utterances, _UTTERANCES)
     images = np.array([clip.frames[frame] for clip, frame in candidates])
     distances = np.abs(images - np.median(images, axis=0)).sum(axis=(1, 2))
     return candidates[int(distances.argmin())]

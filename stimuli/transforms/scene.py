@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from eigenlips.coding.images import Size
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.mouth.views import MOUTH_WIDTH
 
 if TYPE_CHECKING:
     from eigenlips.stimuli.rendering import Renderer
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 Frames = NDArray[np.uint8]
 """Grey levels, shape (n_frames, height, width), or RGB, shape (n_frames, height, width, 3)."""
 
-_MOUTH_WIDTH = 0.79  # at rest, in eye distances
 _FACE_WIDTH = 3.6  # of the square that `cut_frames` fits into a picture
 
 
@@ -59,11 +59,16 @@ class Scene:
 
     @property
     def mouth_width(self) -> float:
-        """That of a usual resting mouth, in the pixels that are drawn."""
+        """That of the resting mouth, in the pixels that are drawn.
+
+        The eyes give a face or a moving window its scale. In a fixed window the lips are measured.
+        """
         if self.condition.region == "face":
-            return min(self.size) * _MOUTH_WIDTH / _FACE_WIDTH
+            return min(self.size) * MOUTH_WIDTH / _FACE_WIDTH
+        if (measure := self.renderer.mouth_widths) and (measured := measure(self.clip)):
+            return self.scale * measured
         window = self.scale * self.clip.mouth.size[0]
-        return float(window * _MOUTH_WIDTH / self.clip.mouth.width)
+        return float(window * MOUTH_WIDTH / self.clip.mouth.width)
 
     @property
     def recorded(self) -> Frames:

@@ -18,6 +18,7 @@ from eigenlips.stimuli.design.dealing import draw_items
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import name_pattern
+from eigenlips.stimuli.mouth_widths import MouthWidths, has_fixed_window
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.rests import find_rests
 from eigenlips.stimuli.sets import render_set
@@ -72,10 +73,13 @@ def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
         recut_codings=coders.recut,
         footage=_load_footage(study),
     )
+    fixed = any(has_fixed_window(utterance.clip) for utterance in pool.utterances)
     drawn = any(condition.picture in DRAWINGS for condition in settings.crossed)
-    if drawn or any(renderer.view(condition).is_recut for condition in settings.crossed):
+    measured = fixed and any(condition.blur for condition in settings.crossed)
+    recut = any(renderer.view(condition).is_recut for condition in settings.crossed)
+    if drawn or measured or recut:
         check_sources(study, [utterance.clip for utterance in pool.utterances])
-    return _with_lips(renderer, study, pool, coders) if drawn else renderer
+    return _with_lips(renderer, study, pool, coders) if drawn or fixed else renderer
 
 
 def _load_footage(study: Study) -> Footage:
@@ -97,7 +101,7 @@ def _load_footage(study: Study) -> Footage:
 
 
 def _with_lips(renderer: Renderer, study: Study, pool: Pool, coders: Coders) -> Renderer:
-    """Give a renderer the sources of lips that the study's drawings need."""
+    """Give a renderer the sources of lips that the study's drawings and fixed windows need."""
     from eigenlips.coding.training import share_utterances
     from eigenlips.recognition.lucey.outlines import EstimatedLips, TrackedLips
 
@@ -105,7 +109,8 @@ def _with_lips(renderer: Renderer, study: Study, pool: Pool, coders: Coders) -> 
     if any(condition.picture == "estimated" for condition in study.settings.stimuli.crossed):
         shares = share_utterances(pool.utterances, coders.test, study.settings.coder.talkers)
         estimated = EstimatedLips.fit(shares, tracked)
-    return replace(renderer, tracked_lips=tracked, estimated_lips=estimated)
+    widths = MouthWidths(pool.utterances, tracked)
+    return replace(renderer, tracked_lips=tracked, estimated_lips=estimated, mouth_widths=widths)
 
 
 def draw_study_items(

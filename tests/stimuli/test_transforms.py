@@ -14,6 +14,7 @@ from eigenlips.corpus import find_utterances, read_video
 from eigenlips.corpus.media.writing import write_video
 from eigenlips.errors import InputError
 from eigenlips.stimuli import Renderer
+from eigenlips.stimuli.transforms.scene import Scene
 from eigenlips.study import load_coders, run_step
 from eigenlips.study.pipeline.stamps import why_outdated
 
@@ -92,6 +93,25 @@ def test_blur_halves_a_grating_at_its_cut_off(make_clip, tmp_path, cycles, ampli
     row = renderer.render(utterance.tokens(), Condition(blur=4)).frames[0, 36]
     slope = np.polyfit(grating[12:-12], row[12:-12], 1)[0]
     assert slope == pytest.approx(amplitude, abs=0.01)
+
+
+def test_a_mouth_is_measured_in_each_fixed_window(tmp_path):
+    contours = eigenlips.corpus.write_synthetic_talker(tmp_path / "in", 4)
+    windows = {"triple00[12]": [40, 45, 96, 72], "triple00[34]": [16, 25, 144, 108]}
+    study = eigenlips.study.init(
+        tmp_path / "study",
+        tmp_path / "in",
+        mouth={"recordings": {names: {"window": window} for names, window in windows.items()}},
+        coder={"channels": 4},
+        stimuli={"cross": [{"blur": 2}], "items_per_condition": 1, "practice_items": 0},
+    )
+    run_step(study, "code")
+    renderer = study.load_renderer()
+    for clip in study.load_clips():
+        corners = contours[clip.name][0, [0, 10]]
+        true_width = np.linalg.norm(corners[1] - corners[0]) * 32 / clip.mouth.window[2]
+        scene = Scene(clip, slice(0, 1), Condition(blur=2), renderer)
+        assert scene.mouth_width == pytest.approx(true_width, rel=0.06)
 
 
 def test_omit_and_gain_act_on_the_channels(study, show):
