@@ -55,9 +55,9 @@ class DisplaySettings(Section):
     """The width of the monitor's picture."""
     distance_cm: float | None = Field(default=None, gt=0, le=5000, examples=[60.0])
     """From the subject's eyes to the screen."""
-    filter: Literal["nearest", "bilinear", "bicubic", "lanczos"] = "nearest"
-    """How clips are enlarged: "nearest" shows each pixel as a square;
-    "bilinear", "bicubic" and "lanczos" smooth them."""
+    filter: Literal["auto", "nearest", "bilinear", "bicubic", "lanczos"] = "auto"
+    """How clips are enlarged: "nearest" shows each pixel as a square; "bilinear", "bicubic" and
+    "lanczos" smooth them. "auto" is "nearest", or "bicubic" for every clip if any is blurred."""
     gamma: float | None = Field(default=None, ge=0.2, le=5, examples=[2.2])
     """The monitor's measured gamma, to make luminance proportional to the clip's grey level.
     Without it, grey levels go to the screen unchanged, as any video's do."""
@@ -68,6 +68,26 @@ class DisplaySettings(Section):
     "top-left", "top-right", "bottom-left" or "bottom-right"."""
     photodiode_pixels: int = Field(default=60, ge=1, le=1000)
     """The side of that patch."""
+
+    def showing(self, conditions: Sequence[Condition]) -> Self:
+        """Return these settings with ``filter = "auto"`` decided.
+
+        Square pixels would put sharp edges back on a blurred clip. All conditions are enlarged
+        alike, so that they differ only in their factors.
+
+        Parameters
+        ----------
+        conditions : sequence of Condition
+            All of a study's.
+
+        Returns
+        -------
+        DisplaySettings
+        """
+        if self.filter != "auto":
+            return self
+        is_blurred = any(condition.blur for condition in conditions)
+        return self.model_copy(update={"filter": "bicubic" if is_blurred else "nearest"})
 
     @model_validator(mode="after")
     def _degrees_need_the_booth(self) -> Self:

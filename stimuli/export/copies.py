@@ -35,7 +35,7 @@ def smoothed(
     frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], filter: str
 ) -> Iterable[NDArray[np.uint8]]:
     """Enlarge frames by one of Pillow's filters. ``"nearest"`` is left to whatever draws them."""
-    if filter == "nearest":
+    if filter in ("nearest", "auto"):  # with no conditions to decide by, "auto" is "nearest"
         return frames
     resampling = Image.Resampling[filter.upper()]
     return (np.asarray(Image.fromarray(frame).resize(size, resampling)) for frame in frames)

@@ -23,7 +23,13 @@ _MISREAD = re.compile(
 
 
 def export_set(
-    stimuli: Path, manifest: pd.DataFrame, practice: pd.DataFrame, folder: Path, *, width: int
+    stimuli: Path,
+    manifest: pd.DataFrame,
+    practice: pd.DataFrame,
+    folder: Path,
+    *,
+    width: int,
+    filter: str = "nearest",
 ) -> tuple[int, int]:
     """Write a stimulus set as MP4 files of one size, with the tables that list them.
 
@@ -37,13 +43,16 @@ def export_set(
         Where to write.
     width : int
         The width wanted, in pixels.
+    filter : str
+        How the frames are enlarged, as for `smoothed`.
 
     Returns
     -------
     tuple of int
         The movies' width and height: the nearest whole multiple of the finest resolution.
     """
-    size = write_movies(stimuli, pd.concat([manifest, practice]), folder, width=width)
+    rows = pd.concat([manifest, practice])
+    size = write_movies(stimuli, rows, folder, width=width, filter=filter)
 
     # A flag named practice would overwrite a Builder loop of that name, so the condition says it.
     tables = {"practice": _trials(practice.assign(condition="practice"))} if len(practice) else {}

@@ -91,7 +91,7 @@ def export_online(
             staged,
             width=width,
             encodings=site.ENCODINGS,
-            filter=settings.sitting.display.filter,
+            filter=sitting_settings(study).display.filter,
         )
         if has_sound(study):
             noise, rate = study_noise(study, _NOISE_SECONDS)

@@ -130,7 +130,7 @@ def stimuli_to_show(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def sitting_settings(study: Study) -> SittingSettings:
-    """Return ``[sitting]`` as a plan holds it: with its instructions written out."""
+    """Return ``[sitting]`` as a plan holds it: with its instructions and its filter written out."""
     settings = study.settings
     instructions = settings.sitting.text.instructions
     # A study that began with the first version's words keeps them, so that all are told alike.
@@ -138,7 +138,8 @@ def sitting_settings(study: Study) -> SittingSettings:
         n_words = len(settings.response_set)
         instructions = default_instructions(settings.stimuli.crossed, settings.vocabulary, n_words)
     text = settings.sitting.text.model_copy(update={"instructions": instructions})
-    return settings.sitting.model_copy(update={"excluded": (), "text": text})
+    display = settings.sitting.display.showing(settings.stimuli.crossed)
+    return settings.sitting.model_copy(update={"excluded": (), "text": text, "display": display})
 
 
 def check_stimuli(study: Study, trials: Iterable[Trial]) -> None:

@@ -65,7 +65,8 @@ def export_study(
             correct(read_unedited(study, path), study.settings.corrections)
             for path in (study.manifest, study.practice)
         )
-        size = export_set(study.stimuli, manifest, practice, staged, width=width)
+        filter = study.settings.sitting.display.showing(study.settings.stimuli.crossed).filter
+        size = export_set(study.stimuli, manifest, practice, staged, width=width, filter=filter)
         _write_comparison(study, staged / "conditions.gif")
         marker = folder / "export.json"  # how version 0.1.0 marked an export, which has no index
         if unindexed := marker.is_file():
