@@ -21,7 +21,7 @@ from eigenlips.storage import files
 from eigenlips.storage.tables import as_text
 
 _PICTURED = 1000  # recordings whose pictures the file holds, at about 25 kB each
-_HEARD = 300  # seconds of recordings whose sound it traces, so that the import stays quick
+_HEARD = 120  # seconds of recordings whose sound it traces, so that the import stays quick
 _AUTOMATIC = MouthSettings()
 
 

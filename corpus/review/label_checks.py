@@ -27,7 +27,6 @@ _LEAST_SHIFT = 0.25  # seconds
 _GOOD_FIT = 0.7  # a cosine. Below it, no shift makes the labels explain the trace.
 _WORSE = 0.87  # of the best fit
 _SURE_FIT, _SURELY_WORSE, _SURE_SHIFT, _SURE_WORDS = 0.85, 0.72, 0.5, 3  # the same, to hold a clip
-_SURELY_REST = 0.22  # of the activity of speech, in all that a shift would uncover
 _REST, _REST_STEPS = 0.25, 5  # of the activity of speech, and for how long
 _VOICE_RANGE = (20, 30)  # dB from words down to pauses: the least to judge by, and all that counts
 
@@ -170,7 +169,7 @@ def _lateness(labelled: np.ndarray, trace: Floats32) -> tuple[float, bool]:
     # Right labels of a part of the speech may fit another part better, but they leave no rest.
     places = np.flatnonzero(labelled)
     left_behind = np.setdiff1d(places, places + lags[fits.argmax()])
-    return late, bool(is_sure and activity[left_behind].mean() < _SURELY_REST)
+    return late, bool(is_sure and activity[left_behind].mean() < _REST)
 
 
 def _looks(utterance: Utterance, thumbnails: Floats32) -> Floats32:

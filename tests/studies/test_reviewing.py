@@ -14,6 +14,7 @@ import eigenlips
 from eigenlips import corpus
 from eigenlips.corpus.media import audio
 from eigenlips.corpus.media.writing import write_video
+from eigenlips.corpus.review import contact_sheet
 from eigenlips.corpus.review.marks import save_marks
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips
@@ -135,6 +136,50 @@ def test_marks_survive_a_reload_reach_the_study_and_are_undone(study, serve, pag
     assert "ben/cup" not in names(study) and study.file.read_bytes() == settings
 
 
+def test_the_file_keeps_marks_until_they_are_downloaded_for_the_study(study, page, cli, tmp_path):
+    page.goto((study.import_results / "contact-sheet.html").as_uri())
+    press(page, "ben/cup", "Accept")
+    press(page, "triple003", "Drop")
+    page.click("#undo")
+    press(page, "triple002", "Drop")
+    press(page, ODD, "Mark the mouth")
+    click_in_frame(page, (120, 30), (50, 30), (85, 80))
+    expect(page.locator("#preview image")).to_be_visible()
+    page.click("#save")
+    expect(page.locator("#status")).to_contain_text("mark the mouth")
+    page.reload()
+    expect(page.locator("#apply")).to_have_text("Download marks (3 changed)")
+    with page.expect_download() as download:
+        page.click("#apply")
+    download.value.save_as(file := tmp_path / "marks.json")
+    press(page, "triple002", "Bring back")  # too late for that download
+
+    save_marks(study.marks, {"ben/other": corpus.Mark(dropped=True)})
+    cli("review", study.root, "--marks", file)
+    assert names(study) == [ODD, "anna/triple003", "ben/cup"]
+    assert load_clips(study)[0].mouth.points == pytest.approx((50, 30, 120, 30, 85, 80), abs=0.5)
+    assert "ben/other" in study.marks.read_text("utf-8")
+    page.reload()
+    expect(page.locator("#apply")).to_have_text("Download marks (1 changed)")
+    file.write_text(file.read_text("utf-8").replace("ben/cup", "ben/mug"), "utf-8")
+    assert "'ben/mug', which is not in" in cli("review", study.root, "--marks", file, status=2)
+
+
+def test_the_file_plays_a_word_from_its_recording(study, page):
+    page.goto((study.import_results / "contact-sheet.html").as_uri())
+    expect(card(page, "triple002")).to_contain_text("By the sound, the labels seem about 0.5 s")
+    expect(card(page, ODD).locator("polygon.sound")).to_be_visible()
+    page.evaluate("() => { player.onplaying = () => { window.began ??= player.currentTime } }")
+    card(page, ODD).locator(".word").nth(1).click()
+    page.wait_for_function("() => player.paused && window.began !== undefined")
+    word = load_clips(study)[0].words[1]
+    start, end = page.evaluate("[began, player.currentTime]")
+    assert word.start - 0.01 <= start < word.end <= end + 0.01
+    (study.recordings / "anna/triple003.mp4").unlink()
+    press(page, "triple003", "Play all")
+    expect(page.locator("#status")).to_contain_text("cannot play that recording")
+
+
 def test_a_window_goes_to_other_recordings_only_when_asked_each_time(study, serve, page):
     def mark(name, left, scope=None):
         press(page, name, "Mark the mouth")
@@ -249,7 +294,8 @@ def test_track_obeys_the_marks(study, cli, tmp_path):
     assert "window reaches 400" in printed and "of 1 recordings" in printed
 
 
-def test_an_import_doubts_labels_and_decodes_no_sound(study, monkeypatch):
+def test_an_import_doubts_labels_with_no_need_of_sound(study, monkeypatch):
+    monkeypatch.setattr(contact_sheet, "_HEARD", 0)
     monkeypatch.setattr(audio, "decode_tracks", None)
     shutil.rmtree(study.clips)
     summary = eigenlips.study.run_step(study, "import")

@@ -36,6 +36,12 @@ def test_right_labels_raise_no_doubt(clips, labelled):
     assert not any(by_ear(clip, clip.words) for clip in right)
 
 
+def test_right_labels_of_half_a_sentence_hold_nothing_back(data, tmp_path):
+    [clip] = corpus.import_recordings(data / "grid/s1/bwbt8p.mp4", tmp_path).clips
+    [doubt] = check_by_lips([replace(clip, words=clip.words[-3:])])[0].values()
+    assert not doubt.holds
+
+
 def test_late_labels_are_doubted_even_if_all_are_late(clips):
     doubts, _ = check_by_lips([replace(clip, words=moved(clip.words, 0.8)) for clip in clips])
     seconds = [float(doubt.finding.split()[-3]) for doubt in doubts.values()]
