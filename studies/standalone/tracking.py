@@ -81,7 +81,8 @@ def track(
     >>> print(track("talker", "contours"))
     Found the lips in ... frames. Tables for 1 of 1 recordings are in ...
     """
-    root, output, mouth = Path(recordings).absolute(), Path(output).absolute(), MouthSettings()
+    root, output = Path(recordings).absolute(), Path(output).absolute()
+    mouth = MouthSettings()
     marks: dict[str, Mark] = {}
     if study := study_at(root):
         root, mouth, marks = study.recordings, study.settings.mouth, load_marks(study.marks)
@@ -92,7 +93,8 @@ def track(
     check_destination(output, study)
     model, inputs = None, []
     if landmarks is not None:
-        model, inputs = family_model().refined(lip_tables.read_shapes(landmarks)), [Path(landmarks)]
+        model = family_model().refined(lip_tables.read_shapes(landmarks))
+        inputs = [Path(landmarks)]
     sources = {
         name: path
         for name, path in _sources(root, output).items()

@@ -74,7 +74,8 @@ def read_vocabulary(given: str) -> Vocabulary:
                 "with commas between them."
             )
         given = read_text(path)
-    entries = [entry.split("=") for entry in re.findall(r"[^\s,;]+", re.sub(" *= *", "=", given))]
+    given = re.sub(" *= *", "=", given)
+    entries = [entry.split("=") for entry in re.findall(r"[^\s,;]+", given)]
     try:
         return Vocabulary(
             words=tuple(word for word, *_ in entries),

@@ -116,7 +116,8 @@ def _tell_subjects_apart(rows: Rows, own: Rows) -> None:
         return zip(observers, table["subject"].each(name_key), strict=True)
 
     taken = dict(zip(keys(own), own["subject"].each(str), strict=True))
-    ours, theirs = pd.Series(map(taken.get, keys(rows))), pd.Series(rows["subject"].each(str))
+    ours = pd.Series(map(taken.get, keys(rows)))
+    theirs = pd.Series(rows["subject"].each(str))
     if not (known := ours.notna().to_numpy()).any():
         return
     if not (answer := rows.options.get("spellings:subject")):
