@@ -64,8 +64,8 @@ class Study:
     >>> study.build()
     >>> study.status().steps["analyze"]
     'done'
-    >>> len(study.load_clips())
-    60
+    >>> study.load_clips()
+    <... clips of 1 talker (synthetic), ... words, ... min>
     """
 
     def __init__(self, folder: StrPath) -> None:
