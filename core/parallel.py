@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from eigenlips.errors import InputError
 
-Piece = TypeVar("Piece")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 _backend: ContextVar[tuple[int, bool]] = ContextVar("backend", default=(-1, False))
@@ -48,8 +48,8 @@ def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
 
 
 def each(
-    work: Callable[[Piece], Result],
-    items: Iterable[Piece],
+    work: Callable[[Argument], Result],
+    items: Iterable[Argument],
     *,
     title: str | None = None,
     threads: bool = False,
@@ -112,7 +112,7 @@ def cores() -> int:
     return jobs if jobs > 0 else int(cpu_count())
 
 
-def progress(items: Iterable[Piece], title: str, total: int | None = None) -> Iterable[Piece]:
+def progress(items: Iterable[Argument], title: str, total: int | None = None) -> Iterable[Argument]:
     """Pass `items` through, with a progress bar if there is a terminal to show it.
 
     Parameters
@@ -143,7 +143,7 @@ def _leave_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _alone(work: Callable[[Piece], Result], item: Piece) -> Result:
+def _alone(work: Callable[[Argument], Result], item: Argument) -> Result:
     with workers(1):  # the cores are taken already
         return work(item)
 

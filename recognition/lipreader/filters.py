@@ -80,7 +80,7 @@ class FilterCoder:
         descriptors = [
             batch[:, np.newaxis]  # each descriptor becomes an image of one row
             for n, token in enumerate(sample)
-            for batch in describe_frames(
+            for batch in frame_descriptors(
                 token, size, filters, choose_jitter(n, n % 2, mirror=mirror)
             )
         ]
@@ -90,11 +90,11 @@ class FilterCoder:
 
     def encode(self, take: Take, jitter: Jitter | None = None) -> Floats32:
         """Return the (n_frames, n_channels) codes of a `take`, or of a copy with some `jitter`."""
-        batches = describe_frames(take, self.size, self.filters, jitter or Jitter())
+        batches = frame_descriptors(take, self.size, self.filters, jitter or Jitter())
         return np.concatenate([(batch - self.mean) @ self.components for batch in batches])
 
 
-def describe_frames(
+def frame_descriptors(
     take: Take, size: Integers, filters: Floats32, jitter: Jitter
 ) -> Iterator[Floats32]:
     """Describe every frame of a take, a batch at a time, whatever its brightness and contrast.

@@ -64,7 +64,7 @@ def add_machine(
     """
     # These load the recognisers, which an analysis has no need of.
     from eigenlips.recognition.observers.user_models import UserModel, answer_with_model
-    from eigenlips.study.steps.machines import examine, read_file, summarise, trial_table
+    from eigenlips.study.steps.machines import examine, read_file, summarise_scores, trial_table
 
     study = as_study(study)
     model = UserModel(model)
@@ -81,7 +81,7 @@ def add_machine(
         trials = trial_table(examination, answers)
         folds = _folds(study) if model.learns else ""
         write_table(study.added_machines / f"{name}.csv", trials.assign(folds=folds))
-    return f"{summarise(trials)} `eigenlips analyze` puts that in the results."
+    return f"{summarise_scores(trials)} `eigenlips analyze` puts that in the results."
 
 
 def added_trials(study: Study, manifest: pd.DataFrame) -> tuple[list[pd.DataFrame], list[str]]:

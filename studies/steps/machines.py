@@ -33,7 +33,7 @@ def recognize_study(study: Study) -> str:
         raise InputError(f"{study.file}: {error}") from None
     trials = trial_table(examination, answers)
     write_table(study.machine_trials, trials)
-    return summarise(trials)
+    return summarise_scores(trials)
 
 
 def examine(study: Study) -> Examination:
@@ -73,7 +73,7 @@ def trial_table(examination: Examination, answers: Answers) -> pd.DataFrame:
     return pd.concat(tables)[[*TRIAL_COLUMNS, "stim_file", "talker", "synthetic"]]
 
 
-def summarise(trials: pd.DataFrame) -> str:
+def summarise_scores(trials: pd.DataFrame) -> str:
     """Return a line with each machine's score."""
     scores = []
     for subject, own in trials.groupby("subject"):

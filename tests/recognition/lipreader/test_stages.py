@@ -12,7 +12,7 @@ from eigenlips.corpus import Word
 from eigenlips.recognition import Take
 from eigenlips.recognition.lipreader import classifier
 from eigenlips.recognition.lipreader.augmentation import Jitter, resampling_weights
-from eigenlips.recognition.lipreader.filters import describe_frames
+from eigenlips.recognition.lipreader.filters import frame_descriptors
 from eigenlips.recognition.lipreader.lda import fit_lda
 from eigenlips.recognition.lipreader.segments import Segments
 from eigenlips.recognition.lipreader.talkers import Talkers
@@ -23,7 +23,7 @@ def test_descriptors_are_pooled_correlations_with_the_filters_across_batches():
     frames = rng.integers(0, 256, (40, 18, 24), np.uint8)
     filters = rng.normal(size=(50, 16)).astype(np.float32)
     described = np.vstack(
-        list(describe_frames(Take(frames, 25), np.array([24, 18]), filters, Jitter()))
+        list(frame_descriptors(Take(frames, 25), np.array([24, 18]), filters, Jitter()))
     )
 
     for t in (0, 15, 16, 39):
