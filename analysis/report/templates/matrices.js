@@ -48,9 +48,10 @@ function drawPart(parent, title, counts, start, stop) {
   const answers = responses.slice(start, stop);
   const head = add(table, "thead");
   const axis = add(head, "tr");
-  add(axis, "th", { textContent: "Word said", className: "axis", rowSpan: 2, scope: "col" });
+  add(axis, "td");  // a cell that spanned both rows would shift the answers in a copy as text
   add(axis, "th", { textContent: "Answer", className: "axis", colSpan: answers.length + 1 });
   const heading = add(head, "tr", { className: "answers" });
+  add(heading, "th", { textContent: "Word said", className: "axis", scope: "col" });
   for (const word of [...answers, "Total"]) add(heading, "th", { textContent: word, scope: "col" });
 
   const body = add(table, "tbody");

@@ -113,8 +113,8 @@ def test_items_are_sorted_and_any_subject_has_a_matrix(report, folder):
 
     report.select_option("[name=subject]", label="s3")
     report.select_option("[name=condition]", label="5 channels (test items)")
-    axes, answers, *rows, totals = cells(report, "#matrix table")
-    assert axes == ["Word said", "Answer"] and answers[-1] == totals[0] == "Total"
+    (_, across), (down, *answers), *rows, totals = cells(report, "#matrix table")
+    assert (down, across) == ("Word said", "Answer") and answers[-1] == totals[0] == "Total"
     own = pd.read_csv(folder / "trials.csv").query("subject == 's3' and condition == 'pca5-test'")
     said, answered = (own[name].str.split().explode().to_numpy() for name in ("target", "response"))
     expected = pd.crosstab(said, answered, margins=True, margins_name="Total")
