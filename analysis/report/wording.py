@@ -12,6 +12,7 @@ UNKNOWN = "–"
 WITH_ENDS = ("", "_ci_low", "_ci_high")
 """The endings of the columns that hold an estimate and its interval."""
 
+_BRACKETED = re.compile(r"[({“].*?[)}”]")
 _PANEL_NAMES = {"human": "people", "simulated": "simulated observers"}
 
 
@@ -39,13 +40,14 @@ def capital(sentence: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Return "a, b and c", cut short if there are many."""
+    """Return "a, b and c", cut short if there are many. Names with commas get semicolons."""
     names = list(names)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     if len(names) < 2:
         return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    has_commas = any(", " in _BRACKETED.sub("", name) for name in names)
+    return f"{('; ' if has_commas else ', ').join(names[:-1])} and {names[-1]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from eigenlips.analysis import AnalysisSettings, analyze, write_results
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.names import Names
-from eigenlips.analysis.report.wording import interval
+from eigenlips.analysis.report.wording import interval, listed
 from eigenlips.presentation.figures import save_figure, style
 from eigenlips.presentation.p_values import p_value
 
@@ -101,6 +101,11 @@ def test_a_significant_p_is_never_written_as_0_05():
         "0.0499",
         "0.050",
     ]
+
+
+def test_a_list_keeps_names_with_commas_apart():
+    assert listed(["A, 0 dB", "AV, 0 dB", "V"]) == "A, 0 dB; AV, 0 dB and V"
+    assert listed(["{b, p}", "{f, v}", "w"]) == "{b, p}, {f, v} and w"
 
 
 def test_an_interval_without_an_end_is_put_in_words():
