@@ -1,6 +1,5 @@
 """Which conditions have the sound alone, the picture alone, or both."""
 
-import re
 from dataclasses import dataclass
 from itertools import compress
 from typing import Self
@@ -11,12 +10,9 @@ import pandas as pd
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.analysis.trials.modalities import modality_of
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import fold
-
-_HEARD = re.compile(r"ao|(a|aud|audio|auditory|sound)(only|alone)?")
-_SEEN = re.compile(r"vo|(v|vis|video|visual|picture)(only|alone)?")
-_BOTH = re.compile(r"av|audio(and)?(visual|video)|auditoryvisual|both")
 
 
 @dataclass(frozen=True)
@@ -50,9 +46,9 @@ class Senses:
             return cls(design, "picture", _names(heard), _names(seen)) if heard.any() else None
         texts = [factor for factor in design.factors if not design.is_numeric(factor)]
         for factor in texts:
-            heard = _named(levels[factor], settings.sound_alone, _HEARD)
-            seen = _named(levels[factor], settings.picture_alone, _SEEN)
-            if heard.any() and (settings.sound_alone or _named(levels[factor], None, _BOTH).any()):
+            heard = _named(levels[factor], settings.sound_alone, "heard")
+            seen = _named(levels[factor], settings.picture_alone, "seen")
+            if heard.any() and (settings.sound_alone or _named(levels[factor], None, "both").any()):
                 if settings.picture_alone and not seen.any():
                     raise _no_such_level("picture", settings.picture_alone, levels[[factor]])
                 return cls(design, factor, _names(heard), _names(seen))
@@ -86,10 +82,10 @@ def _names(chosen: pd.Series) -> list[str]:
     return list(chosen.index[chosen])
 
 
-def _named(levels: pd.Series, name: str | None, usual: re.Pattern[str]) -> pd.Series:
+def _named(levels: pd.Series, name: str | None, modality: str) -> pd.Series:
     if name:
         return levels == name if name in set(levels) else levels.map(fold) == fold(name)
-    return levels.map(lambda level: bool(usual.fullmatch(re.sub(r"[\W_]", "", fold(level)))))
+    return levels.map(modality_of) == modality
 
 
 def _no_such_level(sense: str, name: str, levels: pd.DataFrame) -> InputError:

@@ -14,6 +14,7 @@ from eigenlips.analysis.trials.cells import (
     in_natural_order,
     is_empty,
 )
+from eigenlips.analysis.trials.modalities import modality_of
 from eigenlips.analysis.trials.names import name_key, one_spelling
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.conditions import PICTURES, Condition, used_factors
@@ -80,6 +81,7 @@ def cross_factors(rows: Rows) -> None:
         if _numbers(factor, rows[factor]) is None:
             rows[factor] = one_spelling(rows, factor)
             _note_stray_text(rows, factor)
+    _add_modality(rows)
     own, factors, ours = rows["condition"], _all_factors(rows), our_factors(rows)
     combination = combinations(*factors.values())
     if own.texts != [""]:
@@ -120,6 +122,24 @@ def condition_order(rows: Rows) -> list[str]:
         return our_key, list(map(_level_order, levels[place])), in_natural_order(names[place])
 
     return [names[place] for place in sorted(range(len(names)), key=key)]
+
+
+def _add_modality(rows: Rows) -> None:
+    """Make a factor of a column of A, V and AV, if the senses would otherwise share a condition."""
+    for name in rows.text_columns():
+        if name in (*TRIAL_COLUMNS, OWN, *rows.factors):
+            continue
+        modalities = {modality_of(text) for text in rows[name].texts if text}
+        if None in modalities or not {"heard", "both"} <= modalities:
+            continue
+        factors = _all_factors(rows).values()
+        if combinations(rows[name], *factors).max() > combinations(*factors).max():
+            rows.options["factors"] += f"|{name}"
+            rows[name] = one_spelling(rows, name)
+            rows.notes.append(
+                f"The column {name} is taken as a factor too, so that the sound alone is not "
+                "pooled with both senses."
+            )
 
 
 def _note_stray_text(rows: Rows, factor: str) -> None:

@@ -34,6 +34,11 @@ def factors(prepared, tmp_path):
     return read
 
 
+def test_the_senses_are_not_pooled_when_only_the_snr_is_named(factors):
+    table = CASES / "modality-by-snr.csv"
+    assert factors(table, "--factor snr") == factors(table, "--factor snr --factor modality")
+
+
 def test_conditions_keep_their_names_if_the_factors_say_the_same(factors):
     found = factors(CASES / "modality-by-snr.csv", "--factor Modality --factor snr")
     assert found["A_-20dB"] == {"modality": "A", "snr": -20.0}
