@@ -169,9 +169,18 @@ def _share(means: Means, with_both: Floats, by_ear: Floats) -> tuple[Interval, f
     if by_ear @ errors == 0:
         return UNKNOWN, np.nan
     share = 1 - (with_both @ errors) / (by_ear @ errors)
-    # Half an error more keeps the logarithm finite where there was none.
-    left, before = (own @ errors + 0.5 / ((own > 0) @ means.words) for own in (with_both, by_ear))
+    left, before = _error_rate(means, with_both), _error_rate(means, by_ear)
     spread = means.errors(by_ear / before - with_both / left)
     ratio = Estimate(np.log(left / before), *map(float, spread))
     _, high, low = 1 - np.exp(np.minimum(ratio.interval(), _LARGE))
     return Interval(float(share), float(low), float(np.maximum(high, share))), ratio.p
+
+
+def _error_rate(means: Means, weights: Floats) -> float:
+    """Return the mean error rate of some levels with half an error more, so that it has a log.
+
+    If there was no error at all, each level gets that half, since each adds to the variance.
+    """
+    rate, is_own = weights @ (1 - means.values), weights > 0
+    added = 0.5 if rate else 0.5 * is_own.sum()
+    return float(rate + added / means.words[is_own].sum())

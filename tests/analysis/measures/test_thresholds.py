@@ -66,6 +66,12 @@ def test_the_share_and_the_prediction_are_their_closed_forms():
     assert np.isnan(at_6.share)
 
 
+def test_a_picture_that_removes_every_error_is_shown_to_help():
+    found = tables(exact({"A": logistic(-9), "AV": dict.fromkeys(SNRS, 1)}, n=100))
+    [row] = found["benefit"].itertuples()
+    assert row.share == 1 and row.share_ci_low > 0.9 and row.p_share < 0.001
+
+
 def test_a_curve_that_never_crosses_has_no_threshold_and_says_why():
     curves = {
         "stays above the target": logistic(-10, floor=0.6),
