@@ -14,6 +14,7 @@ from eigenlips.conditions import QUIET
 from eigenlips.errors import InputError
 from eigenlips.experiments.psychopy.availability import require_psychopy
 from eigenlips.experiments.sound.calibration import calibration_sound, loudest_level
+from eigenlips.experiments.sound.settings import SoundSettings
 from eigenlips.experiments.sound.speaker import Speaker, open_speaker
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.sound.levels import noise_level
@@ -79,7 +80,7 @@ def calibrate(study: Study | files.StrPath, read_meter: Callable[[], float]) -> 
 
 
 @contextmanager
-def open_sound(study: Study) -> Iterator[Speaker | None]:
+def open_sound(study: Study, settings: SoundSettings) -> Iterator[Speaker | None]:
     """Open the booth's sound device for a sitting, or yield None if the study is silent.
 
     A booth that is too loud is refused, and one that was never measured gets a warning.
@@ -88,7 +89,7 @@ def open_sound(study: Study) -> Iterator[Speaker | None]:
         yield None
         return
     first = read_stimulus(study.stimuli / _files_in_noise(study)[0][0])
-    with open_speaker(study.settings.sitting.sound, first.sample_rate) as speaker:
+    with open_speaker(settings, first.sample_rate) as speaker:
         if levels(study, speaker) is None:
             log.warning(describe_level(study, speaker))
         yield speaker

@@ -142,6 +142,14 @@ def sitting_settings(study: Study) -> SittingSettings:
     return settings.sitting.model_copy(update={"excluded": (), "text": text, "display": display})
 
 
+def settings_in_booth(study: Study, plan: Plan) -> SittingSettings:
+    """Return a plan's settings with this booth's monitor and sound device, but the same ear."""
+    booth, planned = study.settings.sitting, plan.settings
+    display = planned.display.model_copy(update={"screen": booth.display.screen})
+    sound = booth.sound.model_copy(update={"ear": planned.sound.ear})
+    return planned.model_copy(update={"display": display, "sound": sound})
+
+
 def check_stimuli(study: Study, trials: Iterable[Trial]) -> None:
     """Refuse stimuli that are not, byte for byte, those that the trials name."""
     for name, checksum in dict.fromkeys((trial.stim_file, trial.sha256) for trial in trials):

@@ -24,7 +24,13 @@ from eigenlips.study.records.events import sync_folder, tidy_events
 from eigenlips.study.records.participants import CONSENT, read_participants, write_participants
 from eigenlips.study.records.subjects import Plan, Subject, check_id, check_session, id_key
 from eigenlips.study.sittings.loudness import describe_sound, open_sound
-from eigenlips.study.sittings.plans import check_stimuli, new_plan, prepare, sitting_settings
+from eigenlips.study.sittings.plans import (
+    check_stimuli,
+    new_plan,
+    prepare,
+    settings_in_booth,
+    sitting_settings,
+)
 from eigenlips.study.sittings.recording import PilotRecord, SubjectRecord
 
 _log = logging.getLogger(__name__)
@@ -119,9 +125,11 @@ def _open_booth(
     study: Study, plan: Plan, windowed: bool, trigger: Trigger | None
 ) -> Iterator[tuple[Sitting, dict[str, Any]]]:
     """Open the sound device and the window. Yield the sitting, and the facts about both."""
-    monitor = {"screen": study.settings.sitting.display.screen}  # the booth's, not the plan's
-    display = plan.settings.display.model_copy(update=monitor)
-    with open_sound(study) as speaker, open_screen(display, windowed=windowed) as screen:
+    settings = settings_in_booth(study, plan)
+    with (
+        open_sound(study, settings.sound) as speaker,
+        open_screen(settings.display, windowed=windowed) as screen,
+    ):
         if too_slow(fps := max(trial.fps for trial in plan.trials), screen.refresh):
             raise InputError(
                 f"The screen refreshes {screen.refresh:.0f} times a second, so it cannot show "
@@ -159,7 +167,7 @@ def _register(person: Subject, plan: Plan, booth: dict[str, Any], answers: dict[
     study = person.study
     if person.has_answered:
         tidy_events(person.events_file, plan.columns, person.done(plan).values())
-        if sitting_settings(study) != plan.settings:
+        if sitting_settings(study) != settings_in_booth(study, plan):
             _log.warning("study.toml has changed, but this subject keeps the earlier settings.")
     else:
         with steps.locked(study):

@@ -16,6 +16,8 @@ from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.study import Study, read_responses, subject_progress
 from eigenlips.study.records.events import read_events
+from eigenlips.study.records.subjects import Subject
+from eigenlips.study.sittings.plans import settings_in_booth
 from eigenlips.study.steps.trials import study_trials
 
 
@@ -69,6 +71,18 @@ def test_a_resumed_sitting_keeps_its_plan_and_marks_the_interrupted_trial(study,
     assert trials["stim_file"].equals(read_responses(Study(other))["stim_file"])
     assert trials["trial"][trials["repeated"]].tolist() == [8]
     assert [trial.number for trial in shown] == list(range(8, 37))  # and no practice again
+
+
+def test_a_resumed_sitting_takes_the_booths_device_and_keeps_its_ear(study, sit, edit, caplog):
+    sit(edit(study, sitting={"sound": {"ear": "left"}}), "01", 1)
+    sit(edit(study, sitting={"sound": {"ear": "left", "device": "spare"}}), "01", 1)
+    assert "earlier settings" not in caplog.text
+
+    study = edit(study, sitting={"sound": {"ear": "right", "device": "spare"}})
+    sound = settings_in_booth(study, Subject(study, "01").plan()).sound
+    assert (sound.ear, sound.device) == ("left", "spare")
+    sit(study, "01", 1)
+    assert "earlier settings" in caplog.text
 
 
 def test_a_line_torn_at_any_byte_is_not_taken_for_a_trial(study, sit, events):
