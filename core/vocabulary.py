@@ -215,7 +215,7 @@ class Vocabulary(Section):
         return ResponseSet(choices, tuple(self.slots), self.open)
 
     @property
-    def keys(self) -> dict[str, str] | None:
+    def digit_keys(self) -> dict[str, str] | None:
         """The word for each of the keys 0 to 9, or None if some word has no such key."""
         keys = {key: self.spellings[key] for key in "0123456789" if key in self.spellings}
         return keys if set(keys.values()) == set(self.words) else None

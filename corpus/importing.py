@@ -161,7 +161,7 @@ def import_recordings(
         settings = own, vocabulary, fallback, need_words
         jobs.append(Job(name, source, sidecars[source], folder, store, *settings, *inputs))
     records = do_jobs(jobs, records)
-    storage.sweep(store, records)
+    storage.prune(store, records)
 
     clips = []
     for job in jobs:

@@ -147,7 +147,7 @@ def load_frames(store: Path, checksum: str) -> NDArray[np.uint8]:
     return load_npy(_arrays(store, checksum)[0], mapped=True)
 
 
-def sweep(store: Path, records: Mapping[str, Record]) -> None:
+def prune(store: Path, records: Mapping[str, Record]) -> None:
     """Delete the store's own files, but for those of these recordings."""
     keep = {*map(_key, records), *(r["picture"].get("checksum", "") for r in records.values())}
     for path in store.iterdir() if store.is_dir() else ():

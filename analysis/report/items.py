@@ -16,7 +16,7 @@ _HARDEST = 6
 
 
 @dataclass(frozen=True)
-class Item:
+class ItemRow:
     """An item in one condition.
 
     Attributes
@@ -46,18 +46,18 @@ class Items:
     ----------
     observers : list of str
         Those who have a column.
-    rows : list of Item
+    rows : list of ItemRow
         From the first observer's lowest score.
     total : int
         How many there are, listed or not.
-    hardest : list of (Item, str)
+    hardest : list of (ItemRow, str)
         The first few that can be played and were got wrong, each with a still picture's address.
     """
 
     observers: list[str]
-    rows: list[Item]
+    rows: list[ItemRow]
     total: int
-    hardest: list[tuple[Item, str]]
+    hardest: list[tuple[ItemRow, str]]
 
 
 def list_items(results: Results, staged: Path, earlier: Path) -> Items | None:
@@ -88,7 +88,7 @@ def list_items(results: Results, staged: Path, earlier: Path) -> Items | None:
     ]
     videos = clips.addresses(stimuli, staged, earlier)
     rows = [
-        Item(clip[0], clip[1], clip[2], own, answers.get(clip, ""), video)
+        ItemRow(clip[0], clip[1], clip[2], own, answers.get(clip, ""), video)
         for clip, own, video in zip(listed.index, listed.to_numpy().tolist(), videos, strict=True)
     ]
     missed = [

@@ -37,7 +37,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class ExportLayout:
     """The columns of an export.
 
     Attributes
@@ -76,7 +76,7 @@ class Layout:
         return start, end
 
 
-def find_layout(opening: str) -> Layout | None:
+def find_layout(opening: str) -> ExportLayout | None:
     """Return the layout of most of a file's first rows, or None if it is no export of ELAN's."""
     for separator in "\t,;":
         rows = [cells for _, cells in _rows(opening, separator) if len(cells) > 2][:_ROWS_TRIED]
@@ -101,7 +101,7 @@ def refuse_unknown_layout(path: Path, opening: str) -> None:
             )
 
 
-def parse_export(path: Path, text: str, layout: Layout) -> dict[str, LabelFile]:
+def parse_export(path: Path, text: str, layout: ExportLayout) -> dict[str, LabelFile]:
     """Read an export, by recording if it is of several files, and else under ``""``."""
     header: list[str] = []
     links = []
@@ -165,7 +165,7 @@ def _rows(text: str, separator: str) -> list[Row]:
     return rows
 
 
-def _layouts(separator: str) -> list[Layout]:
+def _layouts(separator: str) -> list[ExportLayout]:
     """Return the layouts that ELAN can write, those that account for the most cells first."""
     layouts = []
     for count in range(len(_NOTATIONS), 0, -1):
@@ -174,7 +174,7 @@ def _layouts(separator: str) -> list[Layout]:
             choices.reverse()  # whole numbers are milliseconds
         for n_times in (3, 2):
             for notations in choices:
-                layouts += [Layout(separator, n, notations, n_times) for n in (2, 1, 0)]
+                layouts += [ExportLayout(separator, n, notations, n_times) for n in (2, 1, 0)]
     return layouts
 
 
@@ -194,7 +194,7 @@ def _time(cells: list[str], notations: tuple[str, ...]) -> float:
     return values[0] if max(values) - min(values) <= _ROUNDING else math.nan
 
 
-def _is_convincing(layout: Layout, rows: list[list[str]], has_header: bool) -> bool:
+def _is_convincing(layout: ExportLayout, rows: list[list[str]], has_header: bool) -> bool:
     """Whether rows that fit a layout are not Audacity's, a word list's or measurements."""
     if layout.notations not in (("ss.msec",), ("msec",)):
         return True
@@ -217,7 +217,7 @@ def _is_header(cells: list[str]) -> bool:
     return any(_TIME_COLUMN.search(cell) for cell in cells)
 
 
-def _is_title(cells: list[str], layout: Layout) -> bool:
+def _is_title(cells: list[str], layout: ExportLayout) -> bool:
     """Whether a line above the first good row is a title, and no row whose time is damaged."""
     n_times = sum(map(_is_time, cells))
     return n_times == 0 or (n_times == 1 and not any(cells[layout.first_label :]))

@@ -19,7 +19,7 @@ from eigenlips.corpus.media.sound_clock import (
     read_blocks,
     to_picture,
 )
-from eigenlips.corpus.media.tracks import Samples, Track, decode_track, decode_tracks
+from eigenlips.corpus.media.tracks import DecodedTrack, Samples, decode_track, decode_tracks
 from eigenlips.corpus.media.voices import Channel, choose_channel, speech_levels
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, atomic
@@ -217,7 +217,7 @@ def write_sound(path: StrPath, sound: Samples) -> None:
             file.writeframes((piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
-def _find_voice(recording: Path, tracks: list[Track]) -> tuple[Track, int]:
+def _find_voice(recording: Path, tracks: list[DecodedTrack]) -> tuple[DecodedTrack, int]:
     if len(tracks) == 1 and len(tracks[0].channels) == 1:
         return tracks[0], min(tracks[0].channels)
     channels = []

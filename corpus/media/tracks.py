@@ -29,7 +29,7 @@ Samples = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Track:
+class DecodedTrack:
     """A decoded soundtrack.
 
     Attributes
@@ -51,7 +51,7 @@ class Track:
 
 def decode_tracks(
     recording: Path, rate: int | None, track: int | None, channel: int | None
-) -> tuple[list[Track], bool]:
+) -> tuple[list[DecodedTrack], bool]:
     """Decode the tracks that may hold the voice, and say whether they are at the wanted rate."""
     with open_media(recording) as container:
         streams = dict(enumerate(container.streams.audio, start=1))
@@ -78,7 +78,7 @@ def decode_tracks(
 
 def decode_track(
     recording: Path, container: InputContainer, track: int, rate: int | None, channel: int | None
-) -> Track:
+) -> DecodedTrack:
     """Decode one channel of a track, or all of them."""
     blocks: list[Block] = []
     buffers: dict[int, bytearray] = {}
@@ -99,7 +99,7 @@ def decode_track(
     channels = {number: np.frombuffer(buffer, np.float32) for number, buffer in buffers.items()}
     for samples in channels.values():
         samples[~np.isfinite(samples)] = 0
-    return Track(track, rate or 0, channels, runs if buffers else [])
+    return DecodedTrack(track, rate or 0, channels, runs if buffers else [])
 
 
 def _as_floats(

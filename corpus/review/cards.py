@@ -90,8 +90,11 @@ def make_cards(corpus: Corpus, vocabulary: Collection[str]) -> list[Card]:
     clips = {clip.name: clip for clip in (*corpus.clips, *corpus.held)}
     cards = []
     for left in corpus.left_out:
-        is_dropped = corpus.facts.get(left.name, {}).get("dropped")
-        state: State = "held" if left.name in clips else "dropped" if is_dropped else "failed"
+        state: State = "failed"
+        if left.name in clips:
+            state = "held"
+        elif corpus.facts.get(left.name, {}).get("dropped"):
+            state = "dropped"
         cards.append(Card(left.name, talker_of(left.name), state, left.reason))
     cards += [Card(clip.name, clip.talker, "used") for clip in corpus.clips]
     for card in cards:

@@ -70,7 +70,7 @@ class Page:
 
 def digit_keys(vocabulary: Vocabulary) -> dict[str, str]:
     """Return the word for each digit if answers are just digits, and otherwise nothing."""
-    return {} if vocabulary.slots or vocabulary.open else vocabulary.keys or {}
+    return {} if vocabulary.slots or vocabulary.open else vocabulary.digit_keys or {}
 
 
 def spell_out(words: Sequence[str], vocabulary: Vocabulary) -> str:

@@ -67,14 +67,14 @@ def clip_width_cm(display: DisplaySettings) -> float:
     return display.width_cm or display.width_pixels / _PIXELS_PER_CM
 
 
-def clip_name(stim_file: str) -> str:
+def movie_name(stim_file: str) -> str:
     """Return what the page calls a stimulus."""
     return Path(stim_file).stem
 
 
 def trials_by_clip(rows: pd.DataFrame) -> dict[str, Trial]:
     """Return the stimuli of a manifest as trials with no number, by what the page calls them."""
-    return {clip_name(trial.stim_file): trial for trial in unnumbered_trials(rows)}
+    return {movie_name(trial.stim_file): trial for trial in unnumbered_trials(rows)}
 
 
 def make_script(
@@ -120,7 +120,7 @@ def make_script(
             orders.append({"list": list_number, **_walk(trials, settings)})
 
     clips = {
-        clip_name(row.stim_file): {
+        movie_name(row.stim_file): {
             "frames": row.frames,
             "fps": row.fps,
             "n_words": len(row.target.split()),
@@ -128,7 +128,7 @@ def make_script(
         for row in pd.concat([manifest, practice]).sort_values("stim_file").itertuples()
     }
     for row in practice.itertuples():
-        clips[clip_name(row.stim_file)]["target"] = row.target.split()
+        clips[movie_name(row.stim_file)]["target"] = row.target.split()
     lengths = {clip["n_words"] for clip in clips.values()}
     pages = {
         "consent": _page(consent_page(settings)),
@@ -163,7 +163,7 @@ def _walk(trials: Sequence[Trial], settings: SittingSettings) -> dict[str, Any]:
     for place, trial in enumerate(procedure):
         if announcement := procedure.announcement(trial, previous):
             _, announcements[place] = announcement
-        clips.append(clip_name(trial.stim_file))
+        clips.append(movie_name(trial.stim_file))
         if trial.practice:
             training_blocks.append(trial.training_block)
         procedure.record(trial, ())

@@ -55,11 +55,11 @@ def find_evidence(pictures: Image) -> Maps:
     redness, light = redness_and_light(pictures[:: max(1, len(pictures) // 4), 22:74, 20:76])
     colour = float(np.ptp(np.percentile(_solid(redness)[::2, ::2], [30, 95])))
     shading = float(np.ptp(np.percentile(light[::2, ::2], [10, 90])))
-    trust = colour**2 / (colour**2 + _HALF_TRUSTED**2)
+    colour_weight = colour**2 / (colour**2 + _HALF_TRUSTED**2)
     maps = np.empty((5, *pictures.shape[:3]), dtype=np.float32)
     for first in range(0, len(pictures), _BATCH):
         redness, light = redness_and_light(pictures[first : first + _BATCH])
-        found = _maps(redness / (colour + 0.2), light / (shading + 0.1), trust)
+        found = _maps(redness / (colour + 0.2), light / (shading + 0.1), colour_weight)
         for whole, part in zip(maps, found, strict=True):
             whole[first : first + _BATCH] = part.reshape(-1, *pictures.shape[1:3])
     return maps
@@ -97,21 +97,23 @@ def _solid(redness: _Plane) -> _Plane:
     return _smooth(cv2.morphologyEx(filled, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8)))
 
 
-def _maps(redness: _Plane, light: _Plane, trust: float) -> tuple[_Plane, ...]:
-    """Combine the cues. `trust` in colour runs from 0, for grey pictures, to 1."""
+def _maps(redness: _Plane, light: _Plane, colour_weight: float) -> tuple[_Plane, ...]:
+    """Combine the cues. `colour_weight` runs from 0, for grey pictures, to 1."""
     light = cv2.GaussianBlur(light, (5, 3), 1, sigmaY=0.5)
     valleys: _Plane = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((9, 1), np.uint8))
     line = _limited(valleys, 2)
     reddens = _limited(cv2.Sobel(_solid(redness), -1, 0, 1, ksize=1), 2)
     # Where shading leads, the line between the lips is filled in, or its edges would win.
-    shade = _smooth(light + 0.7 * (1 - trust) * valleys)
+    shade = _smooth(light + 0.7 * (1 - colour_weight) * valleys)
     darkens = _limited(cv2.Sobel(shade, -1, 0, 1, ksize=1, scale=-1), 0.25)
-    upper = 1.5 * reddens + (3 - 2.75 * trust) * darkens - 0.45 * line
+    upper = 1.5 * reddens + (3 - 2.75 * colour_weight) * darkens - 0.45 * line
     # Teeth darken downward too, so strength counts for little here. With no shadow, a lower lip
     # may be the darker side.
     shadow = np.minimum(np.maximum(darkens, -0.15 * darkens), 0.06)
-    lower = 4 * (1 - trust) * shadow - 2 * reddens
-    mouth = cv2.GaussianBlur(line + redness - (0.8 - 0.5 * trust) * light, (9, 3), 3, sigmaY=0.8)
+    lower = 4 * (1 - colour_weight) * shadow - 2 * reddens
+    mouth = cv2.GaussianBlur(
+        line + redness - (0.8 - 0.5 * colour_weight) * light, (9, 3), 3, sigmaY=0.8
+    )
     begins: _Plane = cv2.Sobel(mouth, -1, 1, 0, ksize=1, scale=2)
     return upper, lower, begins, -begins, 1.5 * line
 

@@ -18,8 +18,8 @@ _SIDE = 48  # pixels of the pictures between which the flow is found
 _KEY_SHARE = 0.25  # the most frames that the mesh is run on
 _LONGEST_GAP = 12  # frames
 _EXPLAINED = 0.2  # the misfit, over the picture's contrast, under which a frame needs no mesh
-_TRUST, _LEAST_TRUST = 8.0, 0.05  # in a step of flow, where that in a key frame is 1
-_MISS = 1.3  # pixels: the disagreement of the two at which the trust is halved
+_WEIGHT, _LEAST_WEIGHT = 8.0, 0.05  # of a step of flow, where that of a key frame is 1
+_MISS = 1.3  # pixels: the disagreement of the two at which a step has half the weight
 _CONTINUOUS = 0.5  # the correlation of two frames under which no flow joins them
 
 
@@ -66,11 +66,11 @@ def carry_contours(
     """
     flow = _find_flow(greys)
     steps = np.zeros((len(flow), outer.shape[1]), complex)
-    trust = np.full(len(flow), _LEAST_TRUST)
+    weights = np.full(len(flow), _LEAST_WEIGHT)
     for _ in range(2):  # the flow is read where the contour is, which the flow must say
-        steps = _steps_at(flow, _join(keys, outer, steps, trust), side)
-        trust = _trust_in(steps, keys, outer)
-    path, blends = _join(keys, outer, steps, trust), _blends(_patterns(greys), keys)
+        steps = _steps_at(flow, _join(keys, outer, steps, weights), side)
+        weights = _weights_of(steps, keys, outer)
+    path, blends = _join(keys, outer, steps, weights), _blends(_patterns(greys), keys)
     return path, blends @ inner + (path - blends @ outer).mean(axis=1, keepdims=True)
 
 
@@ -95,22 +95,22 @@ def _steps_at(flow: list[Floats32], contours: Points, side: int) -> Points:
     return np.asarray((steps[..., 0] + 1j * steps[..., 1]) / scale, complex)
 
 
-def _trust_in(steps: Points, keys: list[int], at_keys: Points) -> Floats:
+def _weights_of(steps: Points, keys: list[int], at_keys: Points) -> Floats:
     """Return each step's weight, which falls where the steps do not lead from key to key."""
     travelled = np.add.reduceat(steps, keys[:-1], axis=0)
     misses = np.abs(travelled - np.diff(at_keys, axis=0)).mean(axis=1)
-    return np.repeat(_LEAST_TRUST + _TRUST / (1 + (misses / _MISS) ** 4), np.diff(keys))
+    return np.repeat(_LEAST_WEIGHT + _WEIGHT / (1 + (misses / _MISS) ** 4), np.diff(keys))
 
 
-def _join(keys: list[int], at_keys: Points, steps: Points, trust: Floats) -> Points:
+def _join(keys: list[int], at_keys: Points, steps: Points, weights: Floats) -> Points:
     """Return the (time, points) path that best fits both the key frames and the `steps`.
 
-    `trust` is the weight of each step's squared error, where a key frame's is 1.
+    `weights` are those of each step's squared error, where a key frame's is 1.
     """
     frames = np.eye(len(steps) + 1)
     chosen, differences = frames[keys], np.diff(frames, axis=0)
-    system = chosen.T @ chosen + (trust * differences.T) @ differences
-    wanted = chosen.T @ at_keys + (trust * differences.T) @ steps
+    system = chosen.T @ chosen + (weights * differences.T) @ differences
+    wanted = chosen.T @ at_keys + (weights * differences.T) @ steps
     return np.asarray(np.linalg.solve(system, wanted), complex)
 
 

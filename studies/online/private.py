@@ -14,7 +14,7 @@ from eigenlips.study.records.events import copy_synced, table_line
 
 ID_COLUMNS = ("subject", "id", "study_id", "session_id", "outcome")
 
-Row = dict[str, str]
+IdRow = dict[str, str]
 
 
 def ids_file(study: Study) -> Path:
@@ -22,7 +22,7 @@ def ids_file(study: Study) -> Path:
     return study.path("private/online-ids.tsv")
 
 
-def read_ids(study: Study) -> dict[str, Row]:
+def read_ids(study: Study) -> dict[str, IdRow]:
     """Return that table's rows, by subject."""
     if not ids_file(study).exists():
         return {}
@@ -37,7 +37,7 @@ def read_online_ids(study: Study) -> set[str]:
     return {row.get(name, "") for row in rows for name in ("id", "study_id", "session_id")} - {""}
 
 
-def write_ids(study: Study, changes: Mapping[str, Row]) -> None:
+def write_ids(study: Study, changes: Mapping[str, IdRow]) -> None:
     """Put in these rows, by subject, and keep the others, and any columns that the user added."""
     before = read_ids(study)
     rows = dict(before)

@@ -85,7 +85,7 @@ def _milliseconds(seconds: float) -> str:
     return MISSING if math.isnan(seconds) else f"{seconds * 1000:.1f}"
 
 
-def words_of(event: Mapping[str, str]) -> list[str]:
+def answered_words(event: Mapping[str, str]) -> list[str]:
     """Return the words of a line's answer."""
     return [] if event["response"] == MISSING else event["response"].split()
 

@@ -15,7 +15,7 @@ CONSENT = "consent"
 HEADPHONE_CHECK = "headphone_check"
 _ID = "participant_id"
 
-Cells = dict[str, str]
+ParticipantRow = dict[str, str]
 
 
 def participants_file(study: Study) -> Path:
@@ -23,7 +23,7 @@ def participants_file(study: Study) -> Path:
     return study.path("participants.tsv")
 
 
-def read_participants(study: Study) -> dict[str, Cells]:
+def read_participants(study: Study) -> dict[str, ParticipantRow]:
     """Return each person's cells by column, under the `id_key` of the id. ``n/a`` is empty."""
     return {
         key: {name: cell for name, cell in row.items() if name and name != _ID}
@@ -59,7 +59,7 @@ def write_participants(study: Study, answers: Mapping[str, Mapping[str, str]]) -
     _describe_columns(study, header)
 
 
-def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
+def _read(study: Study) -> tuple[list[str], dict[str, ParticipantRow]]:
     """Return the header as it is written, and the rows by `id_key`."""
     path = participants_file(study)
     if not path.exists():
@@ -70,7 +70,7 @@ def _read(study: Study) -> tuple[list[str], dict[str, Cells]]:
     for name in sheet.names:
         if sheet.names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name!r}. Rename one.")
-    rows: dict[str, Cells] = {}
+    rows: dict[str, ParticipantRow] = {}
     for line, cells in sheet.rows:
         filled = ["" if cell.lower() == MISSING else cell for cell in cells]
         row = dict(zip(sheet.names, filled, strict=True))

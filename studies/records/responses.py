@@ -15,7 +15,7 @@ from eigenlips.storage.tables import TRIAL_COLUMNS, parse_number, read_rows
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.corrections import HOW_TO_CORRECT, check_corrections, correct
-from eigenlips.study.records.events import Event, checksum, read_events, words_of
+from eigenlips.study.records.events import Event, answered_words, checksum, read_events
 from eigenlips.study.records.participants import CONSENT, read_participants
 from eigenlips.study.records.subjects import Plan, Subject, id_key, subjects
 from eigenlips.vocabulary import fold
@@ -182,7 +182,7 @@ def _answer(event: Mapping[str, str]) -> dict[str, object]:
     if "confidence" in event:
         cells["confidence"] = parse_number(event["confidence"])
     return cells | {
-        "response": " ".join(words_of(event)),
+        "response": " ".join(answered_words(event)),
         "response_time": parse_number(event.get("response_time", "")),
         "timing_fault": parse_number(event.get("timing_fault", "")) > 0,
         "repeated": parse_number(event.get("repeated", "")) > 0,

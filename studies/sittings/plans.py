@@ -32,7 +32,7 @@ _SPARE_BYTES = 5_000_000
 _BYTES_A_TRIAL = 5_000
 
 
-def prepare(person: Subject) -> Plan:
+def prepare_plan(person: Subject) -> Plan:
     """Return the plan to go on with, if the sitting can go ahead.
 
     It is the stored one once a test trial has been answered. Until then it follows the study.

@@ -9,7 +9,7 @@ from eigenlips.experiments.trials import Answer, Playback, Trial
 from eigenlips.stimuli.videos import Stimulus, read_stimulus
 from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study
-from eigenlips.study.records.events import Event, append_event, make_event, words_of
+from eigenlips.study.records.events import Event, answered_words, append_event, make_event
 from eigenlips.study.records.subjects import Plan, Subject
 from eigenlips.study.sittings.plans import check_stimuli
 
@@ -31,9 +31,9 @@ class SubjectRecord:
         self.procedure = plan.procedure()
         if not done:
             for trial, event in person.practised(plan):
-                self.procedure.record(trial, words_of(event))
+                self.procedure.record(trial, answered_words(event))
         for event in done.values():
-            self.procedure.record(plan.trial_of(event), words_of(event))
+            self.procedure.record(plan.trial_of(event), answered_words(event))
         held = self._save_held_answer()
         # Onsets keep rising, even if the computer's clock was put back between two starts.
         ends = [
@@ -76,7 +76,7 @@ class SubjectRecord:
             shown = entry.get("trial"), entry.get("stim_file")
             if due and shown == (str(due.number), due.stim_file):
                 self._append(dict(entry))
-                self.procedure.record(due, words_of(entry))
+                self.procedure.record(due, answered_words(entry))
                 return entry
         return {}
 

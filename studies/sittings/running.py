@@ -27,7 +27,7 @@ from eigenlips.study.sittings.loudness import describe_sound, open_sound
 from eigenlips.study.sittings.plans import (
     check_stimuli,
     new_plan,
-    prepare,
+    prepare_plan,
     settings_in_booth,
     sitting_settings,
 )
@@ -71,7 +71,7 @@ def run_sitting(
         # All that can be refused or waited for without a window, such as a build, comes first.
         with nullcontext() if person.has_answered else steps.locked(study):
             holds.enter_context(person.reserved())
-            plan = prepare(person)
+            plan = prepare_plan(person)
         known = None if person.has_answered else _known_answers(person)
         try:
             with suppress(Stopped), _open_booth(study, plan, windowed, trigger) as (sitting, booth):
@@ -171,7 +171,7 @@ def _register(person: Subject, plan: Plan, booth: dict[str, Any], answers: dict[
             _log.warning("study.toml has changed, but this subject keeps the earlier settings.")
     else:
         with steps.locked(study):
-            plan = prepare(person)  # again: another subject may have taken its list
+            plan = prepare_plan(person)  # again: another subject may have taken its list
             describe_dataset(study)
             write_participants(study, {person.id: answers})
             tidy_events(person.events_file, plan.columns, [])

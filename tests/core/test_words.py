@@ -13,8 +13,8 @@ def test_every_spelling_of_a_digit_is_one_word():
 
 def test_answers_are_typed_only_where_every_word_has_a_key():
     french = Vocabulary(words=("Zéro", "un"), aliases={"0": "zéro", "1": "un"})
-    assert french.keys == {"0": "zéro", "1": "un"}
-    assert Vocabulary(words=(*DIGITS[1:], "ten")).keys is None
+    assert french.digit_keys == {"0": "zéro", "1": "un"}
+    assert Vocabulary(words=(*DIGITS[1:], "ten")).digit_keys is None
 
 
 @pytest.mark.parametrize(
