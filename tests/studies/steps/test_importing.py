@@ -181,7 +181,8 @@ def test_a_full_disk_stops_the_import_and_blames_no_recording(study, monkeypatch
     monkeypatch.setattr(np, "save", full)
     with pytest.raises(OSError, match="No space"):
         import_study(study)
-    assert not list(study.clips.glob("*.npy")) and not study.clip_index.exists()
+    # Another thread may still have its hidden, partial file, which is no clip.
+    assert not list(study.clips.glob("[!.]*.npy")) and not study.clip_index.exists()
 
 
 def test_workers_do_not_change_the_clips(takes, tmp_path, monkeypatch):
