@@ -31,7 +31,7 @@ N_RECORDINGS = 16
 def no_figures():
     """Drawing the coder's figures would take most of these tests' time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eigenlips.coding.assessment.page.write_results", lambda *_, **__: None)
+        patch.setattr("eigenlips.coding.assessment.page.write_assessment", lambda *_, **__: None)
         yield
 
 

@@ -29,7 +29,7 @@ def test_the_report_in_a_browser(demo_study, page):
     for fact in (
         *("first 5, 15 and 25 principal", "zero, one, two", "in the folder “sourcedata”"),
         *("The mouth was cropped by", "were stretched over 0 to 255", "held still for 0.16 s"),
-        *("A clip lasted", "oriented gradients", "5-fold", "2,000 random permutations"),
+        *("A clip lasted", "kernel ridge", "5-fold", "2,000 random permutations"),
         *("Brooke, N. M.", "Clark, H. H.", "Lucey, S."),
     ):
         assert fact in methods
