@@ -113,12 +113,17 @@ def inside(folder: Path, relative: str, *, named_in: StrPath) -> Path:
     return path
 
 
+def write_json(path: StrPath, content: Mapping[str, Any], *, sync: bool = False) -> None:
+    """Write JSON that people can read, whole or not at all."""
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n", sync=sync)
+
+
 def save_json(
     path: StrPath, kind: str, version: int, content: Mapping[str, Any], *, sync: bool = False
 ) -> None:
     """Store `content` under a header that says what it is and in which format version."""
     stamped = {"format": f"eigenlips-{kind}", "format_version": version, **content}
-    write_text(path, json.dumps(stamped, indent=1, ensure_ascii=False) + "\n", sync=sync)
+    write_json(path, stamped, sync=sync)
 
 
 def load_json(path: StrPath, kind: str, version: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.storage.files import write_text
+from eigenlips.storage.files import write_json, write_text
 from eigenlips.storage.tables import column_name, describe_missing, read_sheets
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import MISSING, table_line
@@ -103,4 +103,4 @@ def _describe_columns(study: Study, header: list[str]) -> None:
     except ValueError:
         return  # the user's own, and no reason to stop a sitting
     if isinstance(described, dict) and columns.keys() - described.keys():
-        write_text(path, json.dumps(columns | described, indent=1, ensure_ascii=False) + "\n")
+        write_json(path, columns | described)

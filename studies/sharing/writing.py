@@ -1,6 +1,5 @@
 """``eigenlips share``. It writes only what is named here, and copies none of a study's records."""
 
-import json
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -14,7 +13,7 @@ from eigenlips.analysis import Background
 from eigenlips.analysis.report.wording import counted, listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.errors import InputError
-from eigenlips.storage.files import StrPath, is_clutter, save_json, write_text
+from eigenlips.storage.files import StrPath, is_clutter, save_json, write_json, write_text
 from eigenlips.storage.outputs import deliver
 from eigenlips.storage.tables import column_name
 from eigenlips.study.destinations import check_destination
@@ -99,7 +98,7 @@ def share_study(
         _write_participants(trials, personal, staged)
         _write_settings(study, settings, renaming, staged)
         _write_background(study, background, renaming, staged)
-        _write_json(staged / "dataset_description.json", dataset_description("Visual speech"))
+        write_json(staged / "dataset_description.json", dataset_description("Visual speech"))
         write_text(staged / "README", _README)
         _write_bidsignore(trials, staged)
         if stimuli:
@@ -178,7 +177,7 @@ def _write_trials(trials: pd.DataFrame, descriptions: dict[str, str], folder: Pa
         "TaskName": "words",
         "TaskDescription": "Give the words that were said in a short clip of speech.",
     }
-    _write_json(folder / layout.DICTIONARY, task | describe_columns(trials, descriptions))
+    write_json(folder / layout.DICTIONARY, task | describe_columns(trials, descriptions))
 
 
 def _write_participants(trials: pd.DataFrame, personal: dict[str, str], folder: Path) -> None:
@@ -186,7 +185,7 @@ def _write_participants(trials: pd.DataFrame, personal: dict[str, str], folder: 
     if people.empty:
         return
     table = people[list(personal)].copy()
-    _write_json(folder / "participants.json", describe_columns(table, personal))
+    write_json(folder / "participants.json", describe_columns(table, personal))
     table.insert(0, "participant_id", "sub-" + people["subject"])
     _write_table(folder / "participants.tsv", table)
 
@@ -247,10 +246,6 @@ def _copy_stimuli(study: Study, names: Iterable[str], folder: Path) -> None:
 def _write_table(path: Path, table: pd.DataFrame) -> None:
     cells = table.astype(object).where(table.notna(), "").astype(str).replace("", MISSING)
     write_text(path, "".join(map(table_line, [list(table.columns), *cells.to_numpy()])))
-
-
-def _write_json(path: Path, content: dict[str, object]) -> None:
-    write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 
 
 def _summary(trials: pd.DataFrame, folder: Path, renaming: Codes, has_stimuli: bool) -> str:
