@@ -1,6 +1,8 @@
 """The ``eigenlips`` command: parse the arguments, call one function, print."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import logging
@@ -84,3 +86,5 @@ def main() -> None:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Or Python would search all the libraries' objects for garbage on its way out, for 0.2 s.
+    atexit.register(gc.freeze)

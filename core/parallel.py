@@ -1,10 +1,16 @@
 """Independent pieces of work, on every core or on a Dask cluster, with a progress bar."""
 
+import atexit
+import gc
 import signal
+import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import lru_cache, partial
+from numbers import Integral
 from typing import Any, TypeVar
 
 from eigenlips.errors import InputError
@@ -32,8 +38,8 @@ def workers(jobs: int = -1, *, scheduler: str | None = None) -> Iterator[None]:
     ...     cores()
     1
     """
-    if jobs == 0:
-        raise InputError("jobs is 0. Give a number of cores, or -1 for all of them.")
+    if not isinstance(jobs, Integral) or (jobs < 1 and jobs != -1):
+        raise InputError(f"jobs is {jobs!r}. Give a number of cores, or -1 for all of them.")
     token = _backend.set((jobs, scheduler is not None))
     try:
         if scheduler is None:
@@ -56,7 +62,8 @@ def each(
 ) -> list[Result]:
     """Return ``[work(item) for item in items]``, computed in parallel.
 
-    Linear algebra runs on one thread a task, so that results do not depend on the workers.
+    Linear algebra runs on one thread a task, so that results do not depend on the workers. If an
+    item fails, its error is raised once no other is still being worked on here.
 
     Parameters
     ----------
@@ -74,28 +81,20 @@ def each(
     list
         The results, in the order of `items`.
     """
-    from joblib import Parallel, delayed, parallel_config
-    from threadpoolctl import threadpool_limits
-
-    tasks = [delayed(_alone)(work, item) for item in items]
+    items = list(items)
     jobs, on_cluster = _backend.get()
-    config: dict[str, Any]
-    if len(tasks) < 2 or (jobs == 1 and not on_cluster):
-        config = {"backend": "sequential"}
-    elif on_cluster:
-        config = {"backend": "dask"}
-    elif threads:
-        config = {"backend": "threading"}
+    results: Generator[Result, None, None]
+    if len(items) < 2 or (jobs == 1 and not on_cluster):
+        results = (work(item) for item in items)  # a lone item leaves the workers to its own parts
+    elif threads and not on_cluster:
+        results = _in_threads(partial(_alone, work), items)
     else:
-        config = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _leave_interrupts}
-        # joblib replaces a worker that has grown by 300 MB, and loses no work by it.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
-    with parallel_config(**config), threadpool_limits(1):
-        results = Parallel(n_jobs=jobs, return_as="generator")(tasks)
+        results = _in_processes(partial(_alone, work), items)
+    with _blas_on_one_thread():
         try:
-            return list(progress(results, title, len(tasks)) if title else results)
+            return list(progress(results, title, len(items)) if title else results)
         except KeyboardInterrupt as stop:
-            results.throw(stop)  # so that joblib stops its workers quietly
+            results.throw(stop)  # so that the workers stop quietly
             raise
 
 
@@ -106,10 +105,12 @@ def cores() -> int:
     -------
     int
     """
+    jobs, _ = _backend.get()
+    if jobs > 0:
+        return jobs
     from joblib import cpu_count
 
-    jobs, _ = _backend.get()
-    return jobs if jobs > 0 else int(cpu_count())
+    return int(cpu_count())
 
 
 def progress(items: Iterable[Argument], title: str, total: int | None = None) -> Iterable[Argument]:
@@ -129,18 +130,66 @@ def progress(items: Iterable[Argument], title: str, total: int | None = None) ->
     iterable
         The same items.
     """
+    if not (sys.stderr and sys.stderr.isatty()):
+        return items
     from rich.console import Console
     from rich.progress import track
 
-    console = Console(stderr=True)
-    return track(
-        items, title, total=total, console=console, transient=True, disable=not console.is_terminal
-    )
+    return track(items, title, total=total, console=Console(stderr=True), transient=True)
 
 
-def _leave_interrupts() -> None:
-    """Leave Ctrl-C to the main process, which stops the workers."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _in_threads(
+    work: Callable[[Argument], Result], items: list[Argument]
+) -> Generator[Result, None, None]:
+    from multiprocessing.pool import ThreadPool  # unlike an executor's, Ctrl-C need not wait for it
+
+    def attempt(item: Argument) -> Future[Result]:
+        outcome: Future[Result] = Future()
+        try:
+            outcome.set_result(work(item))
+        except BaseException as error:  # the pool would wait for ever on one such as SystemExit
+            outcome.set_exception(error)
+        return outcome
+
+    with ThreadPool(min(cores(), len(items))) as pool:
+        for outcome in pool.imap(attempt, items):
+            if outcome.exception():
+                pool.terminate()  # which drops the items that have not begun
+                pool.join()
+            yield outcome.result()
+
+
+def _in_processes(
+    work: Callable[[Argument], Result], items: list[Argument]
+) -> Generator[Result, None, None]:
+    from joblib import Parallel, delayed, parallel_config
+
+    jobs, on_cluster = _backend.get()
+    config: dict[str, Any] = {"backend": "dask"}
+    if not on_cluster:
+        config = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _start_worker}
+        # joblib replaces a worker that has grown by 300 MB, and loses no work by it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
+    with parallel_config(**config):
+        yield from Parallel(n_jobs=jobs, return_as="generator")(map(delayed(work), items))
+
+
+def _blas_on_one_thread() -> AbstractContextManager[object]:
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> Any:
+    """Find the libraries that have threads. It is slow, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process takes Ctrl-C, and stops this
+    atexit.register(gc.freeze)  # as in the command itself
 
 
 def _alone(work: Callable[[Argument], Result], item: Argument) -> Result:

@@ -8,10 +8,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_serializer, model_validator
 
+from eigenlips.response_sets import DIGITS as DIGITS
 from eigenlips.response_sets import ResponseSet
 from eigenlips.settings import Section
-
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"

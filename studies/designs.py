@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eigenlips.vocabulary import DIGITS
+from eigenlips.response_sets import DIGITS
 
 _GRID_KEYWORDS = {
     "colour": ["blue", "green", "red", "white"],

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import codecs
 import hashlib
+import io
 import json
+import math
+import mmap
 import os
 import shutil
 import threading
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import IO, TYPE_CHECKING, Any
 
@@ -31,7 +35,13 @@ _CLUTTER = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
     *("icon\r", "__macosx", "@eadir"),
 }
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",  # before that of UTF-16, with which it begins
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
 
 @contextmanager
@@ -81,16 +91,16 @@ def write_text(path: StrPath, text: str, *, sync: bool = False) -> None:
 
 def read_text(path: StrPath) -> str:
     """Read a text file that a person saved: by its byte-order mark, or UTF-8, or Windows-1252."""
-    from bs4 import UnicodeDammit
-
     content = Path(path).read_bytes()
-    if content in (b"", *_BYTE_ORDER_MARKS):  # the library takes an empty text for a failure
-        return ""
-    # Latin-1 fits any bytes, so the library stops there, and never goes on to guess.
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    if decoded.unicode_markup is None or decoded.original_encoding == "latin-1":
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return decoded.unicode_markup
+    encodings = ["utf-8", "windows-1252"]
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if content.startswith(mark):
+            content, encodings = content.removeprefix(mark), [encoding, *encodings]
+            break
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
 
 
 def sha256(path: StrPath) -> str:
@@ -153,14 +163,36 @@ def save_arrays(
                 np.save(member, array, allow_pickle=False)
 
 
-def load_npy(file: StrPath | IO[bytes], *, mapped: bool = False) -> NDArray[Any]:
+def load_npy(path: StrPath, *, mapped: bool = False) -> NDArray[Any]:
     """Read one ``.npy`` array, or map it from disk, in any thread. Nothing in the file is run."""
+    with Path(path).open("rb") as file:
+        return _read_npy(file, mapped)
+
+
+def _read_npy(file: IO[bytes], mapped: bool = False) -> NDArray[Any]:
+    """Do as `numpy.load` does, which spends most of its time on a clip in parsing the header."""
     import numpy as np
 
-    # NumPy reads the header with `ast`, which in Python 3.11 fails if two threads use it at once.
+    version = np.lib.format.read_magic(file)
+    if version != (1, 0):
+        raise ValueError(f"NumPy's format {version} is not the one that eigenlips writes")
+    length = file.read(2)
+    shape, in_columns, dtype = _npy_header(length + file.read(int.from_bytes(length, "little")))
+    if mapped:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        values = np.frombuffer(content, dtype, math.prod(shape), offset=file.tell())
+    else:
+        values = np.frombuffer(file.read(), dtype, math.prod(shape)).copy()
+    return values.reshape(shape, order="F" if in_columns else "C")
+
+
+@lru_cache(maxsize=4096)
+def _npy_header(header: bytes) -> tuple[tuple[int, ...], bool, Any]:
+    import numpy as np
+
+    # NumPy reads it with `ast`, which in Python 3.11 fails if two threads use it at once.
     with _NPY_LOCK:
-        array: NDArray[Any] = np.load(file, mmap_mode="r" if mapped else None, allow_pickle=False)
-    return array
+        return np.lib.format.read_array_header_1_0(io.BytesIO(header))
 
 
 def load_arrays(
@@ -173,7 +205,7 @@ def load_arrays(
                 raise ValueError("ours are not compressed, so this would swell in memory")
             header = json.loads(archive.read("header.json"))
             arrays = {
-                name.removesuffix(".npy"): load_npy(archive.open(name))
+                name.removesuffix(".npy"): _read_npy(archive.open(name))
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }

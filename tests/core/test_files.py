@@ -18,7 +18,7 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.txt", "old")]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("text", ["zéro", "0,5\t1,0\tfünf\r\n", "one two", "1234", ""])
 def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, text):
     (tmp_path / "a").write_bytes(text.encode(encoding))
@@ -36,8 +36,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path):
             assert files.read_text(tmp_path / "a") == text
 
 
-def test_an_encoding_is_never_guessed(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("bs4.dammit._chardet_dammit", lambda _: pytest.fail("it guessed"))
+def test_an_encoding_is_never_guessed(tmp_path, caplog):
     (tmp_path / "a").write_bytes("ゼロ、いち、に。".encode("shift_jis"))
     with pytest.raises(InputError, match="Save it as UTF-8"):
         files.read_text(tmp_path / "a")
@@ -93,3 +92,25 @@ def test_an_archive_that_would_swell_in_memory_is_refused(tmp_path):
         np.save(member, np.zeros(100_000))
     with pytest.raises(InputError, match="damaged"):
         files.load_arrays(tmp_path / "a", "coder", 1)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_an_array_reads_as_numpy_reads_it(tmp_path, mapped):
+    numbers = np.arange(24).reshape(2, 3, 4)
+    for array in (numbers, numbers.T, numbers.astype(">f4"), numbers[:0], np.array(True)):
+        np.save(tmp_path / "a.npy", array)
+        ours = files.load_npy(tmp_path / "a.npy", mapped=mapped)
+        np.testing.assert_array_equal(ours, np.load(tmp_path / "a.npy"), strict=True)
+        assert ours.flags.writeable != mapped
+        del ours  # Windows cannot replace a file that is mapped
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_pickle_and_an_array_that_is_cut_short_are_refused(tmp_path, mapped):
+    np.save(tmp_path / "pickle.npy", np.array([{}, []], object))
+    np.save(tmp_path / "whole.npy", np.arange(100))
+    for length in (0, 7, 9, 50, 500):
+        (tmp_path / f"{length}.npy").write_bytes((tmp_path / "whole.npy").read_bytes()[:length])
+    for name in ("pickle", 0, 7, 9, 50, 500):
+        with pytest.raises(ValueError):
+            files.load_npy(tmp_path / f"{name}.npy", mapped=mapped)
