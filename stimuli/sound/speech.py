@@ -21,7 +21,7 @@ from eigenlips.storage import files
 INDEX = "index.json"
 _KIND, _VERSION = "speech-index", 1
 _BELOW_VOICES = 65  # Hz. Mains hum is at 50 or 60.
-_MOST_HUM = 0.5  # of an utterance's power. GRID's rumble reaches 0.2.
+_MOST_HUM = 0.5  # of an utterance's power, at which its speech is 3 dB under the stated SNR
 
 _Entry = dict[str, Any]
 """Of one recording: its ``own_rate``, the ``rate`` at which it is stored, each utterance's RMS
