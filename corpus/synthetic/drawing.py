@@ -8,8 +8,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlips.corpus.synthetic.articulation import Pose
-
 WIDTH, HEIGHT = 176, 144
 _MOUTH = np.array([88.0, 64.0])
 _WALL = (70, 90, 112)
@@ -36,45 +34,63 @@ class Face:
         )
         return cls((red, green, blue), rng.uniform(60, 68), rng.uniform(0.9, 1.15))
 
-    def draw(self, pose: Pose) -> tuple[Image, Points]:
-        """Return an RGB picture of `pose`, and 20 outer-lip points clockwise from the left."""
-        half = self.mouth_width / 2 * (1 + 0.13 * pose.spread - 0.12 * max(0, -pose.spread))
-        thick = self.lip_thickness * (1 - 0.2 * pose.spread)
-        gap = 19 * pose.jaw
-        opening = 0.86 - 0.25 * max(0, -pose.spread)
+    def draw(self, poses: Points) -> tuple[Image, Points]:
+        """Draw some poses.
+
+        Parameters
+        ----------
+        poses : ndarray, shape (n_frames, 6)
+            Each frame's `Pose`.
+
+        Returns
+        -------
+        images : ndarray of uint8, shape (n_frames, HEIGHT, WIDTH, 3)
+            RGB.
+        contours : ndarray, shape (n_frames, 20, 2)
+            The outer lip, clockwise from the left.
+        """
+        jaw, spread, upper_teeth, lower_teeth, tongue, tuck = poses.T[:, :, None]
+        rounding = np.maximum(0, -spread)
+        half = self.mouth_width / 2 * (1 + 0.13 * spread - 0.12 * rounding)
+        thick = self.lip_thickness * (1 - 0.2 * spread)
+        gap = 19 * jaw
+        opening = 0.86 - 0.25 * rounding
         inside = np.clip(1 - (_ALONG / opening) ** 2, 0, None) ** 0.7
         bow = _BELL**0.8 - 0.22 * np.exp(-((_ALONG / 0.16) ** 2))
-        middle = 0.2 * gap - 1.5 * pose.spread * _ALONG**2
+        middle = 0.2 * gap - 1.5 * spread * _ALONG**2
 
+        # Each line is the y of 31 points in each frame.
         def line(height: Points) -> Points:
-            return np.column_stack([_MOUTH[0] + half * _ALONG, _MOUTH[1] + (middle + height)])
+            return np.asarray(_MOUTH[1] + (middle + height))
 
+        x = _MOUTH[0] + half * _ALONG
         top = line(-(8.5 * thick + 0.4 * gap) * bow)
         roof, floor = line(-0.4 * gap * inside), line(0.6 * gap * inside)
-        bottom = line((10.5 * thick * (1 - 0.5 * pose.tuck) + 0.6 * gap) * _BELL**0.7)
+        bottom = line((10.5 * thick * (1 - 0.5 * tuck) + 0.6 * gap) * _BELL**0.7)
 
-        image = self._skin.copy()
-        chin = _MOUTH + np.column_stack([80 * _ALONG, (68 + 0.6 * gap) * _BELL**0.55 - 8])
-        below = np.column_stack([chin[:, 0], np.full(len(chin), HEIGHT + 1.0)])
-        _fill(image, chin, below, _WALL)
-        _fill(image, chin[9:-9], below[9:-9], self._tint(0.72, 0.7, 0.7))
-        _fill(
-            image, bottom, bottom + np.outer(_BELL**2, [0, 5 * thick]), self._tint(0.85, 0.85, 0.85)
-        )
-        _fill(image, top, roof, self._tint(0.8, 0.54, 0.62))
-        _fill(image, floor, bottom, self._tint(0.92, 0.62, 0.72))
-        _fill(image, roof - [0, 0.4], floor + np.array([0, 0.4]), (48, 22, 26))
-        self._draw_inside(image, roof, floor, pose)
-        return image, np.concatenate([top[::3], bottom[-4:0:-3]])
-
-    def _draw_inside(self, image: Image, roof: Points, floor: Points, pose: Pose) -> None:
-        def across(reach: float, height: float) -> Points:
+        def across(reach: float, height: Points) -> Points:
             shape = height * np.clip(1 - (_ALONG / reach) ** 4, 0, None)
-            return np.column_stack([np.zeros_like(shape), np.minimum(shape, (floor - roof)[:, 1])])
+            return np.asarray(np.minimum(shape, floor - roof))
 
-        _fill(image, floor - across(0.45, 9 * pose.tongue), floor, (176, 92, 98))
-        _fill(image, floor - across(0.55, 3 * pose.lower_teeth), floor, (186, 180, 166))
-        _fill(image, roof, roof + across(0.62, 4.5 * pose.upper_teeth), (226, 221, 206))
+        images = np.repeat(self._skin[None], len(poses), axis=0)
+        self._draw_chin(images, gap)
+        _fill(images, x, bottom, bottom + 5 * thick * _BELL**2, self._tint(0.85, 0.85, 0.85))
+        _fill(images, x, top, roof, self._tint(0.8, 0.54, 0.62))
+        _fill(images, x, floor, bottom, self._tint(0.92, 0.62, 0.72))
+        _fill(images, x, roof - 0.4, floor + 0.4, (48, 22, 26))
+        _fill(images, x, floor - across(0.45, 9 * tongue), floor, (176, 92, 98))
+        _fill(images, x, floor - across(0.55, 3 * lower_teeth), floor, (186, 180, 166))
+        _fill(images, x, roof, roof + across(0.62, 4.5 * upper_teeth), (226, 221, 206))
+        upper_lip, lower_lip = _points(x, top), _points(x, bottom)
+        return images, np.concatenate([upper_lip[:, ::3], lower_lip[:, -4:0:-3]], axis=1)
+
+    def _draw_chin(self, images: Image, gap: Points) -> None:
+        """Paint the wall below the jaw, and the neck before it."""
+        x = _MOUTH[0] + 80 * _ALONG
+        chin = _MOUTH[1] + ((68 + 0.6 * gap) * _BELL**0.55 - 8)
+        below = np.full_like(chin, HEIGHT + 1)
+        _fill(images, x, chin, below, _WALL)
+        _fill(images, x[9:-9], chin[:, 9:-9], below[:, 9:-9], self._tint(0.72, 0.7, 0.7))
 
     def _tint(self, *gains: float) -> tuple[float, ...]:
         return tuple(level * gain for level, gain in zip(self.skin, gains, strict=True))
@@ -98,10 +114,19 @@ class Face:
         return np.asarray(np.clip(colour, 0, 255), np.uint8)
 
 
-def _fill(image: Image, upper: Points, lower: Points, colour: tuple[float, ...]) -> None:
-    """Paint between two lines, where they are apart."""
-    apart = np.flatnonzero(lower[:, 1] - upper[:, 1] > 0.3)
-    if apart.size:
-        part = slice(max(apart[0] - 1, 0), apart[-1] + 2)
-        outline = np.concatenate([upper[part], lower[part][::-1]])
-        cv2.fillPoly(image, [np.rint(outline * 16).astype(np.int32)], colour, cv2.LINE_AA, shift=4)
+def _points(x: Points, y: Points) -> Points:
+    return np.stack(np.broadcast_arrays(x, y), axis=-1)
+
+
+def _fill(
+    images: Image, x: Points, upper: Points, lower: Points, colour: tuple[float, ...]
+) -> None:
+    """Paint between two lines in each image, where they are apart."""
+    apart = lower - upper > 0.3
+    starts = np.maximum(apart.argmax(axis=1) - 1, 0).tolist()
+    stops = (apart.shape[1] + 1 - apart[:, ::-1].argmax(axis=1)).tolist()
+    above, below = (np.rint(_points(x, y) * 16).astype(np.int32) for y in (upper, lower))
+    for frame in np.flatnonzero(apart.any(axis=1)).tolist():
+        part = slice(starts[frame], stops[frame])
+        outline = np.concatenate([above[frame, part], below[frame, part][::-1]])
+        cv2.fillPoly(images[frame], [outline], colour, cv2.LINE_AA, shift=4)

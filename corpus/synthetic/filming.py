@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from eigenlips.corpus.labels.textgrids import write_textgrid
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.writing import MP4, write_video
-from eigenlips.corpus.synthetic.articulation import Pose, articulate
+from eigenlips.corpus.synthetic.articulation import articulate
 from eigenlips.corpus.synthetic.drawing import HEIGHT, WIDTH, Face, Image, Points
 from eigenlips.corpus.synthetic.voice import SAMPLE_RATE, Voice
 from eigenlips.numerics.seeds import stream
@@ -95,8 +95,7 @@ def _film(face: Face, poses: Points, rng: np.random.Generator) -> Iterator[tuple
     times = np.arange(len(poses))[:, None] / FPS
     sway = np.sin(2 * np.pi * (times * rng.uniform(0.2, 0.6, 3) + rng.random(3)))
     heads = rng.normal(0, [2.0, 2.0, 1.2]) + sway * [0.8, 0.8, 0.6]  # across, down, degrees
-    for pose, (across, down, tilt) in zip(poses, heads, strict=True):
-        picture, contour = face.draw(Pose(*pose))
+    for picture, contour, (across, down, tilt) in zip(*face.draw(poses), heads, strict=True):
         move = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), tilt, 1)
         move[:, 2] += (across, down)
         picture = cv2.warpAffine(picture, move, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE)

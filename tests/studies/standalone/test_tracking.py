@@ -203,11 +203,10 @@ def test_frames_behind_a_hand_are_empty_and_the_rest_keep_their_places(cli, data
 def test_the_table_has_the_inner_lip_and_the_mouths_true_measures(cli, tmp_path):
     face = Face.random(np.random.default_rng(0))
     jaws = np.sin(np.linspace(0, 2 * np.pi, 25)) ** 2
-    drawn = [face.draw(Pose(jaw, 0, 0, 0, 0, 0)) for jaw in jaws]
-    write_video(tmp_path / "take.mkv", [image for image, _ in drawn], 25)
+    images, true = face.draw(np.array([Pose(jaw, 0, 0, 0, 0, 0) for jaw in jaws]))
+    write_video(tmp_path / "take.mkv", images, 25)
     cli("track", tmp_path / "take.mkv", "-o", tmp_path / "out")
     table = np.genfromtxt(tmp_path / "out/take.csv", delimiter=",", names=True)
-    true = np.array([outline for _, outline in drawn])
     assert np.abs(table["width"] - np.ptp(true[..., 0], axis=1)).mean() < 3
     assert np.abs(table["height"] - (true[:, 15, 1] - true[:, 5, 1])).mean() < 2.5
     assert np.abs(table["opening"] - 19 * jaws).mean() < 2
