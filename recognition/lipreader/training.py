@@ -9,6 +9,7 @@ from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader.takes import OTHER, Take
+from eigenlips.recognition.lucey.sampling import tokens_to_track
 from eigenlips.recognition.settings import Preset
 from eigenlips.storage.files import StrPath
 
@@ -63,7 +64,7 @@ def training_takes(clips: Sequence[Clip], tokens: Sequence[Token], preset: Prese
     clips : sequence of Clip
         Labelled recordings. A word with damaged frames, or no name, goes to the garbage model.
     tokens : sequence of Token
-        Those of the words to be learned. For ``"lucey"``, their lips are tracked.
+        Those of the words to be learned. For ``"lucey"``, the lips of some are tracked.
     preset : {"best", "lucey"}
         The recogniser that is to learn.
 
@@ -78,7 +79,7 @@ def training_takes(clips: Sequence[Clip], tokens: Sequence[Token], preset: Prese
     from eigenlips.recognition.tracking.clips import track_clips  # OpenCV loads slowly
 
     with TemporaryDirectory(prefix="eigenlips-") as scratch:
-        contours = track_clips(clips, scratch, tokens=tokens)
+        contours = track_clips(clips, scratch, tokens=tokens_to_track(tokens))
     return [
         replace(take, contours=contours[clip.name]) for take, clip in zip(takes, clips, strict=True)
     ]

@@ -3,5 +3,6 @@
 The method is in ``mixture`` and ``direct`` (the mapping), ``eigencontours`` and ``features``.
 ``evaluation`` repeats the paper's comparison: it divides ``examples`` by ``protocols``, answers
 them with each row of ``table1``, and tests the differences in ``comparisons``. ``report`` and
-``figures`` show the result. ``paper`` holds the paper's own numbers.
+``figures`` show the result. ``paper`` holds the paper's own numbers. ``sampling`` chooses the
+tokens that a recogniser has tracked.
 """

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from eigenlips.corpus.clips import Clip, Token
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.mouth.covering import stretches
 from eigenlips.corpus.mouth.recutting import source_frames
-from eigenlips.corpus.mouth.views import find_view
+from eigenlips.corpus.mouth.views import MouthView, find_view
 from eigenlips.corpus.windows import one_thread, size_of, window_of
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
@@ -24,7 +25,16 @@ from eigenlips.recognition.tracking.tracker import LipTracker, run_length, track
 from eigenlips.storage import files
 
 _KIND, _VERSION = "contours", 1
-_METHOD = 9  # raise it whenever the tracker's answers change
+_METHOD = 10  # raise it whenever the tracker's answers change
+_VIEW_LASTS = 2.0  # seconds for which an utterance's later words need not look for the face again
+
+
+class _Span(NamedTuple):
+    """Consecutive frames, and the number of the utterance that they belong to."""
+
+    start: int
+    stop: int
+    group: int
 
 
 def track_lips(
@@ -98,42 +108,53 @@ def track_clips(
 
 def _stored(job: tuple[Clip, list[list[int]] | None], tracker: LipTracker, store: Path) -> Lips:
     clip, groups = job
+    lips = no_lips(len(clip.usable))
+    spans = _spans(clip, groups)
+    if not spans:
+        return lips
     key = files.fingerprint(_METHOD, clip.store.stem, tracker.preset, groups)
     path = store / f"{key[:32]}.npz"
     with suppress(FileNotFoundError, InputError, TypeError):
         return Lips(**files.load_arrays(path, _KIND, _VERSION)[0])
-    lips = no_lips(len(clip.usable))
-    for numbers, frames in _runs(clip, _spans(clip, groups)):
+    views: dict[int, tuple[MouthView, int]] = {}  # by group, with the frame at which it lapses
+    for span, frames in _runs(clip, spans):
+        numbers = slice(span.start, span.stop)
         windows = [window_of(to_source, clip.mouth.size) for to_source in clip.to_source[numbers]]
-        middle = len(frames) // 2
-        view, _ = find_view(frames[middle], windows[middle], clip.mouth.width)
+        if span.group not in views or span.start >= views[span.group][1]:
+            middle = len(frames) // 2
+            view, _ = find_view(frames[middle], windows[middle], clip.mouth.width)
+            views[span.group] = view, span.start + round(_VIEW_LASTS * clip.fps)
+        found = track_run(tracker, frames, windows, views[span.group][0])
         to_clip = np.array([cv2.invertAffineTransform(m) for m in clip.to_source[numbers]])
-        put_lips(lips, numbers, map_lips(track_run(tracker, frames, windows, view), to_clip))
+        put_lips(lips, numbers, map_lips(found, to_clip))
     files.save_arrays(path, _KIND, _VERSION, vars(lips))
     return lips
 
 
-def _spans(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[list[int]]:
-    """Return the start and stop of each unbroken run of usable frames within a group."""
-    if groups is None:
-        return stretches(clip.usable)
+def _spans(clip: Clip, groups: Sequence[Sequence[int]] | None) -> list[_Span]:
+    """Return each unbroken run of usable frames within a group."""
     numbers = np.arange(len(clip.usable))
-    return [span for group in groups for span in stretches(clip.usable & np.isin(numbers, group))]
+    wanted = [clip.usable] if groups is None else [np.isin(numbers, group) for group in groups]
+    return [
+        _Span(start, stop, group)
+        for group, flags in enumerate(wanted)
+        for start, stop in stretches(flags & clip.usable)
+    ]
 
 
-def _runs(clip: Clip, spans: list[list[int]]) -> Iterator[tuple[slice, list[DecodedFrame]]]:
-    """Yield the spans' frames, a few at a time, as the decoder passes them."""
+def _runs(clip: Clip, spans: list[_Span]) -> Iterator[tuple[_Span, list[DecodedFrame]]]:
+    """Yield the spans in parts, each with its frames, as the decoder passes them."""
     starting = defaultdict(list)
-    held: dict[int, list[DecodedFrame]] = {}  # by the stop of their span
-    for start, stop in spans:
-        starting[start].append(stop)
-    for number, frame in enumerate(
-        source_frames(clip, max((stop for _, stop in spans), default=0))
-    ):
-        held |= {stop: [] for stop in starting.pop(number, [])}
-        for stop, frames in list(held.items()):
+    for span in spans:
+        starting[span.start].append(span)
+    held: dict[_Span, list[DecodedFrame]] = {}
+    for number, frame in enumerate(source_frames(clip, max(span.stop for span in spans))):
+        held |= {span: [] for span in starting[number]}
+        stop = number + 1
+        for span, frames in list(held.items()):
             frames.append(frame)
-            if number + 1 == stop or len(frames) == run_length(size_of(frame)):
-                yield slice(number + 1 - len(frames), number + 1), frames
-                held[stop] = []
-        held.pop(number + 1, None)
+            if stop == span.stop or len(frames) == run_length(size_of(frame)):
+                yield _Span(stop - len(frames), stop, span.group), frames
+                held[span] = []
+            if stop == span.stop:
+                del held[span]

@@ -9,6 +9,7 @@ import pandas as pd
 from eigenlips.conditions import Condition, as_condition
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
+from eigenlips.recognition.lucey.sampling import tokens_to_track
 from eigenlips.recognition.observers.machines import Answers, Examination, answer_with_presets
 from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.stimuli.design.pool import Pool
@@ -94,4 +95,4 @@ def _track(study: Study, pool: Pool) -> dict[str, Floats32]:
     tokens = [token for pieces in pool.pieces.values() for piece in pieces for token in piece]
     clips = dict.fromkeys(token.clip for token in tokens)
     check_sources(study, clips)
-    return track_clips(clips, study.contours, tokens=tokens)
+    return track_clips(clips, study.contours, tokens=tokens_to_track(tokens))
