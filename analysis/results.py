@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference import mixed
 from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.mixed.model import MixedModel
+from eigenlips.analysis.inference.mixed.specification import Specification
 from eigenlips.analysis.measures.confusions import Confusions
 from eigenlips.analysis.measures.thresholds import Sweep
 from eigenlips.analysis.measures.tracks import Track
@@ -84,8 +85,8 @@ class Results:
     tracks: list[Track]
     sweeps: list[Sweep]
     confusions: Confusions | None
-    specifications: dict[str, mixed.Specification]
-    models: dict[str, mixed.MixedModel]
+    specifications: dict[str, Specification]
+    models: dict[str, MixedModel]
     synthetic: bool
     settings: AnalysisSettings
     background: Background

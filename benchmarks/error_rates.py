@@ -23,7 +23,8 @@ from eigenlips.analysis.inference.contrasts import compare, sides
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import design_effects
 from eigenlips.analysis.inference.estimates import ALPHA
-from eigenlips.analysis.inference.mixed import fit, specify
+from eigenlips.analysis.inference.mixed.model import fit
+from eigenlips.analysis.inference.mixed.specification import specify
 from eigenlips.analysis.inference.planned import planned_contrasts
 from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
 from eigenlips.analysis.measures.accuracy import samples_by

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from eigenlips.analysis.inference import mixed
 from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.mixed.model import MixedModel, fit
+from eigenlips.analysis.inference.mixed.specification import MAX_CONDITIONS, Specification, specify
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.cells import present
@@ -15,7 +16,7 @@ from eigenlips.numerics.seeds import stream
 
 def specifications(
     scores: Scores, design: Design, settings: AnalysisSettings, seed: int, notes: list[str]
-) -> dict[str, mixed.Specification]:
+) -> dict[str, Specification]:
     """Return the model of each panel that can have one.
 
     Parameters
@@ -36,13 +37,13 @@ def specifications(
     for panel in scores.panels if most else ():
         trials = scores.trials[scores.trials["observer"] == panel]
         about = f"The mixed model for {who(panel)}"
-        if settings.contrasts and trials["condition"].nunique() > mixed.MAX_CONDITIONS:
+        if settings.contrasts and trials["condition"].nunique() > MAX_CONDITIONS:
             trials = trials[trials["condition"].isin(np.ravel(settings.contrasts))]
             notes.append(f"{about} has only the conditions that the contrasts name.")
         subjects = stream(seed, "mixed model").permutation(np.unique(trials["subject_code"]))
         sampled = trials[trials["subject_code"].isin(subjects[:most])]
         try:
-            models[panel] = mixed.specify(sampled, design, settings.mixed_model_slopes)
+            models[panel] = specify(sampled, design, settings.mixed_model_slopes)
         except InputError as error:
             notes.append(f"The mixed model cannot be computed for {who(panel)}: {error}.")
             continue
@@ -60,12 +61,12 @@ def specifications(
     return models
 
 
-def fitted(models: dict[str, mixed.Specification], notes: list[str]) -> dict[str, mixed.MixedModel]:
+def fitted(models: dict[str, Specification], notes: list[str]) -> dict[str, MixedModel]:
     """Fit each panel's model, or add the reason that it cannot be fitted to the `notes`."""
     fits = {}
     for panel, specification in models.items():
         try:
-            fits[panel] = mixed.fit(specification)
+            fits[panel] = fit(specification)
         except InputError as error:
             notes.append(
                 f"The mixed model cannot be computed for {who(panel)}: {error}. Run mixed_model.R "
@@ -74,9 +75,7 @@ def fitted(models: dict[str, mixed.Specification], notes: list[str]) -> dict[str
     return fits
 
 
-def model_tables(
-    models: dict[str, mixed.MixedModel], contrasts: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
+def model_tables(models: dict[str, MixedModel], contrasts: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return the tables ``mixed_model`` and ``mixed_contrasts``, if there are any models."""
     if not models:
         return {}

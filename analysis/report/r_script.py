@@ -6,7 +6,7 @@ comments, escaped so that it cannot end a line.
 
 import json
 
-from eigenlips.analysis.inference.mixed import Specification
+from eigenlips.analysis.inference.mixed.specification import Specification
 
 _OPENING = """\
 # The report's mixed model, fitted with lme4. Run `Rscript mixed_model.R` from anywhere, or

@@ -8,8 +8,10 @@ import pytest
 from drawn_trials import draw_trials
 
 from eigenlips.analysis import AnalysisSettings, analyze, read_trials, score_trials, write_results
-from eigenlips.analysis.inference import mixed
 from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.mixed import laplace, specification
+from eigenlips.analysis.inference.mixed.model import fit as fit_specified
+from eigenlips.analysis.inference.mixed.precision import Division, Precision
 from eigenlips.analysis.report import page
 from eigenlips.analysis.trials.scored import Scores
 
@@ -18,16 +20,68 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def specify(trials, slopes=2):
     scores = Scores.of(score_trials(trials))
-    return mixed.specify(scores.trials, Design.of(scores), slopes)
+    return specification.specify(scores.trials, Design.of(scores), slopes)
 
 
-@pytest.fixture
-def fit():
-    pytest.importorskip("glmm", reason="it has no wheel for this computer")
-    return lambda *arguments: mixed.fit(specify(*arguments))
+def fit(trials, slopes=2):
+    return fit_specified(specify(trials, slopes))
 
 
-def test_the_mixed_model_matches_lme4(data, fit):
+@pytest.mark.parametrize("by", ["subject", "item", "chance", "nothing"])
+def test_every_division_of_the_trials_gives_the_dense_matrix_s_answers(by):
+    rng = np.random.default_rng(0)
+    subject, item = np.divmod(np.arange(80 * 70), 70)
+    effects = np.column_stack([subject, 80 + subject, 160 + item])
+    loadings, weights = rng.normal(size=effects.shape), rng.random(len(effects))
+    whole = np.zeros((len(effects), 230))
+    np.put_along_axis(whole, effects, loadings, axis=1)
+    matrix = np.eye(230) + whole.T * weights @ whole
+
+    sets = {"subject": subject, "item": item, "nothing": 0 * item}
+    sets["chance"] = rng.integers(200, size=len(item))
+    precision = Precision(Division(effects, sets[by]), loadings, weights)
+    values = rng.normal(size=(230, 2))
+    assert precision.log_determinant == pytest.approx(np.linalg.slogdet(matrix)[1])
+    np.testing.assert_allclose(precision.solve(values), np.linalg.solve(matrix, values))
+    solved = np.take_along_axis(whole @ np.linalg.inv(matrix), effects, axis=1)
+    np.testing.assert_allclose(precision.solve_loadings(), solved)
+
+
+def test_the_likelihood_s_gradient_is_its_rate_of_change():
+    rng = np.random.default_rng(0)
+    subject, item = np.divmod(np.arange(60), 10)
+    terms = np.column_stack([np.ones(60), rng.normal(size=60)])
+    groupings = [laplace.Grouping(subject, terms), laplace.Grouping(item, terms)]
+    right, words = rng.integers(4, size=60), np.full(60, 3)
+    cost = laplace._Likelihood(right, words, terms, groupings, [item]).cost_and_gradient
+    at = rng.normal(size=8)
+    rates = [(cost(at + nudge)[0] - cost(at - nudge)[0]) / 2e-4 for nudge in 1e-4 * np.eye(8)]
+    assert cost(at)[1] == pytest.approx(rates, abs=1e-4)
+
+
+def test_the_fit_matches_lme4_on_verbal_aggression(data):
+    expected = json.loads((data / "statistics/lme4-fits.json").read_text())["fits"][1]
+    table = pd.read_csv(data / "statistics/verbal-aggression.csv")
+    ones = np.ones((len(table), 1))
+    others = pd.get_dummies(table[["Anger", "Gender", "btype", "situ"]], drop_first=True)
+    levels = [pd.factorize(table[by])[0] for by in ("id", "item")]
+    found = laplace.fit(
+        (table["r2"] == "Y").to_numpy(float),
+        ones[:, 0],
+        np.column_stack([ones, others.to_numpy(float)]),
+        [laplace.Grouping(level, ones) for level in levels],
+        levels,
+        hessian=True,
+    )
+    assert found.log_likelihood == pytest.approx(expected["log_likelihood"], abs=1e-3)
+    assert found.coefficients == pytest.approx(list(expected["estimate"].values()), abs=1e-3)
+    errors = np.sqrt(np.diag(found.covariance))
+    assert errors == pytest.approx(list(expected["std_error"].values()), rel=0.005)
+    sds = np.abs(found.scales).ravel()
+    assert sds == pytest.approx(list(expected["random_sd"].values()), abs=1e-3)
+
+
+def test_the_mixed_model_matches_lme4(data):
     expected = json.loads((data / "statistics/lme4-fits.json").read_text())["fits"][0]
     model = fit(read_trials(data / "statistics/simulated-trials.csv"), 0)
     assert model.log_likelihood == pytest.approx(expected["log_likelihood"], abs=1e-3)
@@ -41,7 +95,7 @@ def test_the_mixed_model_matches_lme4(data, fit):
         assert row.df == 9
 
 
-def test_it_reproduces_brown_2021(data, fit):
+def test_it_reproduces_brown_2021(data):
     columns = {"subject": "PID", "correct": "acc", "item": "stim", "condition": "modality"}
     trials = read_trials(data / "statistics/brown-2021.csv", columns=columns)
     model = fit(trials)
@@ -53,7 +107,7 @@ def test_it_reproduces_brown_2021(data, fit):
     assert model.log_likelihood == pytest.approx(-13986.3, abs=0.05)
 
 
-def test_very_easy_and_very_hard_items_do_not_derail_the_fit(data, fit):
+def test_very_easy_and_very_hard_items_do_not_derail_the_fit(data):
     people = read_trials(data / "statistics/edges-trials.csv").query("observer == 'human'")
     p = 0.87  # their accuracy: a fit must beat the model without random effects
     assert fit(people).log_likelihood > len(people) * (p * np.log(p) + (1 - p) * np.log(1 - p))
@@ -76,17 +130,20 @@ def test_of_very_many_conditions_only_the_chosen_are_fitted(draw):
     assert results.specifications["human"].conditions == ["c1", "c2"]
 
 
-def test_without_the_library_the_report_says_so_and_the_script_remains(draw, tmp_path, monkeypatch):
-    monkeypatch.setattr(mixed, "find_spec", lambda name: None)
+def test_where_the_approximation_breaks_down_the_report_says_so_and_the_script_remains(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(page, "FIGURES", {})
-    report = write_results(analyze(draw({"a": 0.7, "b": 0.5})), tmp_path)
+    subject, item = np.divmod(np.arange(80), 10)
+    trials = pd.DataFrame({"subject": subject, "item": item, "correct": item > 0, "condition": "a"})
+    results = analyze(trials)
+    assert not results.models and "all right or all wrong" in " ".join(results.notes)
+    report = write_results(results, tmp_path)
     assert "Run mixed_model.R to fit it in R" in report.read_text(encoding="utf-8")
     assert "glmer(" in (tmp_path / "mixed_model.R").read_text()
 
 
-def test_the_r_script_fits_the_same_model_and_users_text_stays_text(
-    tmp_path, need, fit, monkeypatch
-):
+def test_the_r_script_fits_the_same_model_and_users_text_stays_text(tmp_path, need, monkeypatch):
     need(shutil.which("Rscript"), "R with lme4")
     monkeypatch.setattr(page, "FIGURES", {})
     awkward = 'é"), quit(status = 3) #\nquit(status = 3) `'

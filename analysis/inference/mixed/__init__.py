@@ -1,0 +1,1 @@
+"""The binomial mixed model that stands beside the quasi-F."""
