@@ -9,12 +9,14 @@ blurs a mouth by more than that, so less is asked where there is another sign of
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.corpus.clips import MARGIN, Clip, Utterance, find_utterances
+from eigenlips.corpus.memo import Memo
 from eigenlips.numerics.arrays import Floats32, Integers
 
 _SIZE = (16, 12)  # so coarse that little of a codec's noise is left
@@ -38,13 +40,15 @@ _SAME_PLACE = 0.02  # between the heads, in windows' widths
 _RESIZED = 0.1  # a head that is this much further from the picture's corner may be in a larger one
 
 
-def mark_copies(clips: Sequence[Clip]) -> list[Clip]:
+def mark_copies(clips: Sequence[Clip], memo: Memo | None = None) -> list[Clip]:
     """Set `Clip.copy_of` in each clip that mostly repeats another.
 
     Parameters
     ----------
     clips : sequence of Clip
         All the clips of a corpus.
+    memo : Memo, optional
+        What earlier imports found.
 
     Returns
     -------
@@ -53,9 +57,9 @@ def mark_copies(clips: Sequence[Clip]) -> list[Clip]:
         one with the shorter name.
     """
     ranked = sorted(clips, key=lambda clip: (-len(clip.words), len(clip.name), clip.name))
-    utterances = find_utterances(replace(clip, copy_of=None) for clip in ranked)
+    utterances = find_utterances(_copying(clip, None) for clip in ranked)
     repeats: dict[str, Counter[str]] = defaultdict(Counter)
-    for earlier, later in _same_takes(utterances):
+    for earlier, later in _same_takes(utterances, memo or Memo()):
         repeats[later.clip.name][earlier.clip.name] += 1
 
     n_utterances = Counter(utterance.clip.name for utterance in utterances)
@@ -64,34 +68,49 @@ def mark_copies(clips: Sequence[Clip]) -> list[Clip]:
         if 2 * repeats[name].total() > count:
             [(original, _)] = repeats[name].most_common(1)
             originals[name] = originals.get(original, original)
-    return [replace(clip, copy_of=originals.get(clip.name)) for clip in clips]
+    return [_copying(clip, originals.get(clip.name)) for clip in clips]
 
 
-def _same_takes(utterances: Sequence[Utterance]) -> Iterator[tuple[Utterance, Utterance]]:
+def _copying(clip: Clip, original: str | None) -> Clip:
+    return clip if clip.copy_of == original else replace(clip, copy_of=original)
+
+
+def _same_takes(
+    utterances: Sequence[Utterance], memo: Memo
+) -> Iterator[tuple[Utterance, Utterance]]:
     """Yield each utterance that repeats an earlier one of another clip, after that earlier one."""
+    times = {utterance.name: _times(utterance) for utterance in utterances}
     by_words = defaultdict(list)
     words_by_times = defaultdict(set)
     for utterance in utterances:
-        by_words[_words(utterance)].append(utterance)
-        words_by_times[_times(utterance)].add(_words(utterance))
-    # Labels that follow a pacing signal give other words the same times too, and so tell nothing.
-    paced = {times for times, words in words_by_times.items() if len(words) > 1}
+        words = tuple(word.text for word in utterance.words)
+        by_words[words].append(utterance)
+        words_by_times[times[utterance.name]].add(words)
 
     for alike in by_words.values():
-        lengths = np.array([u.words[-1].end - u.words[0].start for u in alike])
-        names = np.array([u.clip.name for u in alike])
-        comparable = (np.abs(lengths[:, None] - lengths) <= _LENGTH_TOLERANCE) & (
-            names[:, None] != names
-        )
-        if not comparable.any():
+        if len(alike) < 2:
             continue
-        numbers: dict[tuple[int, ...], int] = {}
-        times = np.array([numbers.setdefault(_times(u), n) for n, u in enumerate(alike)])
-        same_times = (times[:, None] == times) & [_times(u) not in paced for u in alike]
-        same = comparable & _look_alike(alike, float(np.median(lengths)), same_times)
-        for row, later in enumerate(alike):
-            if same[row, :row].any():
-                yield alike[same[row].argmax()], later
+        # Labels that follow a pacing signal give other words the same times too, and tell nothing.
+        paced = [len(words_by_times[times[u.name]]) > 1 for u in alike]
+        inputs = [(u.name, u.clip.store.name, u.clip.fps, _spans(u)) for u in alike]
+        for earlier, later in memo.recall(partial(_repeats, alike, paced), "copies", inputs, paced):
+            yield alike[earlier], alike[later]
+
+
+def _repeats(alike: Sequence[Utterance], paced: Sequence[bool]) -> list[tuple[int, int]]:
+    """Return the numbers of an earlier and a later utterance, for each later that is a repeat."""
+    lengths = np.array([u.words[-1].end - u.words[0].start for u in alike])
+    names = np.array([u.clip.name for u in alike])
+    comparable = (np.abs(lengths[:, None] - lengths) <= _LENGTH_TOLERANCE) & (
+        names[:, None] != names
+    )
+    if not comparable.any():
+        return []
+    numbers: dict[tuple[int, ...], int] = {}
+    times = np.array([numbers.setdefault(_times(u), n) for n, u in enumerate(alike)])
+    same_times = (times[:, None] == times) & ~np.array(paced)
+    same = comparable & _look_alike(alike, float(np.median(lengths)), same_times)
+    return [(int(same[row].argmax()), row) for row in range(len(alike)) if same[row, :row].any()]
 
 
 def _look_alike(
@@ -116,8 +135,8 @@ def _look_alike(
     return np.asarray(np.any(enough, axis=0))
 
 
-def _words(utterance: Utterance) -> tuple[str, ...]:
-    return tuple(word.text for word in utterance.words)
+def _spans(utterance: Utterance) -> list[tuple[float, float]]:
+    return [(word.start, word.end) for word in utterance.words]
 
 
 def _times(utterance: Utterance) -> tuple[int, ...]:

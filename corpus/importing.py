@@ -13,11 +13,12 @@ from eigenlips.corpus.doubts import Doubt, copy_doubt, find_doubts, why_held
 from eigenlips.corpus.jobs import Job, clip_of, do_jobs, list_inputs
 from eigenlips.corpus.labels.listing import find_sidecars
 from eigenlips.corpus.media.containers import clip_name, find_recordings
+from eigenlips.corpus.memo import Memo
 from eigenlips.corpus.review.label_checks import check_by_lips
-from eigenlips.corpus.review.marks import Mark, mark_of, recording_checksum
+from eigenlips.corpus.review.marks import Mark, listed_checksum, mark_of
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.errors import InputError
-from eigenlips.storage import files
+from eigenlips.storage import files, listings
 from eigenlips.vocabulary import Vocabulary
 
 _AUTOMATIC, _DIGITS = MouthSettings(), Vocabulary()
@@ -143,7 +144,8 @@ def import_recordings(
     facts: dict[str, dict[str, Any]] = {}
     for name, source in sources.items():
         known = records[name]["files"]
-        checksum = recording_checksum(source, known)
+        listed = listings.take(source.parent, [source], known)
+        checksum = listed_checksum(listed)
         mark = mark_of(marks, name).for_file(checksum)
         facts[name] = {
             "file": checksum,
@@ -157,7 +159,7 @@ def import_recordings(
             continue
         own = mouth.of(name, mark)
         fallback = labels.absolute() / f"{name}.TextGrid" if labels else None
-        inputs = list_inputs(sidecars[source], fallback, own, vocabulary, known)
+        inputs = list_inputs(listed, sidecars[source], fallback, own, vocabulary, known)
         settings = own, vocabulary, fallback, need_words
         jobs.append(Job(name, source, sidecars[source], folder, store, *settings, *inputs))
     records = do_jobs(jobs, records)
@@ -173,7 +175,10 @@ def import_recordings(
         except InputError as error:
             left_out.append(LeftOut(job.name, job.source, str(error)))
     facts = {name: records[name]["picture"] | facts[name] for name in sources}
-    return _judged(clips, left_out, facts, vocabulary.words)
+    memo = Memo(store / "checks.json")
+    corpus = _judged(clips, left_out, facts, vocabulary.words, memo)
+    memo.save()
+    return corpus
 
 
 def name_recordings(root: Path) -> tuple[dict[str, Path], list[LeftOut]]:
@@ -213,6 +218,7 @@ def _judged(
     left_out: list[LeftOut],
     facts: dict[str, dict[str, Any]],
     vocabulary: Collection[str],
+    memo: Memo,
 ) -> Corpus:
     """Raise the doubts, and hold back each clip that has a grave one and is not accepted."""
     from eigenlips.corpus.copies import mark_copies
@@ -222,7 +228,7 @@ def _judged(
     for clip in clips:
         by_talker[clip.talker].append(clip)
     for own in by_talker.values():
-        about_labels, movements = check_by_lips(own)
+        about_labels, movements = check_by_lips(own, memo)
         for name, movement in movements.items():
             facts[name]["movement"] = movement
             if name in about_labels and not facts[name]["missed"]:
@@ -234,7 +240,7 @@ def _judged(
             held.append(clip)
         else:
             used.append(clip)
-    used = Clips(mark_copies(used))
+    used = Clips(mark_copies(used, memo))
     for name, original in find_copies(used).items():
         doubts[name].append(copy_doubt(original))
     waiting = [LeftOut(c.name, c.source, why_held(c.name, doubts[c.name])) for c in held]

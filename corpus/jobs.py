@@ -15,7 +15,7 @@ from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.labels.listing import Sidecars
 from eigenlips.corpus.labels.sidecars import explain_no_words, labelled_words, part_at_first_frame
 from eigenlips.corpus.labels.words import UntimedWordsError
-from eigenlips.corpus.media.containers import landmarks_file, open_media
+from eigenlips.corpus.media.containers import landmarks_file, open_media, talker_of
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.errors import InputError
 from eigenlips.storage import files, listings
@@ -67,15 +67,18 @@ class Job:
 
 
 def list_inputs(
+    own: listings.Listing,
     sidecars: Sidecars,
     fallback: Path | None,
     mouth: MouthSettings,
     vocabulary: Vocabulary,
     known: listings.Listing,
 ) -> tuple[listings.Listing, dict[str, str], int]:
-    """Return the listing of a recording's files, the stamps of what it gives, and its size."""
+    """Return the listing of a recording's files, the stamps of what it gives, and its size.
+
+    `own` lists the video alone, or the stills.
+    """
     source, beside = sidecars.recording, sidecars.recording.parent
-    own = listings.take(beside, [source], known)
     tables = [landmarks_file(source, mouth.landmarks)] if mouth.landmarks else []
     for_picture = own | listings.take(beside, tables, known)
     for_words = own | listings.take(beside, sidecars.paths, known)
@@ -103,7 +106,6 @@ def do_jobs(jobs: list[Job], records: dict[str, storage.Record]) -> dict[str, st
 def clip_of(job: Job, record: storage.Record) -> Clip:
     """Return the clip of a job that is done, or raise an `InputError` that says why it has none."""
     words, picture = record["words"].get("words"), record["picture"]
-    shown = job.source.relative_to(job.folder)
     if "reason" in record["words"]:
         raise InputError(record["words"]["reason"])
     if words is None and job.need_words:
@@ -115,16 +117,12 @@ def clip_of(job: Job, record: storage.Record) -> Clip:
     clip = storage.load_clip(job.store, job.source, facts, job.mouth)
     seconds = len(clip.usable) / clip.fps
     if sum(word.start >= seconds for word in clip.words) > len(clip.words) / 2:
+        shown = job.source.relative_to(job.folder)
         raise InputError(
             f"{shown} lasts {seconds:.1f} s, and its labels run to {clip.words[-1].end:.1f} s. "
             "Check that they are this take's, in the right unit, and that the video is whole."
         )
     return clip
-
-
-def talker_of(name: str) -> str:
-    """Return the talker of the recording `name`: its first folder, if it has one."""
-    return name.partition("/")[0] if "/" in name else ""
 
 
 def _due(job: Job, record: storage.Record) -> bool:

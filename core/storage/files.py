@@ -129,11 +129,23 @@ def write_json(path: StrPath, content: Mapping[str, Any], *, sync: bool = False)
 
 
 def save_json(
-    path: StrPath, kind: str, version: int, content: Mapping[str, Any], *, sync: bool = False
+    path: StrPath,
+    kind: str,
+    version: int,
+    content: Mapping[str, Any],
+    *,
+    sync: bool = False,
+    compact: bool = False,
 ) -> None:
-    """Store `content` under a header that says what it is and in which format version."""
+    """Store `content` under a header that says what it is and in which format version.
+
+    `compact` is for a long file that only eigenlips reads: indenting takes ten times as long.
+    """
     stamped = {"format": f"eigenlips-{kind}", "format_version": version, **content}
-    write_json(path, stamped, sync=sync)
+    if compact:
+        write_text(path, json.dumps(stamped) + "\n", sync=sync)
+    else:
+        write_json(path, stamped, sync=sync)
 
 
 def load_json(path: StrPath, kind: str, version: int) -> dict[str, Any]:

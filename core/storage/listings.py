@@ -5,6 +5,7 @@ A file's size and time of change only spare it from being read again.
 """
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -64,11 +65,21 @@ def _remembered_checksum(path: Path, size: int, time: int) -> str:
 
 def _files(root: Path, places: Iterable[Path]) -> Iterator[tuple[str, int, int]]:
     for place in places:
-        name = (place.relative_to(root) if place.is_relative_to(root) else place).as_posix()
-        if place.is_dir():
+        try:
+            state = place.stat()
+        except OSError:  # it is not there, or is a link that leads nowhere
+            continue
+        name = _name(place, root)
+        if stat.S_ISDIR(state.st_mode):
             yield from _walk(str(place), "" if place == root else f"{name}/", set())
-        elif place.is_file() and not is_clutter(place.name):
-            yield name, place.stat().st_size, place.stat().st_mtime_ns
+        elif stat.S_ISREG(state.st_mode) and not is_clutter(place.name):
+            yield name, state.st_size, state.st_mtime_ns
+
+
+def _name(place: Path, root: Path) -> str:
+    if place.parts[:-1] == root.parts:  # the usual case, and far quicker to tell
+        return place.name
+    return (place.relative_to(root) if place.is_relative_to(root) else place).as_posix()
 
 
 def _walk(folder: str, prefix: str, seen: set[str]) -> Iterator[tuple[str, int, int]]:

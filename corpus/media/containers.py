@@ -83,6 +83,11 @@ def clip_name(recording: Path, root: Path) -> str:
     return (path if recording.is_dir() else path.with_suffix("")).as_posix()
 
 
+def talker_of(name: str) -> str:
+    """Return the talker of the recording `name`: its first folder, if it has one."""
+    return name.partition("/")[0] if "/" in name else ""
+
+
 def name_matches(name: str, pattern: str) -> bool:
     """Return whether a recording's name is `pattern`, or fits it as ``anna/take1`` fits ``anna/*``.
 

@@ -97,7 +97,8 @@ def _best_spot(still: Image, motion: Image, eyes: float) -> tuple[float, Window]
     logs = patch.logs(still, view)
     score = _spot(patch.blur(logs @ _REDNESS, 0.15, 0.07), 4, 9)
     score += 0.25 * _spot(patch.blur(-logs[..., 1], 0.15, 0.04), 2, 9)
-    score *= patch.blur(logs[..., 0] - logs[..., 1:].max(axis=2), 0.4, 0.3) > -0.05  # skin
+    red, green, blue = np.moveaxis(logs, -1, 0)
+    score *= patch.blur(red - np.maximum(green, blue), 0.4, 0.3) > -0.05  # skin
     score *= patch.blur(np.exp(patch.logs(motion, view)) - 15, 0.2, 0.1)
     # A nostril is like a small mouth, so size counts.
     return float(score.max()) * eyes**0.7, Window(view.at(patch.peak(score, 0, 1e3, 1e3)), eyes)
@@ -105,7 +106,7 @@ def _best_spot(still: Image, motion: Image, eyes: float) -> tuple[float, Window]
 
 def _spot(values: Map, rise: int, reach: int) -> Map:
     """Return how far each value exceeds those `rise` above and below and `reach` to each side."""
-    wide = np.pad(values, ((rise, rise), (reach, reach)), mode="edge")
+    wide = cv2.copyMakeBorder(values, rise, rise, reach, reach, cv2.BORDER_REPLICATE)
     around = np.maximum(wide[: -2 * rise], wide[2 * rise :])[:, reach:-reach]
     beside = np.maximum(wide[:, : -2 * reach], wide[:, 2 * reach :])[rise:-rise]
     return np.asarray(np.maximum(values - np.maximum(around, beside), 0))

@@ -1,20 +1,16 @@
 """What the contact sheet says of each recording. An import stores it beside the clips."""
 
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.importing import Corpus
-from eigenlips.corpus.jobs import talker_of
+from eigenlips.corpus.media.containers import talker_of
 from eigenlips.corpus.media.sources import evenly
 from eigenlips.corpus.mouth.covering import stretches
 from eigenlips.corpus.store import describe_clip
-from eigenlips.numerics.arrays import Floats32
 from eigenlips.storage import files
 
 FILE = "cards.json"
@@ -106,8 +102,9 @@ def make_cards(corpus: Corpus, vocabulary: Collection[str]) -> list[Card]:
             card.clip = describe_clip(clip)
             card.seconds = len(clip.usable) / clip.fps
             card.shown = _words_to_show(clip, vocabulary)
-            card.gaps = [[a / clip.fps, b / clip.fps] for a, b in stretches(~clip.usable)]
-            card.movement = encode_trace(facts["movement"], 0, facts["movement"].max())
+            if not clip.usable.all():
+                card.gaps = [[a / clip.fps, b / clip.fps] for a, b in stretches(~clip.usable)]
+            card.movement = facts["movement"]
     return in_order(cards)
 
 
@@ -122,16 +119,9 @@ def in_order(cards: Sequence[Card]) -> list[Card]:
     return sorted(cards, key=rank)
 
 
-def encode_trace(trace: Floats32, low: float, high: float) -> str:
-    """Return two hexadecimal digits for each step: 00 at `low`, and ff at `high`."""
-    shares = np.clip((trace - low) / max(high - low, 1e-6), 0, 1)
-    return bytes(np.rint(255 * shares).astype(np.uint8)).hex()
-
-
 def save_cards(store: Path, cards: Sequence[Card]) -> None:
-    """Store the cards, without indenting, which would take ten times as long."""
-    header = {"format": f"eigenlips-{_KIND}", "format_version": _VERSION}
-    files.write_text(store / FILE, json.dumps(header | {"cards": list(map(vars, cards))}))
+    """Store the cards beside the clips."""
+    files.save_json(store / FILE, _KIND, _VERSION, {"cards": list(map(vars, cards))}, compact=True)
 
 
 def load_cards(store: Path) -> list[Card]:

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -64,10 +65,10 @@ def write_contact_sheet(
     save_cards(store, cards)
     sources = {each.name: each.source for each in corpus.clips}
     sources |= {each.name: each.source for each in corpus.left_out}
-    listen(_first_few(cards), sources)
+    listen(_first_few(cards), sources, store / "loudness.json")
     cards = in_order(cards)
     pictures = [card_pictures(card, store) for card in cards[:_PICTURED]]
-    links = {name: _link(source, folder) for name, source in sources.items()}
+    links = _links(sources, folder)
     review = {"served": False, "width": mouth.width, "begun": "", "lapsed": []}
     page = folder / "contact-sheet.html"
     files.write_text(page, render_sheet(cards, vocabulary, review, pictures=pictures, links=links))
@@ -86,12 +87,21 @@ def _first_few(cards: Sequence[Card]) -> list[Card]:
     return chosen
 
 
-def _link(source: Path, folder: Path) -> str:
-    """Return a recording's address, from a page in `folder`."""
-    try:
-        return quote(os.fsencode(Path(os.path.relpath(source, folder)).as_posix()))
-    except ValueError:  # it is on another drive
-        return source.as_uri()
+def _links(sources: Mapping[str, Path], folder: Path) -> dict[str, str]:
+    """Return each recording's address, from a page in `folder`."""
+
+    @cache
+    def address(parent: str) -> str:
+        try:
+            return quote(os.fsencode(Path(os.path.relpath(parent, folder)).as_posix()))
+        except ValueError:  # it is on another drive
+            return Path(parent).as_uri().removesuffix("/")
+
+    split = {name: os.path.split(source) for name, source in sources.items()}
+    return {
+        name: f"{address(parent)}/{quote(os.fsencode(file))}"
+        for name, (parent, file) in split.items()
+    }
 
 
 def render_sheet(

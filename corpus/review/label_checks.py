@@ -10,16 +10,19 @@ An import makes both checks on the lips, whose clips it has anyway, and so decod
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenlips.corpus.clips import Clip, Utterance, Word, find_utterances
 from eigenlips.corpus.doubts import Doubt, list_some, list_words
-from eigenlips.corpus.review.traces import RATE, lip_movement, lip_thumbnails
+from eigenlips.corpus.memo import Memo, identity
+from eigenlips.corpus.review.traces import RATE, encode_trace, lip_movement, lip_thumbnails
 from eigenlips.numerics.arrays import Floats32
+from eigenlips.storage import files
 
 _BLOCK = 20  # seconds of labels that are moved together
 _LEEWAY = (-3, 1)  # steps by which right labels may be off; the lips move before the voice starts
@@ -52,35 +55,33 @@ class _Shift(NamedTuple):
     is_sure: bool
 
 
-def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Floats32]]:
+def check_by_lips(
+    clips: Sequence[Clip], memo: Memo | None = None
+) -> tuple[dict[str, Doubt], dict[str, str]]:
     """Compare one talker's labels with the lips.
 
     Parameters
     ----------
     clips : sequence of Clip
+    memo : Memo, optional
+        What earlier imports found.
 
     Returns
     -------
     doubts : dict of str to Doubt
         By name, for the clips whose labels seem wrong.
-    movements : dict of str to ndarray, shape (n_steps,)
-        Each clip's `lip_movement`.
+    movements : dict of str to str
+        Each clip's `lip_movement`, as `encode_trace` writes it.
     """
-    utterances = defaultdict(list)
-    for utterance in find_utterances(clips):
-        utterances[utterance.clip.name].append(utterance)
-    doubts, movements, sayings = {}, {}, []
-    for clip in clips:
-        thumbnails = lip_thumbnails(clip)
-        movements[clip.name] = lip_movement(thumbnails)
-        seen = [word for word in clip.words if clip.usable[clip.span(word.start, word.end)].all()]
-        if shift := _find_shift(seen, movements[clip.name]):
+    memo = memo or Memo()
+    doubts, movements = {}, {}
+    identities = [files.fingerprint(identity(clip)) for clip in clips]
+    for clip, known_as in zip(clips, identities, strict=True):
+        movements[clip.name], found = memo.recall(partial(_timing, clip), "timing", known_as)
+        if found:
+            shift = _Shift(*found)
             doubts[clip.name] = _mistimed(shift, "the lips' movement", clip.words, shift.is_sure)
-        else:
-            sayings += [(said, _looks(said, thumbnails)) for said in utterances[clip.name]]
-    odd = defaultdict(list)
-    for utterance in _unlike_themselves(sayings):
-        odd[utterance.clip.name].append(utterance.words[0].start)
+    odd = memo.recall(partial(_odd_utterances, clips, set(doubts)), "words", identities)
     for name, starts in odd.items():
         finding = (
             f"From {list_some([f'{start:.2f} s' for start in starts])}, the lips do not move as "
@@ -89,6 +90,26 @@ def check_by_lips(clips: Sequence[Clip]) -> tuple[dict[str, Doubt], dict[str, Fl
         )
         doubts[name] = Doubt("labels", finding, _COST, _ADVICE, at=starts[0])
     return doubts, movements
+
+
+def _timing(clip: Clip) -> tuple[str, _Shift | None]:
+    """Return the trace of a clip's lips, and how its labels are mistimed against that."""
+    movement = lip_movement(lip_thumbnails(clip))
+    seen = [word for word in clip.words if clip.usable[clip.span(word.start, word.end)].all()]
+    return encode_trace(movement, 0, movement.max()), _find_shift(seen, movement)
+
+
+def _odd_utterances(clips: Sequence[Clip], mistimed: Collection[str]) -> dict[str, list[float]]:
+    """Return the starts of the utterances that are unlike themselves, by their clips' names."""
+    sayings = []
+    for clip, utterances in groupby(find_utterances(clips), lambda utterance: utterance.clip):
+        if clip.name not in mistimed:
+            thumbnails = lip_thumbnails(clip)
+            sayings += [(said, _looks(said, thumbnails)) for said in utterances]
+    odd = defaultdict(list)
+    for utterance in _unlike_themselves(sayings):
+        odd[utterance.clip.name].append(utterance.words[0].start)
+    return odd
 
 
 def timing_doubt_by_ear(words: Sequence[Word], levels: Floats32) -> Doubt | None:

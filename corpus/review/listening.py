@@ -8,9 +8,9 @@ import numpy as np
 
 from eigenlips import parallel
 from eigenlips.corpus.media.audio import SAMPLE_RATE, Soundtrack, read_soundtrack
-from eigenlips.corpus.review.cards import Card, encode_trace
+from eigenlips.corpus.review.cards import Card
 from eigenlips.corpus.review.label_checks import timing_doubt_by_ear
-from eigenlips.corpus.review.traces import loudness
+from eigenlips.corpus.review.traces import encode_trace, loudness
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 from eigenlips.storage import files
@@ -45,7 +45,7 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | Non
             heard |= levels
     if new and cache:
         with suppress(OSError):  # an archived study can only be read
-            files.save_json(cache, _KIND, _VERSION, {"levels": heard})
+            files.save_json(cache, _KIND, _VERSION, {"levels": heard}, compact=True)
     for card in cards:
         card.loudness = ""
         if card.clip and heard.get(card.file):

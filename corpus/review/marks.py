@@ -66,7 +66,11 @@ def mark_of(marks: Mapping[str, Mark], name: str) -> Mark:
 
 def recording_checksum(source: Path, known: listings.Listing) -> str:
     """Return the checksum of a video or a folder of stills. Files in `known` are not read again."""
-    own = listings.take(source.parent, [source], known)
+    return listed_checksum(listings.take(source.parent, [source], known))
+
+
+def listed_checksum(own: listings.Listing) -> str:
+    """Return a recording's checksum, given the listing of its file or its stills."""
     return files.fingerprint(list(listings.checksums(own).values()))[:32]
 
 

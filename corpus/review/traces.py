@@ -51,3 +51,9 @@ def loudness(samples: Floats32, rate: int) -> Floats32:
     times = (np.arange(len(levels)) + 0.5) * len(samples) / rate / len(levels)
     steps = (np.arange(max(1, len(samples) * RATE // rate)) + 0.5) / RATE
     return np.asarray(np.interp(steps, times, levels), np.float32)
+
+
+def encode_trace(trace: Floats32, low: float, high: float) -> str:
+    """Return two hexadecimal digits for each step: 00 at `low`, and ff at `high`."""
+    shares = np.clip((trace - low) / max(high - low, 1e-6), 0, 1)
+    return bytes(np.rint(255 * shares).astype(np.uint8)).hex()

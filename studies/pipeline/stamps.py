@@ -52,7 +52,7 @@ def load_stamp(study: Study, name: str) -> Stamp:
 
 def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
     """Store a step's stamp."""
-    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)})
+    save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)}, compact=True)
 
 
 def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.listing import Sidecars, find_sidecars
 from eigenlips.corpus.labels.sidecars import describe_origin, find_word_list
 from eigenlips.corpus.labels.words import Line
-from eigenlips.corpus.media.containers import clip_name, find_recordings
+from eigenlips.corpus.media.containers import clip_name, find_recordings, talker_of
 from eigenlips.errors import InputError
 from eigenlips.storage.files import inside
 from eigenlips.study.folder import Study
@@ -77,7 +77,7 @@ def _by_talker(study: Study) -> list[list[_Listed]]:
             continue  # the import reads the same file, and reports it
         if lines and recording.is_file():
             name = clip_name(recording, study.recordings)
-            talker = name.partition("/")[0] if "/" in name else ""
+            talker = talker_of(name)
             relative = f"{study.labels.name}/{name}.TextGrid"
             textgrid = inside(study.root, relative, named_in=recording)
             lacks_times = not textgrid.exists()

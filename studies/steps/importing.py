@@ -47,15 +47,19 @@ def import_study(study: Study) -> str:
     if not corpus.clips:
         study.clip_index.unlink(missing_ok=True)
         corpus.require_clips(f"See them with `eigenlips review {study.root}`, or in {sheet}.")
-    entries = [_index_entry(clip, study) for clip in corpus.clips]
-    files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries})
+    depth = len(study.recordings.parts)
+    entries = [_index_entry(clip, depth, settings.mouth) for clip in corpus.clips]
+    files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries}, compact=True)
     return _summary(corpus, words, sheet.relative_to(study.root))
 
 
-def _index_entry(clip: Clip, study: Study) -> dict[str, Any]:
-    """Describe a clip. A marked place goes in too, so that the clip does not rest on the marks."""
-    entry = describe_clip(clip) | {"source": clip.source.relative_to(study.recordings).as_posix()}
-    if clip.mouth != study.settings.mouth.of(clip.name):
+def _index_entry(clip: Clip, depth: int, mouth: MouthSettings) -> dict[str, Any]:
+    """Describe a clip, whose recording's path is given from `depth` folders down.
+
+    A marked place goes in too, so that the clip does not rest on the marks.
+    """
+    entry = describe_clip(clip) | {"source": "/".join(clip.source.parts[depth:]) or "."}
+    if clip.mouth != mouth.of(clip.name):
         entry["place"] = clip.mouth.model_dump(include=set(Place.model_fields), exclude_none=True)
     return entry
 
@@ -192,6 +196,7 @@ def load_clips(study: Study | files.StrPath) -> Clips:
 
 def _source(study: Study, relative: str) -> Path:
     path = study.recordings / relative
-    if ".." in path.parts or not path.is_relative_to(study.recordings):
+    folders = study.recordings.parts
+    if ".." in path.parts or path.parts[: len(folders)] != folders:
         raise InputError(f"{study.clip_index} names {relative!r}. Delete it, and import again.")
     return path

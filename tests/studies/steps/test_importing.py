@@ -137,7 +137,26 @@ def test_only_what_changed_is_redone_and_nothing_stale_is_kept(study, decoded):
     import_study(study)
     assert sorted(decoded) == ["triple002", "triple004"]
     assert len(load_clips(study)[1].frames) == 20
-    assert len(list(study.clips.iterdir())) == 3 * 4 + 2  # arrays, record, view; index, cards
+    # Each has two arrays, a record and a view. The others are the index, cards, checks and levels.
+    assert len(list(study.clips.iterdir())) == 3 * 4 + 4
+
+
+def test_checks_that_are_remembered_are_those_of_a_fresh_import(takes, tmp_path, monkeypatch):
+    folder, store = shutil.copytree(takes, tmp_path / "takes"), tmp_path / "clips"
+    assert not corpus.import_recordings(folder, store).doubts
+    frames, _ = corpus.read_video(folder / "triple001.mp4")
+    write(folder / "again.mp4", frames)
+    shutil.copy(folder / "triple001.TextGrid", folder / "again.TextGrid")
+    words = corpus.find_words(folder / "triple002.mp4")
+    late = [corpus.Word(word.text, word.start + 0.6, word.end + 0.6) for word in words]
+    corpus.write_textgrid(folder / "triple002.TextGrid", late, 3)
+    fresh = corpus.import_recordings(folder, tmp_path / "fresh").doubts
+    assert fresh.keys() == {"triple001", "triple002"}
+    assert corpus.import_recordings(folder, store).doubts == fresh
+    (store / "checks.json").write_text("{")
+    assert corpus.import_recordings(folder, store).doubts == fresh
+    monkeypatch.delattr(corpus.Clip, "frames")  # no clip need be opened again
+    assert corpus.import_recordings(folder, store).doubts == fresh
 
 
 def test_a_damaged_store_is_mended(study, decoded):
