@@ -82,6 +82,33 @@ def each(
         The results, in the order of `items`.
     """
     items = list(items)
+    with meanwhile(work, items, threads=threads) as results:
+        return list(progress(results, title, len(items)) if title else results)
+
+
+@contextmanager
+def meanwhile(
+    work: Callable[[Argument], Result], items: Iterable[Argument], *, threads: bool = False
+) -> Iterator[Iterator[Result]]:
+    """Do as `each` does, but let the block go on with other things while the workers work.
+
+    Parameters
+    ----------
+    work, items, threads
+        As for `each`. Only other processes begin before the first result is asked for.
+
+    Yields
+    ------
+    iterator
+        The results, in the order of `items`. Take them all within the block.
+
+    Examples
+    --------
+    >>> with meanwhile(abs, [-1, -2], threads=True) as results:
+    ...     list(results)
+    [1, 2]
+    """
+    items = list(items)
     jobs, on_cluster = _backend.get()
     results: Generator[Result, None, None]
     if len(items) < 2 or (jobs == 1 and not on_cluster):
@@ -92,8 +119,8 @@ def each(
         results = _in_processes(partial(_alone, work), items)
     with _blas_on_one_thread():
         try:
-            return list(progress(results, title, len(items)) if title else results)
-        except KeyboardInterrupt as stop:
+            yield results
+        except BaseException as stop:
             results.throw(stop)  # so that the workers stop quietly
             raise
 
@@ -171,7 +198,10 @@ def _in_processes(
         # joblib replaces a worker that has grown by 300 MB, and loses no work by it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
     with parallel_config(**config):
-        yield from Parallel(n_jobs=jobs, return_as="generator")(map(delayed(work), items))
+        results: Generator[Result, None, None] = Parallel(n_jobs=jobs, return_as="generator")(
+            map(delayed(work), items)
+        )
+    return results
 
 
 def _blas_on_one_thread() -> AbstractContextManager[object]:

@@ -2,10 +2,10 @@
 
 import io
 import math
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,40 +20,45 @@ from eigenlips.storage.files import sha256
 FOLDER = "clips"
 _MOST_INSIDE = 2_000_000  # bytes of clips
 _BLANK_FPS = 2
+_AT_ONCE = 40  # clips: fewer are encoded sooner than a worker starts
 
 
-def addresses(stimuli: Sequence[Path | None], staged: Path, earlier: Path) -> list[str]:
-    """Return the address of a playable copy of each stimulus.
+@contextmanager
+def copying(stimuli: Iterable[Path], staged: Path, earlier: Path) -> Iterator[dict[Path, str]]:
+    """Make a playable copy of each stimulus, on the workers while the block does other things.
 
     The copies are files in `FOLDER`, named for their content so that a later analysis need not
     encode them again. The first ones get data addresses, so that the page can play them alone.
 
     Parameters
     ----------
-    stimuli : sequence of Path or None
+    stimuli : iterable of Path
         Their files.
     staged : Path
         The page's folder, while it is being written.
     earlier : Path
         The folder of any earlier results.
 
-    Returns
-    -------
-    list of str
-        Empty for a stimulus that is not at hand.
+    Yields
+    ------
+    dict of Path to str
+        Once the block ends, it has the address of each stimulus that is at hand and undamaged.
     """
-    at_hand = [path for path in dict.fromkeys(stimuli) if path and path.is_file()]
-    names = parallel.each(partial(_copy, staged, earlier), at_hand, threads=True)
-    found: dict[Path | None, str] = {}
+    names = {path: f"{FOLDER}/{sha256(path)[:16]}.webm" for path in stimuli if path.is_file()}
+    new = [path for path, name in names.items() if not (earlier / name).is_file()]
+    batches = [new[start : start + _AT_ONCE] for start in range(0, len(new), _AT_ONCE)]
+    addresses: dict[Path, str] = {}
+    with parallel.meanwhile(_all_encoded, batches) as encoded:
+        yield addresses
+        videos = dict(zip(new, chain.from_iterable(encoded), strict=True))
+
     room = _MOST_INSIDE
-    for stimulus, name in zip(at_hand, names, strict=True):
-        if name:
-            room -= (staged / name).stat().st_size
-            is_inside = room >= 0
-            found[stimulus] = (
-                data_uri((staged / name).read_bytes(), "video/webm") if is_inside else name
-            )
-    return [found.get(stimulus, "") for stimulus in stimuli]
+    for path, name in names.items():
+        if video := videos[path] if path in videos else (earlier / name).read_bytes():
+            (staged / FOLDER).mkdir(exist_ok=True)
+            (staged / name).write_bytes(video)
+            room -= len(video)
+            addresses[path] = data_uri(video, "video/webm") if room >= 0 else name
 
 
 def poster(stimulus: Path) -> str:
@@ -66,17 +71,8 @@ def poster(stimulus: Path) -> str:
     return data_uri(picture.getvalue(), "image/png")
 
 
-def _copy(staged: Path, earlier: Path, stimulus: Path) -> str:
-    """Put a stimulus's copy in the `staged` folder, and return its name there, if it has one."""
-    name = f"{FOLDER}/{sha256(stimulus)[:16]}.webm"
-    (staged / FOLDER).mkdir(exist_ok=True)
-    if (earlier / name).is_file():
-        shutil.copyfile(earlier / name, staged / name)
-    elif video := _encoded(stimulus):
-        (staged / name).write_bytes(video)
-    else:
-        return ""
-    return name
+def _all_encoded(paths: list[Path]) -> list[bytes]:
+    return list(map(_encoded, paths))
 
 
 def _encoded(path: Path) -> bytes:

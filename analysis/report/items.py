@@ -1,5 +1,6 @@
 """The table of items: each clip with its scores, the hardest first."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +27,8 @@ class ItemRow:
         The accuracy of each of `Items.observers`.
     answer : str
         The first observer's commonest one.
-    video : str
-        Its address, which is empty if the stimulus is not at hand.
+    stimulus : Path or None
+        Its file, if the trials are a study's.
     """
 
     condition: str
@@ -35,7 +36,7 @@ class ItemRow:
     target: str
     scores: list[float]
     answer: str
-    video: str
+    stimulus: Path | None
 
 
 @dataclass(frozen=True)
@@ -50,24 +51,33 @@ class Items:
         From the first observer's lowest score.
     total : int
         How many there are, listed or not.
-    hardest : list of (ItemRow, str)
-        The first few that can be played and were got wrong, each with a still picture's address.
     """
 
     observers: list[str]
     rows: list[ItemRow]
     total: int
-    hardest: list[tuple[ItemRow, str]]
+
+    @property
+    def stimuli(self) -> list[Path]:
+        """The files of those that are listed."""
+        return [row.stimulus for row in self.rows if row.stimulus]
+
+    def hardest(self, playable: Container[Path]) -> list[tuple[ItemRow, str]]:
+        """Return the first few that can be played and were got wrong, each with its poster."""
+        missed = [
+            (row, row.stimulus)
+            for row in self.rows
+            if row.stimulus and row.stimulus in playable and row.scores[0] < 1
+        ]
+        return [(row, clips.poster(stimulus)) for row, stimulus in missed[:_HARDEST]]
 
 
-def list_items(results: Results, staged: Path, earlier: Path) -> Items | None:
-    """List the items at fixed levels, and make their clips playable.
+def list_items(results: Results) -> Items | None:
+    """List the items at fixed levels.
 
     Parameters
     ----------
     results : Results
-    staged, earlier : Path
-        As for `clips.addresses`.
 
     Returns
     -------
@@ -82,19 +92,9 @@ def list_items(results: Results, staged: Path, earlier: Path) -> Items | None:
     most = _MOST_ITEMS if observers[0] == results.lead else _MOST_OF_ADAPTIVE
     listed = scores.loc[order.sort_values(["first", "all"]).index[:most]]
     answers = table.xs(observers[0], level="observer").get("response", pd.Series()).to_dict()
-
-    stimuli = [
-        results.background.clips.get((condition, name)) for condition, name, _ in listed.index
-    ]
-    videos = clips.addresses(stimuli, staged, earlier)
+    stimuli = results.background.clips
     rows = [
-        ItemRow(clip[0], clip[1], clip[2], own, answers.get(clip, ""), video)
-        for clip, own, video in zip(listed.index, listed.to_numpy().tolist(), videos, strict=True)
+        ItemRow(clip[0], clip[1], clip[2], own, answers.get(clip, ""), stimuli.get(clip[:2]))
+        for clip, own in zip(listed.index, listed.to_numpy().tolist(), strict=True)
     ]
-    missed = [
-        (item, stimulus)
-        for item, stimulus in zip(rows, stimuli, strict=True)
-        if stimulus and item.video and item.scores[0] < 1
-    ]
-    hardest = [(item, clips.poster(stimulus)) for item, stimulus in missed[:_HARDEST]]
-    return Items(observers, rows, len(scores), hardest)
+    return Items(observers, rows, len(scores))

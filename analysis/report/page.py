@@ -113,8 +113,10 @@ def _write_figures(results: Results, names: Names, folder: Path) -> dict[str, Dr
 def _write_report(
     results: Results, title: str, files: dict[str, str], staged: Path, earlier: Path
 ) -> None:
-    names, found = Names(results.scores), findings(results)
-    drawings = _write_figures(results, names, staged / "figures")
+    items = list_items(results)
+    with clips.copying(items.stimuli if items else (), staged, earlier) as videos:
+        names, found = Names(results.scores), findings(results)
+        drawings = _write_figures(results, names, staged / "figures")
     # The page opens with the figure of its first answer, or else with the nearest to it.
     wanted = [finding.figure for finding in found[:1]]
     wanted += ["curves", "intelligibility", "accuracy"]
@@ -129,7 +131,8 @@ def _write_report(
         drawings=drawings,
         images={name: figure_uri(staged / "figures" / name) for name in drawings},
         main_figure=next((name for name in (*wanted, *drawings) if name in drawings), None),
-        items=list_items(results, staged, earlier),
+        items=items,
+        videos=videos,
         matrices=matrix_counts(results, names),
         timing=timing_sentence(results),
         files=files,
