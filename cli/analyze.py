@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from eigenlips.cli.options import PATH
+from eigenlips.cli.options import PATH, parallel_options
 from eigenlips.cli.table_options import table_options
 
 PROPORTION = click.FloatRange(0, 1, min_open=True, max_open=True)
@@ -46,6 +46,7 @@ PROPORTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--sound-alone", metavar="LEVEL", help="The level with no picture, if it is not A.")
 @click.option("--picture-alone", metavar="LEVEL", help="The level with no sound, if it is not V.")
 @table_options
+@parallel_options
 def command(
     sources: tuple[Path, ...],
     output: Path | None,
@@ -65,7 +66,6 @@ def command(
     from eigenlips import study
     from eigenlips.analysis.settings import AnalysisSettings
     from eigenlips.study.sharing.layout import SETTINGS, is_shared
-    from eigenlips.study.standalone.trial_tables import read_features
 
     given = {name: value for name, value in options.items() if value}
     first = sources[0]
@@ -88,6 +88,8 @@ def command(
             summary = study.analyze_study(opened, *tables, output=output, **reading)
         output = output or opened.results
     else:
+        from eigenlips.study.standalone.trial_tables import read_features
+
         output = output or Path(f"{first.stem}-results")
         settings = AnalysisSettings(**given)
         if features:
