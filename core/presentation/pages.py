@@ -22,6 +22,7 @@ def render_page(package: str, template: str, /, **values: object) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # a page is rendered once, so that would cost more than it saves
     )
     return environment.get_template(template).render(values)
 
