@@ -19,7 +19,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from eigenlips.stimuli import draw_items
-from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.coder_index import load_coders
+from eigenlips.study.steps.coders import gather_pool
 from eigenlips.study.steps.stimuli import make_renderer
 from eigenlips.vocabulary import DIGITS
 

@@ -61,7 +61,7 @@ def fit_with_focus(images: NDArray[np.uint8], n_channels: int, focus: str) -> Ei
     mean = pixels.mean(axis=0)
     slopes = np.zeros((len(middle), mask.size))
     for centred in _centred(pixels, mean):
-        slopes += (centred[:, inside] @ middle.components.T).T @ centred
+        slopes += (centred.compress(inside, axis=1) @ middle.components.T).T @ centred
     components = with_peaks_positive(np.linalg.qr(slopes.T).Q.T)
 
     total, squares = 0.0, np.zeros(len(components))

@@ -1,21 +1,26 @@
 """The manifest: what each stimulus file shows, and where it came from."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from eigenlips.coding.codings import Coding
 from eigenlips.conditions import Condition, used_factors
 from eigenlips.errors import InputError
-from eigenlips.stimuli.design.items import Item
-from eigenlips.stimuli.rendering import Rendered
-from eigenlips.stimuli.videos import SUFFIX
 from eigenlips.storage.files import StrPath, fingerprint, inside
 from eigenlips.storage.tables import parse_number, read_table
 
+if TYPE_CHECKING:  # reading a manifest needs neither PyAV nor OpenCV
+    from eigenlips.coding.codings import Coding
+    from eigenlips.stimuli.design.items import Item
+    from eigenlips.stimuli.rendering import Rendered
+
+SUFFIX = ".mkv"
 VERSION = 1
 REQUIRED = ("stim_file", "condition", "item", "target", "frames", "fps", "sha256")
 COLUMNS = (

@@ -15,7 +15,6 @@ from eigenlips.corpus.media.writing import LOSSLESS, write_video
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
 
-SUFFIX = ".mkv"
 MOST_PIXELS = 1 << 30
 """In one stimulus, over all its frames."""
 MOST_SAMPLES = 1 << 27

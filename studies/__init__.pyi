@@ -1,3 +1,5 @@
+from .coder_index import load_coders as load_coders
+from .coder_index import variance_curve as variance_curve
 from .creating import init as init
 from .demonstration import demo as demo
 from .folder import Study as Study
@@ -28,8 +30,6 @@ from .standalone.tracking import track as track
 from .standalone.transcripts import transcribe as transcribe
 from .standalone.trial_tables import analyze_tables as analyze_tables
 from .steps.added_machines import add_machine as add_machine
-from .steps.coders import load_coders as load_coders
-from .steps.coders import variance_curve as variance_curve
 from .steps.exporting import export_study as export_study
 from .steps.importing import load_clips as load_clips
 from .steps.results import analyze_study as analyze_study

@@ -121,14 +121,16 @@ def worst_block_errors(
 
 def _worst_blocks(errors: Floats32, largest: int) -> list[float]:
     """Sum over (height, width, n) images each one's largest block mean, for each side of block."""
-    height, width, _ = errors.shape
+    _, width, n_images = errors.shape
+    rows = errors.reshape(len(errors), -1)  # in which the next pixel lies `n_images` further on
+    strips = rows.copy()  # at each pixel, the sum of `side` pixels from there down
     sums = []
-    strips = np.zeros_like(errors)  # at each pixel, the sum of `side` pixels from there down
     for side in range(1, largest + 1):
-        strips = strips[: height - side + 1] + errors[side - 1 :]
-        n_across = width - side + 1
-        blocks = strips[:, :n_across].copy()
-        for left in range(1, side):
-            blocks += strips[:, left : left + n_across]
-        sums.append(float(blocks.max(axis=(0, 1)).sum()) / side**2)
+        length = (width - side + 1) * n_images
+        blocks = strips[:, :length]
+        for left in range(n_images, side * n_images, n_images):
+            blocks = blocks + strips[:, left : left + length]
+        sums.append(float(blocks.max(axis=0).reshape(-1, n_images).max(axis=0).sum()) / side**2)
+        strips = strips[:-1]
+        strips += rows[side:]
     return sums

@@ -1,6 +1,6 @@
 """Brooke & Scott's five measurements of a coder, as tables with their values beside ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +98,7 @@ def assess(
         pd.concat([_variance(fitted) for fitted in coarsest_first]),
         _training_size(eigenlips, train, focus),
         _worst_block(eigenlips, train),
-        _rms_error(eigenlips, {"train": train, "test": test}),
+        _rms_error(eigenlips, test),
         specimen,
         pictures,
         weights_by_region(eigenlips),
@@ -161,12 +161,17 @@ def _worst_block(eigenlips: Eigenlips, train: Images) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["block", "channels", "error", "images"])
 
 
-def _rms_error(eigenlips: Eigenlips, sets: Mapping[str, Images]) -> pd.DataFrame:
-    errors = {
-        name: rms_errors(eigenlips, images) if len(images) else np.nan
-        for name, images in sets.items()
-    }
-    return pd.DataFrame({"channels": np.arange(1, len(eigenlips) + 1), **errors})
+def _rms_error(eigenlips: Eigenlips, test: Images) -> pd.DataFrame:
+    # The error in the training images is the variance that the channels leave.
+    n_images, n_pixels = eigenlips.n_images, eigenlips.mean.size
+    variance_left = (1 - eigenlips.explained).clip(0) * eigenlips.total_variance
+    return pd.DataFrame(
+        {
+            "channels": np.arange(1, len(eigenlips) + 1),
+            "train": np.sqrt(variance_left * (n_images - 1) / (n_images * n_pixels)),
+            "test": rms_errors(eigenlips, test) if len(test) else np.nan,
+        }
+    )
 
 
 def _specimen(eigenlips: Eigenlips, images: Images) -> tuple[pd.DataFrame, Images]:

@@ -219,7 +219,9 @@ def _encode_frames(
             frame = av.VideoFrame.from_numpy_buffer(_yuv420(image, size), "yuv420p")
         else:
             layout = "gray" if image.ndim == 2 else "rgb24"
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(enlarge(image, size)), layout)
+            frame = av.VideoFrame.from_numpy_buffer(
+                np.ascontiguousarray(enlarge(image, size)), layout
+            )
         yield from stream.encode(frame)
     yield from stream.encode()
 

@@ -90,7 +90,8 @@ def _has_the_same_split(study: Study, settings: Settings) -> bool:
 def _try_drawing(study: Study, settings: Settings) -> None:
     """Raise InputError if the present split has too few tokens for the grown design."""
     from eigenlips.stimuli.design.dealing import draw_items
-    from eigenlips.study.steps.coders import gather_pool, load_coders
+    from eigenlips.study.coder_index import load_coders
+    from eigenlips.study.steps.coders import gather_pool
 
     pool, test = gather_pool(study), load_coders(study).test
     track = settings.sitting.adaptive.factor

@@ -10,12 +10,13 @@ from eigenlips.stimuli.export.copies import enlarged_size, write_gif
 from eigenlips.stimuli.export.programs import FILES, WIDTH, export_set
 from eigenlips.storage.files import StrPath, load_json
 from eigenlips.storage.outputs import deliver
+from eigenlips.study.coder_index import load_coders
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import Report, locked, log, run_step
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited
-from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.steps.coders import gather_pool
 from eigenlips.study.steps.stimuli import draw_study_items, make_renderer
 
 _PANEL_WIDTH = 192

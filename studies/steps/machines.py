@@ -17,8 +17,9 @@ from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.stimuli.videos import Stimulus, read_stimulus
 from eigenlips.storage.files import inside
 from eigenlips.storage.tables import TRIAL_COLUMNS, write_table
+from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study
-from eigenlips.study.steps.coders import gather_pool, load_coders
+from eigenlips.study.steps.coders import gather_pool
 from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.stimuli import make_renderer
 

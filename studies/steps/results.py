@@ -16,13 +16,13 @@ from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, inside
 from eigenlips.storage.tables import read_table
+from eigenlips.study.coder_index import variance_curve
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.running import locked, run_step
 from eigenlips.study.pipeline.stamps import is_current, why_outdated
 from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.records.subjects import id_key
-from eigenlips.study.steps.coders import variance_curve
 from eigenlips.study.steps.methods import describe_methods
 from eigenlips.study.steps.trials import study_trials
 

@@ -25,12 +25,13 @@ from eigenlips.stimuli.sets import render_set
 from eigenlips.storage.files import StrPath, scratch_folder, sha256
 from eigenlips.storage.outputs import keep_edited
 from eigenlips.storage.tables import read_rows, write_table
+from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline.stamps import version_folders
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
 from eigenlips.study.records.seen import is_as_written, read_unedited
 from eigenlips.study.records.subjects import how_to_free
-from eigenlips.study.steps.coders import VIEWS, gather_pool, load_coders
+from eigenlips.study.steps.coders import VIEWS, gather_pool
 from eigenlips.study.steps.importing import check_sources
 from eigenlips.study.steps.sound import list_left_out, load_speech, make_mixer, tell_left_out
 

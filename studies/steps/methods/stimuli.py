@@ -11,9 +11,9 @@ from eigenlips.analysis.report.wording import counted, level, listed
 from eigenlips.corpus.clips import Clip
 from eigenlips.errors import InputError
 from eigenlips.storage.tables import parse_number
+from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.stamps import is_current
-from eigenlips.study.steps.coders import load_coders
 from eigenlips.study.steps.importing import load_clips
 from eigenlips.vocabulary import Vocabulary
 
