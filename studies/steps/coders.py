@@ -19,7 +19,6 @@ from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.steps.importing import check_one_kind, check_sources, load_clips
 
 if TYPE_CHECKING:
-
     from eigenlips.coding.training import CoderData
 
 _CHANNELS_REPORTED = 15
