@@ -1,6 +1,6 @@
 """The response set: which words an answer may have at each position."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -61,3 +61,18 @@ class ResponseSet:
         if len(words) != len(self.choices):
             return False
         return all(word in allowed for word, allowed in zip(words, self.choices, strict=True))
+
+
+def all_words(choices: Sequence[Collection[str]]) -> list[str]:
+    """Return each word of some choices once, in the order in which they first come.
+
+    Parameters
+    ----------
+    choices : sequence of collections of str
+        The words for each position.
+
+    Returns
+    -------
+    list of str
+    """
+    return list(dict.fromkeys(word for words in choices for word in words))

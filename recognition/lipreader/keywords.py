@@ -15,6 +15,7 @@ from eigenlips.numerics.arrays import Floats
 from eigenlips.recognition.hmm.decoding import Decoder
 from eigenlips.recognition.hmm.grammar import Arc, Grammar
 from eigenlips.recognition.lipreader.takes import OTHER, SILENCE
+from eigenlips.response_sets import all_words
 
 INSERTION_PENALTY = 8.0
 """The log-likelihood that one more word must gain, where the number of words is free."""
@@ -148,11 +149,6 @@ class Keywords:
             f"a recogniser has no token of any word for position {position + 1} to learn from. "
             "Add recordings."
         )
-
-
-def all_words(choices: Sequence[Collection[str]]) -> list[str]:
-    """Return each word of some `choices` once, in the order in which they first come."""
-    return list(dict.fromkeys(word for words in choices for word in words))
 
 
 def merge_rare_fillers(

@@ -15,7 +15,6 @@ from eigenlips import parallel
 from eigenlips.conditions import Condition
 from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.numerics.seeds import stream
-from eigenlips.recognition.lipreader.keywords import all_words
 from eigenlips.recognition.lipreader.takes import Take, grey_take
 from eigenlips.recognition.listener import band_energies
 from eigenlips.recognition.observers.folds import set_aside, study_folds, thin_out
@@ -24,7 +23,7 @@ from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.recognition.observers.senses import Ear, Eye
 from eigenlips.recognition.observers.training_items import ExampleSpec, TrainingItem
 from eigenlips.recognition.settings import MachineSettings
-from eigenlips.response_sets import ResponseSet
+from eigenlips.response_sets import ResponseSet, all_words
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.videos import Stimulus
 

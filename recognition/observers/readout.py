@@ -18,9 +18,9 @@ from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token
 from eigenlips.numerics.arrays import Floats
 from eigenlips.numerics.seeds import stream
-from eigenlips.recognition.lipreader.keywords import all_words
 from eigenlips.recognition.lipreader.takes import grey_take
 from eigenlips.recognition.observers.holdout import Choices, Question, hold_out, make_fold
+from eigenlips.response_sets import all_words
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.videos import Stimulus
 

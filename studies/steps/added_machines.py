@@ -64,7 +64,8 @@ def add_machine(
     """
     # These load the recognisers, which an analysis has no need of.
     from eigenlips.recognition.observers.user_models import UserModel, answer_with_model
-    from eigenlips.study.steps.machines import examine, read_file, summarise_scores, trial_table
+    from eigenlips.study.steps.machines import examine, summarise_scores, trial_table
+    from eigenlips.study.steps.stimuli import read_file
 
     study = as_study(study)
     model = UserModel(model)

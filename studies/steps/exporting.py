@@ -1,6 +1,5 @@
 """`export`: a study's stimuli for other experiment programs, and a GIF for talks."""
 
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +16,7 @@ from eigenlips.study.pipeline.running import Report, locked, log, run_step
 from eigenlips.study.records.corrections import correct
 from eigenlips.study.records.seen import read_unedited
 from eigenlips.study.steps.coders import gather_pool
-from eigenlips.study.steps.stimuli import draw_study_items, make_renderer
+from eigenlips.study.steps.stimuli import all_items, make_renderer
 
 _PANEL_WIDTH = 192
 _MOST_PANELS = 24
@@ -89,9 +88,8 @@ def check_width(width: int) -> None:
 def _write_comparison(study: Study, path: Path) -> None:
     """Show one item in every picture: one that the coder has not seen, if there is one."""
     pool, coders = gather_pool(study), load_coders(study)
-    renderer = make_renderer(study, pool, coders)
-    sets, practice = draw_study_items(study, pool, coders)
-    items = list(chain(practice, *sets))
+    items = all_items(study, pool, coders)
+    renderer = make_renderer(study, pool, coders, items)
     unseen = [item for item in items if all(t.utterance in coders.test for t in item.tokens)]
     item = (unseen or items)[0]
     pictures = dict.fromkeys(c.but(snr=None, split="test") for c in study.settings.stimuli.crossed)

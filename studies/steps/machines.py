@@ -6,7 +6,6 @@ from statistics import fmean
 
 import pandas as pd
 
-from eigenlips.conditions import Condition, as_condition
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.lucey.sampling import tokens_to_track
@@ -14,14 +13,12 @@ from eigenlips.recognition.observers.machines import Answers, Examination, answe
 from eigenlips.recognition.observers.material import TrainingMaterial
 from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import read_manifest
-from eigenlips.stimuli.videos import Stimulus, read_stimulus
-from eigenlips.storage.files import inside
 from eigenlips.storage.tables import TRIAL_COLUMNS, write_table
 from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.coders import gather_pool
 from eigenlips.study.steps.importing import check_sources
-from eigenlips.study.steps.stimuli import make_renderer
+from eigenlips.study.steps.stimuli import conditions_of, make_renderer, read_file
 
 
 def recognize_study(study: Study) -> str:
@@ -52,17 +49,6 @@ def examine(study: Study) -> Examination:
     return Examination(
         manifest, conditions, material, settings.response_set, settings.machine, settings.seed
     )
-
-
-def conditions_of(study: Study, manifest: pd.DataFrame) -> dict[str, Condition]:
-    """Return the condition that each name in a manifest stands for."""
-    versions = study.settings.stimuli.versions
-    return {name: as_condition(name, versions) for name in manifest["condition"].unique()}
-
-
-def read_file(study: Study, file: str) -> Stimulus:
-    """Read the stimulus that the manifest calls `file`."""
-    return read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
 
 
 def trial_table(examination: Examination, answers: Answers) -> pd.DataFrame:

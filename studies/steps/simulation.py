@@ -12,8 +12,7 @@ from eigenlips.stimuli import read_manifest
 from eigenlips.storage.tables import write_table
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.importing import load_clips
-from eigenlips.study.steps.machines import conditions_of, read_file
-from eigenlips.study.steps.stimuli import load_renderer
+from eigenlips.study.steps.stimuli import conditions_of, load_renderer, read_file
 
 _BATCH = 50  # observers a task
 

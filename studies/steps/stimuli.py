@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ import pandas as pd
 
 from eigenlips.coding.codings import Coders
 from eigenlips.coding.views import Footage
-from eigenlips.conditions import DRAWINGS
+from eigenlips.conditions import DRAWINGS, Condition, as_condition
 from eigenlips.corpus.media.containers import clip_name, find_recordings
 from eigenlips.corpus.media.writing import frame_rate
 from eigenlips.errors import InputError
@@ -22,7 +23,8 @@ from eigenlips.stimuli.mouth_widths import MouthWidths, has_fixed_window
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.rests import find_rests
 from eigenlips.stimuli.sets import render_set
-from eigenlips.storage.files import StrPath, scratch_folder, sha256
+from eigenlips.stimuli.videos import Stimulus, read_stimulus
+from eigenlips.storage.files import StrPath, inside, scratch_folder, sha256
 from eigenlips.storage.outputs import keep_edited
 from eigenlips.storage.tables import read_rows, write_table
 from eigenlips.study.coder_index import load_coders
@@ -55,14 +57,15 @@ def load_renderer(study: Study | StrPath) -> Renderer:
     return make_renderer(study, gather_pool(study), load_coders(study))
 
 
-def make_renderer(study: Study, pool: Pool, coders: Coders) -> Renderer:
-    """`load_renderer`, for a caller that has the pool and the coders already."""
+def make_renderer(
+    study: Study, pool: Pool, coders: Coders, items: Sequence[Item] | None = None
+) -> Renderer:
+    """`load_renderer`, for a caller that has the pool, the coders and perhaps all the items."""
     settings = study.settings.stimuli
     rates = Counter(utterance.clip.fps for utterance in pool.utterances)
     mixer = None
     if speech := load_speech(study, pool.utterances):
-        item_sets, practice_items = draw_study_items(study, pool, coders)
-        mixer = make_mixer(study, speech, chain(practice_items, *item_sets))
+        mixer = make_mixer(study, speech, items or all_items(study, pool, coders))
     renderer = Renderer(
         coders.codings,
         study.settings.coder.resolution,
@@ -114,6 +117,17 @@ def _with_lips(renderer: Renderer, study: Study, pool: Pool, coders: Coders) -> 
     return replace(renderer, tracked_lips=tracked, estimated_lips=estimated, mouth_widths=widths)
 
 
+def conditions_of(study: Study, manifest: pd.DataFrame) -> dict[str, Condition]:
+    """Return the condition that each name in a manifest stands for."""
+    versions = study.settings.stimuli.versions
+    return {name: as_condition(name, versions) for name in manifest["condition"].unique()}
+
+
+def read_file(study: Study, file: str) -> Stimulus:
+    """Read the stimulus that the manifest calls `file`."""
+    return read_stimulus(inside(study.stimuli, file, named_in=study.manifest))
+
+
 def draw_study_items(
     study: Study, pool: Pool, coders: Coders, *, warn: bool = False
 ) -> tuple[list[list[Item]], list[Item]]:
@@ -133,6 +147,12 @@ def draw_study_items(
         raise InputError(f"{study.file}: {error}{tell_left_out(speech)}") from None
 
 
+def all_items(study: Study, pool: Pool, coders: Coders) -> list[Item]:
+    """Return the study's practice items, and then those of every set."""
+    item_sets, practice_items = draw_study_items(study, pool, coders)
+    return list(chain(practice_items, *item_sets))
+
+
 def render_study(study: Study) -> str:
     """Render every item in every condition, and write the manifest.
 
@@ -144,8 +164,8 @@ def render_study(study: Study) -> str:
             f"The coders of {study.root} were fitted on other recordings. Run `eigenlips code`."
         )
     item_sets, practice_items = draw_study_items(study, pool, coders, warn=True)
-    renderer, settings = make_renderer(study, pool, coders), study.settings.stimuli
-    track = study.settings.sitting.adaptive.factor
+    renderer = make_renderer(study, pool, coders, list(chain(practice_items, *item_sets)))
+    settings, track = study.settings.stimuli, study.settings.sitting.adaptive.factor
     seen = bool(study.response_files())
     with scratch_folder(study.stimuli) as staging:
         try:

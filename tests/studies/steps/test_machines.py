@@ -16,7 +16,8 @@ from eigenlips.recognition.observers.user_models import UserModel, answer_with_m
 from eigenlips.stimuli import read_stimulus
 from eigenlips.study import Study, add_machine, init, load_clips, run_step
 from eigenlips.study.steps.coders import code_study
-from eigenlips.study.steps.machines import examine, read_file, recognize_study, trial_table
+from eigenlips.study.steps.machines import examine, recognize_study, trial_table
+from eigenlips.study.steps.stimuli import read_file
 
 
 def trials(study):
