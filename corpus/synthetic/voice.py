@@ -143,12 +143,15 @@ def _buzz(
 
     cycles = np.cumsum(np.repeat(pitch, _STEP)) / SAMPLE_RATE % 1
     angles = (2 * np.pi * cycles).astype(np.float32).reshape(-1, 1, _STEP)
-    waves = np.cos(angles * numbers[:, None])  # (n_steps, n_harmonics, _STEP)
     # Each step fades from its own gains to those of the next.
     ends = np.stack([gains, np.vstack([gains[1:], gains[-1:]])], axis=1)
-    with_own, with_next = np.moveaxis(ends @ waves, 1, 0)
+    voiced = ends.any(axis=(1, 2))
+    waves = angles[voiced] * numbers[:, None]  # (n_voiced, n_harmonics, _STEP)
+    with_own, with_next = np.moveaxis(ends[voiced] @ np.cos(waves, out=waves), 1, 0)
     fade = np.arange(_STEP, dtype=np.float32) / _STEP
-    return np.ravel(with_own + fade * (with_next - with_own))
+    samples = np.zeros((len(pitch), _STEP), np.float32)
+    samples[voiced] = with_own + fade * (with_next - with_own)
+    return samples.ravel()
 
 
 def _hiss(
