@@ -16,9 +16,14 @@ def is_tracked(contours: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(contours).all(axis=(1, 2)))
 
 
+def centres_of(contours: NDArray[Any]) -> Floats:
+    """Return the (n, 2) mean of the points of each of the (n, points, 2) `contours`."""
+    return np.full(contours.shape[1], 1 / contours.shape[1]) @ contours
+
+
 def centre_contours(contours: NDArray[Any]) -> Floats:
     """Move each of the (n, points, 2) `contours` so that its points' mean is the origin."""
-    centred: Floats = contours - contours.mean(axis=1, keepdims=True, dtype=float)
+    centred: Floats = contours - centres_of(contours)[:, None]
     return centred
 
 

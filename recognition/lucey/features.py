@@ -14,7 +14,7 @@ from eigenlips.coding.images import block_average
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.lucey.direct import DirectEstimator
-from eigenlips.recognition.lucey.eigencontours import centre_contours, fit_eigencontours
+from eigenlips.recognition.lucey.eigencontours import centre_contours, centres_of, fit_eigencontours
 from eigenlips.recognition.lucey.mixture import Mixture
 from eigenlips.storage.files import StrPath, load_arrays, save_arrays
 
@@ -147,7 +147,7 @@ class LuceyFeatures(BaseEstimator):  # type: ignore[misc]
         self.bases_ = Bases.fit(images, contours, self.n_area, self.n_contour)
         area = self.bases_.area(images)
         self.mapping_ = fit_mapping(area, self.bases_.shape(contours), self.n_mixtures)
-        self.place_ = fit_mapping(area, contours.mean(axis=1), n_mixtures=1)
+        self.place_ = fit_mapping(area, centres_of(contours), n_mixtures=1)
         return self
 
     def transform(self, image_sequences: Sequence[NDArray[Any]]) -> list[Floats]:
@@ -288,7 +288,8 @@ def normalise_images(sequences: Sequence[NDArray[Any]]) -> Floats32:
     width, height = SIZE
     reduced = [s if s.shape[1:] == (height, width) else block_average(s, SIZE) for s in sequences]
     images = np.concatenate(reduced, dtype=np.float32)
-    images -= images.mean(axis=(1, 2), keepdims=True)
-    spread = np.sqrt(np.einsum("nij,nij->n", images, images) / np.float32(width * height))
-    images /= np.maximum(spread, np.float32(1e-4))[:, None, None]  # a blank image stays blank
+    rows = images.reshape(len(images), width * height)
+    rows -= rows.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.vecdot(rows, rows) / np.float32(width * height))
+    rows /= np.maximum(spread, np.float32(1e-4))[:, None]  # a blank image stays blank
     return images
