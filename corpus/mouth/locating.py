@@ -27,6 +27,7 @@ from eigenlips.errors import InputError
 _TINY = 100  # pixels: a frame with no face that is no larger than this was cropped by someone
 _AS_GOOD = 0.08  # in likeness to lips: an earlier guess wins unless a later is better by this
 _CROPPED = (1.75, 1.1)  # eye distances: a frame that is narrower or lower is a window already
+_LIPS_TO_BROWS = 1.5  # eye distances
 _FRAME_WIDTHS = (1.25, 1.9, 2.8)  # in eye distances, at which a mouth with no face is looked for
 
 
@@ -51,10 +52,16 @@ class FixedWindow(NamedTuple):
 
 def find_mouth(sample: Sequence[Frame], mouth: MouthSettings) -> Talker | FixedWindow | None:
     """Return the talker in frames from all through a recording, or else a fixed window."""
-    talkers, fixed = talkers_at_first_look(sample), None
+    size = size_of(sample[0])
+    tiny = max(size) <= _TINY
+    fixed = _without_face(sample, mouth.width) if tiny else None
+    if fixed and _fills(fixed, size):  # as lips most likely do, which spares the search for a face
+        return fixed
+    talkers = talkers_at_first_look(sample)
     if not talkers:
-        fixed = _without_face(sample, mouth.width)
-        if fixed and _is_sure(fixed, size_of(sample[0])):
+        if not tiny:
+            fixed = _without_face(sample, mouth.width)
+        if fixed and _is_sure(fixed, size):
             return fixed
         talkers = talkers_on_searching(sample)
     # A face that is upside down is not found, or passes for a poor upright one.
@@ -160,6 +167,12 @@ def _without_face(sample: Sequence[Frame], width: float) -> FixedWindow | None:
 def _fitting_width(size: Size) -> float:
     """Return the width of the largest 4:3 window inside a frame."""
     return min(size[0], size[1] * 4 / 3)
+
+
+def _fills(fixed: FixedWindow, size: Size) -> bool:
+    """Whether these are plainly lips, and so large that the brows cannot be in the frame."""
+    eye_distance = abs(fixed.window.part(fixed.view.lips).across)
+    return _LIPS_TO_BROWS * eye_distance > max(size) and lip_likeness(fixed.mesh) >= SURELY_LIPS
 
 
 def _is_sure(fixed: FixedWindow, size: Size) -> bool:

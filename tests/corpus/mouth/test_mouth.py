@@ -8,7 +8,10 @@ import pytest
 from pydantic import ValidationError
 
 from eigenlips import corpus
+from eigenlips.corpus.faces import detector
+from eigenlips.corpus.faces.talkers import Talker
 from eigenlips.corpus.media import sources
+from eigenlips.corpus.mouth.locating import find_mouth
 from eigenlips.errors import InputError
 
 RESTING = (47.5, 35.5 - 0.03 * 96)  # where a crop of 96×72 has the lips' centre
@@ -305,3 +308,11 @@ def test_lighting_is_corrected_only_when_asked(sentence, crop):
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(ValidationError):
         corpus.MouthSettings(**settings)
+
+
+@pytest.mark.parametrize("eye_distances", [2.2, 3])
+def test_a_whole_face_in_a_tiny_frame_is_not_taken_for_a_mouth(data, eye_distances):
+    frame = corpus.read_video(data / "grid/s1/bbaf2n.mp4")[0][0]
+    [face] = detector.faces_in(frame)
+    tiny = face.eyes.part(corpus.Window(0.4j, eye_distances)).crop(frame, (96, 96))
+    assert isinstance(find_mouth([tiny], corpus.MouthSettings()), Talker)
