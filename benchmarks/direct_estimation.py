@@ -22,9 +22,10 @@ from sklearn.mixture import GaussianMixture
 
 from eigenlips.corpus import read_video
 from eigenlips.recognition import DirectEstimator, LipTracker, LuceyFeatures
-from eigenlips.recognition.lucey.eigencontours import bridge_gaps, centre_contours
+from eigenlips.recognition.lucey.eigencontours import centre_contours
 from eigenlips.recognition.lucey.protocols import leave_one_out
 from eigenlips.recognition.lucey.table1 import answer_folds
+from eigenlips.recognition.tracking.gaps import bridge_gaps
 from eigenlips.study import load_examples
 
 STEPS = 20

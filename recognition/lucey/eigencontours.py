@@ -9,11 +9,7 @@ from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.fitting import fit_eigenlips
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats
-
-
-def is_tracked(contours: NDArray[Any]) -> NDArray[np.bool_]:
-    """Return which of the (n, points, 2) `contours` are whole."""
-    return np.asarray(np.isfinite(contours).all(axis=(1, 2)))
+from eigenlips.recognition.tracking.gaps import is_tracked
 
 
 def centres_of(contours: NDArray[Any]) -> Floats:
@@ -49,13 +45,3 @@ def fit_eigencontours(contours: NDArray[Any], n_modes: int) -> Eigenlips:
             "a contour, and no two differ. Check the tracking with `eigenlips track`."
         )
     return fit_eigenlips([shapes], n_modes, at_most=True)
-
-
-def bridge_gaps(contours: NDArray[Any]) -> Floats:
-    """Fill the untracked frames of one (n, points, 2) sequence, by linear interpolation."""
-    known = np.flatnonzero(is_tracked(contours))
-    place = np.interp(np.arange(len(contours)), known, np.arange(len(known)))
-    before = contours[known[np.floor(place).astype(int)]]
-    after = contours[known[np.ceil(place).astype(int)]]
-    bridged: Floats = before + (place % 1)[:, None, None] * (after - before)
-    return bridged

@@ -12,10 +12,10 @@ from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.lucey import paper
-from eigenlips.recognition.lucey.eigencontours import is_tracked
 from eigenlips.recognition.lucey.features import normalise_images
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.clips import track_clips
+from eigenlips.recognition.tracking.gaps import is_tracked
 from eigenlips.storage.files import StrPath
 
 

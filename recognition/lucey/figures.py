@@ -10,10 +10,10 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from eigenlips.presentation.figures import COLOURS
-from eigenlips.recognition.lucey.eigencontours import is_tracked
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import LuceyFeatures
 from eigenlips.recognition.lucey.verdict import RIVALS
+from eigenlips.recognition.tracking.gaps import is_tracked
 
 _CONTOURS: dict[str, dict[str, Any]] = {
     "tracked": {  # outlined, since a colour may be as grey as the lips

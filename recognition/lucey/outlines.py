@@ -1,53 +1,17 @@
-"""The lips that a study's drawings show: as tracked, or as direct estimation finds them."""
+"""The lips that a study's drawings show, as direct estimation finds them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Self
-
-import numpy as np
 
 from eigenlips import parallel
 from eigenlips.coding.images import block_average
 from eigenlips.coding.training import CoderData
-from eigenlips.corpus.clips import MARGIN, Clip, Token, Utterance, Word, find_utterances
-from eigenlips.errors import InputError
+from eigenlips.corpus.clips import Clip, Utterance
 from eigenlips.numerics.arrays import Floats, Floats32
-from eigenlips.recognition.lucey.eigencontours import bridge_gaps, is_tracked
 from eigenlips.recognition.lucey.features import SIZE, LuceyFeatures
-from eigenlips.recognition.tracking.clips import track_lips
-
-
-@dataclass(frozen=True)
-class TrackedLips:
-    """Call it on a clip and a slice of its frames, for their outer and inner contours.
-
-    A clip is tracked when it is first asked for. The tracker adapts to each utterance alone.
-
-    Attributes
-    ----------
-    store : Path
-        The folder that keeps the contours.
-    """
-
-    store: Path
-
-    def __call__(self, clip: Clip, span: slice) -> Floats:
-        """Return contours of shape (n_frames, 2, n_points, 2), with any gaps bridged."""
-        points = self.points(clip)[span]
-        if is_tracked(points).mean() < 0.5:
-            raise InputError(
-                f"The tracker loses the lips in {clip.source}, so they cannot be drawn. Look at "
-                "it with `eigenlips track`, and leave it out with drop under [mouth]."
-            )
-        return _as_two_contours(bridge_gaps(points))
-
-    def points(self, clip: Clip) -> Floats32:
-        """Return each frame's outer and then inner points. They are NaN where there are none."""
-        stretches = [_as_one_token(utterance) for utterance in find_utterances([clip])]
-        lips = track_lips([clip], self.store, tokens=stretches)[clip.name]
-        return np.concatenate([lips.contours, lips.inner], axis=1)
+from eigenlips.recognition.tracking.outlines import TrackedLips, as_two_contours
 
 
 @dataclass(frozen=True)
@@ -87,20 +51,10 @@ class EstimatedLips:
     def __call__(self, clip: Clip, span: slice) -> Floats:
         """Return contours of shape (n_frames, 2, n_points, 2)."""
         model = self.models.get(None) or self.models[clip.talker]
-        return _as_two_contours(model.draw_contours(block_average(clip.frames[span], SIZE)))
+        return as_two_contours(model.draw_contours(block_average(clip.frames[span], SIZE)))
 
 
 def _fit_model(points: Mapping[str, Floats32], train: Sequence[Utterance]) -> LuceyFeatures:
     images = [block_average(utterance.undamaged_frames, SIZE) for utterance in train]
     contours = [points[u.clip.name][u.span][u.clip.usable[u.span]] for u in train]
     return LuceyFeatures().fit(images, contours)
-
-
-def _as_one_token(utterance: Utterance) -> Token:
-    """Return a token that lasts as long as an utterance is shown, to have all of that tracked."""
-    start, end = utterance.words[0].start - MARGIN, utterance.words[-1].end + MARGIN
-    return Token(utterance.clip, Word("", start, end), utterance.name)
-
-
-def _as_two_contours(points: Floats) -> Floats:
-    return points.reshape(len(points), 2, -1, 2)

@@ -12,11 +12,11 @@ from eigenlips.numerics.arrays import Floats, Floats32
 from eigenlips.recognition.hmm.baum_welch import fit_word_models
 from eigenlips.recognition.hmm.sequences import add_deltas, end_to_end
 from eigenlips.recognition.lucey import paper
-from eigenlips.recognition.lucey.eigencontours import bridge_gaps, is_tracked
 from eigenlips.recognition.lucey.examples import Example
 from eigenlips.recognition.lucey.features import Bases, estimate, fit_mapping
 from eigenlips.recognition.lucey.paper import FeatureSet
 from eigenlips.recognition.observers.holdout import Choices, Fold, Question, hold_out
+from eigenlips.recognition.tracking.gaps import bridge_gaps, is_tracked
 
 
 class Unlabelled(NamedTuple):

@@ -107,10 +107,12 @@ def _load_footage(study: Study) -> Footage:
 def _with_lips(renderer: Renderer, study: Study, pool: Pool, coders: Coders) -> Renderer:
     """Give a renderer the sources of lips that the study's drawings and fixed windows need."""
     from eigenlips.coding.training import share_utterances
-    from eigenlips.recognition.lucey.outlines import EstimatedLips, TrackedLips
+    from eigenlips.recognition.tracking.outlines import TrackedLips
 
     tracked, estimated = TrackedLips(study.contours), None
     if any(condition.picture == "estimated" for condition in study.settings.stimuli.crossed):
+        from eigenlips.recognition.lucey.outlines import EstimatedLips  # scikit-learn loads slowly
+
         shares = share_utterances(pool.utterances, coders.test, study.settings.coder.talkers)
         estimated = EstimatedLips.fit(shares, tracked)
     widths = MouthWidths(pool.utterances, tracked)

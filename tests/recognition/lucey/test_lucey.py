@@ -6,10 +6,10 @@ from sklearn.linear_model import LinearRegression
 from eigenlips.errors import InputError
 from eigenlips.recognition import LuceyFeatures
 from eigenlips.recognition.lucey.eigencontours import (
-    bridge_gaps,
     centre_contours,
     fit_eigencontours,
 )
+from eigenlips.recognition.tracking.gaps import bridge_gaps
 
 
 def mouths(n, seed, size=(64, 48)):
