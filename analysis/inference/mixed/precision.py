@@ -8,6 +8,7 @@ part has is eliminated within that part, and what is left is a small matrix of t
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -31,22 +32,30 @@ class Part:
         Its other effects, as places in `Division.shared`.
     places : ndarray of int, shape (n_trials, n_terms)
         The row of each trial's effects in its matrix.
+    n_shared : int
+        How many effects are shared, by any parts.
     """
 
     trials: Integers
     own: Integers
     shared: Integers
     places: Integers
+    n_shared: int
 
     @property
     def size(self) -> int:
         """How many effects it has."""
         return len(self.own) + len(self.shared)
 
-    @property
+    @cached_property
     def cells(self) -> Integers:
         """Where each pair of a trial's effects lies in its flattened matrix."""
         return self.places[:, :, None] * self.size + self.places[:, None, :]
+
+    @cached_property
+    def shared_cells(self) -> Integers:
+        """Where each pair of its shared effects lies in the flattened matrix of all those."""
+        return self.shared[:, None] * self.n_shared + self.shared
 
 
 class Division:
@@ -80,7 +89,9 @@ class Division:
             place = np.zeros(len(is_shared), int)
             place[np.concatenate([own, shared])] = np.arange(len(used))
             among_shared = np.searchsorted(self.shared, shared)
-            self.parts.append(Part(trials, own, among_shared, place[effects[trials]]))
+            self.parts.append(
+                Part(trials, own, among_shared, place[effects[trials]], len(self.shared))
+            )
 
     @property
     def cost(self) -> int:
@@ -127,7 +138,7 @@ class Precision:
             factor = cho_factor(matrix[:n_own, :n_own] + np.eye(n_own), check_finite=False)
             regression = cho_solve(factor, between, check_finite=False)  # of own effects on shared
             left = matrix[n_own:, n_own:] - between.T @ regression
-            of_shared[np.ix_(part.shared, part.shared)] += left
+            np.add.at(of_shared.ravel(), part.shared_cells.ravel(), left.ravel())
             self._own_factors.append(factor)
             self._regressions.append(regression)
         self._shared_factor = cho_factor(of_shared, check_finite=False)
@@ -160,7 +171,7 @@ class Precision:
         for part, factor, regression in zip(
             self._division.parts, self._own_factors, self._regressions, strict=True
         ):
-            shared = of_shared[np.ix_(part.shared, part.shared)]
+            shared = of_shared.take(part.shared_cells)
             between = -regression @ shared
             own = _inverse(factor) - between @ regression.T
             inverse = np.block([[own, between], [between.T, shared]])
