@@ -12,7 +12,7 @@ _WORKS = {
     "context effects in phoneme and word recognition. Journal of the Acoustical Society of "
     "America, 84, 101–114.",
     "Brooke & Scott 1994": "Brooke, N. M. & Scott, S. D. (1994). PCA image coding schemes and "
-    "visual speech intelligibility. Proceedings of the Institute of Acoustics, 16.",
+    "visual speech intelligibility. Proceedings of the Institute of Acoustics.",
     "Clark 1973": "Clark, H. H. (1973). The language-as-fixed-effect fallacy: a critique of "
     "language statistics in psychological research. Journal of Verbal Learning and Verbal "
     "Behavior, 12, 335–359.",
@@ -35,8 +35,8 @@ _WORKS = {
     "proportions with small expected number of positive counts estimated from survey data. Survey "
     "Methodology, 24, 193–201.",
     "Lucey et al. 2000": "Lucey, S., Sridharan, S. & Chandran, V. (2000). An improvement of "
-    "automatic speech reading using an intensity to contour stochastic transformation. Proceedings "
-    "of the Australian International Conference on Speech Science and Technology.",
+    "automatic speech reading using an intensity to contour stochastic transformation. Speech "
+    "Research Laboratory, Queensland University of Technology.",
     "Miller & Nicely 1955": "Miller, G. A. & Nicely, P. E. (1955). An analysis of perceptual "
     "confusions among some English consonants. Journal of the Acoustical Society of America, 27, "
     "338–352.",
