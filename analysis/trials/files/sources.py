@@ -1,6 +1,7 @@
 """The tables in some files, sheets and data frames, each with the trial table's columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -24,6 +25,8 @@ from eigenlips.storage.files import StrPath
 from eigenlips.storage.tables import Sheet, column_name, nearest, read_sheets
 
 TableSource: TypeAlias = StrPath | pd.DataFrame
+
+_QUALTRICS_LABELS = {("responseid", "Response ID"), ("startdate", "Start Date")}
 
 
 def read_sources(
@@ -134,6 +137,7 @@ def _read_file(
     found = [sheet for sheet in sheets if not sheet.missing]
     if not found:
         raise explain_missing(path, nearest(sheets))
+    found = [_without_qualtrics_headers(path, sheet, notes) for sheet in found]
     if not found[0].title:
         return {str(path): as_frame(path, found[0])}
 
@@ -154,6 +158,19 @@ def _read_file(
             table["sheet"] = sheet.title
         tables[f"{path}, sheet {sheet.title!r}"] = table
     return tables
+
+
+def _without_qualtrics_headers(path: Path, sheet: Sheet, notes: list[str]) -> Sheet:
+    """Leave out the rows that Qualtrics puts under the header: labels, and in a CSV file ids."""
+    count = 0
+    for place, (_, cells) in enumerate(sheet.rows[:2], start=1):
+        is_labels = not _QUALTRICS_LABELS.isdisjoint(zip(sheet.names, cells, strict=True))
+        if is_labels or any(cell.startswith('{"ImportId":') for cell in cells):
+            count = place
+    if not count:
+        return sheet
+    notes.append(f"Qualtrics’ further header rows in {path.name} ({count}) are left out.")
+    return replace(sheet, rows=sheet.rows[count:])
 
 
 def _names_observers(table: pd.DataFrame) -> bool:

@@ -53,6 +53,20 @@ def test_a_bad_row_is_named(write, tmp_path, cli, cells, message):
     assert f"{path}, line 3 (" in output and f") has {message}" in output
 
 
+def test_qualtrics_header_rows_are_no_trials(write, prepared, tmp_path):
+    labels = "Who are you?,Version,Clip,Said,What did she say?"
+    ids = ",".join(f'"{{""ImportId"":""QID{k}""}}"' for k in range(5))
+    rows = [f"s1,c,{item},moon,moon" for item in range(3)]
+    excel = write("excel.csv", f"ResponseId,{HEADER}", f"Response ID,{labels}", f"R_1,{rows[0]}")
+    for table, n_trials in (
+        (write("survey.csv", HEADER, labels, ids, *rows), 3),
+        (workbook(tmp_path / "survey.xlsx", first=pd.read_csv(excel)), 1),
+    ):
+        found = prepared(table)
+        assert list(found.table["subject"]) == ["s1"] * n_trials
+        assert "Qualtrics’ further header rows" in found.notes[0]
+
+
 def test_builder_files_with_mapped_columns(write):
     header = "movie,Corr Ans,condition,key_resp.keys,response,participant,"
     paths = [
