@@ -164,6 +164,12 @@ def _stand_ins(
     if step == "recognize" and study.added_machines.exists():  # they have tables of their own
         answers = answers[answers["subject"].str.removesuffix("-matched").isin(get_args(Preset))]
     if answers.empty:
+        if step == "recognize" and not load_stamp(study, "stimuli").settings:
+            return None, (
+                "There are no trials of the machines: this copy has neither the study’s "
+                "derivatives nor earlier results with them. Restore either, or run "
+                "`eigenlips recognize` on the study."
+            )
         return None, None
     if was_run_here:
         return None, f"The {whose} trials are left out: their table has been deleted. {again}"

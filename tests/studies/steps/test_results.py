@@ -107,6 +107,13 @@ def test_trials_whose_table_was_deleted_do_not_vanish_without_a_word(study_copy)
     assert set(trials["observer"]) == {"simulated"} and "has been deleted" in notes[0]
 
 
+def test_nor_do_the_machines_of_a_copy_with_no_record_of_them(study_copy):
+    shutil.rmtree(study_copy.root / "derivatives")
+    (study_copy.results / "trials.csv").unlink()
+    with pytest.raises(InputError, match="no trials of the machines: this copy has neither"):
+        study_trials(study_copy)
+
+
 def test_another_folder_gets_the_same_bytes(demo_study, cli, tmp_path):
     cli("analyze", demo_study.root, "-o", tmp_path)
     for path in tmp_path.rglob("*.*"):
