@@ -1,7 +1,6 @@
 """Trial tables with known truth, for the benchmarks and tests of the statistics."""
 
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -35,7 +34,6 @@ class Mistakes:
 
 
 USUAL_SPREAD, USUAL_MISTAKES = Assumptions(), Mistakes()
-_logit = cache(Assumptions.logit)
 
 
 def draw_trials(
@@ -76,7 +74,7 @@ def draw_trials(
     gains[subjects:] = machine_gain
     means = np.array(
         [
-            [_logit(sd, level + gain, fixed=who >= subjects) for level in accuracy.values()]
+            [sd.logit(level + gain, fixed=who >= subjects) for level in accuracy.values()]
             for who, gain in enumerate(gains)
         ]
     )

@@ -65,6 +65,7 @@ def command(
     """
     from eigenlips import study
     from eigenlips.analysis.settings import AnalysisSettings
+    from eigenlips.study.folder import names_a_study
     from eigenlips.study.sharing.layout import SETTINGS, is_shared
 
     given = {name: value for name, value in options.items() if value}
@@ -74,7 +75,7 @@ def command(
             raise click.UsageError(f"A shared study takes no option but -o. Edit its {SETTINGS}.")
         output = output or first / "results"
         summary = study.analyze_shared(first, output)
-    elif first.is_dir() or first.name == "study.toml":
+    elif names_a_study(first):
         tables = sources[1:]
         if given or features or "vocabulary" in reading or (reading and not tables):
             raise click.UsageError(

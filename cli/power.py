@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from eigenlips.cli.analyze import PROPORTION
-from eigenlips.cli.options import PATH
+from eigenlips.cli.options import PATH, parallel_options
 from eigenlips.cli.table_options import table_options
 
 _COMPARISONS = ("different", "same", "rotated", "machine", "groups")
@@ -55,6 +55,7 @@ _COUNT = click.IntRange(2, 5000)
     metavar="SOURCE SD",
     help=f"No pilot: a standard deviation in logits. SOURCE is one of {', '.join(_SOURCES)}.",
 )
+@parallel_options
 def command(
     pilot: tuple[Path, ...],
     difference: float | None,
@@ -75,33 +76,35 @@ def command(
 
     The variation among them comes from a pilot (a study, or trial tables), or else is assumed.
     """
-    from eigenlips import analysis, stimuli, study
+    from eigenlips import analysis
     from eigenlips.analysis.sample_size.plans import assumed_components, describe_plans
 
     given: dict[str, Any] = {"accuracy": accuracy, "words": words, **dict(sd)}
     assumed = {name: value for name, value in given.items() if value is not None}
-    is_study = len(pilot) == 1 and (pilot[0].is_dir() or pilot[0].name == "study.toml")
     if pilot and (assumed or design):
         raise click.UsageError("--design, --accuracy, --words and --sd replace a pilot. Give one.")
     if not pilot and (contrast or reading):
         raise click.UsageError("--contrast and the tables' options describe a pilot. Name it too.")
-    if is_study and reading:
-        raise click.UsageError("The options for tables do not apply to a study.")
     if not difference and not margin:
         margin = analysis.AnalysisSettings().margin
     goal = analysis.Goal(difference or 0.0, margin, power, tests)
 
-    if is_study:
-        opened = study.Study(pilot[0])
-        trials, _ = study.study_trials(opened)
-        settings = opened.settings
-        cases = analysis.pilot_components(trials, contrast, settings.vocabulary, settings.analysis)
-        # A small pilot may not have run every list.
-        lists = lists or len(set(stimuli.read_manifest(opened.manifest)["list"]) - {""})
-    elif pilot:
-        vocabulary = reading.pop("vocabulary", None)
-        trials = analysis.read_trials(*pilot, **reading)
-        cases = analysis.pilot_components(trials, contrast, vocabulary)
+    if pilot:
+        cases = _of_pilot(pilot, contrast, reading)
     else:
         cases = assumed_components(design or "different", analysis.Assumptions(**assumed))
     click.echo(describe_plans(cases, goal, subjects=subjects, items=items, lists=lists))
+
+
+def _of_pilot(
+    pilot: tuple[Path, ...], contrast: tuple[str, str] | None, reading: dict[str, Any]
+) -> dict[str, Any]:
+    from eigenlips import analysis, study
+    from eigenlips.study.folder import names_a_study
+
+    if len(pilot) == 1 and names_a_study(pilot[0]):
+        if reading:
+            raise click.UsageError("The options for tables do not apply to a study.")
+        return study.study_components(pilot[0], contrast)
+    vocabulary = reading.pop("vocabulary", None)
+    return analysis.pilot_components(analysis.read_trials(*pilot, **reading), contrast, vocabulary)

@@ -9,6 +9,7 @@ from .pipeline.progress import Status as Status
 from .pipeline.progress import status as status
 from .pipeline.running import build as build
 from .pipeline.running import run_step as run_step
+from .planning import study_components as study_components
 from .records.merging import merge_studies as merge_studies
 from .records.responses import read_responses as read_responses
 from .records.responses import subject_progress as subject_progress

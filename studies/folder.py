@@ -578,6 +578,11 @@ class Study:
         return self
 
 
+def names_a_study(path: Path) -> bool:
+    """Tell whether a path that may be a table's or a study's is meant as a study's."""
+    return path.is_dir() or path.name == "study.toml"
+
+
 def study_at(recordings: Study | StrPath) -> Study | None:
     """Return the study that was given in place of recordings, if one was."""
     if isinstance(recordings, Study):

@@ -1,8 +1,11 @@
 """Whether two conditions' confusion matrices differ, by permutation."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
+from eigenlips import parallel
 from eigenlips.analysis.inference.estimates import ALPHA, OTHERS_ALPHA, corrected
 from eigenlips.analysis.measures.confusions import Confusions, SpokenWords
 from eigenlips.numerics.arrays import Floats
@@ -44,21 +47,28 @@ def matrix_tests(
     """
     planned = contrasts[contrasts["family"] == "conditions"]
     of_lead = (planned["observer"] == lead).sum()
-    rows = []
+    tests = []
     for observer, a, b in planned[["observer", "a", "b"]].itertuples(index=False):
         alpha = ALPHA / of_lead if observer == lead else OTHERS_ALPHA / (len(planned) - of_lead)
-        if alpha * MOST_PERMUTATIONS < 1:
-            continue
-        sides = confusions.words[observer, a], confusions.words[observer, b]
-        units = ["item"]
-        if all(np.ptp(side.subject) > 0 for side in sides):
-            units.append("subject")
-        rng = stream(seed, "confusions", observer, a, b)
-        most = _permutations(alpha)
-        tests = [_permutation_test(_by_unit(confusions, sides, unit), most, rng) for unit in units]
-        rows.append((observer, a, b, *np.max(tests, axis=0)))
+        if alpha * MOST_PERMUTATIONS >= 1:
+            tests.append((observer, a, b, _permutations(alpha)))
+    rows = parallel.each(partial(_compare, confusions, seed), tests, threads=True)
     table = pd.DataFrame(rows, columns=["observer", "a", "b", "chi_square", "p", "least_p"])
     return table.assign(p_holm=corrected(table["p"], table["observer"], lead))
+
+
+def _compare(
+    confusions: Confusions, seed: int, test: tuple[str, str, str, int]
+) -> tuple[str | float, ...]:
+    """Return the row of an observer and two conditions, with at most so many permutations."""
+    observer, a, b, most = test
+    sides = confusions.words[observer, a], confusions.words[observer, b]
+    units = ["item"]
+    if all(np.ptp(side.subject) > 0 for side in sides):
+        units.append("subject")
+    rng = stream(seed, "confusions", observer, a, b)
+    by_unit = [_permutation_test(_by_unit(confusions, sides, unit), most, rng) for unit in units]
+    return observer, a, b, *np.max(by_unit, axis=0)
 
 
 def _permutations(alpha: float) -> int:

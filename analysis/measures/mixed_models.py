@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from eigenlips import parallel
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.mixed.model import MixedModel, fit
 from eigenlips.analysis.inference.mixed.specification import MAX_CONDITIONS, Specification, specify
@@ -64,15 +65,23 @@ def specifications(
 def fitted(models: dict[str, Specification], notes: list[str]) -> dict[str, MixedModel]:
     """Fit each panel's model, or add the reason that it cannot be fitted to the `notes`."""
     fits = {}
-    for panel, specification in models.items():
-        try:
-            fits[panel] = fit(specification)
-        except InputError as error:
+    outcomes = parallel.each(_fit_or_reason, models.values(), threads=True)
+    for panel, outcome in zip(models, outcomes, strict=True):
+        if isinstance(outcome, MixedModel):
+            fits[panel] = outcome
+        else:
             notes.append(
-                f"The mixed model cannot be computed for {who(panel)}: {error}. Run mixed_model.R "
-                "to fit it in R."
+                f"The mixed model cannot be computed for {who(panel)}: {outcome}. Run "
+                "mixed_model.R to fit it in R."
             )
     return fits
+
+
+def _fit_or_reason(specification: Specification) -> MixedModel | str:
+    try:
+        return fit(specification)
+    except InputError as error:
+        return str(error)
 
 
 def model_tables(models: dict[str, MixedModel], contrasts: pd.DataFrame) -> dict[str, pd.DataFrame]:

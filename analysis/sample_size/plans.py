@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
+from eigenlips import parallel
 from eigenlips.analysis.sample_size.power import Components, Goal, power, smallest_study
 from eigenlips.analysis.sample_size.simulation import Assumptions, Comparison
 
@@ -45,16 +47,21 @@ def plan_study(
        subjects  items
     0        13     25
     """
-    rows: list[tuple[int | None, int | None, float | None]] = []
-    for n_items in [items] if subjects or items else _ITEMS:
-        if subjects and n_items:
-            rows.append((subjects, n_items, power(components, goal, subjects, n_items)))
-        elif size := smallest_study(components, goal, subjects=subjects, items=n_items):
-            rows.append((*size, power(components, goal, *size)))
-        else:
-            rows.append((subjects, n_items, None))
+    counts = [items] if subjects or items else _ITEMS
+    rows = parallel.each(partial(_plan, components, goal, subjects), counts, threads=True)
     table = pd.DataFrame(rows, columns=["subjects", "items", "power"])
     return table.astype({"subjects": "Int64", "items": "Int64", "power": float})
+
+
+def _plan(
+    components: Components, goal: Goal, subjects: int | None, items: int | None
+) -> tuple[int | None, int | None, float | None]:
+    """Return a row of `plan_study`."""
+    if subjects and items:
+        return subjects, items, power(components, goal, subjects, items)
+    if size := smallest_study(components, goal, subjects=subjects, items=items):
+        return *size, power(components, goal, *size)
+    return subjects, items, None
 
 
 def assumed_components(comparison: Comparison, assumptions: Assumptions) -> dict[str, Components]:

@@ -1,6 +1,7 @@
 """Studies drawn from stated assumptions, for planning one and for checking the tests."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import expit
 
 from eigenlips.analysis.inference.quasi_f import Sample
 from eigenlips.errors import InputError
+from eigenlips.numerics.arrays import Floats
 
 Comparison = Literal["same", "rotated", "different", "machine", "groups"]
 """Two conditions with the same, rotated or different items; people against a machine; or two
@@ -72,9 +74,14 @@ class Assumptions:
         variance = self.item**2 + self.word**2 + self.item_by_condition**2 + self.trial**2
         if not fixed:
             variance += self.subject**2 + self.subject_by_condition**2
-        varied = expit(_LOGITS[:, None] + np.sqrt(variance) * _NORMAL_NODES)
-        accuracies = np.average(varied, axis=1, weights=_NORMAL_WEIGHTS)
-        return float(np.interp(accuracy, accuracies, _LOGITS))
+        return float(np.interp(accuracy, _mean_accuracies(variance), _LOGITS))
+
+
+@lru_cache
+def _mean_accuracies(variance: float) -> Floats:
+    """Return the accuracy at each of `_LOGITS`, averaged over normal variation about it."""
+    varied = expit(_LOGITS[:, None] + np.sqrt(variance) * _NORMAL_NODES)
+    return np.asarray(np.average(varied, axis=1, weights=_NORMAL_WEIGHTS))
 
 
 def draw_study(

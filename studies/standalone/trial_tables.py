@@ -16,7 +16,7 @@ from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, read_text
 from eigenlips.storage.tables import read_table
 from eigenlips.study.destinations import check_destination
-from eigenlips.study.folder import Study
+from eigenlips.study.folder import Study, names_a_study
 from eigenlips.study.steps.results import summarise
 from eigenlips.vocabulary import Vocabulary, fold
 
@@ -66,7 +66,7 @@ def read_vocabulary(given: str) -> Vocabulary:
     """Read ``--vocabulary``: words such as ``null=0,eins=1``, a text file of them, or a study."""
     if "," not in given:
         path = Path(given)
-        if path.is_dir() or path.name == "study.toml":
+        if names_a_study(path):
             return Study(path).settings.vocabulary
         if not path.is_file():
             raise InputError(
