@@ -72,6 +72,8 @@ def block_average(images: ArrayLike, size: Size) -> Floats32:
             f"(width, height), but got shape {images.shape} and size {size}."
         )
     old_height, old_width = images.shape[-2:]
+    if (old_width, old_height) == (width, height):
+        return images.astype(np.float32, order="C")
     stack = images.reshape(-1, old_height, old_width)
     # The columns' weights repeat along a row, and a strip of them takes fewer multiplications.
     n_strips = math.gcd(old_width, width, _MOST_STRIPS)
@@ -213,7 +215,10 @@ class Reduction:
         -------
         ndarray of uint8, shape (..., size[1], size[0])
         """
-        return stretch_contrast(block_average(self.window(frames), self.size), self.grey_range)
+        middle = self.window(frames)
+        if middle.shape[:-3:-1] == self.size:  # grey levels that stay whole are only looked up
+            return stretch_contrast(middle, self.grey_range)
+        return stretch_contrast(block_average(middle, self.size), self.grey_range)
 
     def window(self, frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Return the middle of frames that has the shape of `size`.

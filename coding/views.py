@@ -1,8 +1,9 @@
 """Views of a clip: its mouth or its face, in grey or in colour, as recorded or in a version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,7 @@ from eigenlips.storage.files import atomic, fingerprint, load_npy
 
 _METHOD = 1  # raise it whenever the stored images change
 _LEAST_FACE_WIDTH = 128  # at which a face is cut, so that a smaller one is averaged and not sampled
+_FRAMES_AT_ONCE = 8
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -105,16 +107,19 @@ class Footage:
             return reduction(clip.frames[span])
         file = self._version_file(clip, view.version) if view.version else None
         if self.store is None:
-            return _recut(clip, view, reduction, file)[span]
+            return np.concatenate(list(_recut(clip, view, reduction, file)))[span]
         changed = listings.checksums(listings.take(file.parent, [file], {})) if file else None
         key = fingerprint(_METHOD, clip.store.stem, view.name, grey_range, changed)
         path = self.store / f"{key[:32]}.npy"
         with suppress(FileNotFoundError, EOFError, ValueError):
             return np.array(load_npy(path, mapped=True)[span])
-        images = _recut(clip, view, reduction, file)
-        with atomic(path) as partial:
-            np.save(partial, images)
-        return images[span].copy()
+        shape = (len(clip.usable), *view.shape)
+        header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+        with atomic(path) as partial, partial.open("wb") as stored:
+            np.lib.format.write_array_header_1_0(stored, header)
+            for images in _recut(clip, view, reduction, file):
+                stored.write(images.tobytes())
+        return np.array(load_npy(path, mapped=True)[span])
 
     def _version_file(self, clip: Clip, version: str) -> Path:
         file = self.versions[version].get(clip.name)
@@ -126,23 +131,34 @@ class Footage:
         return file
 
 
-def _recut(clip: Clip, view: View, reduction: Reduction, file: Path | None) -> NDArray[np.uint8]:
-    """Cut a view of a whole clip from its recording, or from a version's `file`."""
-    from eigenlips.corpus.mouth.recutting import cut_frames  # the decoder loads slowly
+def _recut(
+    clip: Clip, view: View, reduction: Reduction, file: Path | None
+) -> Iterator[NDArray[np.uint8]]:
+    """Cut a view of a whole clip from its recording or a version's `file`, a few frames a time."""
+    from eigenlips.corpus.mouth.recutting import cut_each_frame, cut_frames  # it loads slowly
 
-    size = None
+    size = clip.mouth.size
     if view.region == "face":
         times = max(1, _LEAST_FACE_WIDTH // view.size[0])
         size = view.size[0] * times, view.size[1] * times
-    frames = cut_frames(clip, region=view.region, colour=view.colour, size=size, version=file)
-    planes = np.moveaxis(frames, -1, 1) if view.colour else frames
+    gain = None
     if clip.mouth.correct_lighting:
         corrected = (clip.frames[0] + 1.0) / (cut_frames(clip, slice(0, 1))[0] + 1.0)
-        gain = corrected if view.region == "mouth" else np.median(corrected)
-        planes = to_grey(planes * gain.astype(np.float32))
-    if not view.colour:
-        return reduction(planes)
-    # Only the brightness is stretched, so that it is a grey picture's, and skin keeps its hue.
-    rgb = np.moveaxis(block_average(reduction.window(planes), view.size), 1, -1)
-    luma = rgb @ _LUMA
-    return to_grey(rgb + (stretch_contrast(luma, reduction.grey_range) - luma)[..., None])
+        gain = (corrected if view.region == "mouth" else np.median(corrected)).astype(np.float32)
+    frames = cut_each_frame(clip, slice(None), view.region, view.colour, size, file)
+    while some := list(islice(frames, _FRAMES_AT_ONCE)):
+        planes = np.moveaxis(np.array(some), -1, 1) if view.colour else np.array(some)
+        if gain is not None:
+            planes = to_grey(planes * gain)
+        yield _reduce_colour(planes, reduction) if view.colour else reduction(planes)
+
+
+def _reduce_colour(planes: NDArray[np.uint8], reduction: Reduction) -> NDArray[np.uint8]:
+    """Reduce (n, 3, height, width) planes to RGB images.
+
+    Only the brightness is stretched, so that it is a grey picture's, and skin keeps its hue.
+    """
+    means = block_average(reduction.window(planes), reduction.size)
+    luma = np.moveaxis(means, 1, -1) @ _LUMA
+    means += (stretch_contrast(luma, reduction.grey_range) - luma)[:, None]
+    return np.moveaxis(to_grey(means), 1, -1)

@@ -11,17 +11,19 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.conditions import Condition
-from eigenlips.corpus.clips import Token
+from eigenlips.corpus.clips import Clip, Token
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.layout import Showing, lay_out
 from eigenlips.stimuli.manifest import COLUMNS, manifest_row, with_factors
 from eigenlips.stimuli.rendering import Renderer
 from eigenlips.stimuli.settings import StimulusSettings
+from eigenlips.stimuli.transforms import transform
 from eigenlips.stimuli.transforms.scene import Scene
 from eigenlips.stimuli.videos import encode_stimulus
 
-_BATCH, _LARGE_BATCH = 25, 200  # files a task. A process is sent the renderer with each.
+_FEWEST_BATCHES = 16  # so that every core has some
+_MOST_FILES = 200  # in a batch. A process is sent the renderer with each.
 _MOST_FOR_THREADS = 1000  # files; beyond that, processes repay the second that they take to start
 
 _Job = tuple[Item, list[Showing]]
@@ -68,8 +70,9 @@ def render_set(
     for_practice = [Showing(condition, 0, None) for condition in settings.practice_conditions]
     jobs = tested + [(item, for_practice) for item in practice_items]
 
+    _prepare_long_takes(renderer, jobs)
     few = sum(len(showings) for _, showings in jobs) <= _MOST_FOR_THREADS
-    per_batch = max(1, (_BATCH if few else _LARGE_BATCH) // len(showings[0]))
+    per_batch = max(1, min(len(jobs) // _FEWEST_BATCHES, _MOST_FILES // len(showings[0])))
     batches = [jobs[start : start + per_batch] for start in range(0, len(jobs), per_batch)]
     work = partial(_render, renderer, folder)
     done = parallel.each(work, batches, title="Rendering", threads=few)
@@ -103,6 +106,37 @@ def _mention_idle_blurs(renderer: Renderer, conditions: Sequence[Condition], tok
                 condition.name,
                 finest,
             )
+
+
+def _prepare_long_takes(renderer: Renderer, jobs: Sequence[_Job]) -> None:
+    """Have each take cut again or tracked once, or all the workers that need it would do that."""
+    tokens: dict[tuple[Clip, Condition], list[Token]] = defaultdict(list)
+    for item, showings in jobs:
+        for source in dict.fromkeys(_stored_source(renderer, s.condition) for s in showings):
+            if source:
+                for token in item.tokens:
+                    tokens[token.clip, source].append(token)
+    scenes = [
+        Scene(clip, shown[0].span, source, renderer)
+        for (clip, source), shown in tokens.items()
+        if len({token.utterance for token in shown}) > 1
+    ]
+    parallel.each(_prepare, scenes, title="Reading recordings", threads=True)
+
+
+def _stored_source(renderer: Renderer, condition: Condition) -> Condition | None:
+    """Return the plainest picture that needs the same of a recording, if more than its clip."""
+    if condition.picture in ("outline", "points"):
+        return Condition(picture="outline")
+    view = renderer.view(condition)
+    if not view.is_recut or condition.picture == "still":
+        return None
+    picture = view.version or "original"
+    return Condition(picture=picture, resolution=view.size, region=view.region, colour=view.colour)
+
+
+def _prepare(scene: Scene) -> None:
+    transform(scene)
 
 
 def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict[str, object]]:

@@ -61,6 +61,15 @@ def cut_frames(
     if region not in ("mouth", "face"):
         raise InputError(f"region must be 'mouth' or 'face', not {region!r}.")
     size = size or (clip.mouth.size if region == "mouth" else _FACE_SIZE)
+    shape = (size[1], size[0], 3) if colour else (size[1], size[0])
+    frames = cut_each_frame(clip, span, region, colour, size, version)
+    return np.fromiter(frames, np.dtype((np.uint8, shape)))
+
+
+def cut_each_frame(
+    clip: Clip, span: slice, region: str, colour: bool, size: Size, version: Path | None
+) -> Iterator[Image]:
+    """Do as `cut_frames` does a frame at a time, for a take that is too long to hold."""
     part = Window(0, 1)
     if region == "face":
         part = face_window(clip).part(Window(0, max(1, size[0] / size[1])))
@@ -68,10 +77,8 @@ def cut_frames(
     crop = crop_colour if colour else crop_grey
     numbers = range(len(clip.usable))[span]
     frames = islice(source_frames(clip, numbers.stop, version), numbers.start, None, numbers.step)
-    images = np.empty((len(numbers), size[1], size[0], *([3] if colour else [])), np.uint8)
-    for image, frame, to_source in zip(images, frames, clip.to_source[span], strict=True):
-        image[:] = crop(frame, resized.part(window_of(to_source, clip.mouth.size)).part(part), size)
-    return images
+    for frame, to_source in zip(frames, clip.to_source[span], strict=True):
+        yield crop(frame, resized.part(window_of(to_source, clip.mouth.size)).part(part), size)
 
 
 def face_window(clip: Clip) -> Window:

@@ -196,9 +196,10 @@ def _fault(track: Soundtrack, utterance: Utterance) -> str | None:
     if fault := track.fault(start, end):
         return fault
     samples = track.excerpt(start, end)
-    power = np.square(np.abs(np.fft.fft(samples)))
-    is_hum = np.abs(np.fft.fftfreq(len(samples), 1 / track.rate)) < _BELOW_VOICES
-    if power[is_hum].sum() > _MOST_HUM * power.sum():
+    is_hum = np.fft.rfftfreq(len(samples), 1 / track.rate) < _BELOW_VOICES
+    power = np.square(np.abs(np.fft.rfft(samples)[is_hum] / len(samples)))
+    hum = 2 * power.sum() - power[0]  # each frequency but 0 has a negative twin
+    if hum > _MOST_HUM * rms(samples) ** 2:
         return (
             f"{track.recording} has more hum, rumble or DC offset than speech from {start:.2f} to "
             f"{end:.2f} s. Filter out what is below {_BELOW_VOICES} Hz, or record it again."
