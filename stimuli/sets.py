@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,11 +16,11 @@ from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.layout import Showing, lay_out
 from eigenlips.stimuli.manifest import COLUMNS, manifest_row, with_factors
-from eigenlips.stimuli.rendering import Renderer
+from eigenlips.stimuli.rendering import Rendered, Renderer
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.stimuli.transforms import transform
 from eigenlips.stimuli.transforms.scene import Scene
-from eigenlips.stimuli.videos import encode_stimulus
+from eigenlips.stimuli.videos import encode_dubs
 
 _FEWEST_BATCHES = 16  # so that every core has some
 _MOST_FILES = 200  # in a batch. A process is sent the renderer with each.
@@ -145,10 +145,7 @@ def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict
         lists = defaultdict(list)
         for showing in showings:
             lists[showing.condition].append(showing.list_number)
-        for condition, rendered in zip(lists, renderer.render_each(item, lists), strict=True):
-            content = encode_stimulus(
-                rendered.frames, rendered.fps, rendered.sound, rendered.sample_rate
-            )
+        for condition, rendered, content in _encode(renderer, item, lists):
             coded_as = condition if condition.channels else Condition()
             coding = renderer.coding(item.tokens[0].clip.talker, coded_as)
             checksum = hashlib.sha256(content).hexdigest()
@@ -157,3 +154,17 @@ def _render(renderer: Renderer, folder: Path, jobs: Sequence[_Job]) -> list[dict
                 (folder / str(row["stim_file"])).write_bytes(content)
                 rows.append(row)
     return rows
+
+
+def _encode(
+    renderer: Renderer, item: Item, conditions: Iterable[Condition]
+) -> Iterator[tuple[Condition, Rendered, bytes]]:
+    """Yield an item's file in each condition. Those that differ only in sound share the rest."""
+    by_picture = defaultdict(list)
+    for condition in conditions:
+        by_picture[condition.but(snr=None)].append(condition)
+    for alike in by_picture.values():
+        dubs = list(renderer.render_each(item, alike))
+        sounds, sample_rate = [dub.sound for dub in dubs], max(dub.sample_rate for dub in dubs)
+        contents = encode_dubs(dubs[0].frames, dubs[0].fps, sounds, sample_rate)
+        yield from zip(alike, dubs, contents, strict=True)

@@ -1,7 +1,7 @@
 """A stimulus, and the lab's file of it: lossless picture and sound (FFV1 and FLAC in Matroska)."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from eigenlips.corpus.media.writing import LOSSLESS, write_video
+from eigenlips.corpus.media.writing import LOSSLESS, write_dubs
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
 
@@ -104,10 +104,21 @@ def encode_stimulus(
     bytes
         To be saved with the suffix ``.mkv``.
     """
-    file = io.BytesIO()
+    [content] = encode_dubs(frames, fps, [sound], sample_rate)
+    return content
+
+
+def encode_dubs(
+    frames: NDArray[np.uint8] | None,
+    fps: float,
+    sounds: Sequence[NDArray[np.float32] | None],
+    sample_rate: int,
+) -> list[bytes]:
+    """Do as `encode_stimulus` does for each of several sounds, and encode their picture once."""
+    files = [io.BytesIO() for _ in sounds]
     images = () if frames is None else frames
-    write_video(file, images, fps, LOSSLESS, sound=sound, sample_rate=sample_rate)
-    return file.getvalue()
+    write_dubs(zip(files, sounds, strict=True), images, fps, LOSSLESS, sample_rate=sample_rate)
+    return [file.getvalue() for file in files]
 
 
 def read_stimulus(path: StrPath) -> Stimulus:

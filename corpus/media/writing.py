@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from typing import Any, BinaryIO, cast
 
@@ -124,32 +125,80 @@ def write_video(
     >>> [stream.type for stream in av.open(io.BytesIO(file.getvalue())).streams]
     ['video', 'audio']
     """
+    write_dubs(
+        [(target, sound)],
+        frames,
+        fps,
+        encoding,
+        size=size,
+        sample_rate=sample_rate,
+        comment=comment,
+    )
+
+
+def write_dubs(
+    dubs: Iterable[tuple[StrPath | BinaryIO, NDArray[Any] | None]],
+    frames: Iterable[NDArray[np.uint8]],
+    fps: float,
+    encoding: Encoding = LOSSLESS,
+    *,
+    size: tuple[int, int] | None = None,
+    sample_rate: int | None = None,
+    comment: str = "",
+) -> None:
+    """Write the files that `write_video` would for one picture and several sounds.
+
+    The picture is encoded once.
+
+    Parameters
+    ----------
+    dubs : iterable of (path or binary file, ndarray or None)
+        Each file's `target` and `sound`.
+    frames, fps, encoding, size, sample_rate, comment
+        As for `write_video`.
+    """
     images = iter(frames)
     first = next(images, None)
-    if first is None and sound is None:
-        raise ValueError("A video needs frames or sound.")
+    pictures: list[av.Packet[Any]] = []
+    for target, sound in dubs:
+        if first is None and sound is None:
+            raise ValueError("A video needs frames or sound.")
+        with _open(target, encoding) as container:
+            if comment:
+                container.metadata["comment"] = comment
+            if first is not None:
+                size = size or (first.shape[1], first.shape[0])
+                stream = _add_video(container, encoding, fps, size, colour=first.ndim == 3)
+                pictures = pictures or list(_encode_frames(stream, chain([first], images)))
+            sounds = [] if sound is None else _encode_sound(container, encoding, sound, sample_rate)
+            _interleave(container, pictures, fps, sounds)
+
+
+@contextmanager
+def _open(target: StrPath | BinaryIO, encoding: Encoding) -> Iterator[OutputContainer]:
     options = {"fflags": "+bitexact", **encoding.container_options}
     with ExitStack() as stack:
         if isinstance(target, str | os.PathLike):
             target = str(stack.enter_context(atomic(target)))
-        container = stack.enter_context(
+        yield stack.enter_context(
             av.open(target, "w", encoding.container, container_options=options)
         )
-        if comment:
-            container.metadata["comment"] = comment
-        pictures: Iterable[av.Packet[Any]] = ()
-        if first is not None:
-            size = size or (first.shape[1], first.shape[0])
-            stream = _add_video(container, encoding, fps, size, colour=first.ndim == 3)
-            pictures = _encode_frames(stream, chain([first], images))
-        waiting: deque[av.Packet[Any]] = deque()
-        if sound is not None:
-            waiting.extend(_encode_sound(container, encoding, sound, sample_rate))
-        for number, packet in enumerate(pictures):
-            while waiting and _seconds(waiting[0]) <= number / fps:
-                container.mux(waiting.popleft())
-            container.mux(packet)
-        container.mux(list(waiting))
+
+
+def _interleave(
+    container: OutputContainer,
+    pictures: list["av.Packet[Any]"],
+    fps: float,
+    sounds: list["av.Packet[Any]"],
+) -> None:
+    """Write the packets in the order of their times."""
+    tick = Fraction(sounds[0].time_base or 0) if sounds else Fraction(0)
+    waiting = deque(((each.pts or 0) * tick.numerator / tick.denominator, each) for each in sounds)
+    for number, packet in enumerate(pictures):
+        while waiting and waiting[0][0] <= number / fps:
+            container.mux_one(waiting.popleft()[1])
+        container.mux_one(packet)
+    container.mux([packet for _, packet in waiting])
 
 
 def frame_rate(fps: float) -> Fraction:
@@ -183,9 +232,14 @@ def enlarge(image: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8
     for axis, new in ((1, size[0]), (0, size[1])):
         old = image.shape[axis]
         if new != old:
-            nearest = (2 * np.arange(new) + 1) * old // (2 * new)
-            image = image.take(nearest, axis=axis)
+            image = image.take(_nearest(old, new), axis=axis)
     return image
+
+
+@lru_cache(maxsize=16)
+def _nearest(old: int, new: int) -> NDArray[np.int_]:
+    """Return which of `old` pixels in a row lies under the middle of each of `new` ones."""
+    return (2 * np.arange(new) + 1) * old // (2 * new)
 
 
 def _add_video(
@@ -234,7 +288,7 @@ def _yuv420(image: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8
         return np.asarray(cv2.cvtColor(enlarge(image, size), cv2.COLOR_RGB2YUV_I420), np.uint8)
     width, height = size
     planes = np.empty((height * 3 // 2, width), np.uint8)
-    planes[:height] = enlarge(_LIMITED_LUMA[image], size)
+    planes[:height] = enlarge(_LIMITED_LUMA.take(image), size)
     planes[height:] = 128
     return planes
 
@@ -259,7 +313,3 @@ def _encode_sound(
     frame = av.AudioFrame.from_ndarray(samples, "flt" if is_float else "s16", "mono")
     frame.sample_rate, frame.time_base, frame.pts = sample_rate, Fraction(1, sample_rate), 0
     return stream.encode(frame) + stream.encode()
-
-
-def _seconds(packet: "av.Packet[Any]") -> float:
-    return float((packet.pts or 0) * (packet.time_base or 0))

@@ -1,6 +1,7 @@
 """Enlarged copies of stimuli, for programs that cannot play the lab's files: movies and GIF."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from eigenlips import parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
-from eigenlips.corpus.media.writing import MP4, Encoding, enlarge, write_video
+from eigenlips.corpus.media.writing import MP4, Encoding, enlarge, write_dubs
 from eigenlips.errors import InputError
 from eigenlips.stimuli.videos import read_stimulus
 from eigenlips.storage.files import atomic, sha256
@@ -83,9 +84,12 @@ def write_movies(
             raise InputError(f"{path} is missing or has changed. Run `eigenlips stimuli` first.")
     finest = rows.iloc[rows["width"].argmax()]
     size = enlarged_size((int(finest["width"]), int(finest["height"])), width)
-    files = sorted(zip(rows["stim_file"], rows["synthetic"], strict=True))
+    items = [
+        (list(files["stim_file"]), bool(files["synthetic"].any()))
+        for _, files in rows.groupby("item")
+    ]
     copy = partial(_copy, stimuli, folder, size, encodings, filter)
-    parallel.each(copy, files, title="Exporting", threads=True)
+    parallel.each(copy, items, title="Exporting", threads=True)
     return size
 
 
@@ -95,22 +99,28 @@ def _copy(
     size: tuple[int, int],
     encodings: Sequence[Encoding],
     filter: str,
-    file: tuple[str, bool],
+    item: tuple[list[str], bool],
 ) -> None:
-    name, synthetic = file
-    stimulus = read_stimulus(stimuli / name)
-    frames = [] if stimulus.frames is None else list(smoothed(stimulus.frames, size, filter))
-    for encoding in encodings:
-        write_video(
-            folder / movie_file(name, encoding),
-            frames,
-            stimulus.fps,
-            encoding,
-            size=size,
-            sound=stimulus.sound,
-            sample_rate=stimulus.sample_rate,
-            comment=SYNTHETIC if synthetic else "",
-        )
+    """Copy the files of one item. A picture that comes with several sounds is encoded once."""
+    names, synthetic = item
+    by_picture = defaultdict(list)
+    for name in names:
+        stimulus = read_stimulus(stimuli / name)
+        frames = np.empty(0, np.uint8) if stimulus.frames is None else stimulus.frames
+        picture = frames.shape, frames.tobytes(), stimulus.fps
+        by_picture[picture].append((name, stimulus.sound, stimulus.sample_rate))
+    for (shape, pixels, fps), files in by_picture.items():
+        images = list(smoothed(np.frombuffer(pixels, np.uint8).reshape(shape), size, filter))
+        for encoding in encodings:
+            write_dubs(
+                [(folder / movie_file(name, encoding), sound) for name, sound, _ in files],
+                images,
+                fps,
+                encoding,
+                size=size,
+                sample_rate=max(sample_rate for _, _, sample_rate in files),
+                comment=SYNTHETIC if synthetic else "",
+            )
 
 
 def write_gif(
