@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from eigenlips.conditions import Condition, used_factors
+from eigenlips.corpus.media.containers import talker_of
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, fingerprint, inside
 from eigenlips.storage.tables import parse_number, read_table
@@ -99,12 +100,21 @@ def _text(cell: str | float | bool | None) -> str:
 
 
 def edited_rows(manifest: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that no longer fit their file's name, which is a checksum of the row."""
+    """Return the rows that no longer fit their file's name, which is a checksum of the row.
+
+    The talker is not in that checksum, but the item's name begins with it.
+    """
     names = [
         _file_name(row.sha256, row.condition, row.item, row.target, _list_number(row.list))
         for row in manifest.itertuples()
     ]
-    return manifest[manifest["stim_file"] != names]
+    moved = [not _is_talker_of(row.item, row.talker) for row in manifest.itertuples()]
+    return manifest[(manifest["stim_file"] != names) | pd.Series(moved, manifest.index, bool)]
+
+
+def _is_talker_of(item: str, cell: str) -> bool:
+    talker = talker_of(item)
+    return cell == talker or parse_number(cell) == parse_number(talker)  # a spreadsheet's 1 for 01
 
 
 def _file_name(sha256: str, condition: str, item: str, target: str, list_number: int | None) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from eigenlips import __version__
 from eigenlips.analysis.inference import jackknife
@@ -23,7 +22,7 @@ from eigenlips.analysis.trials.scored import ALL
 from eigenlips.presentation.figures import save_figure, style
 from eigenlips.presentation.pages import figure_uri, write_page
 from eigenlips.storage.files import StrPath, write_text
-from eigenlips.storage.outputs import deliver
+from eigenlips.storage.outputs import deliver, staging
 from eigenlips.storage.tables import write_table
 
 REPORT = "report.html"
@@ -60,8 +59,7 @@ def write_results(
     'report.html'
     """
     folder = Path(folder)
-    with TemporaryDirectory() as temporary:
-        staged = Path(temporary)
+    with staging(folder) as staged:
         files = {}
         for name, table in results.tables.items():
             if len(table) or name in _WRITTEN_IF_EMPTY:

@@ -7,11 +7,20 @@ checksums, so that one which the user has edited counts as the user's.
 import logging
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.storage.files import atomic, inside, load_json, save_json, sha256
+from eigenlips.storage.files import (
+    PARTIAL,
+    atomic,
+    inside,
+    load_json,
+    save_json,
+    scratch_folder,
+    sha256,
+)
 
 EDITED = ".edited-"
 """Marks the name of a copy that `keep_edited` made."""
@@ -41,6 +50,23 @@ def check_replaceable(path: Path, mark: str, kind: str, *, inputs: Sequence[Path
     with path.open("rb") as file:
         if mark.encode() not in file.read(_MARK_WITHIN):
             raise _refusal(path, f"exists, and is not {kind}")
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder in `folder`, for the files that `deliver` is to put there.
+
+    A cluster's workers can write in it, as they could not in this computer's temporary folder.
+    """
+    for left_by_a_kill in folder.glob(f"{PARTIAL}*/"):
+        shutil.rmtree(left_by_a_kill, ignore_errors=True)
+    is_new = not folder.exists()
+    try:
+        with scratch_folder(folder) as staged:
+            yield staged
+    finally:
+        if is_new and folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def deliver(
@@ -76,11 +102,11 @@ def deliver(
         Whether to go on where a file was edited, and keep that under another name. In a folder
         with no index, nothing tells of edits, and the files are simply replaced.
     """
-    index, listed = _index(folder, kind)
-    old = {name: checksums for name, checksums in listed.items() if re.fullmatch(names, name)}
     finished = [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
     finished.sort(key=lambda name: (name == last, name))
     new = {name: [sha256(staged / name)] for name in finished}
+    index, listed = _index(folder, kind)
+    old = {name: listed[name] for name in listed if name in new or re.fullmatch(names, name)}
     paths = {name: inside(folder, name, named_in=index) for name in old | new}
 
     ours, edited = set(), []

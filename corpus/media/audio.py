@@ -1,7 +1,6 @@
 """A recording's sound, on the picture's clock."""
 
 import math
-import wave
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +21,7 @@ from eigenlips.corpus.media.sound_clock import (
 from eigenlips.corpus.media.tracks import DecodedTrack, Samples, decode_track, decode_tracks
 from eigenlips.corpus.media.voices import Channel, choose_channel, speech_levels
 from eigenlips.errors import InputError
-from eigenlips.storage.files import StrPath, atomic
+from eigenlips.storage.files import StrPath
 
 SAMPLE_RATE = 16_000
 """The rate of `read_sound`."""
@@ -207,14 +206,6 @@ def picture_clock(recording: Path) -> Callable[[float], float]:
             track = read_soundtrack(recording, rate=SAMPLE_RATE).track
         blocks = list(read_blocks(container, streams[track - 1]))
     return partial(to_picture, find_runs(recording, blocks))
-
-
-def write_sound(path: StrPath, sound: Samples) -> None:
-    """Write `read_sound`'s samples as a WAV file, which Praat opens."""
-    with atomic(path) as unfinished, wave.open(str(unfinished), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, len(sound), "NONE", ""))
-        for piece in np.array_split(sound, 1 + len(sound) // 2**20):
-            file.writeframes((piece.clip(-1, 1) * 32767).astype(np.int16).tobytes())
 
 
 def _find_voice(recording: Path, tracks: list[DecodedTrack]) -> tuple[DecodedTrack, int]:

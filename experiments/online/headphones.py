@@ -4,9 +4,6 @@ Both ears get the same white noise, but one narrow band is turned upside down in
 headphones that band is heard as a faint tone. Neither channel alone has any sign of it.
 """
 
-import wave
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,16 +46,3 @@ def three_bursts(
         ears = [faded(ear.astype(np.float32), ramp) for ear in (left, right)]
         parts += [np.zeros((round(_GAP * RATE), 2)), np.column_stack(ears)]
     return np.concatenate(parts)
-
-
-def write_wav(path: Path, sound: NDArray[np.floating], rate: int) -> None:
-    """Write samples from -1 to 1, with a column for each channel, as 16-bit WAV.
-
-    A lossy codec could change the phase between the ears.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with wave.open(str(path), "wb") as file:
-        file.setnchannels(sound.shape[1])
-        file.setsampwidth(2)
-        file.setframerate(rate)
-        file.writeframes(np.rint(sound * 32767).astype("<i2").tobytes())

@@ -14,11 +14,12 @@ from typing import Any
 from eigenlips import __version__
 from eigenlips.corpus.media.writing import MP4, WEBM
 from eigenlips.errors import InputError
-from eigenlips.experiments.online.headphones import RATE, TONE_PLACES, three_bursts, write_wav
+from eigenlips.experiments.online.headphones import RATE, TONE_PLACES, three_bursts
 from eigenlips.numerics.seeds import stream
 from eigenlips.presentation.pages import write_page
 from eigenlips.stimuli.sound.levels import LOUDEST
 from eigenlips.storage.files import write_text
+from eigenlips.storage.wav import write_wav
 
 JSPSYCH_VERSION = "8.3.0"
 JSPSYCH_ADDRESS = f"https://unpkg.com/jspsych@{JSPSYCH_VERSION}/dist/index.browser.min.js"
@@ -68,6 +69,7 @@ def write_headphone_check(folder: Path, seed: int) -> None:
     """Write the sound of each trial of the headphone check."""
     for number, place in enumerate(TONE_PLACES):
         sound = three_bursts(place, LOUDEST, stream(seed, "headphones", number))
+        # A lossy codec could change the phase between the ears.
         write_wav(folder / "sounds" / f"check{number}.wav", sound, RATE)
 
 

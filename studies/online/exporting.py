@@ -1,19 +1,18 @@
 """`export --online`: a folder that runs the study in a browser."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.online import site
-from eigenlips.experiments.online.headphones import write_wav
 from eigenlips.experiments.online.script import check_design, make_script
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.stimuli.export.copies import write_movies
 from eigenlips.stimuli.export.programs import WIDTH
 from eigenlips.storage.files import StrPath
-from eigenlips.storage.outputs import deliver
+from eigenlips.storage.outputs import deliver, staging
+from eigenlips.storage.wav import write_wav
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.online.private import keep_settings
@@ -71,8 +70,7 @@ def export_online(
     fastest = max(condition.fps or 0 for condition in settings.stimuli.crossed)
     check_design(settings.sitting, fastest, study.file)  # before any stimuli are made for it
     library = None if jspsych is None else site.find_jspsych(Path(jspsych))
-    with locked(study), TemporaryDirectory() as temporary:
-        staged = Path(temporary)
+    with locked(study), staging(folder) as staged:
         run_step(study, "stimuli", report=report)
         manifest, practice = stimuli_to_show(study)
         check_design(settings.sitting, manifest["fps"].max(), study.file)
@@ -95,7 +93,7 @@ def export_online(
         )
         if has_sound(study):
             noise, rate = study_noise(study, _NOISE_SECONDS)
-            write_wav(staged / "sounds" / "volume.wav", noise[:, None], rate)
+            write_wav(staged / "sounds" / "volume.wav", noise, rate)
             site.write_headphone_check(staged, settings.seed)
         site.write_site(staged, script, library)
         if settings.online.results == "jatos":

@@ -99,11 +99,12 @@ def _align_talker(talker: list[_Listed], vocabulary: Collection[str]) -> dict[st
 def _write(aligned: tuple[_Listed, tuple[Word, ...]]) -> None:
     """Write the TextGrid, and beside it the sound, so that Praat can show both."""
     from eigenlips.corpus.labels.textgrids import write_textgrid
-    from eigenlips.corpus.media.audio import SAMPLE_RATE, read_sound, write_sound
+    from eigenlips.corpus.media.audio import SAMPLE_RATE, read_sound
+    from eigenlips.storage.wav import write_wav
 
     listed, words = aligned
     sound = read_sound(listed.recording)
     origin = describe_origin(listed.recording, listed.sidecars)
-    write_sound(listed.textgrid.with_suffix(".wav"), sound)
+    write_wav(listed.textgrid.with_suffix(".wav"), sound, SAMPLE_RATE)
     if not listed.textgrid.exists():  # the user may have put one there meanwhile
         write_textgrid(listed.textgrid, words, len(sound) / SAMPLE_RATE, origin=origin)

@@ -1,14 +1,13 @@
 """`export`: a study's stimuli for other experiment programs, and a GIF for talks."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
 from eigenlips.stimuli.export.programs import FILES, WIDTH, export_set
 from eigenlips.storage.files import StrPath, load_json
-from eigenlips.storage.outputs import deliver
+from eigenlips.storage.outputs import deliver, staging
 from eigenlips.study.coder_index import load_coders
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
@@ -58,8 +57,7 @@ def export_study(
             f"{folder} is part of a page for subjects, who could then read this export's answers. "
             "Choose another place with -o."
         )
-    with locked(study), TemporaryDirectory() as temporary:
-        staged = Path(temporary)
+    with locked(study), staging(folder) as staged:
         run_step(study, "stimuli", report=report)
         manifest, practice = (
             correct(read_unedited(study, path), study.settings.corrections)

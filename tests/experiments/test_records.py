@@ -294,6 +294,7 @@ def test_an_edited_manifest_is_refused_and_one_saved_again_is_not(study, sit, st
         first_cell("target", "one one one"),
         first_cell("condition", "pca1-test"),
         first_cell("fps", "12.5"),
+        first_cell("talker", "another"),
         lambda table: table[1:],
     ]
     for path in (study.manifest, study.practice):

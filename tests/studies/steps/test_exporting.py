@@ -84,6 +84,10 @@ def test_an_export_replaces_an_export_and_nothing_else(study_copy, few, cli, tmp
     assert len(pd.read_csv(folder / "conditions.csv")) == 36
     assert (folder / "task.psyexp").exists() and not (folder / "export.json").exists()
 
+    (folder / ".partial-0123" / "movies").mkdir(parents=True)  # as a kill leaves it
+    cli(*export, folder)
+    assert not list(folder.glob(".partial-*"))
+
     assert "among the recordings" in cli(*export, study_copy.recordings / "x", status=2)
     with pytest.raises(InputError, match="has changed"):
         export_set(study_copy.stimuli, few.assign(sha256="0"), few[:0], tmp_path / "x", width=64)
