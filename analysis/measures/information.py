@@ -30,7 +30,9 @@ def information(confusions: Confusions, lead: str) -> pd.DataFrame:
     -------
     DataFrame
         The table ``information``. Each observer's first row is over all its conditions, and it
-        alone has a test: ``p`` is small if the observer did better than guessing.
+        alone has a test: ``p`` is small if the observer did better than guessing. With fewer
+        answers than the matrix has cells, the correction falls short, and ``too_few_answers`` is
+        true.
     """
     rows = []
     for (observer, condition), words in confusions.words.items():
@@ -47,8 +49,10 @@ def information(confusions: Confusions, lead: str) -> pd.DataFrame:
         bits = float(np.clip(plug_in - bias, 0, plug_in))
         available = float(_transmitted(np.diag(total.sum(axis=1)), word_sets))
         share = float(ratio(bits, available))
-        rows.append((observer, condition, bits, plug_in, available, share, p))
-    columns = ["bits", "uncorrected_bits", "available_bits", "proportion", "p"]
+        n_cells = np.square(np.bincount(word_sets[total.sum(axis=1) > 0])).sum()
+        too_few = bool(total.sum() < n_cells)
+        rows.append((observer, condition, bits, plug_in, available, share, too_few, p))
+    columns = ["bits", "uncorrected_bits", "available_bits", "proportion", "too_few_answers", "p"]
     table = pd.DataFrame(rows, columns=["observer", "condition", *columns])
     return table.assign(p_holm=corrected(table["p"], table["observer"], lead))
 

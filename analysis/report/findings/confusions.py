@@ -24,11 +24,12 @@ def pattern(results: Results, names: Names) -> Iterator[Finding]:
 
     [bits] = results.rows("information", observer=lead, condition=overall).itertuples()
     if bits.p_holm < ALPHA:
-        finding.add(
-            f"A response carried {number(bits.bits)} of the {number(bits.available_bits)} bits in "
-            "a word, corrected for bias.",
-            Claim.INFORMATION,
-        )
+        carried = f"{number(bits.bits)} of the {number(bits.available_bits)} bits in a word"
+        if bits.too_few_answers:
+            carried = f"at most {carried}: there are too few answers to correct it fully for bias"
+        else:
+            carried += ", corrected for bias"
+        finding.add(f"A response carried {carried}.", Claim.INFORMATION)
     else:
         finding.add("The responses are not shown to be better than guesses.")
     if len(tests := results.rows("matrix_tests", observer=lead)):

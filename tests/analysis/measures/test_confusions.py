@@ -69,6 +69,16 @@ def test_guessing_transmits_nothing_once_corrected(draw):
     assert rows.bits.mean() < 0.06
 
 
+def test_information_from_fewer_answers_than_cells_is_flagged():
+    rng = np.random.default_rng(0)
+    few, many = (
+        information(confusions(guess(draw_trials(rng, {"c": 0.5}, subjects=1, items=n), rng)), "")
+        for n in (7, 100)
+    )
+    assert few.bits[0] > 0.5 and few.too_few_answers[0]
+    assert many.bits[0] < 0.1 and not many.too_few_answers[0]
+
+
 def test_knowing_which_words_belong_at_a_position_is_no_information():
     rng = np.random.default_rng(0)
     trials = guess(draw_trials(rng, {"c": 0.5}, subjects=1, items=3000, choices=KEYWORDS), rng)
