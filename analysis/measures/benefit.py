@@ -179,8 +179,8 @@ def _share(means: Means, with_both: Floats, by_ear: Floats) -> tuple[Interval, f
 def _error_rate(means: Means, weights: Floats) -> float:
     """Return the mean error rate of some levels with half an error more, so that it has a log.
 
-    If there was no error at all, each level gets that half, since each adds to the variance.
+    Each level adds to the variance, so there is at least half an error for each.
     """
     rate, is_own = weights @ (1 - means.values), weights > 0
-    added = 0.5 if rate else 0.5 * is_own.sum()
-    return float(rate + added / means.words[is_own].sum())
+    half_an_error = 0.5 / means.words[is_own].sum()
+    return float(max(rate + half_an_error, half_an_error * is_own.sum()))

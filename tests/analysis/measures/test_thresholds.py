@@ -8,7 +8,8 @@ from scipy.special import expit, logit
 from scipy.stats import t, trim_mean
 
 from eigenlips.analysis import AnalysisSettings, analyze, read_trials, write_results
-from eigenlips.analysis.inference.quasi_f import Means
+from eigenlips.analysis.inference.quasi_f import Means, Sample
+from eigenlips.analysis.measures.benefit import gains
 from eigenlips.errors import InputError
 
 SNRS = np.arange(-20, 1, 4)
@@ -70,6 +71,15 @@ def test_a_picture_that_removes_every_error_is_shown_to_help():
     found = tables(exact({"A": logistic(-9), "AV": dict.fromkeys(SNRS, 1)}, n=100))
     [row] = found["benefit"].itertuples()
     assert row.share == 1 and row.share_ci_low > 0.9 and row.p_share < 0.001
+
+
+def test_one_error_among_many_levels_does_not_hide_the_benefit():
+    def level(*right):
+        return Sample(np.zeros(11, int), np.arange(11), np.resize(right, 11), np.full(11, 3))
+
+    with_both = [level(2, *[3] * 10), *[level(3)] * 13]
+    row = gains([(both, level(0, 1, 2), None) for both in with_both], chance=0.1)
+    assert row["share"] > 0.99 and row["share_ci_low"] > 0.9 and row["p_share"] < 0.001
 
 
 def test_a_curve_that_never_crosses_has_no_threshold_and_says_why():
