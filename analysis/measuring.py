@@ -16,6 +16,7 @@ from eigenlips.analysis.measures.benefit import benefit_tables
 from eigenlips.analysis.measures.confidence import confidence_tables
 from eigenlips.analysis.measures.confusions import MAX_VOCABULARY, Confusions
 from eigenlips.analysis.measures.consistency import error_consistency
+from eigenlips.analysis.measures.consonants import alone_in_their_vowels
 from eigenlips.analysis.measures.curves import curve_tables
 from eigenlips.analysis.measures.features import choose_features, feature_information
 from eigenlips.analysis.measures.information import information
@@ -136,7 +137,7 @@ def measure(
             if "matrix tests" in wanted:
                 tables["matrix_tests"] = matrix_tests(confusions, tables["contrasts"], lead, seed)
             if "features" in wanted:
-                tables |= _feature_tables(confusions, fixed, settings, vocabulary)
+                tables |= _feature_tables(confusions, fixed, settings, vocabulary, notes)
         if "mixed model" in wanted:
             specifications = mixed_models.specifications(fixed, design, settings, seed, notes)
             models = mixed_models.fitted(specifications, notes)
@@ -252,9 +253,20 @@ def _confusion_tables(confusions: Confusions, observers: list[str]) -> dict[str,
 
 
 def _feature_tables(
-    confusions: Confusions, scores: Scores, settings: AnalysisSettings, vocabulary: Vocabulary
+    confusions: Confusions,
+    scores: Scores,
+    settings: AnalysisSettings,
+    vocabulary: Vocabulary,
+    notes: list[str],
 ) -> dict[str, pd.DataFrame]:
     if not (features := choose_features(settings.features, confusions, vocabulary)):
+        alone = alone_in_their_vowels(confusions.targets)
+        if not settings.features and 0 < 2 * len(alone) < len(confusions.targets):
+            notes.append(
+                f"Place, manner and voicing are not analysed, since the vowels of {listed(alone)} "
+                "are in no other word, and so give the consonant away. To analyse them anyway, "
+                "list the classes under [analysis.features], or with --features."
+            )
         return {}
     blocks, lead = Blocks(scores.trials), scores.observers[0]
     return {

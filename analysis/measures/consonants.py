@@ -80,16 +80,45 @@ def consonant_features(words: Collection[str]) -> Features:
     >>> consonant_features(["one", "two"])
     {}
     """
-    consonants, frames = {}, Counter[tuple[str, str]]()
+    syllables = _syllables(words)
+    if not syllables or alone_in_their_vowels(words):
+        return {}
+    return {
+        feature: {word: _CONSONANTS[parts[1]][feature] for word, parts in syllables.items()}
+        for feature in ("place", "manner", "voicing")
+    }
+
+
+def alone_in_their_vowels(words: Collection[str]) -> list[str]:
+    """Return the syllables whose vowels no other has, which therefore tell the consonant.
+
+    Parameters
+    ----------
+    words : collection of str
+
+    Returns
+    -------
+    list of str
+        Empty unless every word is such a syllable.
+
+    Examples
+    --------
+    >>> alone_in_their_vowels(["bi", "di", "ke"])
+    ['ke']
+    """
+    vowels = {word: (before, after) for word, (before, _, after) in _syllables(words).items()}
+    counts = Counter(vowels.values())
+    return [word for word in vowels if counts[vowels[word]] == 1]
+
+
+def _syllables(words: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """Return each word's first vowels, consonant and last vowels, if all the words are so made."""
+    syllables = {}
     for word in words:
         match = _SYLLABLE.fullmatch(_MARKS.sub("", unicodedata.normalize("NFC", word)))
         if not match or match[2] not in _CONSONANTS:
             return {}
-        consonants[word] = _CONSONANTS[match[2]]
-        frames[match[1], match[3]] += 1
-    if not frames or min(frames.values()) < 2 or ("", "") in frames:  # c and q name letters too
-        return {}
-    return {
-        feature: {word: classes[feature] for word, classes in consonants.items()}
-        for feature in ("place", "manner", "voicing")
-    }
+        if not match[1] and not match[3]:  # c and q name letters too
+            return {}
+        syllables[word] = match.groups()
+    return syllables

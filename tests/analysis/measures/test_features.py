@@ -82,3 +82,10 @@ def test_a_users_table_of_features(cli, tmp_path):
     assert "Information transmitted to people" in (tmp_path / "out/report.html").read_text("utf-8")
     with pytest.raises(InputError, match="no class for 'ada'"):
         features(read_trials(tmp_path / "t.csv"), features={"a": {"b": ("apa", "aba", "ata")}})
+
+
+def test_a_word_whose_vowel_gives_it_away_is_named():
+    trials = two_channels(subjects=1).replace({"target": {"ada": "idi"}})
+    results = analyze(trials)
+    assert "features" not in results.tables
+    assert "the vowels of idi are in no other word" in " ".join(results.notes)
