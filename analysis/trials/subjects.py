@@ -61,16 +61,18 @@ def describe_subjects(subjects: pd.DataFrame, settings: AnalysisSettings) -> lis
         notes.append(f"Unfinished, and included with the trials that they did: {listed(names)}.")
     fate = "left out" if settings.drop_timing_faults else "included"
     sentences = {
-        "timing_faults": f"had a timing fault, and are {fate}",
-        "repeated": "were shown again after an interruption, and are included",
-        "edited": "were edited after the sitting, and are taken as they now stand",
-        "unanswered": "have an empty response, which is scored as wrong",
+        "timing_faults": f"had a timing fault, and {{are}} {fate}",
+        "repeated": "{were} shown again after an interruption, and {are} included",
+        "edited": "{were} edited after the sitting, and {are} taken as edited",
+        "unanswered": "{have} an empty response, which is scored as wrong",
     }
     for observer, own in included.groupby("observer"):
         for column, sentence in sentences.items():
             if count := own[column].sum():
                 total = counted(own["trials"].sum(), "trial")
-                notes.append(f"Of {total} by {who(observer)}, {count:,} {sentence}.")
+                verbs = {"are": "is", "were": "was", "have": "has"}
+                words = sentence.format(**{v: one if count == 1 else v for v, one in verbs.items()})
+                notes.append(f"Of {total} by {who(observer)}, {count:,} {words}.")
     return notes
 
 

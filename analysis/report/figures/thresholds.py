@@ -101,20 +101,22 @@ def tracks(results: Results, names: Names) -> Drawing | None:
     looks = {words: look(place, ms=3) for place, words in enumerate(drawn)}
     has_visits = len({session for _, _, session in sittings}) > 1
     titles = [
-        f"{'Simulated subject' if observer == 'simulated' else 'Subject'} {subject}"
+        f"{'Simulated' if observer == 'simulated' else 'Subject'} {subject}"
         + (f", visit {session}" if has_visits else "")
         for observer, subject, session in shown
     ]
+    cells = canvas.side_by_side(len(shown), 3)
     figure, plots = canvas.panels(
         titles,
-        canvas.side_by_side(len(shown), 3),
+        cells,
         row_height=1.6,
         labels=(canvas.of_the_talker(results, "Trial"), names.axis(results.tracks[0].factor)),
         keys=[Line2D([], [], label=canvas.shortened(name), **looks[name]) for name in looks],
     )
     limits = dot_plots.limits_of(pd.DataFrame([track.levels for track in results.tracks]))
-    for axes, own in zip(plots, shown.values(), strict=True):
+    for axes, own, (_, column, _, _) in zip(plots, shown.values(), cells, strict=True):
         axes.set_ylim(limits)
+        axes.tick_params(labelleft=column == 0)
         for track in own:
             _draw_track(axes, track, looks[in_words[track.name]])
     caption = "A filled mark is a right answer, and an arrowhead at the right is the threshold."

@@ -58,7 +58,8 @@ def _verdict(rows: pd.DataFrame, who: str, names: Names, by_share: bool) -> Find
     for row in rest.dropna(subset="more_than").head(2).itertuples():
         headline += f" With {names.quoted(row.series)} it was {_size(row)}, which is not tested."
     if len(unshown := rest.loc[rest["more_than"].isna(), "series"]):
-        headline += f" With {w.listed(map(names.quoted, unshown), 4)}, no benefit is shown."
+        each = (f"with {names.quoted(series)}" for series in unshown)
+        headline += f" No benefit is shown {w.listed(each, 4)}."
     if has_shift.any() and w.is_in_decibels(rows["factor"].iloc[0]):
         headline += " The decibels are how much more noise gave the same score."
     return Finding(headline, claims={Claim.VISUAL_BENEFIT})
