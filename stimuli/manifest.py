@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from eigenlips.conditions import Condition, used_factors
 from eigenlips.corpus.media.containers import talker_of
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, fingerprint, inside
-from eigenlips.storage.tables import parse_number, read_table
+from eigenlips.storage.tables import parse_number, read_rows
 
 if TYPE_CHECKING:  # reading a manifest needs neither PyAV nor OpenCV
     from eigenlips.coding.codings import Coding
@@ -32,7 +34,23 @@ COLUMNS = (
 )
 
 _NAME_LENGTH = 16
-_FLAGS = {"true": True, "false": False}
+_FIX = "Run `eigenlips stimuli` on its study to make it again."
+_TEXT = pd.api.types.pandas_dtype("str")
+_COUNTS, _FLAGS = ("frames", "width", "height"), ("spliced", "synthetic")
+_IF_ABSENT = {"list": "", "talker": "", "spliced": "false", "synthetic": "false"}
+_CHECKS: dict[str, tuple[Callable[[str], object], str]] = {
+    "format_version": (
+        lambda cell: cell == str(VERSION),
+        f"{VERSION} for this version of eigenlips",
+    ),
+    **dict.fromkeys(("stim_file", "condition", "item", "target"), (bool, "filled in")),
+    "sha256": (re.compile("[0-9a-f]{64}").fullmatch, "a checksum"),
+    "list": (re.compile("[0-9]{0,6}").fullmatch, "a whole number or empty"),
+    **dict.fromkeys(_COUNTS, (re.compile("[1-9][0-9]{0,8}").fullmatch, "a whole number from 1")),
+    "fps": (lambda cell: 0.1 <= parse_number(cell) <= 1000, "a frame rate"),
+    **dict.fromkeys(_FLAGS, (lambda cell: cell.lower() in ("true", "false"), "True or False")),
+}
+"""For each column, a test of a cell, and what the cell should be."""
 
 
 def name_pattern(suffix: str = SUFFIX) -> str:
@@ -82,15 +100,19 @@ def with_factors(table: pd.DataFrame, versions: Iterable[str] = ()) -> pd.DataFr
 
     ``fps`` stays as it is, since it holds every stimulus's own rate.
     """
+    return table.assign(**_factor_columns(list(table["condition"]), versions))
+
+
+def _factor_columns(names: Sequence[str], versions: Iterable[str]) -> dict[str, list[str]]:
     versions = list(versions)
-    parsed = {name: Condition.parse(name, versions) for name in table["condition"].unique()}
+    parsed = {name: Condition.parse(name, versions) for name in set(names)}
     conditions = {name: condition for name, condition in parsed.items() if condition}
     columns = {}
     for factor in used_factors(conditions.values()):
         cells = {name: _text(condition.cell(factor)) for name, condition in conditions.items()}
-        columns[factor] = [cells.get(name, "") for name in table["condition"]]
+        columns[factor] = [cells.get(name, "") for name in names]
     columns.pop("fps", None)
-    return table.assign(**columns)
+    return columns
 
 
 def _text(cell: str | float | bool | None) -> str:
@@ -147,47 +169,57 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     6
     """
     path = Path(path)
-    fix = "Run `eigenlips stimuli` on its study to make it again."
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the table, such as study.manifest.")
     if not path.is_file():
-        raise InputError(f"{path} is missing. {fix}")
-    table = read_table(path, REQUIRED)
-    table = table.assign(
-        **{"list": "", "talker": "", "spliced": "false", "synthetic": "false"}
-        | {column: table[column] for column in table}
-    )
+        raise InputError(f"{path} is missing. {_FIX}")
+    # A manifest is small, and lists are checked in a fraction of the time that pandas takes.
+    names, rows = read_rows(path, REQUIRED)
+    columns: dict[str, list[str]] = {}
+    for place, name in enumerate(names):
+        if name and name not in columns:
+            columns[name] = [cells[place] for _, cells in rows]
+    for name, cell in _IF_ABSENT.items():
+        columns.setdefault(name, [cell] * len(rows))
+    _check_cells(path, columns, [line for line, _ in rows])
+    _check_places(path, columns["stim_file"])
+    # The names are part of each row's checksum, and a spreadsheet turns "1-3" into a date.
+    columns |= _factor_columns(columns["condition"], set(columns.get("picture", ())) - {""})
+    typed = {name: _typed(name, cells) for name, cells in columns.items()}
+    return pd.DataFrame(typed, copy=False)
 
-    def check(column: str, good: pd.Series, expected: str) -> None:
-        if not good.all():
-            line = good.idxmin()
-            raise InputError(
-                f"{path}, line {line}: {column} is {table[column][line]!r}, "
-                f"but should be {expected}. {fix}"
-            )
 
-    if "format_version" in table:
-        readable = table["format_version"] == str(VERSION)
-        check("format_version", readable, f"{VERSION} for this version of eigenlips")
-    for column in ("stim_file", "condition", "item", "target"):
-        check(column, table[column] != "", "filled in")
-    check("stim_file", ~table["stim_file"].duplicated(), "listed once")
-    check("sha256", table["sha256"].str.fullmatch("[0-9a-f]{64}"), "a checksum")
-    check("list", table["list"].str.fullmatch(r"[0-9]{0,6}"), "a whole number or empty")
-    for column in table.columns.intersection(["frames", "width", "height"]):
-        check(column, table[column].str.fullmatch(r"[1-9][0-9]{0,8}"), "a whole number from 1")
-        table[column] = table[column].astype(int)
-    fps = table["fps"].map(parse_number).astype(float)
-    check("fps", fps.between(0.1, 1000), "a frame rate")
-    table["fps"] = fps
-    for column in ("spliced", "synthetic"):
-        flags = table[column].str.lower().map(_FLAGS)
-        check(column, flags.notna(), "True or False")
-        table[column] = flags.astype(bool)
+def _check_cells(path: Path, columns: Mapping[str, list[str]], lines: Sequence[int]) -> None:
+    def refuse(column: str, row: int, expected: str) -> NoReturn:
+        raise InputError(
+            f"{path}, line {lines[row]}: {column} is {columns[column][row]!r}, "
+            f"but should be {expected}. {_FIX}"
+        )
+
+    for column, (is_good, expected) in _CHECKS.items():
+        for cell in dict.fromkeys(columns.get(column, ())):
+            if not is_good(cell):
+                refuse(column, columns[column].index(cell), expected)
+    first_rows: dict[str, int] = {}
+    for row, name in enumerate(columns["stim_file"]):
+        if first_rows.setdefault(name, row) != row:
+            refuse("stim_file", row, "listed once")
+
+
+def _check_places(path: Path, files: Iterable[str]) -> None:
+    """Refuse a file that lies outside the table's folder."""
     with os.scandir(path.parent) as entries:
         plain_files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
-    for name in table["stim_file"]:
+    for name in files:
         if name not in plain_files:  # following every path would take most of the time
             inside(path.parent, name, named_in=path)
-    # The names are part of each row's checksum, and a spreadsheet turns "1-3" into a date.
-    return with_factors(table, set(table.get("picture", ())) - {""}).reset_index(drop=True)
+
+
+def _typed(column: str, cells: list[str]) -> Any:
+    if column in _COUNTS:
+        return np.array(list(map(int, cells)), int)
+    if column in _FLAGS:
+        return np.array([cell.lower() == "true" for cell in cells], bool)
+    if column == "fps":
+        return np.array(list(map(parse_number, cells)), float)
+    return pd.array(cells, _TEXT)
