@@ -2,11 +2,13 @@
 
 import io
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arguments import as_numbers, check_count, refuse
 from eigenlips.coding.images import cached_slices, size_name
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats
@@ -73,7 +75,8 @@ class Eigenlips:
         -------
         Eigenlips
         """
-        if not 1 <= n_channels <= len(self):
+        check_count("n_channels", n_channels)
+        if n_channels > len(self):
             raise InputError(
                 f"{n_channels} channels were asked for, but this coder has {len(self)}. "
                 f"Ask for 1 to {len(self)}, or fit a coder with more."
@@ -94,12 +97,30 @@ class Eigenlips:
         -------
         ndarray, shape (n_images, n_channels)
         """
-        pixels = images.reshape(len(images), self.mean.size)
+        pixels = self.as_rows(images)
         codes = np.empty((len(pixels), len(self)))
         for run in cached_slices(*pixels.shape):
             np.matmul(pixels[run].astype(np.float64, copy=False), self.components.T, out=codes[run])
         codes -= self.components @ self.mean.ravel()  # cheaper than centring every image
         return codes
+
+    def as_rows(self, images: ArrayLike) -> NDArray[Any]:
+        """Flatten images, and refuse any that the eigenlips do not fit.
+
+        Parameters
+        ----------
+        images : array_like, shape (n_images, height, width) or (n_images, height * width)
+
+        Returns
+        -------
+        ndarray, shape (n_images, height * width)
+        """
+        images = as_numbers("images", images)
+        shape = images.shape[1:]
+        either_is_flat = 1 in (len(shape), self.mean.ndim)
+        if shape != self.mean.shape and not (either_is_flat and prod(shape) == self.mean.size):
+            refuse("images", f"a stack of images of shape {self.mean.shape}", images)
+        return images.reshape(-1, self.mean.size)
 
     def decode(self, codes: ArrayLike) -> Floats:
         """Rebuild images as the mean image plus each eigenlip times its coefficient.
@@ -114,7 +135,7 @@ class Eigenlips:
         ndarray, shape (n_images, height, width)
             Grey levels, neither rounded nor clipped: see `to_grey`.
         """
-        codes = np.asarray(codes, np.float64)
+        codes = as_numbers("codes", codes).astype(np.float64, copy=False)
         if codes.ndim != 2:
             raise InputError(f"codes must have a row for each image, but has shape {codes.shape}.")
         # As one more channel, always at 1, the mean costs no second pass over the images.

@@ -1,6 +1,5 @@
 """Brooke & Scott's coder as a scikit-learn transformer."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -91,10 +90,7 @@ class PCACoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         PCACoder
             This coder.
         """
-        count = self.n_channels
-        if count is not None and not (isinstance(count, Integral) and count >= 1):
-            raise InputError(f"n_channels must be a whole number from 1, or None, not {count!r}.")
-        return self._keep(fit_eigenlips(batches, count))
+        return self._keep(fit_eigenlips(batches, self.n_channels))
 
     def transform(self, X: ArrayLike) -> Floats:
         """Code images as their channels' coefficients.

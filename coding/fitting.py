@@ -1,11 +1,12 @@
 """Principal components of any number of images, read a batch at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arguments import check_count, refuse
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.blocks import Batches, FlatImages
 from eigenlips.coding.solvers import Solution, by_covariance, by_gram, by_lobpcg, suits_lobpcg
@@ -52,9 +53,9 @@ def fit_eigenlips(
     >>> len(fit_eigenlips([images], 50, at_most=True))  # ten images vary in nine ways
     9
     """
-    if isinstance(batches, Iterator):
-        raise InputError("The batches are read more than once. Give a list, not a generator.")
-    n_images = sum(len(batch) for batch in batches)
+    if n_channels is not None:
+        check_count("n_channels", n_channels)
+    n_images = _count_images(batches)
     if n_images < 2:
         raise InputError(f"A coder needs at least two images, but got {n_images} sample(s).")
     first_batch = next(batch for batch in batches if len(batch))
@@ -82,6 +83,20 @@ def with_peaks_positive(vectors: NDArray[Any]) -> Floats:
     for component in components:
         component *= np.sign(component[np.abs(component).argmax()])
     return components
+
+
+def _count_images(batches: Batches) -> int:
+    if isinstance(batches, Iterator):
+        raise InputError("The batches are read more than once. Give a list, not a generator.")
+    # Each image of a bare stack would pass for a batch, and its rows for images.
+    if not isinstance(batches, Iterable) or (isinstance(batches, np.ndarray) and batches.ndim < 4):
+        refuse("batches", "a list of arrays, such as [images]", batches)
+    n_images = 0
+    for batch in batches:
+        if not isinstance(batch, np.ndarray) or batch.ndim < 2:
+            refuse("Each of batches", "an array of shape (n_images, height, width)", batch)
+        n_images += len(batch)
+    return n_images
 
 
 def _choose_solver(n_images: int, n_pixels: int, count: int) -> Solver:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arguments import as_numbers, check_size, refuse
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 
@@ -64,13 +65,9 @@ def block_average(images: ArrayLike, size: Size) -> Floats32:
     >>> block_average(np.zeros((5, 72, 96), np.uint8), (32, 24)).shape
     (5, 24, 32)
     """
-    images = np.asarray(images)
+    images = _as_images("images", images)
+    check_size("size", size)
     width, height = size
-    if images.ndim < 2 or 0 in images.shape[-2:] or min(size) < 1:
-        raise InputError(
-            "block_average needs grey images of shape (..., height, width) and a positive "
-            f"(width, height), but got shape {images.shape} and size {size}."
-        )
     old_height, old_width = images.shape[-2:]
     if (old_width, old_height) == (width, height):
         return images.astype(np.float32, order="C")
@@ -86,6 +83,13 @@ def block_average(images: ArrayLike, size: Size) -> Floats32:
         np.matmul(strips, across.T, out=sums)
         sums /= area
     return result.reshape(*images.shape[:-2], height, width)
+
+
+def _as_images(name: str, images: ArrayLike) -> NDArray[Any]:
+    images = as_numbers(name, images)
+    if images.ndim < 2 or 0 in images.shape[-2:]:
+        refuse(name, "grey levels of shape (..., height, width)", images)
+    return images
 
 
 def _sum_rows(images: NDArray[Any], height: int) -> Floats32:
@@ -136,10 +140,11 @@ def stretch_contrast(
     >>> stretch_contrast([0, 48, 128, 208, 255])
     array([  0,   0, 128, 255, 255], dtype=uint8)
     """
+    ends = as_numbers("grey_range", grey_range)
+    if ends.shape != (2,) or not ends[0] < ends[1]:
+        refuse("grey_range", "(low, high) with low < high", grey_range)
     low, high = grey_range
-    if not low < high:
-        raise InputError(f"grey_range must be (low, high) with low < high, but is {grey_range}.")
-    images = np.asarray(images)
+    images = as_numbers("images", images)
     pixels = images.ravel()
     if images.dtype == np.uint8 and images.size:
         table = _stretch(np.arange(256), low, high)
@@ -174,7 +179,7 @@ def to_grey(images: ArrayLike) -> NDArray[np.uint8]:
     >>> to_grey([-3.0, 17.6, 300.0])
     array([  0,  18, 255], dtype=uint8)
     """
-    levels = np.asarray(np.clip(images, 0.0, 255.0))
+    levels = np.asarray(as_numbers("images", images).clip(0.0, 255.0))
     np.rint(levels, out=levels)
     return levels.astype(np.uint8)
 
@@ -202,6 +207,9 @@ class Reduction:
 
     size: Size
     grey_range: tuple[int, int] = PAPER_RANGE
+
+    def __post_init__(self) -> None:
+        check_size("size", self.size)
 
     def __call__(self, frames: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """Reduce frames.
@@ -231,6 +239,7 @@ class Reduction:
         -------
         ndarray of uint8
         """
+        frames = _as_images("frames", frames)
         height, width = frames.shape[-2:]
         new_width, new_height = self.size
         scale = min(width / new_width, height / new_height)
@@ -265,9 +274,13 @@ def fit_grey_range(batches: Iterable[NDArray[np.uint8]]) -> tuple[int, int]:
     """
     counts = np.zeros(256, int)
     for images in batches:
+        if not isinstance(images, np.ndarray) or images.dtype.kind not in "ui" or images.ndim < 2:
+            refuse("Each of batches", "an array of images in whole grey levels", images)
         width = images.shape[-1]
         middle = images[..., width // 8 : width - width // 8]
         counts += np.bincount(middle.ravel(), minlength=256)
+    if not counts.any():
+        raise InputError("A grey range needs images to be fitted to, but got none.")
     shares = np.array([_CLIPPED_SHARE, 0.5, 1 - _CLIPPED_SHARE])
     darkest, median, brightest = np.searchsorted(counts.cumsum(), counts.sum() * shares).tolist()
     darkest = max(0, min(darkest, median - _HEADROOM))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips import parallel
+from eigenlips.arguments import check_count, check_each
 from eigenlips.coding.assessment import paper
 from eigenlips.coding.codings import Coding
 from eigenlips.coding.focus import fit_with_focus
@@ -140,6 +141,8 @@ def fit_codings(
     """
     if np.shape(resolutions)[1:] != (2,):
         raise InputError(f"resolutions must be a list such as [(32, 24)], but is {resolutions!r}.")
+    check_count("channels", channels)
+    check_each("train", train, Utterance, "find_utterances")
     if not train:
         raise InputError("A coder needs utterances to be fitted to, but got none.")
     check_resolutions(resolutions, train[0])

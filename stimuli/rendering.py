@@ -113,17 +113,18 @@ class Renderer:
         """The further seconds of still picture at each end, which make room for the noise."""
         return math.ceil(self.mixer.margin * self.fps) / self.fps if self.mixer else 0
 
-    def view(self, condition: Condition) -> View:
+    def view(self, condition: Condition | str) -> View:
         """Return what a condition's picture is made from.
 
         Parameters
         ----------
-        condition : Condition
+        condition : Condition or str
 
         Returns
         -------
         View
         """
+        condition = as_condition(condition, self.footage.versions)
         version = condition.picture if condition.picture in self.footage.versions else None
         if not version and condition.picture not in PICTURES:
             raise InputError(f"No condition of this study has the picture {condition.picture!r}.")

@@ -1,8 +1,10 @@
 """A stimulus, and the lab's file of it: lossless picture and sound (FFV1 and FLAC in Matroska)."""
 
 import io
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from eigenlips.arguments import as_numbers, check_count, refuse
 from eigenlips.corpus.media.writing import LOSSLESS, write_dubs
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
@@ -104,6 +107,20 @@ def encode_stimulus(
     bytes
         To be saved with the suffix ``.mkv``.
     """
+    if frames is None and sound is None:
+        raise InputError("A stimulus needs frames or sound, but got neither.")
+    if frames is not None:
+        frames = as_numbers("frames", frames)
+        is_picture = frames.ndim >= 3 and frames.shape[3:] in ((), (3,))
+        if not is_picture or frames.dtype != np.uint8 or not frames.size:
+            refuse("frames", "uint8 of shape (n_frames, height, width), or that by 3", frames)
+        if not (isinstance(fps, Real) and 0 < float(fps) < math.inf):
+            refuse("fps", "a number above 0", fps)
+    if sound is not None:
+        check_count("sample_rate", sample_rate)
+        sound = as_numbers("sound", sound)
+        if sound.ndim != 1 or sound.dtype.kind != "f" or not (sound.size and abs(sound).max() <= 1):
+            refuse("sound", "floats from -1 to 1, of shape (n_samples,)", sound)
     [content] = encode_dubs(frames, fps, [sound], sample_rate)
     return content
 

@@ -1,10 +1,12 @@
 """How well a coder does: the measures of Brooke & Scott's section 4, on arrays."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from eigenlips.arguments import as_numbers, check_count, check_kind, is_count, refuse
 from eigenlips.coding.basis import Eigenlips
 from eigenlips.coding.images import cached_slices
 from eigenlips.numerics.arrays import Floats, Floats32
@@ -32,7 +34,9 @@ def find_knee(explained: ArrayLike) -> int:
     >>> find_knee([0.5, 0.8, 0.85, 0.9, 0.95])
     2
     """
-    curve = np.asarray(explained, float)
+    curve = as_numbers("explained", explained)
+    if curve.ndim != 1 or not len(curve):
+        refuse("explained", "a share for each count of channels", explained)
     chord = curve[-1] * np.arange(1, len(curve) + 1) / len(curve)
     return int(np.argmax(curve - chord)) + 1
 
@@ -60,6 +64,7 @@ def rms_errors(eigenlips: Eigenlips, images: NDArray[np.uint8]) -> Floats:
     >>> errors.shape, round(float(errors[-1]), 3)  # three channels rebuild four images exactly
     ((3,), 0.0)
     """
+    images = _as_stack(eigenlips, images)
     squares = 0.0
     squares_removed = np.zeros(len(eigenlips))
     for run in cached_slices(len(images), eigenlips.mean.size):
@@ -102,6 +107,14 @@ def worst_block_errors(
     >>> worst_block_errors(fit_eigenlips([images], 15), images, channels=[5, 15]).shape
     (2, 5)
     """
+    images = _as_stack(eigenlips, images)
+    counts = as_numbers("channels", channels)
+    is_rising = counts.ndim == 1 and all(map(is_count, counts)) and (np.diff(counts) >= 0).all()
+    if not is_rising or (counts > len(eigenlips)).any():
+        refuse("channels", f"a list of counts that rise, from 1 to {len(eigenlips)}", channels)
+    check_count("largest", largest)
+    if largest > min(eigenlips.mean.shape):
+        refuse("largest", "no more than the images' shorter side", largest)
     totals = np.zeros((len(channels), largest))
     components = eigenlips.components.astype(np.float32)
     step = max(16, _BLOCK_PIXELS // eigenlips.mean.size)
@@ -117,6 +130,11 @@ def worst_block_errors(
             totals[row] += _worst_blocks(np.abs(residual), largest)
             n_used = count
     return totals / len(images)
+
+
+def _as_stack(eigenlips: Eigenlips, images: ArrayLike) -> NDArray[Any]:
+    check_kind("eigenlips", eigenlips, Eigenlips, "fit_eigenlips or a PCACoder's eigenlips_")
+    return eigenlips.as_rows(images).reshape(-1, *eigenlips.mean.shape)
 
 
 def _worst_blocks(errors: Floats32, largest: int) -> list[float]:

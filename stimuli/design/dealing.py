@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+from eigenlips.arguments import check_kind
 from eigenlips.errors import InputError
 from eigenlips.numerics.seeds import stream
 from eigenlips.stimuli.design.items import Item, tokens_of
@@ -71,6 +72,8 @@ def draw_items(
     >>> [len(items) for items in sets], sets[0][0]
     ([4, 4], <Item ...>)
     """
+    check_kind("pool", pool, Pool, "Pool.gather")
+    check_kind("settings", settings, StimulusSettings, "study.settings.stimuli")
     sets: _Sets = {}
     practice: list[Item] = []
     for stage in settings.stages:

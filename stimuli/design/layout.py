@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Literal
 
 from eigenlips.adaptive.tracks import find_tracks
+from eigenlips.arguments import check_kind
 from eigenlips.conditions import Condition
 from eigenlips.stimuli.settings import StimulusSettings
 
@@ -90,6 +91,7 @@ def lay_out(settings: StimulusSettings, track: str | None = None) -> Layout:
     >>> lay_out(StimulusSettings(conditions=conditions, assignment="same")).splits
     ['test', 'train']
     """
+    check_kind("settings", settings, StimulusSettings, "study.settings.stimuli")
     units = _find_units(settings.crossed, track)
     if settings.assignment == "different":
         layout = Layout({name: unit[0].split for name, unit in units.items()}, [])

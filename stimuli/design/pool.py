@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arguments import check_each, check_kind
 from eigenlips.corpus.clips import Token, Utterance, Word
 from eigenlips.numerics.seeds import stream
 from eigenlips.stimuli.settings import StimulusSettings
@@ -75,6 +76,8 @@ class Pool:
         -------
         Pool
         """
+        check_each("utterances", utterances, Utterance, "find_utterances")
+        check_kind("settings", settings, StimulusSettings, "study.settings.stimuli")
         utterances = sorted(utterances, key=lambda utterance: utterance.name)
         in_order = tuple(tuple(slot) for slot in slots)
         vocabulary = set(words)

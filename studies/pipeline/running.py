@@ -8,9 +8,9 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 
+from eigenlips.arguments import check_count, refuse
 from eigenlips.errors import InputError
 from eigenlips.storage import listings
 from eigenlips.storage.files import PARTIAL, StrPath, scratch_folder
@@ -55,6 +55,7 @@ def build(study: Study | StrPath, *, report: Report = log.info) -> None:
     ...
     analyze: up to date
     """
+    _check_report(report)
     study = as_study(study)
     _mention_unused_recordings(study)
     with locked(study):
@@ -90,16 +91,15 @@ def run_step(
     str
         The step's summary.
     """
-    if name not in STEPS:
+    if name not in list(STEPS):
         raise InputError(f"There is no step {name!r}. The steps are {', '.join(STEPS)}.")
     # A mistake must show before the step begins, since it then counts as not done.
     if options:
         work = pkgutil.resolve_name(STEPS[name].work)
         if unknown := options.keys() - inspect.signature(work).parameters.keys():
             raise InputError(f"The step {name} has no option {min(unknown)}. Leave it out.")
-    subjects = options.get("subjects", 1)
-    if not isinstance(subjects, Integral) or int(subjects) < 1:
-        raise InputError(f"subjects must be a whole number from 1, but is {subjects!r}.")
+    check_count("subjects", options.get("subjects", 1))
+    _check_report(report)
     study = as_study(study)
     if name in (*SEEN, "analyze"):
         _mention_unused_recordings(study, absent=name == "import")
@@ -138,6 +138,11 @@ def locked(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _check_report(report: object) -> None:
+    if not callable(report):
+        refuse("report", "a function such as print", report)
 
 
 def _can_write(folder: Path) -> bool:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eigenlips.arguments import check_count
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
@@ -79,6 +80,7 @@ def export_study(
 
 def check_width(width: int) -> None:
     """Refuse a width that no movie can have."""
+    check_count("width", width)
     if not 2 <= width <= _WIDEST:
         raise InputError(f"width is {width}, but it must be from 2 to {_WIDEST} pixels.")
 
