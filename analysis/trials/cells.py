@@ -21,6 +21,7 @@ _EMPTY = {text.lower() for text in NOTHING | MISSING_OR_WORD}
 _NUMBER = re.compile(r"[-−]?((0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+]?[0-9]+)?|inf)")
 _WHOLE_NUMBER = re.compile(r"[-−]?[0-9]+")
 _THOUSANDS = re.compile(r"[-−]?[1-9][0-9]{0,2},[0-9]{3}")
+_FEW = 50_000  # combinations, which are quicker to mark off than to hash
 
 Mask = NDArray[np.bool_]
 
@@ -70,7 +71,7 @@ class Cells:
 
     def holds(self, test: Callable[[str], object]) -> Mask:
         """Return which rows pass a test."""
-        passed = np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))
+        passed = np.fromiter(map(test, self.texts), bool, len(self.texts))
         return passed[self.codes] if passed.any() else np.zeros(len(self.codes), bool)
 
     def among(self, *texts: str) -> Mask:
@@ -99,12 +100,22 @@ def combinations(*columns: Cells) -> Integers:
 
 def numbered(*columns: Integers) -> Integers:
     """Number the combinations of some columns' codes from 0, in their order, with none unused."""
-    codes = np.zeros(len(columns[0]), np.int64)
+    codes, possible = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
-        codes = codes * (int(column.max(initial=0)) + 1) + column
-        if codes.max(initial=0) > 10 * len(codes):
-            codes = pd.factorize(codes, sort=True)[0]
-    return np.asarray((np.bincount(codes) > 0).cumsum() - 1)[codes]
+        n_values = int(column.max(initial=0)) + 1
+        codes *= n_values
+        codes += column
+        possible *= n_values
+        if possible > max(10 * len(codes), _FEW):
+            codes, distinct = pd.factorize(codes, sort=True)
+            possible = len(distinct)
+    is_used = np.zeros(possible, bool)
+    is_used[codes] = True
+    if is_used.all():
+        return codes
+    numbers = np.zeros(possible, np.int64)
+    numbers[is_used] = np.arange(np.count_nonzero(is_used))
+    return numbers[codes]
 
 
 def first_rows(codes: Integers) -> Integers:

@@ -39,10 +39,12 @@ def set_response_set(rows: Rows, answers: ResponseSet) -> None:
 
 
 def word_chances(rows: Rows, n_positions: int) -> Floats:
-    """Return the chance of guessing each word, shape (n_trials, n_positions). 0 if not known."""
-    cells = rows["n_choices"]
-    sizes = [np.resize(_sizes(text) or math.inf, n_positions) for text in cells.texts]
-    return np.asarray((1 / np.array(sizes))[cells.codes])
+    """Return the chance of guessing the word at each position, which is 0 if it is not known.
+
+    There is a row for each different text of ``n_choices``.
+    """
+    sizes = [np.resize(_sizes(text) or math.inf, n_positions) for text in rows["n_choices"].texts]
+    return np.asarray(1 / np.array(sizes))
 
 
 def _sizes(text: str) -> list[float]:

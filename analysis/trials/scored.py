@@ -133,7 +133,8 @@ class Scores:
         trial, position = np.nonzero(said)
         chance = self.trials["chance"].to_numpy()[trial]
         if self.scoring != "whole":
-            chance = word_chances(self._rows, said.shape[1])[trial, position]
+            response_set = self._rows["n_choices"].codes[trial]
+            chance = word_chances(self._rows, said.shape[1])[response_set, position]
         said, heard = said[trial, position], heard[trial, position]
         order = sorted(names, key=_word_order)
         return (
@@ -162,10 +163,11 @@ def _observers(rows: Rows) -> Cells:
 def _trial_chances(rows: Rows, scoring: Scoring) -> Floats:
     lengths = rows["target"].each(lambda text: text.count(" ") + 1, int)
     chances = word_chances(rows, lengths.max())
-    trials = np.arange(len(rows))
     if scoring in ("whole", "correct"):
-        return np.asarray(chances.cumprod(axis=1)[trials, lengths - 1])
-    return np.asarray(chances.cumsum(axis=1)[trials, lengths - 1] / lengths)
+        by_length = chances.cumprod(axis=1)
+    else:
+        by_length = chances.cumsum(axis=1) / np.arange(1, lengths.max() + 1)
+    return np.asarray(by_length[rows["n_choices"].codes, lengths - 1])
 
 
 def _word_order(word: str) -> tuple[int, str]:

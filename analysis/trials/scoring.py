@@ -21,7 +21,8 @@ def count_words(rows: Rows, scoring: Scoring) -> tuple[Integers, Integers]:
     if scoring == "correct":
         return says(rows, "correct", True).astype(np.int64), np.ones(len(rows), np.int64)
     said, heard, _ = pair_words(rows, scoring)
-    return ((said == heard) & (said > 0)).sum(axis=1), (said > 0).sum(axis=1)
+    is_word = said > 0
+    return ((said == heard) & is_word).sum(axis=1), is_word.sum(axis=1)
 
 
 def pair_words(rows: Rows, scoring: Scoring) -> tuple[Integers, Integers, list[str]]:
@@ -47,8 +48,9 @@ def pair_words(rows: Rows, scoring: Scoring) -> tuple[Integers, Integers, list[s
     for words in said + heard:
         cells += (words + [""] * width)[:width]
     codes, names = pd.factorize(np.array(cells, dtype=object))
-    codes = codes[1:].reshape(-1, width)
-    return codes[targets.codes], codes[len(said) :][answers], names.tolist()
+    by_position = codes[1:].reshape(-1, width).T  # NumPy is quick along trials, and slow across
+    of_targets, of_answers = np.split(by_position, [len(said)], axis=1)
+    return of_targets.take(targets.codes, 1).T, of_answers.take(answers, 1).T, names.tolist()
 
 
 def _split(text: str, scoring: Scoring) -> list[str]:

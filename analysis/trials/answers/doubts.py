@@ -4,7 +4,7 @@ import numpy as np
 
 from eigenlips.analysis.trials.answers.numerals import PADDED, padded_responses
 from eigenlips.analysis.trials.answers.spelling import distinct_words
-from eigenlips.analysis.trials.cells import Mask, anywhere_in, combinations, is_numeral
+from eigenlips.analysis.trials.cells import Mask, anywhere_in, combinations, is_numeral, numbered
 from eigenlips.analysis.trials.flags import is_unclear, says
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import count_words
@@ -45,7 +45,8 @@ def check_responses(rows: Rows, vocabulary: Vocabulary) -> None:
 
 def _check_screens(rows: Rows, known: Mask) -> None:
     """Ask if the rows with some value hold no answer, and stand beside the answers to the clips."""
-    clips = combinations(*(rows[name] for name in _PRESENTATION))
+    observer, subject, *of_the_clip = (rows[name] for name in _PRESENTATION)
+    clips = numbered(combinations(observer, subject), combinations(*of_the_clip))
     if clips.max() + 1 == len(rows):
         return
     keep = ("repeats", "keep", "Every row is a trial.")

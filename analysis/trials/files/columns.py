@@ -104,7 +104,7 @@ def as_frame(path: Path, sheet: Sheet) -> pd.DataFrame:
         columns=names,
         dtype=str,
     )
-    return table.loc[:, table.columns != ""]
+    return table.drop(columns="") if "" in names else table
 
 
 def rename_columns(
