@@ -226,7 +226,7 @@ def one_thread() -> Iterator[None]:
     if before == 1:
         yield
         return
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(0)  # after 1, macOS would still report all its cores to the test above
     try:
         yield
     finally:

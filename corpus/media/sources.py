@@ -10,6 +10,7 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.containers import MAX_PIXELS, numbered_stills, open_media
@@ -21,10 +22,15 @@ FREEZE = 0.25
 
 _HEAD_PACKETS, _HEAD_BYTES = 600, 48_000_000  # read ahead, to measure the rate
 _HEAD_FRAMES = 25  # decoded ahead, where a packet may hold only one field of a frame
+_MOST_B_FRAMES = 16  # in a row, which is x264's limit
 _FIELD_RATE = 47  # packets a second, above which they may be fields
 
 Decoded = tuple[av.VideoFrame, float, bool]
 """A frame, its time in the file, and whether it is damaged."""
+
+
+class DamageInThreadsError(Exception):
+    """A decoder that has several threads met damage, and what it makes of that varies."""
 
 
 class Movie:
@@ -53,6 +59,7 @@ class Movie:
         check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
         self.stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         self.stream.thread_type, self.stream.thread_count = "AUTO", threads
+        self._has_threads = threads > 1
         self.pixel_aspect = self.stream.sample_aspect_ratio
         self.comment = {k.lower(): v for k, v in container.metadata.items()}.get("comment", "")
         self._has_no_pts = container.format.name in ("avi", "asf")  # FFmpeg's guesses are shuffled
@@ -69,7 +76,7 @@ class Movie:
         else:
             self.seconds = float(np.ptp(times)) if len(times) else len(head) / self.rate
 
-        frames = self._decode(chain(head, packets))
+        frames = _with_borrowed_damage(self._decode(chain(head, packets)))
         opening = list(islice(frames, 1))
         if self.stream.codec_context.name == "h264" and self.rate > _FIELD_RATE:
             opening += islice(frames, 2)
@@ -91,14 +98,20 @@ class Movie:
         for packet in packets:
             if first_key is None and packet.is_keyframe:
                 first_key = packet.dts
+            if self._has_threads and packet.is_corrupt:  # its error may be lost among the threads
+                raise DamageInThreadsError
             try:
                 frames = self.stream.decode(packet)
             except av.FFmpegError as error:
                 if isinstance(error, MemoryError):
                     raise
+                if self._has_threads:
+                    raise DamageInThreadsError from error
                 damaged = True
                 continue
             for frame in frames:
+                if self._has_threads and frame.is_corrupt:
+                    raise DamageInThreadsError
                 damaged = frame.is_corrupt or (damaged and not frame.key_frame)
                 stamp = frame.dts if self._has_no_pts else frame.pts
                 if delay is None:
@@ -193,6 +206,20 @@ def with_origins(frames: Iterable[Decoded], rate: float) -> Iterator[tuple[Decod
             origin = stamp - last - 1 / rate
         last = stamp - origin
         yield decoded, origin
+
+
+def _with_borrowed_damage(frames: Iterable[Decoded]) -> Iterator[Decoded]:
+    """Mark the B frames just before a corrupt frame: they are drawn from it, and not reported."""
+    waiting: list[Decoded] = []
+    for decoded in frames:
+        frame = decoded[0]
+        if frame.is_corrupt:
+            waiting = [(earlier, time, True) for earlier, time, _ in waiting]
+        waiting.append(decoded)
+        if frame.pict_type != PictureType.B or len(waiting) > _MOST_B_FRAMES:
+            yield from waiting
+            waiting = []
+    yield from waiting
 
 
 def _decode_until_damage(

@@ -1,11 +1,12 @@
 """Any recording as upright frames at a constant rate."""
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -16,6 +17,7 @@ from eigenlips.corpus.media.frames import DecodedFrame, Fields, Image, Straighte
 from eigenlips.corpus.media.sources import (
     FREEZE,
     LARGEST,
+    DamageInThreadsError,
     Decoded,
     Movie,
     Stills,
@@ -25,6 +27,8 @@ from eigenlips.corpus.media.sources import (
 )
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
+
+Result = TypeVar("Result")
 
 MAX_SECONDS = 6 * 3600
 MAX_FPS = 1000
@@ -151,24 +155,39 @@ def _fields_seen(movie: Movie, first: av.VideoFrame) -> Fields:
     return find_field_order(movie.runs(n_runs, _FRAMES_CHECKED // n_runs))
 
 
-@contextmanager
 def open_video(
-    path: StrPath, *, fields: Fields = "auto", still_fps: float = 25, threads: int = 1
-) -> Iterator[Video]:
-    """Open a recording, to decode it a frame at a time.
+    path: StrPath, *, fields: Fields = "auto", still_fps: float = 25
+) -> AbstractContextManager[Video]:
+    """Open a recording in a ``with`` block, to decode it a frame at a time.
 
     Parameters
     ----------
     path, fields, still_fps
         As for `read_video`.
-    threads : int
-        For the decoder.
 
-    Yields
-    ------
-    Video
+    Returns
+    -------
+    context manager of Video
     """
-    path = Path(path)
+    return _open(Path(path), fields, still_fps, threads=1)
+
+
+def work_on_video(
+    work: Callable[[Video], Result], path: Path, *, fields: Fields, still_fps: float, threads: int
+) -> Result:
+    """Return what `work` makes of a recording, which several `threads` may decode.
+
+    They lose frames of a damaged file, and patch others up differently each time. So at the first
+    damage the work begins again with one thread, and the result never depends on their number.
+    """
+    with suppress(DamageInThreadsError), _open(path, fields, still_fps, threads) as video:
+        return work(video)
+    with _open(path, fields, still_fps, threads=1) as video:
+        return work(video)
+
+
+@contextmanager
+def _open(path: Path, fields: Fields, still_fps: float, threads: int) -> Iterator[Video]:
     if not path.exists():
         raise InputError(f"{path} does not exist. Check its name.")
     if path.is_dir():

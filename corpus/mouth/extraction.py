@@ -1,7 +1,7 @@
 """The video work for one recording: its clip, its picture for the contact sheet, and its facts."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from eigenlips import parallel
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.frames import DecodedFrame
-from eigenlips.corpus.media.video import Video, open_video
+from eigenlips.corpus.media.video import Video, work_on_video
 from eigenlips.corpus.mouth.cropping import Cropper
 from eigenlips.corpus.mouth.locating import whole_window
 from eigenlips.corpus.mouth.trajectories import Trajectory, plan_trajectory
@@ -40,31 +40,34 @@ def extract_clip(
     What is learnt goes into `facts` as it is learnt, so that the contact sheet can show a
     recording that then fails.
     """
-    with open_video(
-        source, fields=mouth.fields, still_fps=mouth.still_fps, threads=threads
-    ) as video:
-        sample = take_sample(video)
-        _save_view(view, sample[len(sample) // 2])
-        facts.update(size=video.size, fps=video.fps, synthetic=video.comment == SYNTHETIC)
+    work = partial(_extract, view=view, mouth=mouth, facts=facts, show_progress=show_progress)
+    work_on_video(work, source, fields=mouth.fields, still_fps=mouth.still_fps, threads=threads)
 
-        trajectory = plan_trajectory(video, sample, mouth)
-        window = shown_window(trajectory)
-        facts.update(way=trajectory.way, cropped=trajectory.cropped)
-        facts["has_face"] = trajectory.view.square is not None
-        facts["corners"] = corners_of(window)
-        if _runs_off(window, 0.4, video.size):
-            raise InputError(
-                f"{source} shows a face whose mouth is out of the frame. Record it again."
-            )
-        taken_whole = window == whole_window(video.size)
-        facts["off_frame"] = not taken_whole and _runs_off(window, 0.85, video.size)
 
-        frames: Iterable[DecodedFrame] = video
-        if show_progress:
-            frames = parallel.progress(video, source.name, round(video.seconds * video.fps))
-        cropper = Cropper(trajectory, sample, mouth, video.fps)
-        crops = ((crop.image, crop.window.to_source(mouth.size)) for crop in cropper.crops(frames))
-        checksum = save_frames(view.parent, crops, lambda: cropper.findings.usable)
+def _extract(
+    video: Video, view: Path, mouth: MouthSettings, facts: dict[str, Any], show_progress: bool
+) -> None:
+    source = video.path
+    sample = take_sample(video)
+    _save_view(view, sample[len(sample) // 2])
+    facts.update(size=video.size, fps=video.fps, synthetic=video.comment == SYNTHETIC)
+
+    trajectory = plan_trajectory(video, sample, mouth)
+    window = shown_window(trajectory)
+    facts.update(way=trajectory.way, cropped=trajectory.cropped)
+    facts["has_face"] = trajectory.view.square is not None
+    facts["corners"] = corners_of(window)
+    if _runs_off(window, 0.4, video.size):
+        raise InputError(f"{source} shows a face whose mouth is out of the frame. Record it again.")
+    taken_whole = window == whole_window(video.size)
+    facts["off_frame"] = not taken_whole and _runs_off(window, 0.85, video.size)
+
+    frames: Iterable[DecodedFrame] = video
+    if show_progress:
+        frames = parallel.progress(video, source.name, round(video.seconds * video.fps))
+    cropper = Cropper(trajectory, sample, mouth, video.fps)
+    crops = ((crop.image, crop.window.to_source(mouth.size)) for crop in cropper.crops(frames))
+    checksum = save_frames(view.parent, crops, lambda: cropper.findings.usable)
     if not cropper.findings.usable.any():
         raise InputError(f"{source} has no frame that shows a mouth in the window. Check both.")
     facts.update(cropper.findings.as_facts(), checksum=checksum)
@@ -113,5 +116,5 @@ def _save_view(path: Path, frame: DecodedFrame) -> None:
     else:
         image = frame.rgb()
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    with files.atomic(path) as partial:
-        partial.write_bytes(cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 60))[1].data)
+    with files.atomic(path) as unfinished:
+        unfinished.write_bytes(cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 60))[1].data)

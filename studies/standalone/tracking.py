@@ -16,7 +16,7 @@ from eigenlips.corpus.media.containers import (
     find_recordings,
     numbered_stills,
 )
-from eigenlips.corpus.media.video import open_video
+from eigenlips.corpus.media.video import open_video, work_on_video
 from eigenlips.corpus.review.marks import Mark, load_marks, mark_of, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
 from eigenlips.corpus.windows import one_thread
@@ -193,13 +193,14 @@ def _track_one(
     if mark.file:
         mark = mark.for_file(recording_checksum(source, {}))
     accepted = "missed" in mark.accepted
+    mouth = mouth.of(name, mark)
+    work = partial(
+        track_video, mouth=mouth, tracker=tracker, accepted=accepted, show_progress=alone
+    )
     try:
-        with open_video(
-            source, fields=mouth.fields, still_fps=mouth.still_fps, threads=parallel.cores()
-        ) as video:
-            lips, least_sure, problems = track_video(
-                video, mouth.of(name, mark), tracker, accepted=accepted, show_progress=alone
-            )
+        lips, least_sure, problems = work_on_video(
+            work, source, fields=mouth.fields, still_fps=mouth.still_fps, threads=parallel.cores()
+        )
     except InputError as error:
         return _Outcome([str(error)])
     lip_tables.write_confidence(output / "confidence" / f"{name}.tsv", lips.confidence)

@@ -17,7 +17,7 @@ from PIL import Image
 
 from eigenlips import corpus
 from eigenlips.corpus.media import video as video_module
-from eigenlips.corpus.media.video import open_video
+from eigenlips.corpus.media.video import open_video, work_on_video
 from eigenlips.errors import InputError
 
 
@@ -33,9 +33,9 @@ def pattern(width=64, height=48):
     return np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
 
 
-def remux(source, target, change):
+def remux(source, target, change, **options):
     """Copy the packets that `change(number, packet)` returns."""
-    with av.open(str(source)) as old, av.open(str(target), "w") as new:
+    with av.open(str(source)) as old, av.open(str(target), "w", options=options) as new:
         stream = new.add_stream_from_template(old.streams.video[0])
         for number, packet in enumerate(p for p in old.demux(video=0) if p.size):
             if (packet := change(number, packet)) is not None:
@@ -241,21 +241,47 @@ def test_grid_originals_run_at_25_a_second(data, name, count):
     assert (frames.shape, frames.dtype, fps) == ((count, 288, 360, 3), np.uint8, 25)
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_damage_lasts_until_the_next_key_frame(film, tmp_path, threads):
+def decoded_by(threads, path):
+    """Each frame's brightness, and whether it is damaged."""
+
+    def work(video):
+        return [(frame.luma().tobytes(), frame.damaged) for frame in video]
+
+    return work_on_video(work, path, fields="auto", still_fps=25, threads=threads)
+
+
+def moving_pattern(film, path, **options):
     moving = [np.roll(pattern(128, 96), 2 * n, axis=1) for n in range(30)]
-    options = {"g": "10", "bf": "0", "sc_threshold": "0", "crf": "10"}
-    whole = film(tmp_path / "whole.ts", moving, codec="libx264", layout="yuv420p", **options)
+    options |= {"g": "10", "sc_threshold": "0", "b_strategy": "0", "crf": "10"}
+    return film(path, moving, codec="libx264", layout="yuv420p", **options)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("b_frames", ["0", "2"])
+def test_damage_lasts_until_the_next_key_frame(film, tmp_path, threads, b_frames):
+    """With B frames, packet 14 holds frame 16, from which 14 and 15 are drawn."""
+    whole = moving_pattern(film, tmp_path / "whole.ts", bf=b_frames)
 
     def cut_short(number, packet):
-        if number != 13:
+        if number != 14:
             return packet
         short = av.Packet(bytes(packet)[: packet.size // 2])
         short.pts, short.dts, short.time_base = packet.pts, packet.dts, packet.time_base
         return short
 
-    with open_video(remux(whole, tmp_path / "a.ts", cut_short), threads=threads) as video:
-        assert [n for n, picture in enumerate(video) if picture.damaged] == list(range(13, 20))
+    path = remux(whole, tmp_path / "a.ts", cut_short)
+    frames, sound_frames = decoded_by(threads, path), decoded_by(1, whole)
+    altered = [n for n in range(30) if frames[n][0] != sound_frames[n][0]]
+    assert [n for n, (_, damaged) in enumerate(frames) if damaged] == altered
+    assert altered == list(range(14, 20))
+    assert frames == decoded_by(1, path)
+
+
+def test_a_file_that_is_cut_short_gives_the_same_frames_with_any_threads(film, tmp_path):
+    whole = moving_pattern(film, tmp_path / "whole.mp4", bf="2")
+    path = remux(whole, tmp_path / "a.mp4", lambda _, packet: packet, movflags="+faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    assert decoded_by(4, path) == decoded_by(1, path)
 
 
 def test_awkward_names_are_read_and_hidden_files_ignored(film, tmp_path):
