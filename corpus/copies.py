@@ -90,8 +90,9 @@ def _same_takes(
     for alike in by_words.values():
         if len(alike) < 2:
             continue
-        # Labels that follow a pacing signal give other words the same times too, and tell nothing.
-        paced = [len(words_by_times[times[u.name]]) > 1 for u in alike]
+        # Times tell nothing if they are just the clip's ends, or if they follow a pacing signal
+        # and so other words have them too.
+        paced = [_fills_clip(u) or len(words_by_times[times[u.name]]) > 1 for u in alike]
         inputs = [(u.name, u.clip.store.name, u.clip.fps, _spans(u)) for u in alike]
         for earlier, later in memo.recall(partial(_repeats, alike, paced), "copies", inputs, paced):
             yield alike[earlier], alike[later]
@@ -133,6 +134,12 @@ def _look_alike(
     is_phrase = len(utterances[0].words) >= _PHRASE_WORDS
     enough = [signs[sign] & (movements >= _LEAST[sign][is_phrase]) for sign in signs]
     return np.asarray(np.any(enough, axis=0))
+
+
+def _fills_clip(utterance: Utterance) -> bool:
+    """Whether its first word's label spans its whole recording."""
+    clip, word = utterance.clip, utterance.words[0]
+    return clip.span(word.start, word.end) == slice(0, len(clip.usable))
 
 
 def _spans(utterance: Utterance) -> list[tuple[float, float]]:

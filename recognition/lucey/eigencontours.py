@@ -14,7 +14,8 @@ from eigenlips.recognition.tracking.gaps import is_tracked
 
 def centres_of(contours: NDArray[Any]) -> Floats:
     """Return the (n, 2) mean of the points of each of the (n, points, 2) `contours`."""
-    return np.full(contours.shape[1], 1 / contours.shape[1]) @ contours
+    centres: Floats = np.full(contours.shape[1], 1 / contours.shape[1]) @ contours
+    return centres
 
 
 def centre_contours(contours: NDArray[Any]) -> Floats:

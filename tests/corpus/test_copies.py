@@ -95,3 +95,10 @@ def test_real_sentences_are_matched_with_their_other_encoding(data, tmp_path):
             shutil.copyfile(data / f"grid/s1/{name}.align", tmp_path / f"{stem}.align")
     clips = import_recordings(tmp_path, tmp_path / ".clips").clips
     assert len(names) == 3 and copies(clips) == {f"{name}-old": name for name in names}
+
+
+def test_labels_that_span_two_clips_of_one_length_are_no_sign_of_a_copy(data, tmp_path):
+    for path in (data / "avletters/kate").glob("d[12].*"):
+        shutil.copy(path, tmp_path)
+    first, second = import_recordings(tmp_path, tmp_path / ".clips").clips
+    assert first.words == second.words and copies([first, second]) == {}
