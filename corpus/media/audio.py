@@ -14,6 +14,7 @@ from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.sound_clock import (
     BREAK,
     Run,
+    SoundReader,
     find_runs,
     read_blocks,
     to_picture,
@@ -204,8 +205,8 @@ def picture_clock(recording: Path) -> Callable[[float], float]:
         track = 1
         if max(starts) - min(starts) > BREAK:
             track = read_soundtrack(recording, rate=SAMPLE_RATE).track
-        blocks = list(read_blocks(container, streams[track - 1]))
-    return partial(to_picture, find_runs(recording, blocks))
+        reader = SoundReader(recording, container, streams[track - 1])
+        return partial(to_picture, find_runs(reader, list(read_blocks(reader))))
 
 
 def _find_voice(recording: Path, tracks: list[DecodedTrack]) -> tuple[DecodedTrack, int]:

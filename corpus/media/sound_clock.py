@@ -27,6 +27,7 @@ BREAK = 0.02
 _DRIFT = 0.0006  # seconds by which the two clocks may part before the sound is moved
 _ROUNDING = 0.001  # seconds to which Matroska and FLV round their timestamps
 _SMOOTHING = 0.5  # seconds each way, over which the jitter of timestamps is taken out
+_OPENING_PACKETS = 20  # of the picture: more than a decoder holds before it gives a frame
 _FIXED_FRAMES = ("aac", "ac3", "eac3", "mp2", "mp2float", "mp3", "mp3float")
 
 
@@ -44,13 +45,51 @@ class Run(NamedTuple):
     on_picture: float
 
 
-def find_runs(recording: Path, blocks: Sequence[Block]) -> list[Run]:
+class SoundReader:
+    """Reads a soundtrack's packets, and keeps the picture's first ones, which set its clock."""
+
+    def __init__(self, recording: Path, container: InputContainer, stream: av.AudioStream) -> None:
+        self.recording, self.stream, self._container = recording, stream, container
+        self._pictures = video_streams(container)[:1]
+        self._opening: list[av.Packet[Any]] = []
+
+    def packets(self) -> Iterator["av.Packet[Any]"]:
+        """Yield the sound's packets up to the end, or to where the file is cut short."""
+        with suppress(av.InvalidDataError, av.EOFError):
+            for packet in self._container.demux([self.stream, *self._pictures]):
+                if packet.stream is self.stream:
+                    yield packet
+                elif len(self._opening) < _OPENING_PACKETS:
+                    self._opening.append(packet)
+
+    def picture_origins(self) -> Generator[float, None, None]:
+        """Yield the timestamp that means the first frame, and again whenever timestamps restart.
+
+        Call it after `packets`, while the file is open. Only a restart, or an opening that cannot
+        be decoded, has the file read again.
+        """
+        if not self._pictures:
+            return
+        last = None
+        opening = Movie(self.recording, self._container, threads=1, packets=self._opening)
+        if first := next(opening.frames(), None):
+            _, last, _ = first
+            yield last
+        with open_media(self.recording) as container:
+            movie = Movie(self.recording, container, threads=1)
+            for _, origin in with_origins(movie.frames(), movie.rate):
+                if origin != last:
+                    yield origin
+                last = origin
+
+
+def find_runs(reader: SoundReader, blocks: Sequence[Block]) -> list[Run]:
     """Place a soundtrack's blocks on the picture's clock, in as few runs as keep them to time."""
     if not blocks:
         return []
     lengths = np.array([block.seconds for block in blocks])
     on_sound = np.cumsum(lengths) - lengths
-    lags = np.array(_lags(recording, blocks))
+    lags = np.array(_lags(reader, blocks))
     reach = max(5, round(_SMOOTHING / np.median(lengths)))
     breaks = np.flatnonzero(np.abs(np.diff(lags)) > BREAK) + 1
     runs = []
@@ -69,12 +108,6 @@ def to_picture(runs: Sequence[Run], time: float) -> float:
     return time + (run.on_picture - run.on_sound)
 
 
-def audio_packets(container: InputContainer, stream: av.AudioStream) -> Iterator["av.Packet[Any]"]:
-    """Yield a soundtrack's packets up to the end, or to where the file is cut short."""
-    with suppress(av.InvalidDataError, av.EOFError):
-        yield from container.demux(stream)
-
-
 def decode_packet(packet: "av.Packet[Any]") -> list[av.AudioFrame]:
     """Return a packet's sound, or nothing if it is damaged."""
     try:
@@ -83,14 +116,15 @@ def decode_packet(packet: "av.Packet[Any]") -> list[av.AudioFrame]:
         return []
 
 
-def read_blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[Block]:
+def read_blocks(reader: SoundReader) -> Iterator[Block]:
     """Yield a soundtrack's blocks, without decoding them if the codec's packets have one length."""
-    if stream.codec_context is None:
+    codec = reader.stream.codec_context
+    if codec is None:
         return
-    name, n_decoded = stream.codec_context.name, 0
+    name, n_decoded = codec.name, 0
     is_pcm = name.startswith(("pcm_s", "pcm_u", "pcm_f"))
     seconds_a_byte = seconds_a_packet = 0.0
-    for packet in audio_packets(container, stream):
+    for packet in reader.packets():
         # The first two are decoded: the encoder's delay is cut from one, and the next is whole.
         if n_decoded >= 2 and (is_pcm or name in _FIXED_FRAMES):
             if packet.size:
@@ -106,9 +140,9 @@ def read_blocks(container: InputContainer, stream: av.AudioStream) -> Iterator[B
         yield from blocks
 
 
-def _lags(recording: Path, blocks: Sequence[Block]) -> list[float]:
+def _lags(reader: SoundReader, blocks: Sequence[Block]) -> list[float]:
     """Return how much later each block is on the picture's clock than on the sound's."""
-    with closing(_picture_origins(recording)) as origins:
+    with closing(reader.picture_origins()) as origins:
         origin = next(origins, blocks[0].stamp or 0.0)
         lags: list[float] = []
         elapsed = lag = 0.0
@@ -120,18 +154,6 @@ def _lags(recording: Path, blocks: Sequence[Block]) -> list[float]:
             lags.append(lag)
             elapsed += seconds
     return lags
-
-
-def _picture_origins(recording: Path) -> Generator[float, None, None]:
-    """Yield the timestamp that means the first frame, and again whenever timestamps restart."""
-    with open_media(recording) as container:
-        if not video_streams(container):
-            return
-        movie, last = Movie(recording, container, threads=1), None
-        for _, origin in with_origins(movie.frames(), movie.rate):
-            if origin != last:
-                yield origin
-            last = origin
 
 
 def _steady_lags(lags: NDArray[np.float64], reach: int) -> list[tuple[int, float]]:

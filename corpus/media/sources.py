@@ -36,6 +36,15 @@ class DamageInThreadsError(Exception):
 class Movie:
     """The frames of a video file.
 
+    Parameters
+    ----------
+    path : Path
+    container : av.container.InputContainer
+    threads : int
+        For the decoder.
+    packets : iterable of av.Packet, optional
+        To decode in place of all the picture's, if they have been read already.
+
     Attributes
     ----------
     rate : float
@@ -51,7 +60,13 @@ class Movie:
         From its metadata.
     """
 
-    def __init__(self, path: Path, container: InputContainer, threads: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        container: InputContainer,
+        threads: int,
+        packets: Iterable["av.Packet[Any]"] | None = None,
+    ) -> None:
         streams = video_streams(container)
         if not streams:
             raise InputError(f"{path} has no picture that can be decoded. Give a video.")
@@ -66,7 +81,7 @@ class Movie:
         self._tick = float(self.stream.time_base or 0)
         self._is_avi = container.format.name == "avi"
 
-        packets = self._demux(container)
+        packets = self._demux(container) if packets is None else iter(packets)
         head, self.is_short = _read_ahead(packets)
         times = np.unique([packet.pts for packet in head if packet.pts is not None]) * self._tick
         claimed = [rate for rate in (self.stream.guessed_rate, self.stream.average_rate) if rate]

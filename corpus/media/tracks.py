@@ -14,7 +14,7 @@ from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.sound_clock import (
     Block,
     Run,
-    audio_packets,
+    SoundReader,
     decode_packet,
     find_runs,
 )
@@ -82,8 +82,8 @@ def decode_track(
     """Decode one channel of a track, or all of them."""
     blocks: list[Block] = []
     buffers: dict[int, bytearray] = {}
-    stream = container.streams.audio[track - 1]
-    frames = chain.from_iterable(map(decode_packet, audio_packets(container, stream)))
+    reader = SoundReader(recording, container, container.streams.audio[track - 1])
+    frames = chain.from_iterable(map(decode_packet, reader.packets()))
     for piece in _as_floats(frames, rate, blocks):
         planes, rate = piece.planes, piece.sample_rate
         if not buffers:
@@ -94,7 +94,7 @@ def decode_track(
             # The number of channels may change where files were joined.
             buffer += memoryview(planes[(number - 1) % len(planes)])[: 4 * piece.samples]
         _check_length(recording, len(buffer) / 4 / rate)
-    runs = find_runs(recording, blocks)
+    runs = find_runs(reader, blocks)
     _check_length(recording, max((run.on_picture for run in runs), default=0))
     channels = {number: np.frombuffer(buffer, np.float32) for number, buffer in buffers.items()}
     for samples in channels.values():

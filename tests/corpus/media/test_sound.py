@@ -257,3 +257,18 @@ def test_each_programs_labels_are_moved_from_its_own_clock(tmp_path, name, text,
     (tmp_path / name).write_text(text)
     expected = 1 + (lag if clock == "sound" else min(0, lag))
     assert find_words(path)[0].start == pytest.approx(expected)
+
+
+def test_the_sound_of_files_joined_end_to_end_keeps_to_the_picture(tmp_path):
+    codecs = "libx264", "ac3"
+    parts = [
+        shoot(tmp_path / f"{n}.ts", [clicks(1 - lag, seconds=1.8)], lag=lag, codecs=codecs)
+        for n, lag in enumerate([0.1, -0.1])
+    ]
+    path = tmp_path / "both.mts"
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
+    frames, fps = read_video(path)
+    flashes = np.flatnonzero(frames.mean(axis=(1, 2, 3)) > 128) / fps
+    sound = read_soundtrack(path)
+    assert flashes.tolist() == [1, 3]
+    assert [peak_near(sound, flash) for flash in flashes] == pytest.approx(flashes, abs=0.001)
