@@ -1,12 +1,11 @@
 """A user's own function, called at each event of a sitting, as for marking an EEG recording."""
 
 import runpy
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from eigenlips.errors import InputError
+from eigenlips.errors import InputError, failing_line
 from eigenlips.experiments.trials import Trial, Trigger
 
 
@@ -30,9 +29,8 @@ def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}," if lines else path
+        line = failing_line(error, str(path))
+        place = f"{path}, line {line}," if line else path
         raise InputError(
             f"The trigger {place} failed with {error!r}. Mend it, and run the "
             "same command. Every answer so far is saved."

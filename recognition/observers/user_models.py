@@ -5,7 +5,6 @@ import linecache
 import os
 import reprlib
 import sys
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +16,7 @@ from typing import Any
 
 from eigenlips import parallel
 from eigenlips.conditions import Condition
-from eigenlips.errors import InputError
+from eigenlips.errors import InputError, failing_line
 from eigenlips.recognition.observers.holdout import Choices, Fold, Question, hold_out
 from eigenlips.recognition.observers.machines import Answers, Examination, by_training
 from eigenlips.recognition.observers.training_items import ExampleSpec
@@ -91,13 +90,9 @@ class UserModel:
         try:
             yield
         except (Exception, SystemExit) as error:
-            steps = traceback.extract_tb(error.__traceback__)
-            lines = [step.lineno for step in steps if step.filename == self.file]
-            if isinstance(error, SyntaxError) and error.filename == self.file:
-                lines.append(error.lineno)
             cause = f"{type(error).__name__}: {error!s:.1000}".removesuffix(": ")
             fault = f"while {doing}, it raised {cause}"
-            raise self.error(fault, lines[-1] if lines else None) from error
+            raise self.error(fault, failing_line(error, self.file)) from error
         finally:
             sys.path.remove(folder)
 

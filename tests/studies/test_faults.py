@@ -114,3 +114,9 @@ def test_a_trigger_that_fails_is_named_with_its_line(tmp_path):
     assert trigger("rest", None) == 0.25
     with pytest.raises(InputError, match=r"eeg\.py, line 2, failed with ZeroDivisionError"):
         trigger("", None)
+
+
+def test_a_trigger_that_is_not_python_is_blamed_at_its_line(tmp_path):
+    (tmp_path / "eeg.py").write_text("import time\ndef trigger(event, trial)\n    pass\n")
+    with pytest.raises(InputError, match=r"eeg\.py, line 2, failed with SyntaxError"):
+        load_trigger(tmp_path / "eeg.py")
