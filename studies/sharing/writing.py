@@ -86,11 +86,12 @@ def share_study(
     _check_folder(study, folder)
     with locked(study), TemporaryDirectory() as temporary:
         staged = Path(temporary)
-        trials, settings, background = analysis_inputs(study)
+        trials, settings, background = analysis_inputs(study, name_folders=False)
+        online_ids = read_online_ids(study)
         trials = trials.rename(columns={"stim_file": layout.CLIP})
-        personal = _personal_columns(study, trials, settings, columns)
+        personal = _personal_columns(study, trials, settings, columns, online_ids)
         descriptions = DESCRIPTIONS | personal
-        renaming = _codes(study, trials, settings, always=codes)
+        renaming = _codes(study, trials, settings, online_ids, always=codes)
         trials = trials[[name for name in trials.columns if name in descriptions]]
         trials = renaming.in_table(trials)
 
@@ -122,7 +123,12 @@ def _check_folder(study: Study, folder: Path) -> None:
 
 
 def _codes(
-    study: Study, trials: pd.DataFrame, settings: AnalysisSettings, *, always: bool
+    study: Study,
+    trials: pd.DataFrame,
+    settings: AnalysisSettings,
+    online_ids: set[str],
+    *,
+    always: bool,
 ) -> Codes:
     corrections = study.settings.corrections
     others = {
@@ -130,11 +136,15 @@ def _codes(
         "subject": [member for members in settings.groups.values() for member in members],
         "group": list(settings.groups),
     }
-    return Codes(trials, always=always, others=others, online_ids=read_online_ids(study))
+    return Codes(trials, always=always, others=others, online_ids=online_ids)
 
 
 def _personal_columns(
-    study: Study, trials: pd.DataFrame, settings: AnalysisSettings, asked: Sequence[str]
+    study: Study,
+    trials: pd.DataFrame,
+    settings: AnalysisSettings,
+    asked: Sequence[str],
+    online_ids: set[str],
 ) -> dict[str, str]:
     """Return the description of each column of ``participants.tsv`` that is to be shared."""
     available = [name for name in trials.columns if name not in DESCRIPTIONS]
@@ -156,7 +166,7 @@ def _personal_columns(
                 f"The column {name} of {study.root / 'participants.tsv'} has dates, which are "
                 "never shared. Share a column without them, such as an age."
             )
-        if has_online_id(trials[name].unique(), read_online_ids(study)):
+        if has_online_id(trials[name].unique(), online_ids):
             raise InputError(
                 f"The column {name} of {study.root / 'participants.tsv'} has an id that an online "
                 "subject came with, which is never shared. Take it out, or share another column."
@@ -221,14 +231,8 @@ def _write_background(study: Study, background: Background, renaming: Codes, fol
     with_codes = check_corrections(study, renaming.by_column.get("item"))
     recoded = dict(zip(check_corrections(study), with_codes, strict=True))
     content = {field.name: getattr(background, field.name) for field in fields(background)}
-    # A folder may be named for its talker.
-    methods = (
-        text.replace(f", in the folder “{study.recordings.name}”", "")
-        for text in background.methods
-    )
     content |= {
-        "name": "",
-        "methods": list(map(renaming.undated, methods)),
+        "methods": list(map(renaming.undated, background.methods)),
         "notes": [renaming.undated(recoded.get(note, note)) for note in notes],
         "conditions": list(map(renaming.undated, background.conditions)),
         "variance": None if background.variance is None else background.variance.to_dict("list"),

@@ -113,17 +113,21 @@ def load_results(study: Study | StrPath, *tables: StrPath, **options: Any) -> Re
 
 
 def analysis_inputs(
-    study: Study, *tables: StrPath, **options: Any
+    study: Study, *tables: StrPath, name_folders: bool = True, **options: Any
 ) -> tuple[pd.DataFrame, AnalysisSettings, Background]:
-    """Return a study's trials, how they are to be analysed, and what they do not say."""
+    """Return a study's trials, how they are to be analysed, and what they do not say.
+
+    A folder may be named for a person, so without `name_folders` the background names none.
+    """
     trials, notes = study_trials(study, *tables, **options)
     manifest = read_unedited(study, study.manifest)
     has_coders = is_current(study, "stimuli")
     if not has_coders:
         notes.append("The coders are missing or out of date, so their variance is not shown.")
+    recordings = study.recordings.name if name_folders else None
     background = Background(
-        name=study.root.name,
-        methods=describe_methods(study, manifest, trials[~trials[ADDED]]),
+        name=study.root.name if name_folders else "",
+        methods=describe_methods(study, manifest, trials[~trials[ADDED]], recordings),
         notes=tuple(notes),
         conditions=tuple(sorted(manifest["condition"].unique())),
         variance=variance_curve(study) if has_coders else None,

@@ -6,13 +6,15 @@ from eigenlips.study.folder import Study
 from eigenlips.study.steps.methods import machines, sittings, stimuli
 
 
-def describe_methods(study: Study, manifest: pd.DataFrame, trials: pd.DataFrame) -> tuple[str, ...]:
+def describe_methods(
+    study: Study, manifest: pd.DataFrame, trials: pd.DataFrame, folder: str | None
+) -> tuple[str, ...]:
     """Return paragraphs on the stimuli, and on each kind of observer that has trials.
 
     They come from what the steps and the sittings recorded, or from settings known to be in force.
-    Each begins with its heading.
+    Each begins with its heading. `folder` is what to call the recordings' folder, if anything.
     """
-    paragraphs = stimuli.paragraphs(study, manifest)
+    paragraphs = stimuli.paragraphs(study, manifest, folder)
     has_sound = "Sound" in paragraphs
     observers = dict(list(trials.groupby("observer")))
     if "human" in observers:

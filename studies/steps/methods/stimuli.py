@@ -42,11 +42,11 @@ _CODERS = {
 }
 
 
-def paragraphs(study: Study, manifest: pd.DataFrame) -> dict[str, str]:
+def paragraphs(study: Study, manifest: pd.DataFrame, folder: str | None) -> dict[str, str]:
     """Return the paragraphs that apply, by their headings."""
     is_in_force = is_current(study, "stimuli")  # whether the settings are those of the stimuli
     texts = {
-        "Recordings": [*_corpus(study, manifest), *(_crop(study) if is_in_force else ())],
+        "Recordings": [*_corpus(manifest, folder), *(_crop(study) if is_in_force else ())],
         "Items": [
             _words(study.settings.vocabulary),
             *_items(manifest),
@@ -64,14 +64,12 @@ def paragraphs(study: Study, manifest: pd.DataFrame) -> dict[str, str]:
     return {heading: " ".join(filter(None, text)) for heading, text in texts.items() if text}
 
 
-def _corpus(study: Study, manifest: pd.DataFrame) -> Iterator[str]:
+def _corpus(manifest: pd.DataFrame, folder: str | None) -> Iterator[str]:
     names = {name for cell in manifest["recordings"] for name in json.loads(cell)}
     kind = "synthetic talker" if manifest["synthetic"].any() else "talker"
     talkers = counted(manifest["talker"].nunique(), kind)
-    yield (
-        f"The stimuli were made from {counted(len(names), 'recording')} of {talkers}, in the "
-        f"folder “{study.recordings.name}”."
-    )
+    where = f", in the folder “{folder}”" if folder else ""
+    yield f"The stimuli were made from {counted(len(names), 'recording')} of {talkers}{where}."
     if all(map(_GRID_NAME.fullmatch, names)):
         yield "By their names, they are sentences of the GRID corpus (Cooke et al. 2006)."
 
