@@ -15,9 +15,9 @@ from eigenlips.storage.outputs import deliver, staging
 from eigenlips.storage.wav import write_wav
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.online.private import keep_settings
 from eigenlips.study.pipeline.running import Report, locked, log, run_step
-from eigenlips.study.sittings.loudness import study_noise
+from eigenlips.study.records.private import keep_settings
+from eigenlips.study.sittings.noise import study_noise
 from eigenlips.study.sittings.plans import sitting_settings, stimuli_to_show
 from eigenlips.study.sound_inputs import has_sound
 from eigenlips.study.steps.exporting import check_width

@@ -10,7 +10,6 @@ from eigenlips.experiments.online.script import trials_by_clip
 from eigenlips.experiments.trials import Answer
 from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.online.private import exported_settings, ids_file, read_ids, write_ids
 from eigenlips.study.pipeline import running as steps
 from eigenlips.study.records.bids import describe_dataset, write_sidecar
 from eigenlips.study.records.corrections import correct
@@ -21,8 +20,16 @@ from eigenlips.study.records.participants import (
     read_participants,
     write_participants,
 )
+from eigenlips.study.records.private import exported_settings, ids_file, read_ids, write_ids
 from eigenlips.study.records.seen import read_unedited
-from eigenlips.study.records.subjects import Plan, Subject, check_id, id_key, lookalike, subjects
+from eigenlips.study.records.subjects import (
+    Plan,
+    Subject,
+    check_renaming,
+    id_key,
+    lookalike,
+    subjects,
+)
 from eigenlips.study.sound_inputs import has_sound
 
 
@@ -53,9 +60,7 @@ def merge_online(
     if not results:
         raise InputError('Name the results to merge, as in merge_online("results.zip").')
     sittings = read_results(map(Path, results))
-    new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
-    for unknown in set(new_ids) - {id_key(_own_id(sitting)) for sitting in sittings}:
-        raise InputError(f"The results have no subject {unknown} to rename. Check the id.")
+    new_ids = check_renaming(rename, map(_own_id, sittings), "the results")
     with steps.locked(study):
         plans = _plans(study, sittings)
         people = _subjects(study, sittings, new_ids)
@@ -75,10 +80,27 @@ def merge_online(
         write_ids(study, rows)
         _add_participants(study, accepted)
         n_new = sum(_store(s, plans[each.sitting_id], each) for s, each in accepted.items())
+    return _summary(study, people, outcomes, n_new)
+
+
+def _summary(
+    study: Study,
+    people: Mapping[Subject, OnlineSitting],
+    outcomes: Mapping[Subject, str],
+    n_new: int,
+) -> str:
+    has_ids = any(sitting.recruitment.id for sitting in people.values())
     lines = [f"subject {subject}: {outcomes[subject]}" for subject in people]
     lines.append(f"Trials added: {n_new}." if n_new else "There was nothing new.")
-    if rows:
+    if has_ids:
         lines.append(f"The ids that subjects came with are in {ids_file(study)}. Keep it private.")
+    unknown = [subject.id for subject, each in people.items() if not each.recruitment.id]
+    if unknown and (has_ids or study.settings.online.completion_link):
+        lines.append(
+            f"These came with no {study.settings.online.id_parameter} in their link, so they "
+            f"cannot be matched to a payment: {', '.join(unknown)}. Check the link that is handed "
+            "out, and [online] id_parameter."
+        )
     return "\n".join(lines)
 
 

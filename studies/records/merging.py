@@ -11,6 +11,7 @@ from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.storage.files import StrPath, inside, is_clutter, scratch_folder, sha256
 from eigenlips.study.folder import Study, as_study
 from eigenlips.study.pipeline import running as steps
+from eigenlips.study.records.calibrations import merge_calibrations
 from eigenlips.study.records.conflicts import refuse_conflicts
 from eigenlips.study.records.events import (
     Event,
@@ -20,7 +21,15 @@ from eigenlips.study.records.events import (
     sync_folder,
 )
 from eigenlips.study.records.participants import read_participants, write_participants
-from eigenlips.study.records.subjects import Subject, check_id, id_key, lookalike, subjects
+from eigenlips.study.records.private import merge_private
+from eigenlips.study.records.subjects import (
+    Subject,
+    check_id,
+    check_renaming,
+    id_key,
+    lookalike,
+    subjects,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +39,7 @@ def merge_studies(
 ) -> str:
     """Add to `study` every subject and trial that only its copy `booth` has.
 
-    Nothing is added unless everything can be.
+    Nothing is added unless everything can be. The copy's online ids and sound levels come too.
 
     Parameters
     ----------
@@ -47,11 +56,9 @@ def merge_studies(
         A line for each of the booth's sittings.
     """
     study, booth = as_study(study), as_study(booth)
-    new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
     incoming = subjects(booth)
     refuse_conflicts(booth)
-    for unknown in set(new_ids) - {id_key(subject.id) for subject in incoming}:
-        raise InputError(f"{booth.root} has no subject {unknown} to rename. Check the id.")
+    new_ids = check_renaming(rename, (subject.id for subject in incoming), booth.root)
     with steps.locked(study), ExitStack() as holds:
         here = {_sitting(subject): subject for subject in subjects(study)}
         twins = {theirs: here.get(_sitting(theirs)) for theirs in incoming}
@@ -59,11 +66,15 @@ def merge_studies(
         for id_ in ids.values():
             holds.enter_context(Subject(study, id_).reserved())
         merges: list[Callable[[], str]] = []
+        ahead: set[str] = set()  # those of whom the booth has more trials
         for theirs, twin in twins.items():
             ours = Subject(study, ids[theirs.id], theirs.session)
             _check_same_stimuli(theirs, study)
             if twin:
-                merges.append(partial(_extend, twin, theirs, _further_trials(twin, theirs)))
+                further = _further_trials(twin, theirs)
+                merges.append(partial(_extend, twin, theirs, further))
+                if further:
+                    ahead.add(theirs.id)
             elif ours in here.values():
                 raise InputError(
                     f"Subject {ours} was begun apart in {study.root} and in {booth.root}. Move "
@@ -72,10 +83,13 @@ def merge_studies(
                 )
             else:
                 merges.append(partial(_add, ours, theirs))
+                ahead.add(theirs.id)
             if theirs.excluded and not ours.excluded:
                 _log.warning(
                     "%s excludes subject %s, and %s does not.", booth.file, theirs.id, study.file
                 )
+        merge_calibrations(study, booth)
+        merge_private(study, booth, ids, ahead)
         _merge_participants(study, booth, ids)
         return "\n".join(merge() for merge in merges) or f"{booth.root} has no subjects."
 

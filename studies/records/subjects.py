@@ -315,3 +315,13 @@ def how_to_free(study: Study) -> str:
         f"were only try-outs, move {'those folders' if folders[1:] else 'that folder'} out of the "
         "study to free it, and try things with `eigenlips run --pilot`."
     )
+
+
+def check_renaming(
+    rename: Mapping[str, str] | None, ids: Iterable[str], source: object
+) -> dict[str, str]:
+    """Return new ids by the `id_key` of the old ones, which must be among a `source`'s `ids`."""
+    new_ids = {id_key(old): check_id(new) for old, new in (rename or {}).items()}
+    if unknown := set(new_ids) - set(map(id_key, ids)):
+        raise InputError(f"There is no subject {min(unknown)} to rename in {source}. Check the id.")
+    return new_ids

@@ -18,12 +18,12 @@ from eigenlips.storage.outputs import deliver
 from eigenlips.storage.tables import column_name
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.online.private import read_online_ids
 from eigenlips.study.pipeline.running import locked
 from eigenlips.study.records.bids import dataset_description
 from eigenlips.study.records.conflicts import find_conflicts
 from eigenlips.study.records.corrections import check_corrections
 from eigenlips.study.records.events import MISSING, table_line
+from eigenlips.study.records.private import read_online_ids
 from eigenlips.study.sharing import layout
 from eigenlips.study.sharing.dictionary import DESCRIPTIONS, describe_columns
 from eigenlips.study.sharing.names import Codes, has_date, has_online_id

@@ -9,7 +9,8 @@ from eigenlips.experiments.trials import Stopped
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, as_study
-from eigenlips.study.sittings.loudness import describe_level, study_noise
+from eigenlips.study.sittings.loudness import describe_level
+from eigenlips.study.sittings.noise import study_noise
 from eigenlips.study.sound_inputs import has_sound
 
 _USUAL_FPS = 25.0

@@ -72,6 +72,7 @@ def run_sitting(
         with nullcontext() if person.has_answered else steps.locked(study):
             holds.enter_context(person.reserved())
             plan = prepare_plan(person)
+        _mention_a_skipped_visit(person)
         known = None if person.has_answered else _known_answers(person)
         try:
             with suppress(Stopped), _open_booth(study, plan, windowed, trigger) as (sitting, booth):
@@ -139,6 +140,19 @@ def _open_booth(
         if speaker:
             booth["sound"] = describe_sound(study, speaker)
         yield Sitting(screen, speaker, plan.settings, plan.vocabulary, plan.spell, trigger), booth
+
+
+def _mention_a_skipped_visit(person: Subject) -> None:
+    """Warn of what may be a slip in ``--session``. It may also be meant, so the sitting goes on."""
+    if person.session == 1 or person.has_answered:
+        return
+    before = Subject(person.study, person.id, person.session - 1)
+    plan = before.plan()
+    if plan is None or len(before.done(plan)) < plan.n_trials:
+        _log.warning(
+            f"Subject {person.id} has not finished session {before.session} here. If session "
+            f"{person.session} is not what you meant, press Escape."
+        )
 
 
 def _known_answers(person: Subject) -> dict[str, str] | None:

@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from eigenlips.errors import InputError
+from eigenlips.storage.files import save_json
 from eigenlips.study import Study, merge_studies, read_responses, run_step, subject_progress
+from eigenlips.study.records.calibrations import read_calibration
 
 
 def copy(study):
@@ -67,3 +69,30 @@ def test_a_booth_with_other_stimuli_is_refused(study_copy, sit, edit):
     sit(booth, "02", 1)
     with pytest.raises(InputError, match="other stimuli"):
         merge_studies(study_copy, booth)
+
+
+def test_each_booths_latest_level_comes_home(study_copy):
+    booth = copy(study_copy)
+    readings = {"a": (None, (1, 61)), "b": ((1, 62), (2, 63)), "c": ((2, 64), (1, 65))}
+    for letter, pair in readings.items():
+        for study, measured in zip((study_copy, booth), pair, strict=True):
+            if measured:
+                day, level = measured
+                content = {"time": f"2026-05-0{day}", "played_db_fs": -30, "reading_db_spl": level}
+                path = study.root / f"calibration/booth-{letter * 8}.json"
+                save_json(path, "calibration", 1, content)
+    merge_studies(study_copy, booth)
+    files = sorted(study_copy.root.glob("calibration/*"))
+    assert [read_calibration(path).full_scale for path in files] == [91, 93, 94]
+
+
+def test_a_later_visit_is_warned_of_if_the_one_before_is_not_finished(study_copy, sit, caplog):
+    sit(study_copy, "01", 2)
+    sit(study_copy, "01", 1, session=2)
+    assert "has not finished session 1" in caplog.text
+    caplog.clear()
+    sit(study_copy, "01", session=2)
+    sit(study_copy, "01", 1, session=3)
+    assert "not finished" not in caplog.text
+    sit(study_copy, "01", 1, session=33)
+    assert "has not finished session 32" in caplog.text

@@ -9,7 +9,14 @@ import pytest
 
 from eigenlips.errors import InputError
 from eigenlips.experiments.online.results import read_results
-from eigenlips.study import Study, export_online, merge_online, read_responses, run_sitting
+from eigenlips.study import (
+    Study,
+    export_online,
+    merge_online,
+    merge_studies,
+    read_responses,
+    run_sitting,
+)
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +178,24 @@ def test_what_is_damaged_is_named_and_the_rest_is_read(study, upload, merge, cli
     assert "Download it again" in cli("merge", study.root, tmp_path / "cut.zip", status=2)
     assert "holds no results" in cli("merge", study.root, study.manifest, status=2)
     assert "does not exist" in cli("merge", study.root, tmp_path / "none.zip", status=2)
+
+
+def test_a_copys_online_ids_come_home_with_its_subjects(study, upload, merge, tmp_path):
+    home = Study(shutil.copytree(study.root, tmp_path / "home"))
+    shutil.rmtree(home.root / "private")
+    merge(upload("a", range(3), pid="ann"), upload("b", [0], pid="bob"))
+    merge_studies(home, study, rename={"webaaaaaaaa": "21"})
+    merge(upload("a", range(7), pid="ann"))
+    merge_studies(home, study)
+    assert (home.root / "private/online-ids.tsv").read_text().splitlines()[1:] == [
+        "21\tann\t\t\t6 of 6 trials, finished",
+        "webbbbbbbbb\tbob\t\t\tleft out: no test trial yet",
+    ]
+    [exported] = home.root.glob("private/exported-*.toml")
+    assert exported.read_bytes() == study.file.read_bytes()
+
+
+def test_someone_who_came_with_no_id_is_named_if_others_had_one(upload, merge):
+    assert "PROLIFIC_PID" not in merge(upload("a", range(3)))
+    said = merge(upload("a", range(3)), upload("b", range(3), pid="bob"))
+    assert "no PROLIFIC_PID in their link" in said and "payment: webaaaaaaaa." in said

@@ -3,7 +3,7 @@
 It has the ids that online subjects came with, and ``study.toml`` as it was at each export.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from eigenlips.errors import InputError
@@ -66,6 +66,26 @@ def keep_settings(study: Study, stimuli: str) -> None:
     """Copy ``study.toml``, so that the stimuli can be made again if it changes before a merge."""
     _keep_out_of_bids(study)
     copy_synced(study.file, exported_settings(study, stimuli))
+
+
+def merge_private(
+    study: Study, booth: Study, ids: Mapping[str, str], ahead: Collection[str]
+) -> None:
+    """Take the online ids and the exported settings that only a copy of the study has.
+
+    `ids` has the id here of each of its subjects. For those who are `ahead` there, its row wins.
+    """
+    ours, rows = read_ids(study), {}
+    for their_id, row in read_ids(booth).items():
+        id_ = ids.get(their_id, their_id)  # someone who was left out has a row, and no folder
+        if id_ not in ours or their_id in ahead:
+            rows[id_] = row
+    write_ids(study, rows)
+    for found in booth.root.glob("private/exported-*.toml"):
+        name = f"private/{found.name}"
+        if not study.path(name).exists():
+            _keep_out_of_bids(study)
+            copy_synced(booth.path(name), study.path(name))
 
 
 def _keep_out_of_bids(study: Study) -> None:
