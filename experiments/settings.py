@@ -130,7 +130,8 @@ class TextSettings(Section):
     type_answer: str = "Type what was said, then press Enter.\nBackspace corrects."
     """Above a typed answer."""
     click_answer: str = "Click the words that were said, in order."
-    """Above the grid of words, for vocabularies that are not digits."""
+    """Above the grid of words, for vocabularies that are not digits. Left as it is, it is put in
+    the singular for an answer of one word."""
     slot_answer: str = "Choose one from each column, by mouse or keyboard."
     """Above the columns of a vocabulary that has slots."""
     type_reply: str = "Type your answer, then press Enter."

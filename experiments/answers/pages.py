@@ -93,6 +93,8 @@ def answer_page(vocabulary: Vocabulary, n_words: int, settings: SittingSettings)
         prompt, buttons = text.slot_answer, slot_columns(answers.slots, answers.choices)
     else:
         prompt, buttons = text.click_answer, word_grid(vocabulary.words)
+        if n_words == 1 and prompt == TextSettings().click_answer:
+            prompt = "Click the word that was said."
     return Page(prompt, form, buttons + controls(text.undo, text.done))
 
 

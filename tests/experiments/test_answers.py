@@ -138,3 +138,11 @@ def test_default_instructions_say_what_is_given_and_asked():
     assert "3 words" in noisy and "colour: blue, green, red, white" in noisy
     hidden = instructions(["none-quiet"], Vocabulary(words=["aba", "ada"], open=True), 1)
     assert "type the word" in hidden and "aba" not in hidden and "see" not in hidden
+
+
+def test_one_word_is_asked_for_in_the_singular_unless_the_lab_has_its_own_text():
+    syllables = Vocabulary(words=["ba", "da"])
+    assert answer_page(syllables, 1, SittingSettings()).prompt == "Click the word that was said."
+    assert "words that were said, in order" in answer_page(syllables, 2, SittingSettings()).prompt
+    french = SittingSettings(text={"click_answer": "Cliquez."})
+    assert answer_page(syllables, 1, french).prompt == "Cliquez."
