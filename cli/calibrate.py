@@ -12,10 +12,18 @@ _INSTRUCTIONS = (
 )
 
 
+def _decibels(text: str) -> float:
+    """Read a level with a decimal point or comma."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{text!r} is no number. Type the number alone, such as 65.5.") from None
+
+
 @click.command()
 @study_argument
 @click.option(
-    "--reading", type=float, metavar="DB", help="Store this reading, in dB SPL, without asking."
+    "--reading", type=_decibels, metavar="DB", help="Store this reading, in dB SPL, without asking."
 )
 def command(study: Path, reading: float | None) -> None:
     """Play a study's noise, and store a sound level meter's reading."""
@@ -25,6 +33,6 @@ def command(study: Path, reading: float | None) -> None:
         if reading is not None:
             return reading
         click.echo(_INSTRUCTIONS)
-        return float(click.prompt("The meter's reading, in dB SPL", type=float))
+        return float(click.prompt("The meter's reading, in dB SPL", type=_decibels))
 
     click.echo(calibrate(study, read_meter))

@@ -49,9 +49,18 @@ def try_sound(screen: Screen, speaker: Speaker, sound: NDArray[np.float32], rate
     report = (
         f"Sound: {speaker.name}, at {speaker.rate} Hz, to {ears}.\n"
         f"Trial run with sound: {len(runs)} clips, {late} out of step, "
-        f"{sum(run.dropouts for run in runs)} dropouts. By the driver's clock, the sound began "
-        f"{min(lags):+.1f} to {max(lags):+.1f} ms from the first frame."
+        f"{sum(run.dropouts for run in runs)} dropouts."
     )
+    if speaker.has_clock:
+        report += (
+            f" By the driver's clock, the sound began {min(lags):+.1f} to {max(lags):+.1f} ms from "
+            "the first frame."
+        )
+    else:
+        report += (
+            " But this driver does not say when a sound is played, so one that is out of step can "
+            "go unnoticed. Choose another device: on Windows, a WASAPI one."
+        )
     if any(run.is_faulty for run in runs):
         report += " Close other programs, use the full screen, or try another device."
     return report

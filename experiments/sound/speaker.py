@@ -122,6 +122,11 @@ class Speaker:
         """The seconds of notice that `start` needs."""
         return max(self._ahead, self._latency) + _BUFFER / 2 + max(0, self.settings.delay / 1000)
 
+    @property
+    def has_clock(self) -> bool:
+        """Whether the driver says when a sample is played. If not, every lag is an estimate."""
+        return bool(self._clock_offsets)
+
     def load(self, sound: NDArray[np.float32], sample_rate: int) -> None:
         """Make a sound ready, in place of any other, so that starting it costs next to nothing.
 
@@ -194,6 +199,7 @@ class Speaker:
             "sample_rate": self.rate,
             "ear": self.settings.ear,
             "delay_ms": self.settings.delay,
+            "has_clock": self.has_clock,
             "portaudio": _import_sounddevice().get_portaudio_version()[1],
         }
 

@@ -270,7 +270,7 @@ def test_calibration_plays_the_noise_and_a_loud_booth_runs_no_sitting(booth, ser
                 played[:] = server.drained()[-RATE // 2 :, 0]
             return process.communicate(f"{reading}\n", PATIENCE)[0], process.returncode
 
-    printed, status = calibrate(84)  # with the speech at -4 dB, that makes 85.5
+    printed, status = calibrate("84 dB\n84,0")  # with the speech at -4 dB, that makes 85.5
     assert status == 2 and "85.5 dB SPL" in printed and "down by 0.5 dB" in printed
     assert 10 * np.log10(np.mean(np.square(played))) == pytest.approx(-30, abs=1.5)
     booth.start("run", study.root, "--subject", "01", "--windowed", hook=server.hook)

@@ -32,6 +32,9 @@ class Driver:
     def query_hostapis(self, index):
         return {"name": "made up"}
 
+    def get_portaudio_version(self):
+        return 1, "made up"
+
     def check_output_settings(self, device, channels, samplerate):
         if samplerate != RATE:
             raise self.PortAudioError
@@ -80,7 +83,7 @@ def test_a_sound_starts_on_its_sample_allowing_for_the_delay(driver, rate, delay
         speaker.start(when := perf_counter() + speaker.lead + 0.2)
         heard = speaker.finish(when)
     assert driver.time_of_peak() == pytest.approx(when + 0.1 - delay / 1000, abs=0.0005)
-    assert abs(heard.lag) < 0.0001 and not heard.is_faulty
+    assert abs(heard.lag) < 0.0001 and not heard.is_faulty and speaker.has_clock
 
 
 def test_a_sound_started_too_late_is_whole_and_its_real_onset_is_told(driver):
@@ -100,6 +103,7 @@ def test_a_driver_with_no_clock_is_timed_by_its_latency(driver):
         speaker.start(when := perf_counter() + speaker.lead + 0.2)
         speaker.finish(when)
     assert driver.time_of_peak() == pytest.approx(when + 0.1, abs=0.06)
+    assert not speaker.describe()["has_clock"]
 
 
 def test_a_driver_that_falls_silent_without_a_word_is_taken_for_lost(driver, monkeypatch):
