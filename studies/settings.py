@@ -1,6 +1,7 @@
 """``study.toml``: what it may hold, and how it is read."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -112,13 +113,32 @@ class Settings(Section):
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a file of settings, without checking them."""
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes round it, and a "
-            "Windows path needs 'single' ones."
-        ) from error
+        fix = _toml_fix(str(error), text)
+        raise InputError(f"{path} is not valid TOML: {error}. {fix}") from error
+
+
+def _toml_fix(error: str, text: str) -> str:
+    """Return the likeliest fix for what `tomllib` said of a text."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    if error.startswith("Cannot declare"):
+        return (
+            "A [table] may be opened only once, so put these settings under the first one. Each "
+            "table of a list has [[double brackets]]."
+        )
+    if error.startswith(("Cannot overwrite", "Cannot mutate")):
+        return "That is set twice. Keep one of the two."
+    if error.startswith("Unclosed array"):
+        return "A list there or just above lacks a comma, or its closing ]."
+    if re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
+        return "Write true and false in small letters."
+    if re.search(r"=\s*-?(\d+,|\.)\d", line):
+        return "Write a number with a point, and a digit before it, as in 0.5."
+    return "Text needs straight quotes round it, and a Windows path needs 'single' ones."
 
 
 def read_settings(path: Path) -> Settings:

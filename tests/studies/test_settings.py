@@ -42,3 +42,22 @@ def test_a_study_that_was_made_with_folded_words_keeps_them(settings, tmp_path):
     assert settings(text).vocabulary.words == ("aSa", "apʰa")
     (tmp_path / "sub-01").mkdir()
     assert settings(text).vocabulary.words == ("asa", "apha")
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("[stimuli]\nhold = 0.2\n[stimuli]\nfps = 25", "opened only once"),
+        ("[stimuli]\nhold = 0.2\nhold = 0.3\n", "set twice"),
+        ("[stimuli]\ncross = []\n[[stimuli.cross]]\n", "set twice"),
+        ('[vocabulary]\nwords = ["a", "b"\nopen = true', "closing ]"),
+        ("[vocabulary]\r\nopen = True\r\n", "small letters"),
+        ("[stimuli]\nhold = 0,2", "with a point"),
+        ("[stimuli]\nhold = .2", "with a point"),
+        ("[stimuli]\nitems = “words”", "straight quotes"),
+        ("[stimuli]\nitems = ", "straight quotes"),
+    ],
+)
+def test_a_slip_in_the_toml_gets_its_own_fix(settings, text, fix):
+    with pytest.raises(InputError, match=fix):
+        settings(text)
