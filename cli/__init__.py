@@ -24,6 +24,7 @@ COMMANDS = (
     *("train", "transcribe", "track", "evaluate"),
 )
 """In the order of use. Each is the ``command`` of the module of its name."""
+_OTHER_SPELLINGS = {"analyse": "analyze", "recognise": "recognize"}
 
 
 class _Mistake(click.ClickException):
@@ -47,6 +48,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        cmd_name = _OTHER_SPELLINGS.get(cmd_name, cmd_name)
         if cmd_name not in COMMANDS:
             return None
         module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")

@@ -71,7 +71,7 @@ def load_coders(study: Study | StrPath) -> Coders:
     <Eigenlips: 50 channels of 32x24, ...>
     """
     study = as_study(study)
-    fix = f"Run `eigenlips code {study.root}`."
+    fix = f"Run `eigenlips code` on {study.root}."
     if not study.coder_index.is_file():
         raise InputError(f"{study.root} has no coders yet. {fix}")
     index = load_json(study.coder_index, _KIND, _VERSION)

@@ -90,7 +90,11 @@ def draw_items(
     if warn:
         mention_imbalance(pool, list(chain(*sets.values())))
     if warn and len(practice) < settings.practice_items:
-        log.warning("The recordings leave enough over for only %d practice items.", len(practice))
+        log.warning(
+            "The recordings leave enough over for only %d of the %d practice items.",
+            len(practice),
+            settings.practice_items,
+        )
     return list(sets.values()), practice
 
 

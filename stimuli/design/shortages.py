@@ -43,7 +43,7 @@ def why_too_few(stock: Stock, splits: Sequence[Split], settings: StimulusSetting
     talkers = ", and an item never mixes talkers" if len(stock.counts) > 1 else ""
     return (
         f"There are too few tokens for the design. {len(splits)} sets of {wanted} items need "
-        f"{need_all} {kind}, of which {need_train} from the coder's training utterances and "
+        f"{need_all} {kind}, with at least {need_train} from the coder's training utterances and "
         f"{need_test} from its test utterances. The recordings have {have_all} usable ones "
         f"({have_train} and {have_test}){talkers}. {', or '.join(fixes)}."
     )

@@ -29,8 +29,8 @@ def choose_test_utterances(pool: Pool, share: float, words_needed: int, *, seed:
     if set(pool.words).isdisjoint(said):
         raise InputError(
             "No word of [vocabulary] is in the labels, which say: "
-            f"{', '.join(said[:_WORDS_IN_MESSAGE])}. List the words to be identified, or give "
-            "aliases."
+            f"{', '.join(said[:_WORDS_IN_MESSAGE])}. List the words to be identified, with any "
+            "capitals of SAMPA that the labels have, or give aliases."
         )
     if words_needed:
         share = eased_share(share, words_needed, pool.balanced_words)

@@ -46,7 +46,7 @@ def import_study(study: Study) -> str:
     sheet = write_contact_sheet(corpus, study.clips, study.import_results, words, settings.mouth)
     if not corpus.clips:
         study.clip_index.unlink(missing_ok=True)
-        corpus.require_clips(f"See them with `eigenlips review {study.root}`, or in {sheet}.")
+        corpus.require_clips(f"See them with `eigenlips review STUDY`, or in {sheet}.")
     depth = len(study.recordings.parts)
     entries = [_index_entry(clip, depth, settings.mouth) for clip in corpus.clips]
     files.save_json(study.clip_index, _KIND, _VERSION, {"clips": entries}, compact=True)
@@ -190,7 +190,7 @@ def load_clips(study: Study | files.StrPath) -> Clips:
     except (FileNotFoundError, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{study.clips} does not hold the study's clips, or not all of them. "
-            f"Run `eigenlips import {study.root}`."
+            f"Run `eigenlips import` on {study.root}."
         ) from error
 
 

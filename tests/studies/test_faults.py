@@ -120,3 +120,7 @@ def test_a_trigger_that_is_not_python_is_blamed_at_its_line(tmp_path):
     (tmp_path / "eeg.py").write_text("import time\ndef trigger(event, trial)\n    pass\n")
     with pytest.raises(InputError, match=r"eeg\.py, line 2, failed with SyntaxError"):
         load_trigger(tmp_path / "eeg.py")
+
+
+def test_a_command_may_be_spelt_the_british_way(cli):
+    assert "Write statistics" in cli("analyse", "--help")

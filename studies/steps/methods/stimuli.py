@@ -113,6 +113,14 @@ def _words(vocabulary: Vocabulary) -> str:
     return f"The words were {words}."
 
 
+def _shared_items(manifest: pd.DataFrame) -> str:
+    """Say whether all conditions had the same items, or only some did, as a track's levels do."""
+    n_sets = manifest.groupby("condition")["item"].agg(frozenset).nunique()
+    if n_sets == 1:
+        return "Every condition had the same items."
+    return f"The conditions shared {n_sets} sets of items among them."
+
+
 def _items(manifest: pd.DataFrame) -> Iterator[str]:
     seen = manifest[manifest["list"].isin(("", "0"))]
     each = listed(map(str, sorted(set(seen["condition"].value_counts()))))
@@ -124,7 +132,7 @@ def _items(manifest: pd.DataFrame) -> Iterator[str]:
     if (manifest["list"] != "").any():
         yield f"Items were rotated over {manifest['list'].nunique()} lists, in a Latin square."
     elif manifest["item"].duplicated().any():
-        yield "Conditions shared their items."
+        yield _shared_items(manifest)
     else:
         yield "Each condition had its own items."
     if manifest["spliced"].any():

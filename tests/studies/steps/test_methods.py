@@ -4,7 +4,7 @@ from eigenlips.stimuli.manifest import with_factors
 from eigenlips.study.pipeline.graph import STEPS
 from eigenlips.study.pipeline.stamps import Stamp, save_stamp
 from eigenlips.study.steps.methods import machines
-from eigenlips.study.steps.methods.stimuli import _pictures, _sound
+from eigenlips.study.steps.methods.stimuli import _pictures, _shared_items, _sound
 
 
 def described(*conditions):
@@ -29,3 +29,9 @@ def test_answers_of_an_earlier_recogniser_are_not_described_as_this_ones(study_c
         save_stamp(study_copy, "recognize", Stamp(method=stored))
         text = machines.describe(study_copy, trials, has_sound=False)
         assert said in text and ("In “best”" in text) == (stored == method)
+
+
+def test_tracks_with_items_of_their_own_are_not_said_to_have_the_same():
+    rows = pd.DataFrame({"condition": list("aabbccdd"), "item": list("12213434")})
+    assert _shared_items(rows) == "The conditions shared 2 sets of items among them."
+    assert _shared_items(rows[:4]) == "Every condition had the same items."
