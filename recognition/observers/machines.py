@@ -217,18 +217,19 @@ def _listen(
             ]
             folds.append(Fold(specs, list(asked)))
             file_of |= asked
-    [evidence] = _hold_out({"ear": Ear}, folds, examination, "Listening").values()
+    evidence = _hold_out(Ear, folds, examination, "Listening")
     return {file_of[question]: scores for question, scores in evidence.items()}
 
 
 def _hold_out(
-    observers: Mapping[str, NewObserver],
+    sense: NewObserver,
     folds: Sequence[Fold[ExampleSpec, Question]],
     examination: Examination,
     title: str,
-) -> dict[str, dict[Question, Floats]]:
-    few = len(observers) * sum(len(fold.train) for fold in folds) <= _MOST_FOR_THREADS
-    return hold_out(observers, folds, examination.answers.choices, title=title, threads=few)
+) -> dict[Question, Floats]:
+    few = sum(len(fold.train) for fold in folds) <= _MOST_FOR_THREADS
+    choices = examination.answers.choices
+    return hold_out({title: sense}, folds, choices, title=title, threads=few)[title]
 
 
 def _watch(
@@ -250,13 +251,12 @@ def _watch(
             specs += [ExampleSpec(item, each, silent, True) for each in shown for item in spare]
             folds.append(Fold(specs, list(asked)))
             origin |= {question: (look, file) for question, file in asked.items()}
-    eyes: dict[str, NewObserver] = {name: partial(Eye, name, contours) for name in settings.presets}
-    evidence = _hold_out(eyes, folds, examination, "Reading lips")
+    eye = partial(Eye, settings.presets, contours)
+    evidence = _hold_out(eye, folds, examination, "Reading lips")
     seen: dict[str, dict[str, Floats]] = {}
-    for name, own in evidence.items():
-        seen |= by_training(
-            name, {origin[q]: scores for q, scores in own.items()}, settings.matched
-        )
+    for number, preset in enumerate(settings.presets):
+        own = {origin[question]: scores[number] for question, scores in evidence.items()}
+        seen |= by_training(preset, own, settings.matched)
     return seen
 
 

@@ -33,19 +33,19 @@ _MOST_DESCRIBED = 600  # sounds of each condition, from which to tell it from th
 
 
 class Eye:
-    """A lip reader, as an observer.
+    """The presets' lip readers, as one observer, so that each example is rendered once.
 
     Parameters
     ----------
-    preset : {"best", "lucey"}
-        Which recogniser.
+    presets : sequence of {"best", "lucey"}
+        Which recognisers. Each learns and answers on its own.
     contours : mapping of str to ndarray
         The tracked lips of each clip, which ``lucey`` learns from.
     """
 
-    def __init__(self, preset: Preset, contours: Mapping[str, Floats32]) -> None:
-        self.preset = preset
-        self.contours = contours if preset == "lucey" else {}
+    def __init__(self, presets: Sequence[Preset], contours: Mapping[str, Floats32]) -> None:
+        self.presets = presets
+        self.contours = contours
 
     def fit(self, specs: Sequence[ExampleSpec]) -> None:
         """Train on the examples that are not spare."""
@@ -58,28 +58,37 @@ class Eye:
             replace(_labelled_take(example), talker=spec.item.talker)
             for spec, example in zip(taught, examples, strict=True)
         ]
-        self.recogniser_ = Recogniser.fit(takes, self.preset, words=words, isolated=False)
+        self.recognisers_ = [
+            Recogniser.fit(takes, preset, words=words, isolated=False) for preset in self.presets
+        ]
 
     def respond_all(self, stimuli: Sequence[Take], choices: Choices) -> list[Floats]:
-        """Return the (n_positions, n_words) evidence in each picture."""
+        """Return the (n_presets, n_positions, n_words) evidence in each picture."""
         keywords = Keywords.learn(self.sentences_, choices)
         distinct = list(dict.fromkeys(stimuli))
         scores = dict(zip(distinct, self._weigh(distinct, keywords), strict=True))
         if self.spare_:
-            weight_of = self._fit_weights(keywords)
-            scores = {take: weight_of(take) * own for take, own in scores.items()}
+            weights_of = self._fit_weights(keywords)
+            scores = {take: weights_of(take)[:, None, None] * own for take, own in scores.items()}
         return [scores[take] for take in stimuli]
 
-    def _weigh(self, takes: Sequence[Take], keywords: Keywords) -> list[Floats]:
-        batches = (takes[start : start + _BATCH] for start in range(0, len(takes), _BATCH))
-        return [scores for batch in batches for scores in self.recogniser_.weigh(batch, keywords)]
+    def _weigh(self, takes: Sequence[Take], keywords: Keywords) -> Floats:
+        """Return the (n_takes, n_presets, n_positions, n_words) scores."""
+        scores = []
+        for start in range(0, len(takes), _BATCH):
+            batch = takes[start : start + _BATCH]
+            by_preset = [recogniser.weigh(batch, keywords) for recogniser in self.recognisers_]
+            scores.append(np.stack(by_preset, axis=1))
+        return np.concatenate(scores)
 
-    def _fit_weights(self, keywords: Keywords) -> Callable[[Take], float]:
+    def _fit_weights(self, keywords: Keywords) -> Callable[[Take], Floats]:
+        """Return what gives a picture's weight for each preset."""
         weights, statistics = {}, {}
         for look, specs in _by_condition(self.spare_).items():
             takes = [grey_take(spec.render().stimulus) for spec in specs]
             items = [spec.item for spec in specs]
-            weights[look] = _weight(self._weigh(takes, keywords), items, keywords)
+            by_preset = self._weigh(takes, keywords).swapaxes(0, 1)
+            weights[look] = np.array([_weight(list(own), items, keywords) for own in by_preset])
             statistics[look] = [_picture_statistics(take) for take in takes]
         guesser = ConditionGuesser.fit(statistics)
         return lambda take: weights[guesser.guess(_picture_statistics(take))]
