@@ -13,7 +13,7 @@ from eigenlips.recognition.lipreader.recogniser import Recogniser
 from eigenlips.recognition.lipreader.slots import Slots
 from eigenlips.recognition.lipreader.takes import Take
 
-_BATCH = 16  # clips a task
+_BATCH = 3000  # frames a task
 _ENOUGH_TO_MEET = 400  # takes from one talker's folder
 
 log = logging.getLogger(__name__)
@@ -44,9 +44,8 @@ def transcribe_clips(
     recogniser = recogniser.meet(_sample(words), isolated=True)
     recogniser = recogniser.meet(_sample(wholes), isolated=False)
 
-    batches = [clips[start : start + _BATCH] for start in range(0, len(clips), _BATCH)]
     work = partial(_transcribe_batch, recogniser, slots)
-    done = parallel.each(work, batches, title="Reading lips", threads=True)
+    done = parallel.each(work, _batches(clips), title="Reading lips", threads=True)
     return [words for batch in done for words in batch]
 
 
@@ -57,17 +56,45 @@ def _sample(takes: Sequence[Take]) -> list[Take]:
     return [take for own in by_talker.values() for take in own[:_ENOUGH_TO_MEET]]
 
 
+def _batches(clips: Sequence[Clip]) -> list[list[Clip]]:
+    """Gather short clips, so that they are read together. A long one is read alone."""
+    batches: list[list[Clip]] = []
+    room = 0
+    for clip in clips:
+        if len(clip.usable) > room:
+            batches.append([])
+            room = _BATCH
+        batches[-1].append(clip)
+        room -= len(clip.usable)
+    return batches
+
+
 def _transcribe_batch(
     recogniser: Recogniser, slots: Slots | None, clips: Sequence[Clip]
 ) -> list[list[Word]]:
-    return [
-        _name(recogniser, clip, slots) if clip.words else _find(recogniser, clip, slots)
-        for clip in clips
-    ]
+    named = iter(_name(recogniser, [clip for clip in clips if clip.words], slots))
+    found = iter(_find(recogniser, [clip for clip in clips if not clip.words], slots))
+    return [next(named if clip.words else found) for clip in clips]
 
 
-def _name(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
+def _name(recogniser: Recogniser, clips: Sequence[Clip], slots: Slots | None) -> list[list[Word]]:
     """Name each labelled word from its own frames alone."""
+    said = [[replace(word, text="") for word in clip.words] for clip in clips]
+    places, takes, choices = [], [], []
+    for clip, words in zip(clips, said, strict=True):
+        own_slots = _fitting_slots(clip, slots) or [recogniser.words]
+        for number, take in _visible_words(clip).items():
+            places.append((words, number))
+            takes.append(take)
+            choices.append(own_slots[number % len(own_slots)])
+    if takes:
+        for (words, number), text in zip(places, recogniser.name(takes, choices), strict=True):
+            words[number] = replace(words[number], text=text)
+    return said
+
+
+def _fitting_slots(clip: Clip, slots: Slots | None) -> Slots | None:
+    """Return the `slots`, unless the clip's words make no whole number of sentences."""
     if slots and len(clip.words) % len(slots):
         log.warning(
             "%s has %d words, and a sentence of the grammar has %d, so the grammar is not used.",
@@ -75,18 +102,8 @@ def _name(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]
             len(clip.words),
             len(slots),
         )
-        slots = None
-    slots = slots or [recogniser.words]
-
-    words = [replace(word, text="") for word in clip.words]
-    visible = _visible_words(clip)
-    if not visible:
-        return words
-    choices = [slots[number % len(slots)] for number in visible]
-    texts = recogniser.name(list(visible.values()), choices)
-    for number, text in zip(visible, texts, strict=True):
-        words[number] = replace(words[number], text=text)
-    return words
+        return None
+    return slots
 
 
 def _visible_words(clip: Clip) -> dict[int, Take]:
@@ -98,9 +115,14 @@ def _visible_words(clip: Clip) -> dict[int, Take]:
     }
 
 
-def _find(recogniser: Recogniser, clip: Clip, slots: Slots | None) -> list[Word]:
-    [words] = recogniser.read([Take.of(clip)], slots, repeat=True)
-    return [word if _shows_mouth(clip, word) else replace(word, text="") for word in words]
+def _find(recogniser: Recogniser, clips: Sequence[Clip], slots: Slots | None) -> list[list[Word]]:
+    if not clips:
+        return []
+    found = recogniser.read([Take.of(clip) for clip in clips], slots, repeat=True)
+    return [
+        [word if _shows_mouth(clip, word) else replace(word, text="") for word in words]
+        for clip, words in zip(clips, found, strict=True)
+    ]
 
 
 def _shows_mouth(clip: Clip, word: Word) -> bool:
