@@ -10,6 +10,7 @@ A take's images pass through these modules, which ``back_end`` and ``recogniser`
 
 ``segments`` marks words among the codes, and samples them at any instant. ``keywords`` says which
 sentences a study may hold, and which of their words are asked for. ``training`` and
-``transcription`` apply a recogniser to imported clips, and ``storage`` turns it into arrays for a
-model file. ``first_best`` is needed only by models that version 0.1.0 stored.
+``transcription`` apply a recogniser to imported clips, and ``lookalikes`` parts the talkers of one
+folder for the first. ``storage`` turns a recogniser into arrays for a model file. ``first_best``
+is needed only by models that version 0.1.0 stored.
 """

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenlips.numerics.arrays import Floats32
 from eigenlips.numerics.seeds import stream
@@ -48,6 +49,21 @@ def choose_jitter(take_number: int, copy: int, *, mirror: bool) -> Jitter:
         return Jitter()
     jitter = _JITTERS[(7 * take_number + copy) % len(_JITTERS)]
     return jitter._replace(mirrored=mirror and copy % 2 == 1)
+
+
+def reframe(frames: NDArray[np.uint8], size: tuple[int, int], jitter: Jitter) -> Floats32:
+    """Return `frames` at some `size`, which is a width and a height, and with some `jitter`."""
+    n_frames, old_height, old_width = frames.shape
+    images = frames.astype(np.float32)
+    if size == (old_width, old_height) and jitter == Jitter():
+        return images
+    width, height = size
+    rows = resampling_weights(old_height, height, jitter.down, jitter.scale)
+    columns = resampling_weights(old_width, width, jitter.across, jitter.scale)
+    if jitter.mirrored:
+        columns = columns[:, ::-1].copy()
+    narrow = images.reshape(-1, old_width) @ columns
+    return rows.T @ narrow.reshape(n_frames, old_height, width)
 
 
 @lru_cache(maxsize=1024)

@@ -15,7 +15,7 @@ TYPICAL_DURATION = 0.22
 """Seconds. A word's duration is a feature as the log of its ratio to this."""
 
 _CONTEXT = np.array([-0.08, -0.028, 0.028, 0.08])  # seconds
-_N_DISCRIMINANTS = 40
+_N_CHANNELS, _N_DISCRIMINANTS = 80, 40  # the later channels hardly help to find a boundary
 _SHRINKAGE = 80  # over the number of tokens
 _TIMING_WEIGHT = 0.3
 _SPEED_COPIES = 4  # each copy of a feature counts once more in a diagonal Gaussian
@@ -72,6 +72,7 @@ class StepFeatures:
         -------
         StepFeatures
         """
+        segments = segments.first_channels(_N_CHANNELS)
         # Neighbouring steps differ little, so the copies give the even and the odd ones in turn.
         batches = (
             (segments.around(steps.part(batch), _CONTEXT, copy), states[batch])
@@ -97,6 +98,7 @@ class StepFeatures:
         -------
         list of ndarray, each of shape (n_steps, n_features)
         """
+        segments = segments.first_channels(len(self.projection) // len(self.context))
         steps = Instants.evenly(n_steps)
         parts = [self._at(segments, steps.part(batch)) for batch in _batches(len(steps.phases))]
         return np.split(np.concatenate(parts), np.cumsum(n_steps[:-1]))

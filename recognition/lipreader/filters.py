@@ -17,17 +17,22 @@ from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32, Integers
 from eigenlips.numerics.jit import kernel
 from eigenlips.numerics.seeds import stream
-from eigenlips.recognition.lipreader.augmentation import Jitter, choose_jitter, resampling_weights
+from eigenlips.recognition.lipreader.augmentation import (
+    Jitter,
+    choose_jitter,
+    reframe,
+    resampling_weights,
+)
 from eigenlips.recognition.lipreader.takes import Take
 
 _SMALLEST, _LARGEST = (24, 18), (48, 36)  # the width and height to which frames are resized
 _SIDE, _STRIDE = 5, 2  # pixels: of a patch, and between patches
 _CELLS = (5, 4)  # across and down
 _CHANGE_SECONDS = 0.04  # on each side of a frame
-_N_FILTERS, _N_ROUNDS, _N_PATCHES = 16, 10, 30_000
+_N_FILTERS, _N_ROUNDS, _N_PATCHES = 16, 10, 10_000
 _WHITENING_FLOOR = 0.05  # of the greatest variance, so that noise is not raised with the detail
-_N_CHANNELS, _PCA_FRAMES = 200, 6000
-_BATCH = 16  # frames, whose patches stay in the cache
+_N_CHANNELS, _PCA_FRAMES = 200, 4000
+_BATCH = 64  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,30 +122,26 @@ def frame_descriptors(
     cells_across, cells_down = _CELLS
     for patches in _patches(take, size, jitter):
         n_frames, down, across, length = patches.shape
-        responses = (patches.reshape(-1, length) @ filters).reshape(n_frames, 1, down, -1)
-        rectified = np.concatenate([responses, -responses], axis=1)
-        np.maximum(rectified, 0, out=rectified)
-        bands = resampling_weights(down, cells_down).T @ rectified
-        cells = resampling_weights(across, cells_across).T @ bands.reshape(-1, across, _N_FILTERS)
-        cells = cells.reshape(n_frames, -1)
-        yield np.sqrt(cells / (cells.mean(axis=1, keepdims=True) + 1e-3))
+        responses = (patches.reshape(-1, length) @ filters).reshape(n_frames, down, across, -1)
+        cells = np.zeros((n_frames, 2, cells_down, cells_across, _N_FILTERS), np.float32)
+        rows = resampling_weights(down, cells_down)
+        columns = resampling_weights(across, cells_across)
+        _pool(responses, rows, columns, cells)
+        pooled = cells.reshape(n_frames, -1)
+        yield np.sqrt(pooled / (pooled.mean(axis=1, keepdims=True) + 1e-3))
 
 
 def _patches(take: Take, size: Integers, jitter: Jitter) -> Iterator[Floats32]:
     """Yield (n_frames_in_batch, down, across, patch_length): grey levels, then their change."""
     frames = np.asarray(take.frames)
     width, height = size.tolist()
-    rows = resampling_weights(frames.shape[1], height, jitter.down, jitter.scale).T
-    columns = resampling_weights(frames.shape[2], width, jitter.across, jitter.scale)
-    if jitter.mirrored:
-        columns = columns[:, ::-1].copy()
     reach = max(1, round(_CHANGE_SECONDS * take.fps))
     gain = np.float32(_CHANGE_SECONDS * take.fps / reach)
     down, across = (height - _SIDE) // _STRIDE + 1, (width - _SIDE) // _STRIDE + 1
 
     for start in range(0, len(frames), _BATCH):
         stop, first = min(start + _BATCH, len(frames)), max(start - reach, 0)
-        images = rows @ frames[first : stop + reach].astype(np.float32) @ columns
+        images = reframe(frames[first : stop + reach], (width, height), jitter)
         now = np.arange(start, stop) - first
         later, earlier = np.minimum(now + reach, len(images) - 1), np.maximum(now - reach, 0)
         patches = np.empty((stop - start, down, across, 2, _SIDE, _SIDE), np.float32)
@@ -160,6 +161,26 @@ def _cut_patches(images: Floats32, changes: Floats32, patches: Floats32) -> None
                         row, column = top + np.uint32(i), left + np.uint32(j)
                         patches[t, y, x, 0, i, j] = images[t, row, column]
                         patches[t, y, x, 1, i, j] = changes[t, row, column]
+
+
+@kernel
+def _pool(responses: Floats32, rows: Floats32, columns: Floats32, cells: Floats32) -> None:
+    """Add each positive and each negative response to the `cells` that cover its patch."""
+    for t in range(responses.shape[0]):
+        for y in range(responses.shape[1]):
+            for down in range(rows.shape[1]):
+                if rows[y, down] == 0:
+                    continue
+                for x in range(responses.shape[2]):
+                    for across in range(columns.shape[1]):
+                        weight = rows[y, down] * columns[x, across]
+                        if weight == 0:
+                            continue
+                        for f in range(responses.shape[3]):
+                            response = weight * responses[t, y, x, f]
+                            positive = response if response > 0 else np.float32(0)
+                            cells[t, 0, down, across, f] += positive
+                            cells[t, 1, down, across, f] += positive - response
 
 
 def _sample_patches(tokens: Sequence[Take], size: Integers) -> Floats32:

@@ -1,7 +1,7 @@
 """Word and silence intervals in the joined codes of several takes, and sampling within them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -122,6 +122,10 @@ class Segments:
     def n_steps(self, at_least: int | Integers = 1) -> Integers:
         """Return how many steps each segment holds, but `at_least` so many."""
         return np.maximum(np.rint(self.durations / STEP).astype(np.int64), at_least)
+
+    def first_channels(self, n_channels: int) -> Self:
+        """Return the same segments, with shorter codes."""
+        return replace(self, codes=np.ascontiguousarray(self.codes[..., :n_channels]))
 
     def ranks(self) -> tuple[Integers, Integers]:
         """Return how many earlier segments have each one's label, and how many have it in all."""

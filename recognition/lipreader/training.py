@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from eigenlips.corpus.clips import Clip, Token, find_utterances
 from eigenlips.corpus.labels.spelling import UNWANTED
 from eigenlips.errors import InputError
+from eigenlips.recognition.lipreader.lookalikes import tell_apart
 from eigenlips.recognition.lipreader.takes import OTHER, Take
 from eigenlips.recognition.lucey.sampling import tokens_to_track
 from eigenlips.recognition.settings import Preset
@@ -74,8 +75,8 @@ def training_takes(clips: Sequence[Clip], tokens: Sequence[Token], preset: Prese
         One for each clip.
     """
     takes = [_labelled_take(clip) for clip in clips]
-    if preset != "lucey":
-        return takes
+    if preset == "best":
+        return tell_apart(takes)
     from eigenlips.recognition.tracking.clips import track_clips  # OpenCV loads slowly
 
     with TemporaryDirectory(prefix="eigenlips-") as scratch:

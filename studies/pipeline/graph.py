@@ -84,7 +84,7 @@ STEPS = {
         settings=_tables("seed", "machine"),
         reads=lambda s: [s.clip_index, s.coder_index, s.manifest],
         makes=lambda s: [s.machine_trials],
-        method=3,
+        method=4,
     ),
     "analyze": Step(
         "eigenlips.study.steps.results:write_study_results",

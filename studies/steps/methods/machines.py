@@ -14,8 +14,9 @@ _PRESETS = {
     "filters on 5 × 5 pixels of the frame and of its change, learned by k-means, pooled over 5 × 4 "
     "cells, and reduced by PCA to at most 200, less the talker’s mean. HMMs with a state for each "
     "40 ms found where the words lay, and kernel ridge regression named each from linear "
-    "discriminants of its six parts. With under 2,000 training tokens, shifted and rescaled copies "
-    "were added.",
+    "discriminants of its six parts, which were equal by a mean of time and movement. With under "
+    "2,000 training tokens, copies were added that were shifted and rescaled, and had their "
+    "boundaries moved.",
     "lucey": "In “lucey”, after Lucey et al. (2000), the features were 10 eigenlips and 6 directly "
     "estimated eigencontours, with their deltas. A word’s HMM had five states, with two Gaussians "
     "each.",

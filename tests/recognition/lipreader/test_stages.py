@@ -14,20 +14,21 @@ from eigenlips.recognition.lipreader import classifier
 from eigenlips.recognition.lipreader.augmentation import Jitter, resampling_weights
 from eigenlips.recognition.lipreader.filters import frame_descriptors
 from eigenlips.recognition.lipreader.lda import fit_lda
+from eigenlips.recognition.lipreader.lookalikes import tell_apart
 from eigenlips.recognition.lipreader.segments import Segments
 from eigenlips.recognition.lipreader.talkers import Talkers
 
 
 def test_descriptors_are_pooled_correlations_with_the_filters_across_batches():
     rng = np.random.default_rng(0)
-    frames = rng.integers(0, 256, (40, 18, 24), np.uint8)
+    frames = rng.integers(0, 256, (70, 18, 24), np.uint8)
     filters = rng.normal(size=(50, 16)).astype(np.float32)
     described = np.vstack(
         list(frame_descriptors(Take(frames, 25), np.array([24, 18]), filters, Jitter()))
     )
 
-    for t in (0, 15, 16, 39):
-        change = frames[min(t + 1, 39)] - frames[max(t - 1, 0)].astype(float)
+    for t in (0, 63, 64, 69):
+        change = frames[min(t + 1, 69)] - frames[max(t - 1, 0)].astype(float)
         image = np.array([frames[t], change])
         maps = np.array([correlate(image, f.reshape(2, 5, 5), "valid")[0] for f in filters.T])
         maps = np.maximum([maps, -maps], 0)[..., ::2, ::2]
@@ -86,3 +87,30 @@ def test_talkers_are_told_apart_by_their_looks_and_strangers_by_no_names():
     met = known.meet(rng.permutation(codes.mean(axis=2).reshape(-1, 20)))
     assert len(met.means) == 4
     np.testing.assert_allclose([removed(met, n) for n in range(4)], looks, atol=0.3)
+
+
+def test_a_pause_before_a_word_moves_its_parts_less_than_the_clock_would():
+    word = np.sin(np.linspace(0, 5, 24))
+    late = np.concatenate([np.zeros(12), word])
+    takes = [Take(np.zeros((len(codes), 1, 1), np.uint8), 25) for codes in (word, late)]
+    codes = np.concatenate([word, late]).astype("f4")[None, :, None]
+    prompt, delayed = classifier._parts(
+        Segments.of(codes, takes, [[take.whole] for take in takes]), np.zeros(1)
+    ).reshape(2, 6)
+    by_the_clock = word.reshape(6, -1).mean(axis=1) - late.reshape(6, -1).mean(axis=1)
+    assert np.linalg.norm(prompt - delayed) < 0.5 * np.linalg.norm(by_the_clock)
+
+
+@pytest.mark.parametrize(("looks_follow", "n_talkers"), [("talkers", 3), ("words", 1)])
+def test_talkers_under_one_name_are_told_apart_but_words_are_not(looks_follow, n_talkers):
+    rng = np.random.default_rng(0)
+    looks = rng.integers(50, 200, (3, 24, 32))
+    takes, people = [], []
+    for person, word, _ in np.ndindex(3, 3, 4):
+        look = looks[person if looks_follow == "talkers" else word]
+        frames = (look + rng.integers(-20, 20, (8, 24, 32))).astype(np.uint8)
+        takes.append(Take(frames, 25, (Word("abc"[word], 0, 0.3),)))
+        people.append(person)
+    names = [take.talker for take in tell_apart(takes)]
+    assert len(set(names)) == n_talkers
+    assert len(set(zip(people, names, strict=True))) == 3
