@@ -82,6 +82,9 @@ def each(
         The results, in the order of `items`.
     """
     items = list(items)
+    if len(items) < 2:  # a lone item leaves the workers to its own parts
+        with _blas_on_one_thread():
+            return [work(item) for item in items]
     with meanwhile(work, items, threads=threads) as results:
         return list(progress(results, title, len(items)) if title else results)
 
@@ -111,8 +114,8 @@ def meanwhile(
     items = list(items)
     jobs, on_cluster = _backend.get()
     results: Generator[Result, None, None]
-    if len(items) < 2 or (jobs == 1 and not on_cluster):
-        results = (work(item) for item in items)  # a lone item leaves the workers to its own parts
+    if not items or (jobs == 1 and not on_cluster):
+        results = (work(item) for item in items)
     elif threads and not on_cluster:
         results = _in_threads(partial(_alone, work), items)
     else:

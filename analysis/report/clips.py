@@ -20,7 +20,8 @@ from eigenlips.storage.files import sha256
 FOLDER = "clips"
 _MOST_INSIDE = 2_000_000  # bytes of clips
 _BLANK_FPS = 2
-_AT_ONCE = 40  # clips: fewer are encoded sooner than a worker starts
+_FEW = 40  # clips, which are encoded sooner than a process starts
+_AT_ONCE = 200  # clips, which take one worker about as long as the figures take to draw
 
 
 @contextmanager
@@ -48,7 +49,7 @@ def copying(stimuli: Iterable[Path], staged: Path, earlier: Path) -> Iterator[di
     new = [path for path, name in names.items() if not (earlier / name).is_file()]
     batches = [new[start : start + _AT_ONCE] for start in range(0, len(new), _AT_ONCE)]
     addresses: dict[Path, str] = {}
-    with parallel.meanwhile(_all_encoded, batches) as encoded:
+    with parallel.meanwhile(_all_encoded, batches, threads=len(new) < _FEW) as encoded:
         yield addresses
         videos = dict(zip(new, chain.from_iterable(encoded), strict=True))
 

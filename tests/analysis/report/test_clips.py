@@ -50,6 +50,7 @@ def test_further_clips_lie_beside_the_page_and_are_encoded_once(tmp_path, monkey
 def test_workers_encode_the_same_clips_as_one_core(tmp_path, monkeypatch):
     stimuli = [stimulus(tmp_path / f"{grey}.mkv", grey=grey) for grey in (0, 100, 200)]
     monkeypatch.setattr(clips, "_AT_ONCE", 2)
+    monkeypatch.setattr(clips, "_FEW", 1)
     found = []
     for jobs in (1, 2):
         with parallel.workers(jobs):
