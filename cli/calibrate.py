@@ -17,7 +17,7 @@ def _decibels(text: str) -> float:
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        raise ValueError(f"{text!r} is no number. Type the number alone, such as 65.5.") from None
+        raise click.BadParameter(f"{text!r} is no number. Give one such as 65.5.") from None
 
 
 @click.command()
@@ -33,6 +33,6 @@ def command(study: Path, reading: float | None) -> None:
         if reading is not None:
             return reading
         click.echo(_INSTRUCTIONS)
-        return float(click.prompt("The meter's reading, in dB SPL", type=_decibels))
+        return click.prompt("The meter's reading, in dB SPL", value_proc=_decibels)
 
     click.echo(calibrate(study, read_meter))
