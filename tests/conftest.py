@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,29 @@ from eigenlips.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Other tests have the other cores, so BLAS's and Mesa's threads would only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", LP_NUM_THREADS="0")
+
+SLOW_FIRST = (
+    *("experiments/psychopy", "experiments/sound", "release", "studies/online"),  # these wait
+    *("studies/pipeline", "test_docs.py", "studies", "experiments", "stimuli"),
+)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test that plays clips in real time leaves its core idle."""
+    return (yield) + 1
+
+
+def pytest_collection_modifyitems(items):
+    """Begin with the long tests, so that the workers end together on short ones."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{s}") for s in SLOW_FIRST])
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would search every library that the tests load
 
 
 @pytest.fixture(scope="session")
@@ -47,23 +72,57 @@ def cli():
     return run
 
 
-@pytest.fixture
-def page(need):
-    """A page in a real browser. A script error or a request to the network fails the test."""
+@pytest.fixture(scope="session")
+def chromium(need):
+    """A real browser, which can reach no other computer."""
     from playwright.sync_api import sync_playwright
 
     names = ("chromium", "chromium-browser", "google-chrome")
-    chromium = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
-    faults = []
+    program = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
+    no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page()
-        page.on("pageerror", faults.append)
-        local = ("file:", "data:", "http://127.0.0.1:")
-        page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
-        yield page
+        browser = playwright.chromium.launch(executable_path=program, args=[no_other_host])
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """A page that shares nothing. A script error or a request to the network fails the test."""
+    faults = []
+    page = chromium.new_page()
+    page.on("pageerror", faults.append)
+    local = ("file:", "data:", "http://127.0.0.1:")
+    page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
+    yield page
+    page.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def without_figures():
+    """Inside `with without_figures():` no figure is drawn, and no coder is measured.
+
+    Those take most of a small study's time.
+    """
+
+    @contextmanager
+    def patched():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("eigenlips.analysis.report.page.FIGURES", {})
+            patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+            for name in ("tables.assess", "page.write_assessment"):
+                patch.setattr(f"eigenlips.coding.assessment.{name}", lambda *_, **__: None)
+            yield
+
+    return patched
+
+
+@pytest.fixture
+def no_figures(without_figures):
+    """`without_figures`, for the length of the test."""
+    with without_figures():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -89,3 +148,26 @@ def demo_study(tmp_path_factory):
 def study_copy(demo_study, tmp_path):
     """A copy of `demo_study` that the test may change."""
     return eigenlips.study.Study(shutil.copytree(demo_study.root, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def part_of():
+    """part_of(study, folder, 20, stimuli={...}): a new study of its first 20 recordings.
+
+    Their clips and contours are there already, so nothing is decoded or tracked again.
+    """
+
+    def make(source, folder, n_recordings, **tables):
+        videos = sorted(source.recordings.rglob("*.mp4"), key=lambda video: video.name)
+        for video in videos[:n_recordings]:
+            home = folder / "videos" / video.parent.relative_to(source.recordings)
+            home.mkdir(parents=True, exist_ok=True)
+            for path in (video, video.with_suffix(".TextGrid")):
+                shutil.copy2(path, home)
+        study = eigenlips.study.init(folder / "study", folder / "videos", **tables)
+        for store in ("derivatives/clips", "derivatives/contours"):
+            if source.path(store).exists():
+                shutil.copytree(source.path(store), study.path(store))
+        return study
+
+    return make

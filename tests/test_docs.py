@@ -21,7 +21,7 @@ def blocks(page, language, before=None):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch):
+def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch, no_figures):
     shutil.copytree(demo_study.root, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -50,6 +50,7 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
     for block in blocks(ROOT / "docs" / "tutorial.md", "(?:sh|toml)", "## A study of a real"):
         if not block.startswith("eigenlips"):
             Path("pilot/study.toml").write_text(block)
+            shutil.copytree(demo_study.clips, Study("pilot").clips)  # to save importing them again
             continue
         for _, name, *arguments in map(shlex.split, block.splitlines()):
             if name not in ("demo", "check-display", "run"):  # these have their own tests

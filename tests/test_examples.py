@@ -31,11 +31,12 @@ def examples():
 
 
 @pytest.mark.parametrize("example", list(examples()), ids=lambda example: example.name)
-def test_the_example_gives_what_it_shows(example, request, tmp_path, monkeypatch):
+def test_the_example_gives_what_it_shows(example, request, tmp_path, monkeypatch, without_figures):
     if any('"demo' in line.source for line in example.examples):
         shutil.copytree(request.getfixturevalue("demo_study").root, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     example.globs |= {"eigenlips": eigenlips, "np": np, "pd": pd}
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     report = []
-    assert not runner.run(example, out=report.append).failed, "".join(report)
+    with without_figures():
+        assert not runner.run(example, out=report.append).failed, "".join(report)

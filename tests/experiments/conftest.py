@@ -38,7 +38,7 @@ def edit():
 
 
 @pytest.fixture
-def design(study_copy, edit):
+def design(study_copy, edit, no_figures):
     """design(stimuli={...}, sitting={...}): a booth's study, with short pauses and no videos."""
 
     def make(sitting=(), **tables):
@@ -119,12 +119,20 @@ def trigger(event, trial):
         print(json.dumps([event, trial and vars(trial)]), file=log)
 """
 
-# A fork of a process that has loaded the libraries, but no display, starts in half the time.
+# A fork of a process that has loaded the libraries, but no display, starts in a third of the time.
+LOADED = [
+    *("eigenlips.cli.run", "eigenlips.study.sittings.running", "eigenlips.study.sittings.booths"),
+    *("psychopy.monitors", "psychopy.alerts", "psychopy.data", "psychopy.plugins"),
+    *("fontTools.ttLib", "freetype", "requests"),
+]
 FORKED = """
-import os
-os.environ["DISPLAY"] = display
+import gc, os
+gc.freeze()
+os.environ.update(environment)
 for stream in (1, 2):
     os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), stream)
+from eigenlips.experiments.psychopy import display_check
+display_check._CLIP_SECONDS = 0.25
 from eigenlips.cli import main
 main(arguments)
 """
@@ -138,16 +146,16 @@ class Booth:
         self.hook, self.output = folder / "hook.py", folder / "output.txt"
         self.process = None
 
-    def start(self, *arguments, hook=""):
+    def start(self, *arguments, hook="", environment=()):
         self.hook.write_text(TRIGGER + hook)
         for path in (self.hook.with_suffix(".log"), self.output):
             path.write_text("")
         self.taken = 0
         arguments = [*arguments, *(["--trigger", self.hook] if arguments[0] == "run" else [])]
-        names = {"display": self.environment["DISPLAY"], "output": str(self.output)}
+        names = {"environment": self.environment | dict(environment), "output": str(self.output)}
         names["arguments"] = [str(argument) for argument in arguments]
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["eigenlips.study.sittings.running", "psychopy.monitors"])
+        context.set_forkserver_preload(LOADED)
         self.process = context.Process(target=exec, args=(FORKED, names))
         self.process.start()
 

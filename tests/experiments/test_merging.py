@@ -63,7 +63,7 @@ def test_a_sitting_resumed_in_both_booths_is_refused(study_copy, sit):
         merge_studies(study_copy, booth)
 
 
-def test_a_booth_with_other_stimuli_is_refused(study_copy, sit, edit):
+def test_a_booth_with_other_stimuli_is_refused(study_copy, sit, edit, no_figures):
     booth = edit(copy(study_copy), stimuli={"hold": 0.4})
     run_step(booth, "stimuli")
     sit(booth, "02", 1)

@@ -26,16 +26,17 @@ BEN = {"consent": True, "age": "61", "hearing": "typical"}
 
 
 @pytest.fixture(scope="module")
-def few(demo_study, edit, tmp_path_factory):
+def few(demo_study, edit, tmp_path_factory, without_figures):
     root = shutil.copytree(demo_study.root, tmp_path_factory.mktemp("people") / "few")
     study = edit(Study(root), stimuli=FEW)
-    run_step(study, "stimuli")
+    with without_figures():
+        run_step(study, "stimuli")
     shutil.rmtree(study.recordings)
     return study
 
 
 @pytest.fixture
-def study(few, tmp_path):
+def study(few, tmp_path, no_figures):
     return Study(shutil.copytree(few.root, tmp_path / "copy"))
 
 

@@ -13,6 +13,8 @@ import pytest
 import eigenlips
 from eigenlips.study.sharing.names import Codes
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 QUESTIONS = [
     {"name": "hearing", "text": "Are you deaf?", "choices": ["yes", "no"]},
     {"name": "born", "text": "When were you born?"},

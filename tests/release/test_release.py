@@ -71,7 +71,7 @@ def test_the_study_opens_whole_and_only_the_machines_answer_again(study, cli):
     assert not read_responses(study)["edited"].any()
 
 
-def test_the_study_gives_the_same_scores(study, stored, cli, tmp_path):
+def test_the_study_gives_the_same_scores(study, stored, cli, tmp_path, no_figures):
     cli("analyze", study.root, "-o", tmp_path / "new")
     keys = ["observer", "condition"]
     for name, rows, scores in (

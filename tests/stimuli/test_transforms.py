@@ -34,7 +34,7 @@ DESIGN = {
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def study(tmp_path_factory, without_figures):
     root = tmp_path_factory.mktemp("pictures")
     eigenlips.corpus.write_synthetic_talker(root / "in", 6)
     (root / "masked").mkdir()
@@ -44,7 +44,8 @@ def study(tmp_path_factory):
         write_video(root / "masked" / f"{path.stem}.mkv", frames, fps)
     coder = {"channels": 4, "focus": "whole"}
     study = eigenlips.study.init(root / "study", root / "in", stimuli=DESIGN, coder=coder)
-    run_step(study, "stimuli")
+    with without_figures():
+        run_step(study, "stimuli")
     return study
 
 

@@ -28,7 +28,9 @@ def test_a_build_waits_while_another_command_reads_the_clips(study_copy, caplog)
     assert entered.is_set()
 
 
-def test_a_step_clears_what_a_kill_left_and_nothing_beyond_a_link(study_copy, cli, tmp_path):
+def test_a_step_clears_what_a_kill_left_and_nothing_beyond_a_link(
+    study_copy, cli, tmp_path, no_figures
+):
     theirs = tmp_path / "outside/.partial-theirs"
     ours = study_copy.simulated_trials.with_name(".partial-ours.csv")
     theirs.parent.mkdir()

@@ -10,6 +10,8 @@ import eigenlips
 from eigenlips import InputError, Study
 from eigenlips.storage.files import sha256
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 ONE_MACHINE = {"machine.presets": [["best"]], "machine.matched": [False], "machine.folds": [2]}
 
 

@@ -16,11 +16,6 @@ PAPER = {"original": 0.72, "pca5-train": 0.35, "pca15-train": 0.66, "pca25-train
 QUICK = AnalysisSettings(mixed_model_subjects=0)
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(report, "FIGURES", {})
-
-
 def told(results):
     sentences = [
         line for finding in findings(results) for line in (finding.headline, *finding.points)

@@ -281,7 +281,7 @@ def test_a_subject_cannot_be_in_two_sittings_at_once(booth, design, cli):
 
 def test_check_display_reports_the_screen_and_a_trial_run(booth, design):
     display = {"width_degrees": 10.0, "screen_width_cm": 40.0, "distance_cm": 57.0}
-    booth.start("check-display", design(sitting={"display": display}).root, "--fps", "2")
+    booth.start("check-display", design(sitting={"display": display}).root, "--fps", "20")
     report = booth.finish()
     assert "160×120 pixels, 10.0 cm or 10.03°" in report
     assert "no vsync" in report

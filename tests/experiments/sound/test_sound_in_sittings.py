@@ -100,11 +100,12 @@ def server(need):
 
 
 @pytest.fixture(scope="module")
-def built(demo_study, edit, tmp_path_factory):
+def built(demo_study, edit, tmp_path_factory, without_figures):
     study = Study(shutil.copytree(demo_study.root, tmp_path_factory.mktemp("heard") / "study"))
     quick = {"pause_seconds": 0, "fixation_seconds": 0.3, "feedback_seconds": 0.05}
     study = edit(study, stimuli=HEARD, sitting=quick)
-    eigenlips.study.run_step(study, "stimuli")
+    with without_figures():
+        eigenlips.study.run_step(study, "stimuli")
     for folder in (study.recordings, study.root / "derivatives" / "sound"):
         shutil.rmtree(folder)  # a booth needs neither
     return study
@@ -113,20 +114,6 @@ def built(demo_study, edit, tmp_path_factory):
 @pytest.fixture
 def study(built, tmp_path):
     return Study(shutil.copytree(built.root, tmp_path / "study"))
-
-
-def command(server, *arguments, status=0, display=(), typed=""):
-    environment = os.environ | dict(display) | server.environment
-    done = subprocess.run(
-        [sys.executable, "-m", "eigenlips", *map(str, arguments)],
-        env=environment,
-        input=typed,
-        text=True,
-        capture_output=True,
-        timeout=PATIENCE,
-    )
-    assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
-    return done.stdout + done.stderr
 
 
 def answer(booth):
@@ -276,8 +263,10 @@ def test_calibration_plays_the_noise_and_a_loud_booth_runs_no_sitting(booth, ser
     booth.start("run", study.root, "--subject", "01", "--windowed", hook=server.hook)
     assert "max_level" in booth.finish(status=2) and not (study.root / "sub-01").exists()
 
-    assert "66.5" in command(server, "calibrate", study.root, "--reading", 65)
-    check = ("check-display", study.root, "--windowed", "--fps", 1)
-    printed = command(server, *check, display=booth.environment)
+    booth.start("calibrate", study.root, "--reading", 65, environment=server.environment)
+    assert "66.5" in booth.finish()
+    check = ("check-display", study.root, "--windowed", "--fps", 10)
+    booth.start(*check, environment=server.environment)
+    printed = booth.finish()
     assert "Sound: default, ALSA, at 16000 Hz, to both ears" in printed
     assert "Trial run with sound: 4 clips" in printed and "the noise is 65 dB SPL" in printed

@@ -26,13 +26,7 @@ WORDS = ("one", "two", "three")
 WIDTH, HEIGHT, DOT = 96, 72, 6
 N_RECORDINGS = 16
 
-
-@pytest.fixture(scope="module", autouse=True)
-def no_figures():
-    """Drawing the coder's figures would take most of these tests' time."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eigenlips.coding.assessment.page.write_assessment", lambda *_, **__: None)
-        yield
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def decibels(samples):
@@ -178,7 +172,7 @@ def check_synchrony(found, row, offset):
 
 
 @pytest.fixture(scope="module")
-def sweep(tmp_path_factory):
+def sweep(tmp_path_factory, without_figures):
     root = tmp_path_factory.mktemp("sweep")
     (root / "study").mkdir()
     write_wav(root / "study" / "hum.wav", hum(0), 22_050)
@@ -188,7 +182,8 @@ def sweep(tmp_path_factory):
         {"picture": "original"},
     ]
     study = make_study(root, cross, items="spliced")
-    return study, build(study)[0]
+    with without_figures():
+        return study, build(study)[0]
 
 
 def hum(seed, seconds=5):

@@ -240,35 +240,21 @@ def read_script():
 
 
 @pytest.fixture(scope="session")
-def small_study(demo_study, tmp_path_factory):
+def small_study(demo_study, tmp_path_factory, without_figures):
     """Two lists of six trials, in blocks of two, after one for practice. Do not change it."""
     root = shutil.copytree(demo_study.root, tmp_path_factory.mktemp("online") / "small")
     stimuli = {"conditions": ["original", "pca5-test"], "items_per_condition": 3}
     stimuli |= {"assignment": "rotated", "practice_items": 1}
     sitting = {"pause_seconds": 0, "fixation_seconds": 0, "feedback_seconds": 0.05, "rest_every": 2}
     study = _edit(Study(root), stimuli=stimuli, sitting=sitting)
-    run_step(study, "stimuli")
+    with without_figures():
+        run_step(study, "stimuli")
     return study
 
 
 @pytest.fixture
-def study(small_study, tmp_path):
+def study(small_study, tmp_path, no_figures):
     return Study(shutil.copytree(small_study.root, tmp_path / "study"))
-
-
-NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-
-
-@pytest.fixture(scope="module")
-def chromium(need):
-    from playwright.sync_api import sync_playwright
-
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOST])
-        yield browser
-        browser.close()
 
 
 # Clips are played fast, and what was last played is kept where the subject can look at it.

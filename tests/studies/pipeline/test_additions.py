@@ -8,6 +8,8 @@ import eigenlips
 from eigenlips.storage.files import sha256
 from eigenlips.study import Study, run_step
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 
 @pytest.fixture
 def study(study_copy):

@@ -1,8 +1,7 @@
 import shutil
 import socket
-import subprocess
-import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
@@ -10,31 +9,30 @@ from distributed import Client, LocalCluster
 from eigenlips.storage.files import sha256
 
 
-def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(demo_study, study_copy):
+def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(
+    cli, small_study, small_copy, no_figures
+):
     for folder in ("derivatives", "stimuli", "results"):
-        shutil.rmtree(study_copy.root / folder)
+        shutil.rmtree(small_copy.root / folder)
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
-    with cluster, Client(cluster, set_as_default=False) as client:
-
-        def command(*arguments):
-            where = [study_copy.root, "--scheduler", cluster.scheduler_address]
-            return subprocess.Popen([sys.executable, "-m", "eigenlips", *arguments, *where])
-
-        with command("simulate", "--subjects", "4") as simulating:
-            busy = []
-            while simulating.poll() is None and not busy:
-                time.sleep(0.05)
-                busy = [address for address, tasks in client.processing().items() if tasks]
-            assert busy, "no work reached the cluster"
-            (nanny,) = (w for w in cluster.workers.values() if w.worker_address == busy[0])
-            nanny.process.process._process.kill()
-        assert simulating.returncode == command("build").wait() == 0
+    with cluster, Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as pool:
+        where = [small_copy.root, "--scheduler", cluster.scheduler_address]
+        simulating = pool.submit(cli, "simulate", "--subjects", 4, *where)
+        busy = []
+        while not simulating.done() and not busy:
+            time.sleep(0.05)
+            busy = [address for address, tasks in client.processing().items() if tasks]
+        assert busy, f"no work reached the cluster: {simulating.result()}"
+        (nanny,) = (w for w in cluster.workers.values() if w.worker_address == busy[0])
+        nanny.process.process._process.kill()
+        simulating.result()
+        cli("build", *where)
         assert busy[0] not in client.scheduler_info()["workers"]
 
     for name in ("clip_index", "coder_index", "manifest", "simulated_trials", "machine_trials"):
-        assert sha256(getattr(study_copy, name)) == sha256(getattr(demo_study, name)), name
+        assert sha256(getattr(small_copy, name)) == sha256(getattr(small_study, name)), name
 
 
 @pytest.fixture

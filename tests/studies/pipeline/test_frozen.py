@@ -6,15 +6,13 @@ import shutil
 import pandas as pd
 import pytest
 
-from eigenlips.analysis.report import page as report
 from eigenlips.errors import InputError
 from eigenlips.storage.files import sha256
 from eigenlips.study import Study, open_recordings, run_step, status
 
 
 @pytest.fixture
-def study(study_copy, monkeypatch):
-    monkeypatch.setattr(report, "FIGURES", {})
+def study(study_copy, no_figures):
     events = study_copy.root / "sub-01/beh/sub-01_task-digits_events.tsv"
     events.parent.mkdir(parents=True)
     shown = pd.read_csv(study_copy.manifest)[["stim_file", "target"]]

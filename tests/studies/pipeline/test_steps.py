@@ -42,12 +42,12 @@ def test_a_study_that_is_copied_elsewhere_is_still_up_to_date(cli, demo_study, t
     assert set(status(Study(moved)).steps.values()) == {"done"}
 
 
-def test_a_changed_setting_redoes_only_what_depends_on_it(cli, study_copy):
-    edit(study_copy, '"pca15-train"', '"pca12-train"')
-    assert "stimuli    out of date: stimuli.conditions was" in cli("status", study_copy.root)
-    assert redone(cli("build", study_copy.root)) == ["stimuli", "recognize", "analyze"]
-    assert "pca12-train" in set(pd.read_csv(study_copy.results / "accuracy.csv")["condition"])
-    assert status(Study(study_copy.root)).steps["simulate"].startswith("out of date")
+def test_a_changed_setting_redoes_only_what_depends_on_it(cli, small_copy, no_figures):
+    edit(small_copy, '"pca15-train"', '"pca12-train"')
+    assert "stimuli    out of date: stimuli.conditions was" in cli("status", small_copy.root)
+    assert redone(cli("build", small_copy.root)) == ["stimuli", "recognize", "analyze"]
+    assert "pca12-train" in set(pd.read_csv(small_copy.results / "accuracy.csv")["condition"])
+    assert status(Study(small_copy.root)).steps["simulate"].startswith("out of date")
 
 
 def test_a_lost_or_changed_stimulus_is_noticed_and_restored(cli, study_copy):
@@ -132,12 +132,12 @@ def test_a_full_disk_leaves_nothing_that_a_later_step_trusts(cli, study_copy, mo
     assert checksums(study_copy.stimuli) == before
 
 
-def test_a_kill_then_two_builds_at_once_give_the_same_study(demo_study, study_copy):
+def test_a_kill_then_two_builds_at_once_give_the_same_study(small_study, small_copy):
     for folder in ("derivatives", "stimuli", "results"):
-        shutil.rmtree(study_copy.root / folder)
-    command = [sys.executable, "-m", "eigenlips", "build", study_copy.root, "--jobs", "1"]
+        shutil.rmtree(small_copy.root / folder)
+    command = [sys.executable, "-m", "eigenlips", "build", small_copy.root, "--jobs", "1"]
     with subprocess.Popen(command) as first:
-        while first.poll() is None and len(list(study_copy.clips.rglob("*.npy"))) < 10:
+        while first.poll() is None and len(list(small_copy.clips.rglob("*.npy"))) < 10:
             time.sleep(0.02)
         first.kill()
     builds = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
@@ -145,9 +145,9 @@ def test_a_kill_then_two_builds_at_once_give_the_same_study(demo_study, study_co
     assert [build.returncode for build in builds] == [0, 0]
     assert sorted(map(redone, outputs)) == [[], list(BUILD)]
     # This build had one worker, and the one that it is compared with had every core.
-    assert checksums(study_copy.stimuli) == checksums(demo_study.stimuli)
-    assert sha256(study_copy.machine_trials) == sha256(demo_study.machine_trials)
-    assert not list(study_copy.root.rglob(".partial-*"))
+    assert checksums(small_copy.stimuli) == checksums(small_study.stimuli)
+    assert sha256(small_copy.machine_trials) == sha256(small_study.machine_trials)
+    assert not list(small_copy.root.rglob(".partial-*"))
 
 
 def test_a_link_cannot_lead_a_build_out_of_the_study(cli, study_copy, tmp_path, need):
@@ -169,7 +169,7 @@ def test_quick_commands_load_no_heavy_library(demo_study, command):
     assert "click" in loaded and not loaded & {"numpy", "pandas", "av", "psychopy"}
 
 
-def test_a_copy_without_the_clips_keeps_every_observer(cli, study_copy):
+def test_a_copy_without_the_clips_keeps_every_observer(cli, study_copy, no_figures):
     shutil.rmtree(study_copy.clips)
     assert "left out" not in cli("analyze", study_copy.root)
     assert {"best", "simulated"} <= set(
@@ -177,7 +177,7 @@ def test_a_copy_without_the_clips_keeps_every_observer(cli, study_copy):
     )
 
 
-def test_spare_recordings_go_to_the_coder_when_every_item_is_a_test_item(study_copy):
+def test_spare_recordings_go_to_the_coder_when_every_item_is_a_test_item(study_copy, no_figures):
     study_copy.file.write_text(
         'recordings = "sourcedata"\n[stimuli]\nconditions = ["pca5-test"]\nitems_per_condition = 5'
     )

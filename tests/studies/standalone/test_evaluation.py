@@ -95,7 +95,7 @@ def test_a_second_run_decodes_no_video_and_writes_the_same(grid, cli):
     assert state() == before
 
 
-def test_earlier_results_are_replaced_and_a_users_file_is_not(grid, cli, tmp_path):
+def test_earlier_results_are_replaced_and_a_users_file_is_not(grid, cli, tmp_path, no_figures):
     shutil.copytree(grid[0] / "out", tmp_path / "out", ignore=shutil.ignore_patterns(".eigen*"))
     run = ("evaluate", grid[0] / "videos", "-o", tmp_path / "out", "--words", "1,2", "--folds", 2)
     cli(*run)
@@ -105,15 +105,18 @@ def test_earlier_results_are_replaced_and_a_users_file_is_not(grid, cli, tmp_pat
     assert (tmp_path / "out" / "answers.csv").read_text() == "subject,response"
 
 
-def test_other_words_can_be_chosen(grid, tmp_path):
+def test_other_words_can_be_chosen(grid, tmp_path, no_figures):
     shutil.copytree(grid[0] / "out" / "cache", tmp_path / "cache")
     result = evaluate(grid[0] / "videos", tmp_path, words="Again, 2,now,purple", n_folds=2)
     assert set(result.answers["target"]) == {"again", "two", "now"}
     assert "Not in any label: purple." in result.notes
 
 
-def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(study_copy, cli, tmp_path):
-    printed = cli("evaluate", study_copy.root, "-o", tmp_path / "out", "--words", "1,2,3")
+def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(
+    demo_study, part_of, cli, tmp_path
+):
+    study = part_of(demo_study, tmp_path, 20)
+    printed = cli("evaluate", study.root, "-o", tmp_path / "out", "--words", "1,2,3")
     assert "Synthetic talker" in printed
     assert "Synthetic talker" in (tmp_path / "out" / "evaluation.html").read_text("utf-8")
     tables = [pd.read_csv(path) for path in (tmp_path / "out").glob("*.csv")]
@@ -122,7 +125,7 @@ def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(study_copy
     assert not (tmp_path / "out" / "cache").exists()
 
 
-def test_several_talkers_are_modelled_apart_and_left_out_in_turn(tmp_path):
+def test_several_talkers_are_modelled_apart_and_left_out_in_turn(tmp_path, no_figures):
     for seed, (talker, count) in enumerate({"ann": 10, "bo": 10, "cy": 2}.items()):
         write_synthetic_talker(tmp_path / "videos" / talker, count, seed)
     result = evaluate(tmp_path / "videos", tmp_path / "out", n_folds=2)

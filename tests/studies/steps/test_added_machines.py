@@ -4,6 +4,8 @@ import pytest
 from eigenlips.errors import InputError
 from eigenlips.study import Study, add_machine, status, study_trials
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 FIRST = "def respond(stimulus, choices):\n    return [words[0] for words in choices]\n"
 
 

@@ -29,26 +29,40 @@ def scored(table):
     return table.assign(right=[np.mean(np.equal(*pair)) for pair in pairs])
 
 
-def small_study(
-    folder, demo_study, *, talkers=("",), n=40, machine=None, coder=None, vocabulary=None, **stimuli
-):
-    for number, video in enumerate(sorted(demo_study.recordings.glob("*.mp4"))[:n]):
-        home = folder / "videos" / talkers[number // 10 % len(talkers)]
+@pytest.fixture(scope="module")
+def two_talkers(demo_study, tmp_path_factory):
+    """Forty of the demo's recordings, imported as those of a and b, ten at a time."""
+    folder = tmp_path_factory.mktemp("talkers")
+    for number, video in enumerate(sorted(demo_study.recordings.glob("*.mp4"))[:40]):
+        home = folder / "videos" / "ab"[number // 10 % 2]
         home.mkdir(parents=True, exist_ok=True)
         for path in (video, video.with_suffix(".TextGrid")):
             shutil.copy(path, home)
-    machine = {"presets": ["best"], "folds": 2} | (machine or {})
-    stimuli = {"conditions": ["original"], "items_per_condition": 8, "practice_items": 0} | stimuli
-    study = init(
-        folder / "study",
-        folder / "videos",
-        coder=coder or {},
-        vocabulary=vocabulary or {},
-        machine=machine,
-        stimuli=stimuli,
-    )
-    run_step(study, "stimuli")
+    study = init(folder / "study", folder / "videos")
+    run_step(study, "import")
     return study
+
+
+@pytest.fixture(scope="module")
+def small_study(demo_study, part_of, without_figures, tmp_path_factory):
+    """small_study(**settings): `n` recordings of the study `of`, built as far as the stimuli."""
+
+    def make(*, of=demo_study, n=40, machine=None, coder=None, vocabulary=None, **stimuli):
+        few = {"conditions": ["original"], "items_per_condition": 8, "practice_items": 0}
+        study = part_of(
+            of,
+            tmp_path_factory.mktemp("small"),
+            n,
+            coder=coder or {},
+            vocabulary=vocabulary or {},
+            machine={"presets": ["best"], "folds": 2} | (machine or {}),
+            stimuli=few | stimuli,
+        )
+        with without_figures(), workers(1):  # other processes would draw the figures
+            run_step(study, "stimuli")
+        return study
+
+    return make
 
 
 def answers_of(study, model, matched=False):
@@ -99,8 +113,8 @@ def test_answers_depend_on_neither_the_workers_nor_the_manifests_answers(demo_st
     assert trials(study_copy)["response"].equals(trials(demo_study)["response"])
 
 
-def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(tmp_path, demo_study):
-    study = small_study(tmp_path, demo_study, items_per_condition=30, machine={"matched": False})
+def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(small_study):
+    study = small_study(items_per_condition=30, machine={"matched": False})
     utterances = find_utterances(load_clips(study))
     texts = np.random.default_rng(0).permutation([w.text for u in utterances for w in u.words])
     false = {u.name: row for u, row in zip(utterances, texts.reshape(-1, 3).tolist(), strict=True)}
@@ -133,10 +147,8 @@ def test_with_shuffled_labels_accuracy_is_at_chance_unless_the_folds_leak(tmp_pa
 
 
 @pytest.mark.parametrize("talkers", ["pooled", "separate", "unseen"])
-def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(tmp_path, demo_study, talkers):
-    study = small_study(
-        tmp_path, demo_study, talkers="ab", items="spliced", machine={"talkers": talkers}
-    )
+def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(small_study, two_talkers, talkers):
+    study = small_study(of=two_talkers, items="spliced", machine={"talkers": talkers})
     given = spy_on(study)
     answered = [row.stim_file for _, rows in given for row in rows]
     assert sorted(answered) == sorted(pd.read_csv(study.manifest)["stim_file"])
@@ -152,12 +164,10 @@ def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(tmp_path, demo_stud
 
 
 @pytest.mark.parametrize("items", ["words", "spliced"])
-def test_other_items_sizes_and_rates_are_read_from_pixels_alone(tmp_path, demo_study, items):
+def test_other_items_sizes_and_rates_are_read_from_pixels_alone(small_study, items):
     conditions = ["original", "pca15-train-16x12-12.5fps"]
     machine = {"presets": ["best", "lucey"], "folds": 3}
-    study = small_study(
-        tmp_path, demo_study, items=items, conditions=conditions, assignment="same", machine=machine
-    )
+    study = small_study(items=items, conditions=conditions, assignment="same", machine=machine)
     trained_on = {
         (example.stimulus.frames.shape[2], example.stimulus.fps, row.condition)
         for examples, rows in spy_on(study)
@@ -171,11 +181,11 @@ def test_other_items_sizes_and_rates_are_read_from_pixels_alone(tmp_path, demo_s
 
 
 @pytest.mark.parametrize("coder", ["pooled", "separate", "unseen"])
-def test_nothing_that_is_learned_depends_on_an_unseen_talker(tmp_path, demo_study, coder):
+def test_nothing_that_is_learned_depends_on_an_unseen_talker(
+    small_study, two_talkers, coder, no_figures
+):
     study = small_study(
-        tmp_path,
-        demo_study,
-        talkers="ab",
+        of=two_talkers,
         n=20,
         machine={"talkers": "unseen"},
         coder={"talkers": coder},
@@ -192,26 +202,27 @@ def test_nothing_that_is_learned_depends_on_an_unseen_talker(tmp_path, demo_stud
     for clip in load_clips(study):
         if clip.talker == "a":
             np.save(clip.store, np.array(clip.frames)[:, ::-1] // 3)  # dark, and upside down
-    code_study(study)
+    with workers(1):
+        code_study(study)
     assert learned_before_answering("a") == before["a"]
     assert learned_before_answering("b") != before["b"]
 
 
-def test_no_fold_takes_every_token_of_a_word_that_was_said_twice(tmp_path, demo_study):
-    study = small_study(tmp_path, demo_study, n=10, items_per_condition=10)
+def test_no_fold_takes_every_token_of_a_word_that_was_said_twice(small_study):
+    study = small_study(n=10, items_per_condition=10)
     said = [{word.text for word in clip.words} for clip in load_clips(study)]
     twice = {word for word in set().union(*said) if sum(word in own for own in said) > 1}
     for examples, _ in spy_on(study):
         assert {word.text for example in examples for word in example.words} >= twice
 
 
-def test_one_talker_cannot_be_unseen(tmp_path, demo_study):
-    study = small_study(tmp_path, demo_study, n=20, machine={"talkers": "unseen"})
+def test_one_talker_cannot_be_unseen(small_study):
+    study = small_study(n=20, machine={"talkers": "unseen"})
     with pytest.raises(InputError, match="needs two talkers"):
         recognize_study(study)
 
 
-def test_a_users_copy_of_best_gives_its_very_answers(tmp_path, demo_study):
+def test_a_users_copy_of_best_gives_its_very_answers(small_study):
     """So it had the same folds, the same examples and the same pixels."""
 
     class Best:
@@ -223,7 +234,7 @@ def test_a_users_copy_of_best_gives_its_very_answers(tmp_path, demo_study):
             [words] = self.recogniser.read([Take(stimulus.frames, stimulus.fps)], choices)
             return [word.text for word in words]
 
-    study = small_study(tmp_path, demo_study, conditions=["pca2-test"], items="spliced")
+    study = small_study(conditions=["pca2-test"], items="spliced")
     recognize_study(study)
     add_machine(study, Best, name="copy", matched=True)
     assert trials(study)["right"].mean() < 0.9
@@ -231,11 +242,9 @@ def test_a_users_copy_of_best_gives_its_very_answers(tmp_path, demo_study):
     assert copied["response"].tolist() == trials(study)["response"].tolist()
 
 
-def test_every_observer_keeps_to_the_slots(tmp_path, demo_study):
+def test_every_observer_keeps_to_the_slots(small_study):
     slots = {"low": ["zero", "one", "two"], "high": ["seven", "eight", "nine"]}
     study = small_study(
-        tmp_path,
-        demo_study,
         vocabulary={"slots": slots},
         machine={"presets": ["best", "lucey"]},
         conditions=["original", "still"],
@@ -251,17 +260,14 @@ def test_every_observer_keeps_to_the_slots(tmp_path, demo_study):
 
 
 @pytest.fixture(scope="module")
-def noisy_study(tmp_path_factory, demo_study):
+def noisy_study(small_study):
     cross = [
         {"picture": ["none", "original"], "snr": [-30, -14, float("inf")]},
         {"picture": "original", "snr": -14, "offset": 200},
         {"picture": "none", "snr": 0, "noise": "babble"},
         {"picture": "original"},
     ]
-    folder = tmp_path_factory.mktemp("noisy")
-    study = small_study(
-        folder, demo_study, conditions=[], cross=cross, assignment="same", items_per_condition=12
-    )
+    study = small_study(conditions=[], cross=cross, assignment="same", items_per_condition=12)
     recognize_study(study)
     return study
 
@@ -311,11 +317,9 @@ def test_a_users_examples_have_the_studys_sounds_and_simulated_observers_hear(no
     assert right["original-snr-14"] > right["none-snr-14"] + 0.2
 
 
-def test_every_kind_of_picture_is_answered_and_read_by_those_who_know_it(tmp_path, demo_study):
+def test_every_kind_of_picture_is_answered_and_read_by_those_who_know_it(small_study):
     conditions = ["points-64x48", "original-colour", "original-64x48-face", "still"]
     study = small_study(
-        tmp_path,
-        demo_study,
         n=24,
         machine={"presets": ["best", "lucey"]},
         conditions=conditions,

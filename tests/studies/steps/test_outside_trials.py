@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 from eigenlips.analysis import score_trials
-from eigenlips.analysis.report import page as report
 from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.study import study_trials
@@ -64,8 +63,7 @@ def test_a_subject_whom_the_study_has_is_asked_about(demo_study, answers, tmp_pa
     assert "added-Best" in set(study_trials(demo_study, path, distinct="subject")[0].subject)
 
 
-def test_the_command_adds_a_table_and_says_when_it_is_gone(study_copy, answers, cli, monkeypatch):
-    monkeypatch.setattr(report, "FIGURES", {})
+def test_the_command_adds_a_table_and_says_when_it_is_gone(study_copy, answers, cli, no_figures):
     with study_copy.file.open("r+", encoding="utf-8") as file:
         text = file.read().replace("mixed_model_subjects = 100", "mixed_model_subjects = 0  ")
         file.seek(0), file.write(text)

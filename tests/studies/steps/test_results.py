@@ -3,15 +3,9 @@ import shutil
 import pandas as pd
 import pytest
 
-from eigenlips.analysis.report import page as report
 from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.study import Study, analyze_study, study_trials
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(report, "FIGURES", {})
 
 
 def test_the_report_in_a_browser(demo_study, page):

@@ -153,7 +153,7 @@ def test_talkers_have_coders_of_their_own_in_a_crossed_rotated_design(tmp_path):
     }
     coder = {"talkers": "separate", "channels": 3, "resolution": [16, 12]}
     study = eigenlips.study.init(tmp_path / "study", tmp_path / "in", stimuli=design, coder=coder)
-    with workers(1):
+    with workers(2):  # so each talker's coders are fitted in a process of their own
         eigenlips.study.run_step(study, "stimuli")
     manifest = read_manifest(study.manifest)
     assert (pd.crosstab(manifest["list"], manifest["condition"]) == np.full((4, 4), 2)).all(
@@ -179,7 +179,7 @@ def test_only_settings_that_matter_to_the_coder_are_its_inputs():
     assert inputs(conditions=["pca60-test", "original"])["channels"] == 60
 
 
-def test_mistakes_are_named(study_copy):
+def test_mistakes_are_named(study_copy, no_figures):
     change(study_copy, coder={"resolution": (140, 120)})
     with pytest.raises(InputError, match=r"140x120 is finer .* 96x72"):
         code_study(study_copy)
