@@ -4,6 +4,7 @@ With ``--again``, it measures instead the command on a corpus in which little ha
 ``--long``, the time and peak memory for a 30-minute 1080p take.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -18,8 +19,11 @@ import cv2
 import numpy as np
 import psutil
 from common import DATA, one_core, print_table, race, seconds
+from grid import many_talkers
 
 from eigenlips import corpus
+from eigenlips.corpus.review.marks import save_marks
+from eigenlips.study import load_clips
 
 FPS = 25
 
@@ -90,17 +94,25 @@ def command(*arguments):
     subprocess.run([sys.executable, "-m", "eigenlips", *arguments], check=True, capture_output=True)
 
 
-def again(scratch):
-    folder, study = copy_grid(scratch / "all", 700), scratch / "study"
-    last = max(folder.glob("*.mp4"))
+def import_seconds(study):
+    """Return the CPU time of the command, with its start-up."""
+    before = os.times()
+    command("import", study.root, "--jobs", "1")
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])  # the children's user and system time
+
+
+def again(scratch, n_talkers):
+    study = many_talkers(scratch / str(n_talkers), n_talkers)
+    last = max(study.recordings.glob("talker0/*.mp4"))
     last.rename(scratch / last.name)
-    command("init", study, "--recordings", folder)
-    yield "699 GRID clips", seconds(lambda: command("import", study), repeats=1)
-    yield "Nothing changed", seconds(lambda: command("import", study))
+    import_seconds(study)
+    times = [import_seconds(study)]
     (scratch / last.name).rename(last)
-    yield "One new file", seconds(lambda: command("import", study), repeats=1)
-    last.with_suffix(".align").write_text("0 20000 sil\n20000 30000 one\n")
-    yield "One edited label", seconds(lambda: command("import", study), repeats=1)
+    times.append(import_seconds(study))
+    save_marks(study.marks, {"talker0/pbio7a": corpus.Mark(accepted=["covered", "lost"])})
+    times.append(import_seconds(study))
+    return f"{700 * n_talkers:,}", *times, seconds(lambda: load_clips(study), cpu=True)
 
 
 def long_take(scratch):
@@ -146,6 +158,9 @@ if __name__ == "__main__":
         if "--long" in sys.argv:
             long_take(Path(temporary))
         elif "--again" in sys.argv:
-            print_table(("eigenlips import", "Seconds"), again(Path(temporary)))
+            print_table(
+                ("Recordings", "Nothing changed", "One new", "One accepted", "`load_clips`"),
+                (again(Path(temporary), n_talkers) for n_talkers in (1, 10)),
+            )
         else:
             main(Path(temporary))

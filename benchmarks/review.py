@@ -1,7 +1,7 @@
 """How quick the contact sheet is with 7,000 recordings, in Chromium.
 
-They are GRID's 700 under ten talkers' names. Only the first talker's are cropped; the others get
-copies of its records, so nine in ten raise a doubt as copies, and only 700 are listened to.
+They are GRID's 700 under ten talkers' names. So nine in ten raise a doubt as copies, and only 700
+are listened to.
 """
 
 import shutil
@@ -10,27 +10,13 @@ import threading
 import time
 from pathlib import Path
 
-from common import DATA, print_table
+from common import print_table
+from grid import many_talkers
 from playwright.sync_api import sync_playwright
 
 from eigenlips import parallel
-from eigenlips.corpus import store
-from eigenlips.study import init, run_step
+from eigenlips.study import run_step
 from eigenlips.study.reviewing import Review
-
-
-def make_study(scratch):
-    folder = scratch / "recordings"
-    shutil.copytree(DATA / "grid/s1", folder / "talker0")
-    study = init(scratch / "study", folder)
-    run_step(study, "import")
-    for talker in range(1, 10):
-        shutil.copytree(folder / "talker0", folder / f"talker{talker}")
-        for video in (folder / "talker0").glob("*.mp4"):
-            old, new = f"talker0/{video.stem}", f"talker{talker}/{video.stem}"
-            store.save_record(study.clips, new, store.load_record(study.clips, old))
-            shutil.copy(store.view_file(study.clips, old), store.view_file(study.clips, new))
-    return study
 
 
 def timed(name, work):
@@ -83,4 +69,4 @@ def rows(study):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary, parallel.workers(1):
         header = ("7,000 recordings, one core", "Seconds", "Of eigenlips' own CPU time")
-        print_table(header, rows(make_study(Path(temporary))))
+        print_table(header, rows(many_talkers(Path(temporary), 10)))
