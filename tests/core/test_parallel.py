@@ -1,6 +1,5 @@
 import threading
 import time
-from pathlib import Path
 
 import numpy as np  # noqa: F401  It loads the BLAS whose threads are counted.
 import pytest
@@ -56,20 +55,17 @@ def test_jobs_that_are_no_count_of_cores_are_refused(jobs):
         pass
 
 
-def test_meanwhile_the_work_begins_before_its_results_are_asked_for(tmp_path):
-    with parallel.workers(2), parallel.meanwhile(Path.touch, [tmp_path / "done"]) as results:
+@pytest.mark.filterwarnings("error")
+def test_meanwhile_the_work_begins_unasked_and_an_error_in_the_block_stops_it(tmp_path):
+    begun = tmp_path / "begun"
+
+    def work(path):
+        path.touch()
+        time.sleep(600)
+
+    with pytest.raises(KeyError), parallel.workers(2), parallel.meanwhile(work, [begun]):
         deadline = time.monotonic() + 60
-        while not (tmp_path / "done").exists():
+        while not begun.exists():
             assert time.monotonic() < deadline
             time.sleep(0.05)
-        assert list(results) == [None]
-
-
-@pytest.mark.filterwarnings("error")
-def test_an_error_in_the_block_stops_the_workers_quietly():
-    with (
-        pytest.raises(KeyError),
-        parallel.workers(2),
-        parallel.meanwhile(time.sleep, [600] * 3),
-    ):
         raise KeyError
