@@ -12,6 +12,7 @@ from eigenlips.study.designs import DESIGNS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 
 
 def blocks(page, language, before=None):
@@ -20,13 +21,28 @@ def blocks(page, language, before=None):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch, no_figures):
-    shutil.copytree(demo_study.root, tmp_path / "demo")
-    monkeypatch.chdir(tmp_path)
+def run_python(page):
     names = {}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
+
+
+@pytest.fixture
+def tutorials_folder(demo_study, tmp_path, monkeypatch):
+    """Work beside half of the demo's recordings, which are enough for the tutorial's design."""
+    (recordings := tmp_path / "demo" / "sourcedata").mkdir(parents=True)
+    for path in sorted(demo_study.recordings.glob("triple*"))[:60]:  # each has its labels
+        shutil.copy2(path, recordings)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p != TUTORIAL], ids=lambda p: p.name
+)
+def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch, no_figures):
+    shutil.copytree(demo_study.root, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    run_python(page)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
@@ -44,10 +60,8 @@ def test_the_commands_parse_and_the_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
-    shutil.copytree(demo_study.recordings, tmp_path / "demo" / "sourcedata")
-    monkeypatch.chdir(tmp_path)
-    for block in blocks(ROOT / "docs" / "tutorial.md", "(?:sh|toml)", "## A study of a real"):
+def test_the_tutorial_runs_as_written(cli, demo_study, tutorials_folder):
+    for block in blocks(TUTORIAL, "(?:sh|toml)", "## A study of a real"):
         if not block.startswith("eigenlips"):
             Path("pilot/study.toml").write_text(block)
             shutil.copytree(demo_study.clips, Study("pilot").clips)  # to save importing them again
@@ -59,8 +73,13 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tmp_path, monkeypatch):
     assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
 
 
+def test_the_tutorials_python_runs(tutorials_folder, no_figures):
+    run_python(TUTORIAL)
+    assert Study("pilot2").report.exists()
+
+
 def test_the_tutorials_study_of_grid_has_the_designs_slots_and_nine_conditions(tmp_path):
-    (tmp_path / "study.toml").write_text(blocks(ROOT / "docs" / "tutorial.md", "toml")[-1])
+    (tmp_path / "study.toml").write_text(blocks(TUTORIAL, "toml")[-1])
     settings = Study(tmp_path).settings
     slots = {name: list(words) for name, words in settings.vocabulary.slots.items()}
     assert slots == {k: list(v) for k, v in DESIGNS["grid"]["vocabulary"]["slots"].items()}

@@ -24,7 +24,6 @@ from eigenlips.stimuli.sound import speech as speech_module
 NTSC = Fraction(30000, 1001)
 WORDS = ("one", "two", "three")
 WIDTH, HEIGHT, DOT = 96, 72, 6
-N_RECORDINGS = 16
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -78,8 +77,8 @@ def film(folder, number, fps=25, rate=16_000, late=0.0, fault=None):
     pd.DataFrame(words).to_csv(path.with_suffix(".csv"), index=False)
 
 
-def make_study(root, cross, *, films=None, **stimuli):
-    for number in range(N_RECORDINGS):
+def make_study(root, cross, *, n_recordings=6, films=None, **stimuli):
+    for number in range(n_recordings):
         film(root / "films", number, **(films(number) if films else {}))
     study = eigenlips.study.init(
         root / "study",
@@ -181,7 +180,7 @@ def sweep(tmp_path_factory, without_figures):
         {"picture": "none", "snr": [-60, 0]},
         {"picture": "original"},
     ]
-    study = make_study(root, cross, items="spliced")
+    study = make_study(root, cross, n_recordings=16, items="spliced")
     with without_figures():
         return study, build(study)[0]
 
@@ -277,7 +276,8 @@ def test_in_quiet_the_speech_is_untouched_and_the_holds_are_silent_with_no_click
 
 
 def test_nothing_clips_at_either_end_of_the_range(tmp_path):
-    study = make_study(tmp_path, [{"snr": [-60, 60, np.inf], "noise": ["speech-shaped", "babble"]}])
+    cross = [{"snr": [-60, 60, np.inf], "noise": ["speech-shaped", "babble"]}]
+    study = make_study(tmp_path, cross, n_recordings=16)
     for row in build(study)[0].itertuples():
         assert 0 < np.abs(decode(study.stimuli / row.stim_file).sound).max() < 0.5
         if row.snr == 60:
@@ -343,7 +343,11 @@ def test_babble_is_made_of_several_utterances_that_are_in_no_item(sweep):
 def test_recordings_without_usable_sound_are_named_and_left_out(tmp_path):
     faults = {1: "no track", 2: "silent", 3: "clipped", 4: "hum"}
     study = make_study(
-        tmp_path, [{"snr": 0}], films=lambda n: {"fault": faults.get(n)}, items_per_condition=11
+        tmp_path,
+        [{"snr": 0}],
+        n_recordings=10,
+        films=lambda n: {"fault": faults.get(n)},
+        items_per_condition=5,
     )
     manifest, summary = build(study)
     for told in ("take01.mkv has no soundtrack", "take02.mkv has no sound", "take03.mkv has clip"):
@@ -351,7 +355,7 @@ def test_recordings_without_usable_sound_are_named_and_left_out(tmp_path):
     assert "take04.mkv has more hum" in summary
     names = ["take01", "take02", "take03", "take04"]
     assert pd.read_csv(study.stimuli / "left-out.csv").utterance.tolist() == names
-    assert len(manifest) == 11 and not set(names) & set(manifest.item)
+    assert len(manifest) == 5 and not set(names) & set(manifest.item)
 
     film(study.recordings, 4)  # the same pictures, with good sound
     build(study)
@@ -364,10 +368,10 @@ def test_a_silent_study_decodes_no_sound_and_leaves_nothing_out(tmp_path, monkey
         tmp_path,
         [{"picture": "original"}],
         films=lambda _: {"fault": "no track"},
-        items_per_condition=15,
+        items_per_condition=5,
     )
     manifest, summary = build(study)
-    assert len(manifest) == 15 and "sound" not in summary
+    assert len(manifest) == 5 and "sound" not in summary
     assert not (study.root / "derivatives" / "sound").exists()
 
 
@@ -376,7 +380,7 @@ def test_a_study_that_cannot_have_its_sound_says_why(tmp_path):
     study = make_study(tmp_path / "mute", [{"snr": 0}], films=lambda _: {"fault": "no track"})
     with pytest.raises(InputError, match=r"no recording has any(.|\n)*take00.mkv"):
         build(study)
-    study = make_study(tmp_path, [{"snr": 0, "noise": "babble"}], items_per_condition=14)
+    study = make_study(tmp_path, [{"snr": 0, "noise": "babble"}], items_per_condition=4)
     with pytest.raises(InputError, match="only 1 are left over"):
         build(study)
 
