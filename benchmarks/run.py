@@ -25,6 +25,7 @@ PERFORMANCE = [
     "importing",
     "coder",
     "rendering",
+    "designs",
     "sound",
     "hmmlearn",
     "direct_estimation",

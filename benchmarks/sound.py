@@ -113,12 +113,15 @@ def main():
     rows = ([name, len(found[name]), *np.max(found[name], axis=0)] for name in sorted(found))
     print_table(header, rows)
 
-    theirs, ours = race(
+    noise = mixer.noises["speech-shaped"]
+    theirs, ours, least = race(
         lambda: [plain_mix(*job) for job in plain_jobs[:100]],
         lambda: [mixer.mix(*job) for job in our_jobs[:100]],
+        lambda: [noise.draw(n_samples, rng) for _, n_samples, *_ in plain_jobs[:100]],
     )
     header = ["Mixing a triple", "Script, ms", "eigenlips, ms", "Times as fast"]
-    print_table(header, [["Speech-shaped, 16 kHz", 10 * theirs, 10 * ours, theirs / ours]])
+    row = ["Speech-shaped, 16 kHz", 10 * theirs, 10 * ours, theirs / ours, ours / least]
+    print_table([*header, "Ours over drawing the noise"], [row])
 
 
 if __name__ == "__main__":
