@@ -1,6 +1,7 @@
 """Self-contained HTML pages."""
 
 import base64
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -14,7 +15,12 @@ def render_page(package: str, template: str, /, **values: object) -> str:
     ``parts.html`` has the macros for tables and figures, and ``page.css`` the classes. Every
     value is escaped, and the page's content policy lets it load nothing from outside.
     """
-    environment = jinja2.Environment(
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> jinja2.Environment:
+    return jinja2.Environment(
         loader=jinja2.ChoiceLoader(
             [jinja2.PackageLoader(name) for name in (package, "eigenlips.presentation")]
         ),
@@ -22,9 +28,8 @@ def render_page(package: str, template: str, /, **values: object) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # a page is rendered once, so that would cost more than it saves
+        optimized=False,  # few pages are rendered, so that would cost more than it saves
     )
-    return environment.get_template(template).render(values)
 
 
 def write_page(path: Path, package: str, template: str, /, **values: object) -> None:

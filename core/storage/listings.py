@@ -7,6 +7,7 @@ A file's size and time of change only spare it from being read again.
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -48,6 +49,24 @@ def difference(root: Path, places: Iterable[Path], known: Listing, *, new: bool)
             return f"{name} has changed"
     added = found.keys() - known.keys()
     return f"{min(added)} is new" if new and added else None
+
+
+def with_present_times(root: Path, known: Listing) -> Listing:
+    """Return a listing in which each file that is unchanged has the time that it has now."""
+    listing, folder = dict(known), str(root)
+    for name, (size, old_time, checksum) in known.items():
+        with suppress(OSError):
+            state = os.stat(os.path.join(folder, name))  # noqa: PTH116, PTH118  Far the quicker.
+            time = state.st_mtime_ns
+            is_moved = state.st_size == size and time != old_time
+            if is_moved and _checksum(root / name, size, time) == checksum:
+                listing[name] = (size, time, checksum)
+    return listing
+
+
+def has_read_any() -> bool:
+    """Whether this process has had to read a file, since its time was not the one listed."""
+    return _remembered_checksum.cache_info().currsize > 0
 
 
 def _checksum(path: Path, size: int, time: int) -> str:

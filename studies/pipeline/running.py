@@ -26,6 +26,7 @@ from eigenlips.study.pipeline.stamps import (
     forbidden_changes,
     is_frozen,
     load_stamp,
+    note_present_times,
     passed_over,
     save_stamp,
     version_folders,
@@ -63,7 +64,7 @@ def build(study: Study | StrPath, *, report: Report = log.info) -> None:
         note_added_conditions(study)
         known: Known = {}
         for name in BUILD:
-            if why_outdated(study, name, known):
+            if _must_run(study, name, known):
                 report(f"{name}: {_run(study, name)}")
                 known.clear()
             else:
@@ -105,7 +106,7 @@ def run_step(
         _mention_unused_recordings(study, absent=name == "import")
     with locked(study):
         update_needs(study, name, report)
-        if options or why_outdated(study, name):
+        if options or _must_run(study, name):
             return _run(study, name, **options)
         return f"Up to date. {load_stamp(study, name).summary}"
 
@@ -116,7 +117,7 @@ def update_needs(study: Study, name: str, report: Report) -> None:
     if "code" in (*STEPS[name].needs, name):
         note_added_conditions(study)
     for need in STEPS[name].needs:
-        if why_outdated(study, need):
+        if _must_run(study, need):
             report(f"{need}: {_run(study, need)}")
 
 
@@ -138,6 +139,14 @@ def locked(study: Study) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _must_run(study: Study, name: str, known: Known | None = None) -> bool:
+    if why_outdated(study, name, known):
+        return True
+    if listings.has_read_any():
+        note_present_times(study, name)
+    return False
 
 
 def _check_report(report: object) -> None:

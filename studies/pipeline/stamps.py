@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,21 @@ def load_stamp(study: Study, name: str) -> Stamp:
 def save_stamp(study: Study, name: str, stamp: Stamp) -> None:
     """Store a step's stamp."""
     save_json(_path(study, name), "step", FORMAT_VERSION, {"stamp": vars(stamp)}, compact=True)
+
+
+def note_present_times(study: Study, name: str) -> None:
+    """Give a stamp the times of a copied study's files, or every command would read them all."""
+    stamp = load_stamp(study, name)
+    root = study.recordings if name == "import" else study.root
+    present = replace(
+        stamp,
+        recordings=listings.with_present_times(root, stamp.recordings),
+        read=listings.with_present_times(study.root, stamp.read),
+        made=listings.with_present_times(study.root, stamp.made),
+    )
+    if present != stamp:
+        with suppress(OSError):  # an archived study can only be read
+            save_stamp(study, name, present)
 
 
 def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:
