@@ -145,7 +145,8 @@ def _must_run(study: Study, name: str, known: Known | None = None) -> bool:
     if why_outdated(study, name, known):
         return True
     if listings.has_read_any():
-        note_present_times(study, name)
+        for step in (name, *STEPS[name].uses):
+            note_present_times(study, step)
     return False
 
 

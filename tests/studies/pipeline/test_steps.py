@@ -194,5 +194,7 @@ def test_the_files_of_a_copy_are_read_once_and_not_by_every_command(cli, study_c
     for path in study_copy.root.rglob("*"):
         os.utime(path, (1e9, 1e9))
     assert cli("build", study_copy.root).count("up to date") == 5
-    monkeypatch.setattr("eigenlips.storage.listings._checksum", lambda path, *_: pytest.fail(path))
+    monkeypatch.setattr(
+        "eigenlips.storage.listings._checksum", lambda path, *_: pytest.fail(f"{path}")
+    )
     assert cli("build", study_copy.root).count("up to date") == 5
