@@ -159,7 +159,9 @@ def _stretch(pixels: NDArray[Any], low: float, high: float) -> NDArray[np.uint8]
     levels = np.subtract(pixels, low, dtype=np.float32)
     levels *= 255
     levels /= high - low
-    return to_grey(levels)
+    levels.clip(0, 255, out=levels)
+    # As `to_grey` rounds, halves to the even level, but in one pass.
+    return np.asarray(cv2.convertScaleAbs(levels[None]), np.uint8).ravel()
 
 
 def to_grey(images: ArrayLike) -> NDArray[np.uint8]:

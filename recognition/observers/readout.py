@@ -59,7 +59,7 @@ class LinearReadout:
         self.mean_ = glimpses.mean(axis=0)
         self.known_ = glimpses - self.mean_
         self.gram_ = self.known_ @ self.known_.T
-        self.gram_ += np.eye(len(examples)) * (_RIDGE * self.gram_.diagonal().mean() + 1e-9)
+        self.gram_[np.diag_indices(len(examples))] += _RIDGE * self.gram_.diagonal().mean() + 1e-9
 
     def respond_all(self, stimuli: Sequence[Floats], choices: Choices) -> list[Floats]:
         """Weigh the evidence for every word, at each position.
@@ -145,6 +145,10 @@ def weigh_stimuli(
     evidence: dict[tuple[str, str], Floats] = {}
     for _, alike in rows.drop_duplicates(["look", "item"]).groupby("familiar"):
         familiar = _familiar(conditions[alike["condition"].iloc[0]])
+        if familiar.picture == "none":
+            for row in alike.itertuples():
+                evidence[row.look, row.item] = np.zeros((len(row.target.split()), len(words)))
+            continue
         examples = [_remember(tokens[number], renderer, familiar) for number in remembered]
         key_of, folds = {}, []
         for _, held_out in alike.groupby("fold"):
@@ -157,7 +161,7 @@ def weigh_stimuli(
             folds.append(make_fold(examples, test))
         [answers] = hold_out({"simulated": LinearReadout}, folds, [words]).values()
         for question, own in answers.items():
-            evidence[key_of[question]] = np.zeros_like(own) if familiar.picture == "none" else own
+            evidence[key_of[question]] = own
     return {row.stim_file: evidence[row.look, row.item] for row in rows.itertuples()}
 
 
