@@ -2,14 +2,21 @@
 
 The peers take a clean, balanced table, and check nothing. That of `analyze` has the accuracies, the
 quasi-F contrasts, the confusion matrices, κ with a bootstrap and the mixed model, but no tests of
-matrices, visemes or curves, and no breakdowns.
+matrices, visemes or curves, and no breakdowns. It fits the model with the glmm library.
+
+`contrast` scores every trial, so as to refuse the same tables as `analyze`. Its limit is the peer's
+test after it has done so too. That of `read_trials` is Python's csv module filling a data frame,
+since pandas' reader cannot say which line a row is from.
 """
 
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -17,10 +24,10 @@ import glmm
 import numpy as np
 import pandas as pd
 from common import one_core, print_table, race
-from drawn_trials import BROOKE_2, draw_trials
+from drawn_trials import BROOKE_2, Listeners, draw_tracks, draw_trials
 from scipy.special import stdtr
 
-from eigenlips.analysis import analyze, contrast, score_trials
+from eigenlips.analysis import analyze, contrast, read_trials, score_trials
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.trials.scored import Scores
 
@@ -73,6 +80,13 @@ def plain_contrast(trials, a, b):
     return quasi_f(*sides)
 
 
+def contrast_of_all_trials(trials, a, b):
+    scores = (split_words(trials["target"]) == split_words(trials["response"])).mean(axis=1)
+    is_human = (trials["observer"] == "human").to_numpy()
+    chosen = (is_human & (trials["condition"] == name).to_numpy() for name in (a, b))
+    return quasi_f(*(grid(trials[rows], scores[rows]) for rows in chosen))
+
+
 def plain_kappa(a, b, weights):
     """Return the mean κ of two (subjects, items, words) grids, under each resample of the items."""
     mean_a, mean_b = (side.mean(axis=2) @ weights for side in (a, b))
@@ -105,7 +119,7 @@ def plain_analysis(trials):
     ]
     people = trials.assign(right=right.sum(axis=1), wrong=(~right).sum(axis=1))[who == "human"]
     people["cell"] = people["subject"] + people["condition"]
-    people["channels"] = people["condition"].str.extract(r"(\d+)")[0].fillna(0).astype(float) / 10
+    people["channels"] = people["condition"].str.extract(r"(\d+)")[0].astype(float).fillna(0) / 10
     people["coded"] = 1.0 * (people["condition"] != "original")
     formula = "cbind(right, wrong) ~ coded + channels + condition"
     formula += " + (1 + coded + channels | subject) + (1 | cell) + (1 | item)"
@@ -115,26 +129,42 @@ def plain_analysis(trials):
 def one_contrast(subjects):
     trials = study(subjects)
     assert np.isclose(*np.log([contrast(trials, *PAIR).p, plain_contrast(trials, *PAIR)]), rtol=0.1)
-    ours, peer = race(lambda: contrast(trials, *PAIR), lambda: plain_contrast(trials, *PAIR))
-    return "contrast", subjects, 1000 * ours, 1000 * peer, peer / ours
+    ways = contrast, plain_contrast, contrast_of_all_trials
+    ours, peer, limit = race(*(partial(way, trials, *PAIR) for way in ways))
+    return "contrast", subjects, 1000 * ours, 1000 * peer, peer / ours, ours / limit
+
+
+def rows_of_text(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    return pd.DataFrame(rows, columns=header, dtype=str)
+
+
+def reading(subjects):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input.csv")
+        study(subjects).to_csv(path, index=False)
+        ways = read_trials, pd.read_csv, rows_of_text
+        ours, peer, limit = race(*(partial(way, path) for way in ways))
+    return "read_trials", subjects, 1000 * ours, 1000 * peer, peer / ours, ours / limit
 
 
 def all_statistics(subjects):
     trials = study(subjects)
     ours, peer = race(lambda: analyze(trials), lambda: plain_analysis(trials), repeats=2)
-    return "analyze", subjects, 1000 * ours, 1000 * peer, peer / ours
+    return "analyze", subjects, 1000 * ours, 1000 * peer, peer / ours, ""
 
 
-def whole_command(trials):
+def whole_command(name, trials):
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "input.csv")
         trials.to_csv(table, index=False)
         start, before = time.perf_counter(), os.times().children_user
         command = [sys.executable, "-m", "eigenlips", "analyze", table, "-o", folder]
-        subprocess.run(command, check=True, capture_output=True)
+        run = subprocess.run(command, check=True, capture_output=True, text=True)
         clock, cpu = time.perf_counter() - start, os.times().children_user - before
-    subjects = trials.query("observer == 'human'")["subject"].nunique()
-    return subjects, trials["condition"].nunique(), len(trials), clock, cpu
+    assert "Warning" not in run.stderr, run.stderr
+    return name, len(trials), clock, cpu
 
 
 def many_conditions(count):
@@ -149,14 +179,27 @@ def crossed_conditions(channels, ratios):
     return draw_trials(np.random.default_rng(0), accuracy, items=10, machines=2)
 
 
+def tables():
+    for subjects in (10, 100, 1000):
+        yield f"{subjects:,} subjects, 6 conditions", study(subjects)
+    for count in (20, 200):
+        yield f"{count} named conditions", many_conditions(count)
+    yield "20 channel counts by 10 SNRs", crossed_conditions(20, 10)
+    rng = np.random.default_rng(0)
+    for subjects in (10, 100):
+        yield f"Thresholds of {subjects} subjects", Listeners(subjects=subjects).draw(rng)
+    for subjects in (10, 100):
+        tracks = draw_tracks(rng, {"none": -10, "original": -15}, subjects=subjects)
+        yield f"Adaptive tracks of {subjects} subjects", tracks
+
+
 if __name__ == "__main__":
-    with one_core():
+    with one_core(), warnings.catch_warnings(action="ignore", category=glmm.DiagnosticWarning):
+        sizes = 10, 100, 1000
         print_table(
-            ["Function", "Subjects", "CPU (ms)", "Peer (ms)", "Times as fast"],
-            [*map(one_contrast, (10, 100, 1000)), *map(all_statistics, (10, 100))],
+            ["Function", "Subjects", "CPU (ms)", "Peer (ms)", "Times as fast", "Over the limit"],
+            [*map(one_contrast, sizes), *map(reading, sizes), *map(all_statistics, sizes[:2])],
         )
-    tables = [*map(study, (10, 100, 1000)), *map(many_conditions, (20, 200))]
-    tables.append(crossed_conditions(20, 10))
     print_table(
-        ["Subjects", "Conditions", "Trials", "analyze (s)", "CPU (s)"], map(whole_command, tables)
+        ["Table", "Trials", "analyze (s)", "CPU (s)"], (whole_command(*table) for table in tables())
     )

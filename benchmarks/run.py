@@ -31,6 +31,7 @@ PERFORMANCE = [
     "direct_estimation",
     "tracking",
     "report",
+    "mixed_model",
     "playback",
     "functions",
 ]

@@ -16,7 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from eigenlips.analysis.trials.cells import numbered
 from eigenlips.numerics.arrays import Floats, Integers
 
-_OWN_EFFECTS = 64  # of a part: with fewer, calling LAPACK takes longer than its arithmetic
+_OWN_EFFECTS = 96  # of a part: with fewer, calling LAPACK takes longer than its arithmetic
 
 
 @dataclass(frozen=True)
