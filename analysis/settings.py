@@ -48,4 +48,4 @@ class AnalysisSettings(Section):
     sample, and says so; every other statistic uses them all. 0 skips the model."""
     mixed_model_slopes: int = Field(default=2, ge=0, le=6)
     """The most correlated random slopes of subjects, and of items. Each one more makes the fit
-    about three times as slow."""
+    about twice as slow."""

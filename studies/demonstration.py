@@ -19,7 +19,7 @@ _IN_NOISE = {
     # There are too few triples for each condition to have its own.
     "stimuli": _GRID_NOISE["stimuli"] | {"assignment": "same", "items_per_condition": 16},
     "machine": _GRID_NOISE["machine"],
-    "analysis": {"mixed_model_subjects": 0},  # it would take longer than all the rest
+    "analysis": {"mixed_model_subjects": 0},  # to keep the demo short
 }
 
 
