@@ -1,15 +1,23 @@
 """A whole study on the synthetic talker, through the same steps as a real one."""
 
+import operator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from eigenlips import parallel
 from eigenlips.corpus import write_synthetic_talker
 from eigenlips.errors import InputError
+from eigenlips.recognition.observers.rehearsal import rehearse
 from eigenlips.storage.files import StrPath, is_clutter
 from eigenlips.study.creating import init
 from eigenlips.study.designs import DESIGNS
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.running import Report, log, run_step
+from eigenlips.study.pipeline.stamps import why_outdated
 from eigenlips.study.sound_inputs import has_sound
+from eigenlips.study.steps.coders import gather_pool
+from eigenlips.study.steps.lips import track_for_machines
 
 _RECORDINGS = "sourcedata/synthetic-talker"
 _UTTERANCES = 160
@@ -53,7 +61,19 @@ def demo(
     study = Study(root)
     if noise and not has_sound(study):
         raise InputError(f"{root} holds a silent demo, and nothing was changed. Name a new folder.")
-    report(f"simulate: {run_step(study, 'simulate', report=report, subjects=_OBSERVERS)}")
+    if why_outdated(study, "import"):
+        report(f"import: {run_step(study, 'import', report=report)}")
+    # The steps up to the simulation keep one core busy, so others do the machines' first work.
+    ahead: list[Callable[[], None]] = []
+    if parallel.cores() > 1 and why_outdated(study, "recognize"):
+        ahead = [rehearse, partial(_track, study)]
+    with parallel.meanwhile(operator.call, ahead) as ready:
+        report(f"simulate: {run_step(study, 'simulate', report=report, subjects=_OBSERVERS)}")
+        list(ready)
     for name in ("recognize", "analyze"):
         report(f"{name}: {run_step(study, name, report=report)}")
     return study
+
+
+def _track(study: Study) -> None:
+    track_for_machines(study, gather_pool(study))

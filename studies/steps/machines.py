@@ -7,25 +7,21 @@ from statistics import fmean
 import pandas as pd
 
 from eigenlips.errors import InputError
-from eigenlips.numerics.arrays import Floats32
-from eigenlips.recognition.lucey.sampling import tokens_to_track
 from eigenlips.recognition.observers.machines import Answers, Examination, answer_with_presets
 from eigenlips.recognition.observers.material import TrainingMaterial
-from eigenlips.stimuli.design.pool import Pool
 from eigenlips.stimuli.manifest import read_manifest
 from eigenlips.storage.tables import TRIAL_COLUMNS, write_table
 from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study
 from eigenlips.study.steps.coders import gather_pool
-from eigenlips.study.steps.importing import check_sources
+from eigenlips.study.steps.lips import track_for_machines
 from eigenlips.study.steps.stimuli import conditions_of, make_renderer, read_file
 
 
 def recognize_study(study: Study) -> str:
     """Have each preset answer every stimulus, write their trial table, and sum it up."""
     examination = examine(study)
-    lucey = "lucey" in study.settings.machine.presets
-    contours = _track(study, examination.material.pool) if lucey else {}
+    contours = track_for_machines(study, examination.material.pool)
     try:
         answers = answer_with_presets(examination, partial(read_file, study), contours)
     except InputError as error:
@@ -74,12 +70,3 @@ def summarise_scores(trials: pd.DataFrame) -> str:
     n_stimuli = trials["stim_file"].nunique()
     talker = " of a synthetic talker" if trials["synthetic"].any() else ""
     return f"Machines answered {n_stimuli} stimuli{talker}. Words right: {', '.join(scores)}."
-
-
-def _track(study: Study, pool: Pool) -> dict[str, Floats32]:
-    from eigenlips.recognition.tracking.clips import track_clips  # OpenCV loads slowly
-
-    tokens = [token for pieces in pool.pieces.values() for piece in pieces for token in piece]
-    clips = dict.fromkeys(token.clip for token in tokens)
-    check_sources(study, clips)
-    return track_clips(clips, study.contours, tokens=tokens_to_track(tokens))

@@ -9,6 +9,7 @@ def no_steps(monkeypatch):
     """They would take a minute, and have their own tests in noise."""
     monkeypatch.setattr(demonstration, "_UTTERANCES", 1)
     monkeypatch.setattr(demonstration, "run_step", lambda *_, **__: "")
+    monkeypatch.setattr(demonstration, "why_outdated", lambda *_: None)
 
 
 def test_the_demo_in_noise_has_the_conditions_of_grid_noise(tmp_path):
