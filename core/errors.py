@@ -12,7 +12,18 @@ class InputError(ValueError):
 
 
 def failing_line(error: BaseException, file: str) -> int | None:
-    """Return the last line of a Python `file` that led to `error`, if any did."""
+    """Return the last line of a Python `file` that led to `error`, if any did.
+
+    Parameters
+    ----------
+    error : BaseException
+    file : str
+        Its path, as it was given to Python.
+
+    Returns
+    -------
+    int or None
+    """
     if isinstance(error, SyntaxError) and error.filename == file:
         return error.lineno
     steps = traceback.extract_tb(error.__traceback__)

@@ -67,7 +67,17 @@ def note_present_times(study: Study, name: str) -> None:
     )
     if present != stamp:
         with suppress(OSError):  # an archived study can only be read
-            save_stamp(study, name, present)
+            _save_as_the_same(study, name, present)
+
+
+def _save_as_the_same(study: Study, name: str, stamp: Stamp) -> None:
+    """Store a stamp without outdating the stimuli, which read the import's if they have sound."""
+    before = listings.checksums(listings.take(study.root, [_path(study, name)], {}))
+    save_stamp(study, name, stamp)
+    stimuli = load_stamp(study, "stimuli")
+    if before.items() <= listings.checksums(stimuli.read).items():
+        after = listings.take(study.root, [_path(study, name)], {})
+        save_stamp(study, "stimuli", replace(stimuli, read=stimuli.read | after))
 
 
 def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:

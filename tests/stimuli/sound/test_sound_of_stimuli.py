@@ -386,7 +386,8 @@ def test_a_study_that_cannot_have_its_sound_says_why(tmp_path):
 
 
 def test_a_changed_noise_makes_the_stimuli_stale_and_a_bad_one_is_named(sweep, tmp_path, cli):
-    shutil.copytree(sweep[0].root.parent, tmp_path / "copy")
+    # The copy's files have new times, which its stamps then take.
+    shutil.copytree(sweep[0].root.parent, tmp_path / "copy", copy_function=shutil.copy)
     study, before = eigenlips.study.Study(tmp_path / "copy" / "study"), sweep[1]
     noise = study.root / "hum.wav"
     assert "Up to date" in build(study)[1]
