@@ -6,13 +6,17 @@ where each word is.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from eigenlips import parallel
 from eigenlips.coding.images import block_average
 from eigenlips.conditions import Condition
 from eigenlips.corpus.clips import Token
@@ -29,6 +33,7 @@ _MOMENTS = 5  # evenly spaced through a word
 _RIDGE = 0.1  # as a share of a glimpse's mean energy
 _MOST_KNOWN = 1000  # tokens
 _FOLDS = 5
+_BATCHES = 32
 
 
 class KnownWord(NamedTuple):
@@ -149,7 +154,7 @@ def weigh_stimuli(
             for row in alike.itertuples():
                 evidence[row.look, row.item] = np.zeros((len(row.target.split()), len(words)))
             continue
-        examples = [_remember(tokens[number], renderer, familiar) for number in remembered]
+        examples = _remember_all([tokens[number] for number in remembered], renderer, familiar)
         key_of, folds = {}, []
         for _, held_out in alike.groupby("fold"):
             test = []
@@ -171,7 +176,24 @@ def _familiar(condition: Condition) -> Condition:
     return Condition.of(picture=picture, region=condition.region)
 
 
-def _remember(token: Token, renderer: Renderer, condition: Condition) -> KnownWord:
-    shown = renderer.render([token], condition)
-    seen = glimpse(np.asarray(grey_take(shown).frames)[shown.word_frames[0]])
-    return KnownWord(token.word.text, seen, frozenset([token.utterance]))
+def _remember_all(
+    tokens: Sequence[Token], renderer: Renderer, condition: Condition
+) -> list[KnownWord]:
+    """Share the tokens among the workers by their clips, which may need tracking or cutting."""
+    numbers = pd.factorize(pd.Series([token.clip.name for token in tokens]))[0] % _BATCHES
+    batches = defaultdict(list)
+    for number, token in zip(numbers, tokens, strict=True):
+        batches[number].append(token)
+    work = partial(_remember, renderer, condition)
+    done = parallel.each(work, batches.values(), title="Showing examples", threads=True)
+    known = dict(zip(chain(*batches.values()), chain(*done), strict=True))
+    return [known[token] for token in tokens]
+
+
+def _remember(renderer: Renderer, condition: Condition, tokens: Sequence[Token]) -> list[KnownWord]:
+    known = []
+    for token in tokens:
+        shown = renderer.render([token], condition)
+        seen = glimpse(np.asarray(grey_take(shown).frames)[shown.word_frames[0]])
+        known.append(KnownWord(token.word.text, seen, frozenset([token.utterance])))
+    return known
