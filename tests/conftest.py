@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,10 +18,14 @@ settings.load_profile("seeded")
 
 # Other tests have the other cores, so BLAS's and Mesa's threads would only spin.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", LP_NUM_THREADS="0")
+gc.set_threshold(50_000)  # at the usual 700, pandas and Matplotlib set it off all the time
 
+# Those that wait for a window, a sound or a browser are spaced out among those that compute.
 SLOW_FIRST = (
-    *("experiments/psychopy", "experiments/sound", "release", "studies/online"),  # these wait
-    *("studies/pipeline", "test_docs.py", "studies", "experiments", "stimuli"),
+    *("experiments/psychopy/test_window.py", "analysis/report/test_report.py", "corpus/mouth"),
+    *("stimuli/sound", "studies/steps/test_machines.py", "test_docs.py", "studies/pipeline"),
+    *("experiments/sound", "studies/standalone", "test_examples.py", "studies/online"),
+    *("analysis/report", "release", "studies", "experiments"),
 )
 
 
@@ -79,9 +84,9 @@ def chromium(need):
 
     names = ("chromium", "chromium-browser", "google-chrome")
     program = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
-    no_other_host = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[no_other_host])
+        browser = playwright.chromium.launch(executable_path=program, args=options)
         yield browser
         browser.close()
 
@@ -144,10 +149,25 @@ def demo_study(tmp_path_factory):
     return eigenlips.study.Study(root)
 
 
+@pytest.fixture(scope="session")
+def copy_folder():
+    """copy_folder(source, destination): as `shutil.copytree`, but quick for a study.
+
+    Its clips and contours, which are most of it, are linked. eigenlips replaces a file and never
+    writes into one, and a test that spoils one of these must delete it first.
+    """
+
+    def link_or_copy(source, destination):
+        is_stored = Path(source).parent.name in ("clips", "contours")
+        (os.link if is_stored else shutil.copy2)(source, destination)
+
+    return partial(shutil.copytree, copy_function=link_or_copy)
+
+
 @pytest.fixture
-def study_copy(demo_study, tmp_path):
+def study_copy(demo_study, copy_folder, tmp_path):
     """A copy of `demo_study` that the test may change."""
-    return eigenlips.study.Study(shutil.copytree(demo_study.root, tmp_path / "copy"))
+    return eigenlips.study.Study(copy_folder(demo_study.root, tmp_path / "copy"))
 
 
 @pytest.fixture(scope="session")

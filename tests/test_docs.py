@@ -39,8 +39,8 @@ def tutorials_folder(demo_study, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "python") and p != TUTORIAL], ids=lambda p: p.name
 )
-def test_the_python_examples_run(page, demo_study, tmp_path, monkeypatch, no_figures):
-    shutil.copytree(demo_study.root, tmp_path / "demo")
+def test_the_python_examples_run(page, demo_study, copy_folder, tmp_path, monkeypatch, no_figures):
+    copy_folder(demo_study.root, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     run_python(page)
 
@@ -73,8 +73,15 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tutorials_folder):
     assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
 
 
-def test_the_tutorials_python_runs(tutorials_folder, no_figures):
+def test_the_tutorials_python_makes_the_same_study(tutorials_folder, no_figures, monkeypatch):
+    # The machines answer this very study in the test above.
+    monkeypatch.setattr("eigenlips.study.steps.machines.recognize_study", lambda study: "")
     run_python(TUTORIAL)
+    Path("study.toml").write_text(blocks(TUTORIAL, "toml")[0])
+    made, written = (
+        Study(at).settings.model_dump(exclude={"recordings"}) for at in ("pilot2", ".")
+    )
+    assert made == written
     assert Study("pilot2").report.exists()
 
 

@@ -2,7 +2,6 @@
 
 import doctest
 import importlib
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +30,11 @@ def examples():
 
 
 @pytest.mark.parametrize("example", list(examples()), ids=lambda example: example.name)
-def test_the_example_gives_what_it_shows(example, request, tmp_path, monkeypatch, without_figures):
+def test_the_example_gives_what_it_shows(
+    example, request, copy_folder, tmp_path, monkeypatch, without_figures
+):
     if any('"demo' in line.source for line in example.examples):
-        shutil.copytree(request.getfixturevalue("demo_study").root, tmp_path / "demo")
+        copy_folder(request.getfixturevalue("demo_study").root, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     example.globs |= {"eigenlips": eigenlips, "np": np, "pd": pd}
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

@@ -123,11 +123,12 @@ def trigger(event, trial):
 LOADED = [
     *("eigenlips.cli.run", "eigenlips.study.sittings.running", "eigenlips.study.sittings.booths"),
     *("psychopy.monitors", "psychopy.alerts", "psychopy.data", "psychopy.plugins"),
-    *("fontTools.ttLib", "freetype", "requests"),
+    *("psychopy.tools.linebreak", "fontTools.ttLib", "freetype", "requests"),
 ]
 FORKED = """
 import gc, os
 gc.freeze()
+gc.set_threshold(50_000)
 os.environ.update(environment)
 for stream in (1, 2):
     os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), stream)
@@ -179,7 +180,7 @@ class Booth:
                 self.taken += 1
                 return happened[self.taken - 1]
             assert alive and time.monotonic() < deadline, self.output.read_text()
-            time.sleep(0.005)
+            time.sleep(0.01)
 
     def until(self, wanted):
         """Press Space wherever it is asked for, until the event `wanted`. Return its trial."""

@@ -36,8 +36,8 @@ def few(demo_study, edit, tmp_path_factory, without_figures):
 
 
 @pytest.fixture
-def study(few, tmp_path, no_figures):
-    return Study(shutil.copytree(few.root, tmp_path / "copy"))
+def study(few, copy_folder, tmp_path, no_figures):
+    return Study(copy_folder(few.root, tmp_path / "copy"))
 
 
 def files(study):

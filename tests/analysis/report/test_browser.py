@@ -76,11 +76,10 @@ def test_the_first_screen_has_the_answer_and_it_agrees_with_the_files(report, fo
 
 
 def test_tables_and_figures_can_be_taken_away(report, folder):
-    formats = "part => [...part.querySelectorAll('.files a')].map(link => link.textContent)"
-    for table in report.locator("table").all():
-        assert table.evaluate(formats) == ["CSV"]
-    for figure in report.locator("figure:has(> img)").all():
-        assert figure.evaluate(formats) == ["CSV", "PDF", "SVG", "PNG"]
+    formats = """parts => parts.map(
+        part => [...part.querySelectorAll('.files a')].map(link => link.textContent).join())"""
+    assert set(report.locator("table").evaluate_all(formats)) == {"CSV"}
+    assert set(report.locator("figure:has(> img)").evaluate_all(formats)) == {"CSV,PDF,SVG,PNG"}
     links = report.evaluate("[...document.links].map(link => link.getAttribute('href'))")
     for link in set(links):
         if link.startswith("#"):

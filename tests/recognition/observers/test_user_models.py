@@ -4,9 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pandas as pd
-from onnx import TensorProto, helper, numpy_helper
 
 from eigenlips.stimuli import read_stimulus
 from eigenlips.vocabulary import DIGITS
@@ -28,6 +26,9 @@ def test_the_scikit_learn_model_reads_far_above_chance(cli, study_copy, tmp_path
 
 
 def test_the_onnx_network_gives_the_answers_that_its_weights_do(cli, study_copy, tmp_path):
+    import onnx  # which takes a second, so only this test's worker should
+    from onnx import TensorProto, helper, numpy_helper
+
     weights = np.random.default_rng(0).normal(size=(24 * 24 * 32, 30)).astype(np.float32)
     graph = helper.make_graph(
         [

@@ -253,8 +253,8 @@ def small_study(demo_study, tmp_path_factory, without_figures):
 
 
 @pytest.fixture
-def study(small_study, tmp_path, no_figures):
-    return Study(shutil.copytree(small_study.root, tmp_path / "study"))
+def study(small_study, copy_folder, tmp_path, no_figures):
+    return Study(copy_folder(small_study.root, tmp_path / "study"))
 
 
 # Clips are played fast, and what was last played is kept where the subject can look at it.

@@ -189,12 +189,12 @@ def test_a_vocabulary_that_no_label_uses_is_named(cli, study_copy):
     assert "which say: eight, five" in cli("build", study_copy.root, status=2)
 
 
-def test_the_files_of_a_copy_are_read_once_and_not_by_every_command(cli, study_copy, monkeypatch):
-    cli("build", study_copy.root)
-    for path in study_copy.root.rglob("*"):
+def test_the_files_of_a_copy_are_read_once_and_not_by_every_command(cli, small_copy, monkeypatch):
+    cli("build", small_copy.root)
+    for path in small_copy.root.parent.rglob("*"):
         os.utime(path, (1e9, 1e9))
-    assert cli("build", study_copy.root).count("up to date") == 5
+    assert cli("build", small_copy.root).count("up to date") == 5
     monkeypatch.setattr(
         "eigenlips.storage.listings._checksum", lambda path, *_: pytest.fail(f"{path}")
     )
-    assert cli("build", study_copy.root).count("up to date") == 5
+    assert cli("build", small_copy.root).count("up to date") == 5
