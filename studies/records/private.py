@@ -73,13 +73,20 @@ def merge_private(
 ) -> None:
     """Take the online ids and the exported settings that only a copy of the study has.
 
-    `ids` has the id here of each of its subjects. For those who are `ahead` there, its row wins.
+    `ids` has the id here of each of its subjects. For those who are `ahead` there, its ids and
+    outcome win. A note that the user made here, such as of a payment, stays.
     """
     ours, rows = read_ids(study), {}
     for their_id, row in read_ids(booth).items():
         id_ = ids.get(their_id, their_id)  # someone who was left out has a row, and no folder
-        if id_ not in ours or their_id in ahead:
+        if id_ not in ours:
             rows[id_] = row
+        elif their_id in ahead:
+            rows[id_] = {
+                name: cell
+                for name, cell in row.items()
+                if name in ID_COLUMNS or not ours[id_].get(name)
+            }
     write_ids(study, rows)
     for found in booth.root.glob("private/exported-*.toml"):
         name = f"private/{found.name}"

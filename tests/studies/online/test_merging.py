@@ -17,6 +17,7 @@ from eigenlips.study import (
     read_responses,
     run_sitting,
 )
+from eigenlips.study.records.private import write_ids
 
 
 @pytest.fixture(scope="module")
@@ -186,10 +187,12 @@ def test_a_copys_online_ids_come_home_with_its_subjects(study, upload, merge, tm
     merge(upload("a", range(3), pid="ann"), upload("b", [0], pid="bob"))
     merge_studies(home, study, rename={"webaaaaaaaa": "21"})
     merge(upload("a", range(7), pid="ann"))
+    write_ids(study, {"webbbbbbbbb": {"paid": "no"}})
+    write_ids(home, {"21": {"paid": "yes"}})
     merge_studies(home, study)
     assert (home.root / "private/online-ids.tsv").read_text().splitlines()[1:] == [
-        "21\tann\t\t\t6 of 6 trials, finished",
-        "webbbbbbbbb\tbob\t\t\tleft out: no test trial yet",
+        "21\tann\t\t\t6 of 6 trials, finished\tyes",
+        "webbbbbbbbb\tbob\t\t\tleft out: no test trial yet\t",
     ]
     [exported] = home.root.glob("private/exported-*.toml")
     assert exported.read_bytes() == study.file.read_bytes()
