@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from eigenlips.coding.images import block_average
 from eigenlips.numerics.arrays import Floats, Integers
-from eigenlips.recognition.lipreader.takes import Take
+from eigenlips.recognition.lipreader.takes import OTHER, Take
 
 _SIZE, _N_FRAMES = (16, 12), 12  # of the picture by which takes are compared, and frames in it
 _N_NEIGHBOURS = 4
@@ -23,7 +23,8 @@ _N_NEIGHBOURS = 4
 def tell_apart(takes: Sequence[Take]) -> list[Take]:
     """Give a new talker's name to each group of a talker's takes that looks like no other.
 
-    One talker in two lights may become two, which does no harm.
+    One talker in two lights may become two, which does no harm. If no talker says more than one
+    word, the takes were filed by word, and their names count for nothing.
 
     Parameters
     ----------
@@ -35,14 +36,20 @@ def tell_apart(takes: Sequence[Take]) -> list[Take]:
     list of Take
         In the same order.
     """
-    by_talker = defaultdict(list)
+    by_talker: dict[str, list[Take]] = defaultdict(list)
     for take in takes:
         by_talker[take.talker].append(take)
+    if all(len(_words(own)) <= 1 for own in by_talker.values()):
+        by_talker = {"": list(takes)}
     renamed = {}
     for talker, own in by_talker.items():
         for take, group in zip(own, _groups(own), strict=True):
             renamed[take] = replace(take, talker=f"{talker}/{group}")
     return [renamed[take] for take in takes]
+
+
+def _words(takes: Sequence[Take]) -> set[str]:
+    return {word.text for take in takes for word in take.words} - {OTHER}
 
 
 def _groups(takes: Sequence[Take]) -> Integers:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self, get_args
 import numpy as np
 
 from eigenlips import parallel
+from eigenlips.arguments import refuse
 from eigenlips.corpus.clips import Word
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats, Floats32
@@ -23,7 +24,7 @@ from eigenlips.recognition.lipreader.first_best.hog import HogCoder
 from eigenlips.recognition.lipreader.keywords import INSERTION_PENALTY, Keywords, merge_rare_fillers
 from eigenlips.recognition.lipreader.segments import Segments
 from eigenlips.recognition.lipreader.slots import Slots
-from eigenlips.recognition.lipreader.takes import OTHER, SILENCE, Take
+from eigenlips.recognition.lipreader.takes import OTHER, SILENCE, Take, check_takes
 from eigenlips.recognition.lipreader.talkers import Talkers
 from eigenlips.recognition.settings import Preset
 
@@ -104,6 +105,7 @@ class Recogniser:
         -------
         Recogniser
         """
+        check_takes(takes)
         if preset not in get_args(Preset):
             raise InputError(f"preset must be best or lucey, but is {preset!r}.")
         spoken = {word.text for take in takes for word in take.words}
@@ -149,6 +151,7 @@ class Recogniser:
         Recogniser
             A new one.
         """
+        check_takes(takes)
         back_end = self.isolated if isolated else self.connected
         if not (takes and back_end and isinstance(back_end.normaliser, Talkers)):
             return self
@@ -162,7 +165,8 @@ class Recogniser:
         Parameters
         ----------
         takes : sequence of Take
-            One word each, as `Take.cut` makes them. The word's text is ignored.
+            One word each, as `Take.cut` makes them. The word's text is ignored. A take with no
+            words is one word from end to end.
         choices : sequence of collections of str, optional
             For each take, the words that it may be. By default, any of `words`.
 
@@ -173,8 +177,16 @@ class Recogniser:
         """
         if self.isolated is None:
             raise InputError("This recogniser only finds words. Fit it with isolated=True.")
+        check_takes(takes)
+        for take in takes:
+            if len(take.words) > 1:
+                refuse("Each of takes", "one word, as from Take.cut", take)
+        if choices and len(choices) != len(takes):
+            refuse("choices", f"a set of words for each of the {len(takes)} takes", choices)
+        if not takes:
+            return []
         codes = self._codes(takes, self.isolated)
-        tokens = Segments.of(codes, takes, [take.words for take in takes])
+        tokens = Segments.of(codes, takes, [take.words or [take.whole] for take in takes])
         return _best_words(self.isolated, tokens, choices or [self.words] * len(takes))
 
     def read(
@@ -197,6 +209,11 @@ class Recogniser:
         list of list of Word
             The words of each take, in order.
         """
+        check_takes(takes)
+        if slots is not None and not slots:
+            refuse("slots", "a set of words for each position, or None", slots)
+        if not takes:
+            return []
         finder = self.connected.finder
         assert finder
         silence = SILENCE if SILENCE in finder.words else None
@@ -240,6 +257,7 @@ class Recogniser:
         ndarray, shape (n_takes, n_positions, n_words)
             As `Keywords.weigh` gives them. The highest is the word that `read` would give.
         """
+        check_takes(takes)
         return self.connected.weigh(self._whole(takes), keywords)
 
     def _whole(self, takes: Sequence[Take]) -> Segments:

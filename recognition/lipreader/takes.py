@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arguments import check_each, refuse
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.media.timing import NUDGE, frame_span
 from eigenlips.numerics.arrays import Integers
@@ -154,6 +155,17 @@ class Take:
             Each with the text ``"(no word)"``. A long gap gives only its first and last second.
         """
         return find_silences(self.words, self.whole.end, self.fps)
+
+
+def check_takes(takes: Sequence[Take]) -> None:
+    """Refuse what is not a list of takes that a lip reader can see."""
+    check_each("takes", takes, Take, "Take(frames, fps)")
+    for take in takes:
+        is_grey = isinstance(take.frames, StoredFrames) or np.ndim(take.frames) == 3
+        if not (is_grey and len(take.frames)):
+            refuse("A take's frames", "grey, of shape (n_frames, height, width)", take.frames)
+        if not take.fps > 0:
+            refuse("A take's fps", "above 0", take.fps)
 
 
 def grey_take(stimulus: Stimulus) -> Take:

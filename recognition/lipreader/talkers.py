@@ -84,13 +84,15 @@ class Talkers:
         Talkers
         """
         strangers = looks[[self._recognise(look) is None for look in looks]]
-        means = list(self.means)
-        while len(strangers):
-            points = strangers @ self.whitening
-            near = np.array([np.linalg.norm(points - p, axis=1) < _BETWEEN_TAKES for p in points])
-            crowd = near[near.sum(axis=1).argmax()]
+        points = strangers @ self.whitening
+        near = np.array([np.linalg.norm(points - p, axis=1) < _BETWEEN_TAKES for p in points])
+        n_near = near.sum(axis=0)
+        means, is_left = list(self.means), np.ones(len(strangers), bool)
+        while is_left.any():  # the largest crowd among those that are left is one more talker
+            crowd = near[np.argmax(n_near * is_left)] & is_left
             means.append(strangers[crowd].mean(axis=0))
-            strangers = strangers[~crowd]
+            is_left &= ~crowd
+            n_near -= near[crowd].sum(axis=0)
         return replace(self, means=np.array(means))
 
     def _recognise(self, look: Floats32) -> int | None:

@@ -66,6 +66,32 @@ def test_choices_that_it_does_not_know_are_refused(recogniser):
         recogniser.name([take.cut(take.words[0])], [["shut"]])
 
 
+def test_each_take_gets_one_name_even_without_times(recogniser):
+    take = mouthing(["open", "purse"], 104)
+    first, second = (take.cut(word) for word in take.words)
+    assert recogniser.name([Take(first.frames, 25), second]) == ["open", "purse"]
+    assert recogniser.name([]) == recogniser.read([]) == []
+    with pytest.raises(InputError, match="one word"):
+        recogniser.name([take])
+    with pytest.raises(InputError, match="each of the 2 takes"):
+        recogniser.name([first, second], [["open"]])
+
+
+@pytest.mark.parametrize(
+    ("takes", "message"),
+    [
+        (Take(np.zeros((5, 24, 32), np.uint8), 25), "a list of Take"),
+        ([Take(np.zeros((5, 24, 32, 3), np.uint8), 25)], "grey"),
+        ([Take(np.zeros((0, 24, 32), np.uint8), 25)], r"shape \(0, 24, 32\)"),
+        ([Take(np.zeros((5, 24, 32), np.uint8), 0)], "fps"),
+    ],
+)
+def test_takes_that_cannot_be_seen_are_refused(recogniser, takes, message):
+    for method in (recogniser.name, recogniser.read, Recogniser.fit):
+        with pytest.raises(InputError, match=message):
+            method(takes)
+
+
 def test_a_new_talker_is_met_without_labels_and_a_known_one_changes_nothing(recogniser):
     def tokens(change):
         takes = [mouthing(["open", "spread", "purse"], seed) for seed in range(200, 206)]

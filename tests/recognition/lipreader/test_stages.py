@@ -89,6 +89,14 @@ def test_talkers_are_told_apart_by_their_looks_and_strangers_by_no_names():
     np.testing.assert_allclose([removed(met, n) for n in range(4)], looks, atol=0.3)
 
 
+def test_the_largest_crowd_that_is_left_is_met_first():
+    nobody = Talkers(np.array([[-100]], "f4"), np.eye(1, dtype="f4"))
+    looks = np.array([0, 0, 0, 2, 4, 6, 8, 8, 30], "f4")[:, None]  # up to 2.7 apart are near
+    met = nobody.meet(looks).means[1:, 0]
+    np.testing.assert_allclose(met, [6 / 5, 22 / 3, 30], rtol=1e-6)
+    assert len(nobody.meet(nobody.means).means) == 1
+
+
 def test_a_pause_before_a_word_moves_its_parts_less_than_the_clock_would():
     word = np.sin(np.linspace(0, 5, 24))
     late = np.concatenate([np.zeros(12), word])
@@ -101,15 +109,16 @@ def test_a_pause_before_a_word_moves_its_parts_less_than_the_clock_would():
     assert np.linalg.norm(prompt - delayed) < 0.5 * np.linalg.norm(by_the_clock)
 
 
+@pytest.mark.parametrize("folders", ["aaa", "abc"], ids=["one folder", "a folder a word"])
 @pytest.mark.parametrize(("looks_follow", "n_talkers"), [("talkers", 3), ("words", 1)])
-def test_talkers_under_one_name_are_told_apart_but_words_are_not(looks_follow, n_talkers):
+def test_talkers_under_one_name_are_told_apart_but_words_are_not(looks_follow, n_talkers, folders):
     rng = np.random.default_rng(0)
     looks = rng.integers(50, 200, (3, 24, 32))
     takes, people = [], []
     for person, word, _ in np.ndindex(3, 3, 4):
         look = looks[person if looks_follow == "talkers" else word]
         frames = (look + rng.integers(-20, 20, (8, 24, 32))).astype(np.uint8)
-        takes.append(Take(frames, 25, (Word("abc"[word], 0, 0.3),)))
+        takes.append(Take(frames, 25, (Word("abc"[word], 0, 0.3),), talker=folders[word]))
         people.append(person)
     names = [take.talker for take in tell_apart(takes)]
     assert len(set(names)) == n_talkers
