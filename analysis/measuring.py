@@ -141,6 +141,7 @@ def measure(
         if "mixed model" in wanted:
             specifications = mixed_models.specifications(fixed, design, settings, seed, notes)
             models = mixed_models.fitted(specifications, notes)
+            specifications |= {panel: model.specification for panel, model in models.items()}
             tables |= mixed_models.model_tables(models, tables["contrasts"])
 
     if synthetic := bool(says(prepared.table, "synthetic", True).any()):

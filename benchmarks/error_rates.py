@@ -23,7 +23,7 @@ from eigenlips.analysis.inference.contrasts import compare, sides
 from eigenlips.analysis.inference.design import Design
 from eigenlips.analysis.inference.effects import design_effects
 from eigenlips.analysis.inference.estimates import ALPHA
-from eigenlips.analysis.inference.mixed.model import fit
+from eigenlips.analysis.inference.mixed.model import fit_or_simplify
 from eigenlips.analysis.inference.mixed.specification import specify
 from eigenlips.analysis.inference.planned import planned_contrasts
 from eigenlips.analysis.inference.quasi_f import Means, Sample, proportions
@@ -223,7 +223,8 @@ def one_mixed_model(seed, number):
     rng = stream(seed, "mixed", number)
     scores = scores_of(draw_trials(rng, dict.fromkeys(BROOKE_2, ACCURACY)))
     pairs = planned_contrasts(scores, AnalysisSettings())[["a", "b"]]
-    model = fit(specify(scores.trials, Design.of(scores), AnalysisSettings().mixed_model_slopes))
+    slopes = AnalysisSettings().mixed_model_slopes
+    model = fit_or_simplify(specify(scores.trials, Design.of(scores), slopes))
     return (model.contrasts(pairs)["p_holm"] < ALPHA).any()
 
 

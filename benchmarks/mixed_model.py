@@ -16,7 +16,7 @@ from drawn_trials import BROOKE_2, TRIPLES, draw_trials, unbalance
 
 from eigenlips.analysis import Assumptions, read_trials
 from eigenlips.analysis.inference.design import Design
-from eigenlips.analysis.inference.mixed.model import fit
+from eigenlips.analysis.inference.mixed.model import fit, fit_or_simplify
 from eigenlips.analysis.inference.mixed.specification import specify
 from eigenlips.analysis.trials.preparation import scores_of
 from eigenlips.errors import InputError
@@ -91,11 +91,12 @@ def outcome(seed):
         model = model_of(awkward_study(seed))
     except InputError:
         return "Too small for a model"
-    theirs = glmm_fit(model)
     try:
-        ours = fit(model)
+        ours = fit_or_simplify(model)
     except InputError as error:
         return f"Refused: {error}"
+    model = ours.specification
+    theirs = glmm_fit(model)
     if disagreement(ours, theirs) < 0.01:
         return "Within 0.01 standard errors of glmm"
     largest = max(max(theirs.stddev_corr(k)[0]) for k in range(len(model.random)))

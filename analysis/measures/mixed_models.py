@@ -5,7 +5,7 @@ import pandas as pd
 
 from eigenlips import parallel
 from eigenlips.analysis.inference.design import Design
-from eigenlips.analysis.inference.mixed.model import MixedModel, fit
+from eigenlips.analysis.inference.mixed.model import MixedModel, fit_or_simplify
 from eigenlips.analysis.inference.mixed.specification import MAX_CONDITIONS, Specification, specify
 from eigenlips.analysis.report.wording import listed, who
 from eigenlips.analysis.settings import AnalysisSettings
@@ -63,12 +63,17 @@ def specifications(
 
 
 def fitted(models: dict[str, Specification], notes: list[str]) -> dict[str, MixedModel]:
-    """Fit each panel's model, or add the reason that it cannot be fitted to the `notes`."""
+    """Fit each panel's model, or a simpler one. The `notes` say which, or why there is none."""
     fits = {}
     outcomes = parallel.each(_fit_or_reason, models.values(), threads=True)
     for panel, outcome in zip(models, outcomes, strict=True):
         if isinstance(outcome, MixedModel):
             fits[panel] = outcome
+            if outcome.specification.random != models[panel].random:
+                notes.append(
+                    f"The mixed model for {who(panel)} has no random slopes, since they could not "
+                    "be estimated. That is common if a condition is near the floor or the ceiling."
+                )
         else:
             notes.append(
                 f"The mixed model cannot be computed for {who(panel)}: {outcome}. Run "
@@ -79,7 +84,7 @@ def fitted(models: dict[str, Specification], notes: list[str]) -> dict[str, Mixe
 
 def _fit_or_reason(specification: Specification) -> MixedModel | str:
     try:
-        return fit(specification)
+        return fit_or_simplify(specification)
     except InputError as error:
         return str(error)
 

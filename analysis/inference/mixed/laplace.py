@@ -22,6 +22,7 @@ from eigenlips.numerics.arrays import Floats, Integers
 _FIRST_SD = 0.4  # logits
 _MOST_STEPS = 100  # of Newton's method, towards the mode
 _AT_THE_MODE = 1e-8  # the largest step that is left
+_SHRINKING = 0.25  # of the step before
 # The gradient's, in steps of about one standard error: that sought, and that which will do.
 _FLAT, _FLAT_ENOUGH = 1e-4, 1e-2
 _NUDGE = 1e-4  # standard errors, over which the gradient's change gives the Hessian
@@ -165,7 +166,9 @@ class _Likelihood:
         self.places = np.column_stack(places)  # of each trial's effects, among them all
         self.is_free = block_diag(*(np.tri(terms.shape[1]) for _, terms in groupings)) > 0
         self.division = cheapest_division(self.places, divisions)
-        self.last_effects = np.zeros(n_effects)  # from which the next mode is sought
+        # Each mode is sought from the last.
+        self.last_effects = np.zeros(n_effects)
+        self.last_precision = Precision(self.division, _FIRST_SD * self.terms, words / 4)
 
     def first_guess(self) -> Floats:
         """Return coefficients that give each condition its accuracy, and uncorrelated effects."""
@@ -217,7 +220,11 @@ class _Likelihood:
         return np.asarray(weighted @ slopes - with_effects @ mode.precision.solve(with_effects.T))
 
     def _mode(self, parameters: Floats) -> _Mode:
-        """Find the likeliest effects by Newton's method, halving a step that does not help."""
+        """Find the likeliest effects by Newton's method, halving a step that does not help.
+
+        Factoring the precision takes most of the time, so an earlier one serves for as long as its
+        steps shrink quickly.
+        """
         fixed = self.predictors @ parameters[: self.n_fixed]
         loadings = self.terms @ self.scale(parameters)
 
@@ -226,17 +233,21 @@ class _Likelihood:
             of_data = self.words @ np.logaddexp(0, logits) - self.right @ logits
             return logits, float(of_data + effects @ effects / 2)
 
-        effects = self.last_effects
+        effects, precision, last_length = self.last_effects, self.last_precision, np.inf
         logits, cost = logits_and_cost(effects)
         for _ in range(_MOST_STEPS):
             chances = expit(logits)
             residuals = self.right - self.words * chances
             weights = self.words * chances * (1 - chances)
-            precision = Precision(self.division, loadings, weights)
-            step = precision.solve(self._by_effect(loadings, residuals) - effects)
-            if np.abs(step).max() < _AT_THE_MODE:
-                self.last_effects = effects
-                return _Mode(effects, loadings, chances, residuals, weights, precision, cost)
+            pull = self._by_effect(loadings, residuals) - effects
+            step = precision.solve(pull)
+            if not _AT_THE_MODE / 10 < np.abs(step).max() < _SHRINKING * last_length:
+                precision = Precision(self.division, loadings, weights)
+                step = precision.solve(pull)
+                if np.abs(step).max() < _AT_THE_MODE:
+                    self.last_effects, self.last_precision = effects, precision
+                    return _Mode(effects, loadings, chances, residuals, weights, precision, cost)
+            last_length = np.abs(step).max()
             but_for_rounding = cost * (1 + 1e-12)
             while (reached := logits_and_cost(effects + step))[1] > but_for_rounding:
                 step /= 2

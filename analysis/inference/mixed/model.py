@@ -1,5 +1,6 @@
 """A fitted mixed model, with its contrasts and terms."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,10 +13,13 @@ from eigenlips.analysis.inference.estimates import Estimate, ratio
 from eigenlips.analysis.inference.mixed import laplace
 from eigenlips.analysis.inference.mixed.specification import Specification
 from eigenlips.analysis.trials.cells import numbered
+from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats, Integers
 from eigenlips.numerics.statistics import holm
 
 INTERCEPT = "(intercept)"
+
+_WILDEST_SLOPE = 3  # logits: a larger standard deviation is the approximation breaking down
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,12 @@ class MixedModel:
     correlations: dict[str, float]
     log_likelihood: float
     singular: bool
+
+    @property
+    def largest_slope(self) -> float:
+        """The largest standard deviation of a random slope, or 0 if there is none."""
+        intercepts = self.specification.random
+        return max((sd for term, sd in self.random_sd.items() if term not in intercepts), default=0)
 
     def contrasts(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Return the log odds ratio of each of those `pairs` whose ``a`` and ``b`` it holds."""
@@ -83,6 +93,20 @@ class MixedModel:
     def _estimate(self, weights: Floats) -> Estimate:
         error = float(np.sqrt(weights @ self.covariance @ weights))
         return Estimate(float(weights @ self.coefficients), error, self.specification.subjects - 1)
+
+
+def fit_or_simplify(specification: Specification) -> MixedModel:
+    """Do as `fit` does, but without the random slopes if they cannot be estimated.
+
+    Near the floor or the ceiling a slope can run away, and take the coefficients with it.
+    """
+    if not any(specification.random.values()):
+        return fit(specification)
+    with suppress(InputError):
+        model = fit(specification)
+        if model.largest_slope < _WILDEST_SLOPE:
+            return model
+    return fit(specification.without_slopes())
 
 
 def fit(specification: Specification) -> MixedModel:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky, lapack
 
 from eigenlips.analysis.trials.cells import numbered
 from eigenlips.numerics.arrays import Floats, Integers
@@ -123,11 +123,16 @@ class Precision:
     loadings : ndarray, shape (n_trials, n_terms)
         The entries of M, at each trial's effects.
     weights : ndarray, shape (n_trials,)
+
+    Attributes
+    ----------
+    log_determinant : float
     """
 
     def __init__(self, division: Division, loadings: Floats, weights: Floats) -> None:
         self._division, self._loadings = division, loadings
-        self._own_factors, self._regressions = [], []
+        self._own_inverses, self._regressions = [], []
+        self.log_determinant = 0.0
         of_shared = np.eye(len(division.shared))
         for part in division.parts:
             rows, n_own = loadings[part.trials], len(part.own)
@@ -135,19 +140,16 @@ class Precision:
             matrix = np.bincount(part.cells.ravel(), products.ravel(), part.size**2)
             matrix = matrix.reshape(part.size, part.size)
             between = matrix[:n_own, n_own:]
-            factor = cho_factor(matrix[:n_own, :n_own] + np.eye(n_own), check_finite=False)
-            regression = cho_solve(factor, between, check_finite=False)  # of own effects on shared
+            factor = cholesky(matrix[:n_own, :n_own] + np.eye(n_own), check_finite=False)
+            inverse = _inverse(factor)
+            regression = inverse @ between  # of own effects on shared
             left = matrix[n_own:, n_own:] - between.T @ regression
             np.add.at(of_shared.ravel(), part.shared_cells.ravel(), left.ravel())
-            self._own_factors.append(factor)
+            self._own_inverses.append(inverse)
             self._regressions.append(regression)
-        self._shared_factor = cho_factor(of_shared, check_finite=False)
-
-    @property
-    def log_determinant(self) -> float:
-        """The logarithm of its determinant."""
-        factors = [*self._own_factors, self._shared_factor]
-        return float(sum(2 * np.log(np.diagonal(triangle)).sum() for triangle, _ in factors))
+            self.log_determinant += _log_determinant(factor)
+        self._shared_factor = cholesky(of_shared.T, overwrite_a=True, check_finite=False)
+        self.log_determinant += _log_determinant(self._shared_factor)
 
     def solve(self, values: Floats) -> Floats:
         """Return its inverse times `values`, of shape (n_effects, ...)."""
@@ -156,24 +158,25 @@ class Precision:
         for part, regression in zip(parts, self._regressions, strict=True):
             left[part.shared] -= regression.T @ values[part.own]
         solution = np.empty_like(values)
-        solution[shared] = of_shared = cho_solve(self._shared_factor, left, check_finite=False)
-        for part, factor, regression in zip(
-            parts, self._own_factors, self._regressions, strict=True
+        solution[shared] = of_shared = cho_solve(
+            (self._shared_factor, False), left, check_finite=False
+        )
+        for part, inverse, regression in zip(
+            parts, self._own_inverses, self._regressions, strict=True
         ):
-            alone = cho_solve(factor, values[part.own], check_finite=False)
-            solution[part.own] = alone - regression @ of_shared[part.shared]
+            solution[part.own] = inverse @ values[part.own] - regression @ of_shared[part.shared]
         return solution
 
     def solve_loadings(self) -> Floats:
         """Return its inverse times each trial's row of M, at that trial's own effects alone."""
         solutions = np.empty_like(self._loadings)
         of_shared = _inverse(self._shared_factor)
-        for part, factor, regression in zip(
-            self._division.parts, self._own_factors, self._regressions, strict=True
+        for part, own_inverse, regression in zip(
+            self._division.parts, self._own_inverses, self._regressions, strict=True
         ):
             shared = of_shared.take(part.shared_cells)
             between = -regression @ shared
-            own = _inverse(factor) - between @ regression.T
+            own = own_inverse - between @ regression.T
             inverse = np.block([[own, between], [between.T, shared]])
             solutions[part.trials] = np.einsum(
                 "tij,tj->ti", inverse.take(part.cells), self._loadings[part.trials]
@@ -181,5 +184,13 @@ class Precision:
         return solutions
 
 
-def _inverse(factor: tuple[Floats, bool]) -> Floats:
-    return np.asarray(cho_solve(factor, np.eye(len(factor[0])), check_finite=False))
+def _inverse(factor: Floats) -> Floats:
+    """Return the inverse of the matrix that has this upper Cholesky factor."""
+    if not len(factor):  # LAPACK refuses it
+        return factor
+    upper, _ = lapack.dpotri(factor)
+    return np.ascontiguousarray(upper + np.triu(upper, 1).T)  # or each `take` would copy it all
+
+
+def _log_determinant(factor: Floats) -> float:
+    return float(2 * np.log(np.diagonal(factor)).sum())

@@ -1,6 +1,6 @@
 """The mixed model that a design calls for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -56,6 +56,10 @@ class Specification:
         """How many are in the model."""
         return int(self.data["subject"].nunique())
 
+    def without_slopes(self) -> "Specification":
+        """Return the model whose subjects and items have one effect in each condition instead."""
+        return replace(self, random=_random(self.data, {"subject": [], "item": []}))
+
 
 def specify(trials: pd.DataFrame, design: Design, most_slopes: int) -> Specification:
     """Choose the model that a panel's design calls for.
@@ -102,14 +106,21 @@ def specify(trials: pd.DataFrame, design: Design, most_slopes: int) -> Specifica
     )
     data = data.sort_values(["subject", "condition", "item", "right"], ignore_index=True)
 
-    random: dict[str, list[str]] = {}
-    for by in ("subject", "item"):
-        random[by] = _slopes(data, by, columns, design, most_slopes)
+    slopes = {by: _slopes(data, by, columns, design, most_slopes) for by in ("subject", "item")}
+    return Specification(data, {name: p.term for name, p in columns.items()}, _random(data, slopes))
+
+
+def _random(data: pd.DataFrame, slopes: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Return the `slopes`, with an effect in each condition wherever they do not span those."""
+    random = {}
+    n_words = (data["right"] + data["wrong"]).sum()
+    for by, own_slopes in slopes.items():
+        random[by] = own_slopes
         own_conditions = data.groupby(by)["condition"].nunique()
-        is_spanned = own_conditions.max() <= 1 + len(random[by])
-        if not is_spanned and own_conditions.sum() < trials["words"].sum():
+        is_spanned = own_conditions.max() <= 1 + len(own_slopes)
+        if not is_spanned and own_conditions.sum() < n_words:
             random[f"{by}:condition"] = []
-    return Specification(data, {name: p.term for name, p in columns.items()}, random)
+    return random
 
 
 def _slopes(

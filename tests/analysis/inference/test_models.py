@@ -143,6 +143,24 @@ def test_where_the_approximation_breaks_down_the_report_says_so_and_the_script_r
     assert "glmer(" in (tmp_path / "mixed_model.R").read_text()
 
 
+@pytest.mark.parametrize("seed", [1, 5])  # with slopes, one fit fails and one gives 8.3 for 4.5
+def test_slopes_that_run_away_near_the_ceiling_are_dropped(seed):
+    rng = np.random.default_rng(seed)
+    subject, item = np.divmod(np.arange(12 * 60), 60)
+    condition = (subject + item // 20) % 3
+    logits = np.array([-0.5, 2, 4])[condition]
+    logits += rng.normal(0, 0.6, 12)[subject] + rng.normal(0, 0.9, 60)[item]
+    trials = pd.DataFrame({"subject": subject, "item": item, "condition": condition})
+    trials["condition"] = trials["condition"].map({0: "a", 1: "b", 2: "c"})
+    trials["correct"] = rng.logistic(size=len(trials)) < logits
+    results = analyze(trials)
+    model = results.models["human"]
+    assert model.coefficients[1:] == pytest.approx([2.5, 4.5], abs=1)
+    assert list(model.random_sd) == ["subject", "subject:condition", "item", "item:condition"]
+    assert results.specifications["human"].formula == model.specification.formula
+    assert "has no random slopes" in " ".join(results.notes)
+
+
 def test_the_r_script_fits_the_same_model_and_users_text_stays_text(tmp_path, need, monkeypatch):
     need(shutil.which("Rscript"), "R with lme4")
     monkeypatch.setattr(page, "FIGURES", {})
