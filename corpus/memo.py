@@ -26,11 +26,8 @@ class Memo:
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
-        self._stored: dict[str, Any] = {}
+        self._stored = load_answers(path) if path else {}
         self._asked: dict[str, Any] = {}
-        if path:
-            with suppress(OSError, InputError, KeyError, TypeError, ValueError):
-                self._stored = dict(files.load_json(path, _KIND, _VERSION)["answers"])
 
     def recall(self, work: Callable[[], Answer], *inputs: object) -> Answer:
         """Return ``work()``, or what it gave before for these `inputs`. All are JSON values."""
@@ -42,7 +39,22 @@ class Memo:
     def save(self) -> None:
         """Keep the answers that were asked for, and no others."""
         if self._path and self._asked.keys() != self._stored.keys():
-            files.save_json(self._path, _KIND, _VERSION, {"answers": self._asked}, compact=True)
+            save_answers(self._path, self._asked)
+
+
+def load_answers(path: Path) -> dict[str, Any]:
+    """Return what `save_answers` stored, or nothing if the file is lost or altered."""
+    with suppress(OSError, InputError, KeyError):
+        stored = files.load_json(path, _KIND, _VERSION)
+        if stored["checksum"] == files.fingerprint(stored["answers"]):
+            return dict(stored["answers"])
+    return {}
+
+
+def save_answers(path: Path, answers: dict[str, Any]) -> None:
+    """Store JSON values that can be worked out again."""
+    content = {"checksum": files.fingerprint(answers), "answers": answers}
+    files.save_json(path, _KIND, _VERSION, content, compact=True)
 
 
 def identity(clip: Clip) -> list[Any]:

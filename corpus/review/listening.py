@@ -8,14 +8,13 @@ import numpy as np
 
 from eigenlips import parallel
 from eigenlips.corpus.media.audio import SAMPLE_RATE, Soundtrack, read_soundtrack
+from eigenlips.corpus.memo import load_answers, save_answers
 from eigenlips.corpus.review.cards import Card
 from eigenlips.corpus.review.label_checks import timing_doubt_by_ear
 from eigenlips.corpus.review.traces import encode_trace, loudness
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
-from eigenlips.storage import files
 
-_KIND, _VERSION = "loudness", 1
 _SHOWN_RANGE = 50  # dB
 _BATCH = 50  # recordings in one task
 
@@ -31,10 +30,7 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | Non
     cache : Path, optional
         A file of the levels so far, in whole dB below full scale, by the recordings' checksums.
     """
-    heard: dict[str, str] = {}
-    if cache:
-        with suppress(OSError, InputError, KeyError):
-            heard = files.load_json(cache, _KIND, _VERSION)["levels"]
+    heard: dict[str, str] = load_answers(cache) if cache else {}
     at_hand = {
         card.file: sources[card.name] for card in cards if card.clip and card.name in sources
     }
@@ -45,7 +41,7 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | Non
             heard |= levels
     if new and cache:
         with suppress(OSError):  # an archived study can only be read
-            files.save_json(cache, _KIND, _VERSION, {"levels": heard}, compact=True)
+            save_answers(cache, heard)
     for card in cards:
         card.loudness = ""
         if card.clip and heard.get(card.file):

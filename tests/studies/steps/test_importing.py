@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -157,6 +158,18 @@ def test_checks_that_are_remembered_are_those_of_a_fresh_import(takes, tmp_path,
     assert corpus.import_recordings(folder, store).doubts == fresh
     monkeypatch.delattr(corpus.Clip, "frames")  # no clip need be opened again
     assert corpus.import_recordings(folder, store).doubts == fresh
+
+
+@pytest.mark.parametrize("file", ["checks.json", "loudness.json"])
+def test_what_is_remembered_is_not_believed_once_it_is_altered(study, file):
+    import_study(study)
+    sheet = study.import_results / "contact-sheet.html"
+    first, memo = sheet.read_bytes(), study.clips / file
+    altered, count = re.subn(r'("[0-9a-f]{70})[0-9a-f]', r"\1z", memo.read_text())
+    assert count
+    memo.write_text(altered)
+    import_study(study)
+    assert sheet.read_bytes() == first
 
 
 def test_a_damaged_store_is_mended(study, decoded):
