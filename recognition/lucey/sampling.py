@@ -12,6 +12,7 @@ from eigenlips.storage.files import fingerprint
 
 _ENOUGH_FRAMES = 1000  # of each talker
 _ENOUGH_UTTERANCES = 30  # so that no fold holds them all out
+_LEAST_SHARE = 0.025  # of the utterances: a fold learns from only 6,000 words of a large corpus
 
 
 def tokens_to_track(tokens: Iterable[Token]) -> list[Token]:
@@ -25,10 +26,10 @@ def tokens_to_track(tokens: Iterable[Token]) -> list[Token]:
         talkers[token.clip.talker][token.utterance].append(token)
     chosen = []
     for utterances in talkers.values():
-        n_frames = 0
+        n_frames, least = 0, max(_ENOUGH_UTTERANCES, _LEAST_SHARE * len(utterances))
         for count, name in enumerate(sorted(utterances, key=fingerprint), start=1):
             chosen += utterances[name]
             n_frames += sum(token.span.stop - token.span.start for token in utterances[name])
-            if n_frames >= _ENOUGH_FRAMES and count >= _ENOUGH_UTTERANCES:
+            if n_frames >= _ENOUGH_FRAMES and count >= least:
                 break
     return chosen

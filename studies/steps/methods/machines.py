@@ -18,8 +18,8 @@ _PRESETS = {
     "2,000 training tokens, copies were added that were shifted and rescaled, and had their "
     "boundaries moved.",
     "lucey": "In “lucey”, after Lucey et al. (2000), the features were 10 eigenlips and 6 directly "
-    "estimated eigencontours, with their deltas. A word’s HMM had five states, with two Gaussians "
-    "each.",
+    "estimated eigencontours, with their deltas. The estimator learned from lips tracked in a "
+    "sample of each talker’s utterances. A word’s HMM had five states, with two Gaussians each.",
 }
 _TALKERS = {
     "separate": "Each talker had recognisers of their own.",
