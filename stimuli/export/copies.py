@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from eigenlips.storage.files import atomic, sha256
 Panel = tuple[NDArray[np.uint8], float]
 """A stimulus's grey or colour frames, and its frames a second."""
 
+_NARROW_BAND = 16_000  # samples a second
 _GIF_FASTEST = 50  # frames a second: browsers slow down any GIF that is faster
 _GIF_COLUMNS, _GIF_GAP, _GIF_CAPTION = 4, 6, 26
 
@@ -111,16 +113,24 @@ def _copy(
         by_picture[picture].append((name, stimulus.sound, stimulus.sample_rate))
     for (shape, pixels, fps), files in by_picture.items():
         images = list(smoothed(np.frombuffer(pixels, np.uint8).reshape(shape), size, filter))
+        sample_rate = max(rate for _, _, rate in files)
         for encoding in encodings:
             write_dubs(
                 [(folder / movie_file(name, encoding), sound) for name, sound, _ in files],
                 images,
                 fps,
-                encoding,
+                _suited(encoding, sample_rate),
                 size=size,
-                sample_rate=max(sample_rate for _, _, sample_rate in files),
+                sample_rate=sample_rate,
                 comment=SYNTHETIC if synthetic else "",
             )
+
+
+def _suited(encoding: Encoding, sample_rate: int) -> Encoding:
+    """Give AAC no more bits than a narrow band can use, or it is slow to place them."""
+    if encoding != MP4 or sample_rate > _NARROW_BAND:
+        return encoding
+    return replace(MP4, sound_options={**MP4.sound_options, "b": "144k"})
 
 
 def write_gif(
