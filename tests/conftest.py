@@ -12,6 +12,7 @@ from hypothesis import settings
 
 import eigenlips
 from eigenlips.cli import main
+from eigenlips.storage.files import PARTIAL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -161,7 +162,9 @@ def copy_folder():
         is_stored = Path(source).parent.name in ("clips", "contours")
         (os.link if is_stored else shutil.copy2)(source, destination)
 
-    return partial(shutil.copytree, copy_function=link_or_copy)
+    # Another worker's command, though it changes nothing, may have a scratch folder there.
+    passing = shutil.ignore_patterns(f"{PARTIAL}*")
+    return partial(shutil.copytree, copy_function=link_or_copy, ignore=passing)
 
 
 @pytest.fixture
@@ -177,14 +180,14 @@ def part_of():
     Their clips and contours are there already, so nothing is decoded or tracked again.
     """
 
-    def make(source, folder, n_recordings, **tables):
+    def make(source, root, n_recordings, **tables):
         videos = sorted(source.recordings.rglob("*.mp4"), key=lambda video: video.name)
         for video in videos[:n_recordings]:
-            home = folder / "videos" / video.parent.relative_to(source.recordings)
+            home = root / "sourcedata" / video.parent.relative_to(source.recordings)
             home.mkdir(parents=True, exist_ok=True)
             for path in (video, video.with_suffix(".TextGrid")):
                 shutil.copy2(path, home)
-        study = eigenlips.study.init(folder / "study", folder / "videos", **tables)
+        study = eigenlips.study.init(root, root / "sourcedata", **tables)
         for store in ("derivatives/clips", "derivatives/contours"):
             if source.path(store).exists():
                 shutil.copytree(source.path(store), study.path(store))

@@ -26,8 +26,8 @@ BEN = {"consent": True, "age": "61", "hearing": "typical"}
 
 
 @pytest.fixture(scope="module")
-def few(demo_study, edit, tmp_path_factory, without_figures):
-    root = shutil.copytree(demo_study.root, tmp_path_factory.mktemp("people") / "few")
+def few(demo_study, copy_folder, edit, tmp_path_factory, without_figures):
+    root = copy_folder(demo_study.root, tmp_path_factory.mktemp("people") / "few")
     study = edit(Study(root), stimuli=FEW)
     with without_figures():
         run_step(study, "stimuli")

@@ -100,8 +100,8 @@ def server(need):
 
 
 @pytest.fixture(scope="module")
-def built(demo_study, edit, tmp_path_factory, without_figures):
-    study = Study(shutil.copytree(demo_study.root, tmp_path_factory.mktemp("heard") / "study"))
+def built(demo_study, copy_folder, edit, tmp_path_factory, without_figures):
+    study = Study(copy_folder(demo_study.root, tmp_path_factory.mktemp("heard") / "study"))
     quick = {"pause_seconds": 0, "fixation_seconds": 0.3, "feedback_seconds": 0.05}
     study = edit(study, stimuli=HEARD, sitting=quick)
     with without_figures():

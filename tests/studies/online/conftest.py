@@ -5,7 +5,6 @@ import io
 import json
 import mimetypes
 import os
-import shutil
 import threading
 import tomllib
 import zipfile
@@ -240,9 +239,9 @@ def read_script():
 
 
 @pytest.fixture(scope="session")
-def small_study(demo_study, tmp_path_factory, without_figures):
+def small_study(demo_study, copy_folder, tmp_path_factory, without_figures):
     """Two lists of six trials, in blocks of two, after one for practice. Do not change it."""
-    root = shutil.copytree(demo_study.root, tmp_path_factory.mktemp("online") / "small")
+    root = copy_folder(demo_study.root, tmp_path_factory.mktemp("online") / "small")
     stimuli = {"conditions": ["original", "pca5-test"], "items_per_condition": 3}
     stimuli |= {"assignment": "rotated", "practice_items": 1}
     sitting = {"pause_seconds": 0, "fixation_seconds": 0, "feedback_seconds": 0.05, "rest_every": 2}

@@ -19,5 +19,5 @@ def small_study(demo_study, part_of, without_figures, tmp_path_factory):
 
 @pytest.fixture
 def small_copy(small_study, tmp_path):
-    """A copy of `small_study`, and of its recordings, that the test may change."""
-    return Study(shutil.copytree(small_study.root.parent, tmp_path / "small") / "study")
+    """A copy of `small_study` that the test may change."""
+    return Study(shutil.copytree(small_study.root, tmp_path / "small"))

@@ -11,13 +11,17 @@ from eigenlips.storage.files import sha256
 from eigenlips.study import Study, open_recordings, run_step, status
 
 
+def begun(study):
+    events = study.root / "sub-01/beh/sub-01_task-digits_events.tsv"
+    events.parent.mkdir(parents=True)
+    shown = pd.read_csv(study.manifest)[["stim_file", "target"]]
+    shown.assign(response=shown.target).to_csv(events, sep="\t", index=False)
+    return study
+
+
 @pytest.fixture
 def study(study_copy, no_figures):
-    events = study_copy.root / "sub-01/beh/sub-01_task-digits_events.tsv"
-    events.parent.mkdir(parents=True)
-    shown = pd.read_csv(study_copy.manifest)[["stim_file", "target"]]
-    shown.assign(response=shown.target).to_csv(events, sep="\t", index=False)
-    return study_copy
+    return begun(study_copy)
 
 
 def checksums(*folders):
@@ -48,7 +52,8 @@ def test_a_replaced_recording_does_not_lend_its_lips_to_the_frozen_clip(study, c
     assert "triple001.mp4 has changed" in cli("recognize", study.root, status=2)
 
 
-def test_deleted_results_come_back_without_the_recordings(study, cli):
+def test_deleted_results_come_back_without_the_recordings(small_copy, cli, no_figures):
+    study = begun(small_copy)
     before = checksums(study.clips, study.coders, study.stimuli)
     shutil.rmtree(study.results)
     shutil.rmtree(study.recordings)
@@ -77,7 +82,10 @@ def test_a_lost_clip_is_restored_only_from_the_same_recordings(study, cli, tmp_p
     assert checksums(study.clips) == whole
 
 
-def test_changes_made_while_the_derivatives_were_lost_can_be_undone(study, cli, tmp_path):
+def test_changes_made_while_the_derivatives_were_lost_can_be_undone(
+    small_copy, cli, tmp_path, no_figures
+):
+    study = begun(small_copy)
     before, settings = checksums(study.stimuli), study.file.read_bytes()
     shutil.rmtree(study.root / "derivatives")
     shutil.move(study.recordings / "triple001.mp4", tmp_path)

@@ -36,8 +36,8 @@ def begin_a_sitting(study):
     shown.assign(response=shown["target"]).to_csv(events, sep="\t", index=False)
 
 
-def test_a_study_that_is_copied_elsewhere_is_still_up_to_date(cli, demo_study, tmp_path):
-    moved = shutil.copytree(demo_study.root, tmp_path / "é moved", copy_function=shutil.copyfile)
+def test_a_study_that_is_copied_elsewhere_is_still_up_to_date(cli, study_copy, tmp_path):
+    moved = shutil.copytree(study_copy.root, tmp_path / "é moved", copy_function=shutil.copyfile)
     assert redone(cli("build", moved)) == []
     assert set(status(Study(moved)).steps.values()) == {"done"}
 
@@ -191,7 +191,7 @@ def test_a_vocabulary_that_no_label_uses_is_named(cli, study_copy):
 
 def test_the_files_of_a_copy_are_read_once_and_not_by_every_command(cli, small_copy, monkeypatch):
     cli("build", small_copy.root)
-    for path in small_copy.root.parent.rglob("*"):
+    for path in small_copy.root.rglob("*"):
         os.utime(path, (1e9, 1e9))
     assert cli("build", small_copy.root).count("up to date") == 5
     monkeypatch.setattr(
