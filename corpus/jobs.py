@@ -161,7 +161,7 @@ def _run(jobs: list[Job]) -> dict[str, storage.Record]:
     """Do the jobs in batches, the largest first. Spare cores help to decode."""
     if not jobs:
         return {}
-    from eigenlips.corpus.windows import one_thread
+    from eigenlips.corpus.pixels import one_thread
 
     total, cores = sum(job.size for job in jobs), parallel.cores()
     batches: list[list[Job]] = []
@@ -179,7 +179,7 @@ def _run(jobs: list[Job]) -> dict[str, storage.Record]:
 
 
 def _run_batch(jobs: list[Job], threads: int, alone: bool) -> dict[str, storage.Record]:
-    from eigenlips.corpus.windows import one_thread
+    from eigenlips.corpus.pixels import one_thread
 
     records = {}
     for job in jobs:

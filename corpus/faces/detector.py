@@ -8,7 +8,8 @@ import numpy as np
 
 from eigenlips.corpus.faces.inference import planes, run_network
 from eigenlips.corpus.faces.mesh import Mesh, fit_mesh
-from eigenlips.corpus.windows import Frame, Points, Size, Window, crop_colour, size_of, spanning
+from eigenlips.corpus.pixels import Frame, crop_colour, size_of
+from eigenlips.corpus.windows import Points, Size, Window, spanning
 
 SIDE = 128
 """The width and height of what the network sees."""

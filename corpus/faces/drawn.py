@@ -13,7 +13,8 @@ import numpy as np
 
 from eigenlips.corpus.faces.mesh import OUTER_LIP, SIDE, Mesh, fit_portrait
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.windows import Frame, Window, crop_colour
+from eigenlips.corpus.pixels import Frame, crop_colour
+from eigenlips.corpus.windows import Window
 from eigenlips.numerics.arrays import Floats32
 
 NO_LIPS = 0.25

@@ -14,7 +14,8 @@ from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, r
 from eigenlips.corpus.faces.shots import Shots
 from eigenlips.corpus.faces.talkers import Talker, is_in_view
 from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.windows import Size, Window, size_of
+from eigenlips.corpus.pixels import size_of
+from eigenlips.corpus.windows import Size, Window
 
 _PAUSE = 0.2  # seconds between uses of the networks, while something will do without them
 _GLIDE = 0.2  # seconds in which the window passes from one pose's place to the next's

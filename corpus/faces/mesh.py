@@ -7,15 +7,8 @@ import numpy as np
 
 from eigenlips.corpus.faces.inference import planes, run_network
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.windows import (
-    Frame,
-    Points,
-    Size,
-    Window,
-    between,
-    crop_colour,
-    is_inside,
-)
+from eigenlips.corpus.pixels import Frame, crop_colour
+from eigenlips.corpus.windows import Points, Size, Window, between, is_inside
 from eigenlips.numerics.arrays import Floats, Floats32
 
 SIDE = 192

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.faces.registration import Match
 from eigenlips.corpus.media.frames import DecodedFrame
-from eigenlips.corpus.windows import Window, crop_colour
+from eigenlips.corpus.pixels import crop_colour
+from eigenlips.corpus.windows import Window
 from eigenlips.numerics.arrays import Floats32
 
 _BUST, _SIZE = Window(0.3j, 4.2), (40, 48)  # from the hair to the collar, relative to the eyes

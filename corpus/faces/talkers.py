@@ -13,16 +13,8 @@ from eigenlips.corpus.faces.drawn import LIKE_LIPS, lip_likeness
 from eigenlips.corpus.faces.mesh import SIDE, Mesh, cut_portrait, fit_mesh, fit_portrait
 from eigenlips.corpus.faces.registration import CLOSE, ROUGH, Match, Template, rigid_patch
 from eigenlips.corpus.media.frames import Image
-from eigenlips.corpus.windows import (
-    Frame,
-    Size,
-    Window,
-    crop_grey,
-    grey_of,
-    is_inside,
-    size_of,
-    whole,
-)
+from eigenlips.corpus.pixels import Frame, crop_grey, grey_of, size_of
+from eigenlips.corpus.windows import Size, Window, is_inside, whole
 from eigenlips.errors import InputError
 
 _TILTS = (-0.7, 0.7)  # radians

@@ -14,8 +14,9 @@ from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.covering import MouthWatcher, stretches
 from eigenlips.corpus.mouth.trajectories import Trajectory
 from eigenlips.corpus.mouth.views import MouthView, holds_mouth
+from eigenlips.corpus.pixels import crop_grey
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import Size, Window, crop_grey
+from eigenlips.corpus.windows import Size, Window
 from eigenlips.numerics.arrays import Floats32
 
 BRIDGE = 0.4

@@ -15,9 +15,10 @@ from eigenlips.corpus.media.video import Video, work_on_video
 from eigenlips.corpus.mouth.cropping import Cropper
 from eigenlips.corpus.mouth.locating import whole_window
 from eigenlips.corpus.mouth.trajectories import Trajectory, plan_trajectory
+from eigenlips.corpus.pixels import crop_colour, size_of
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.corpus.store import save_frames
-from eigenlips.corpus.windows import Size, Window, crop_colour, is_inside, size_of, spanning
+from eigenlips.corpus.windows import Size, Window, is_inside, spanning
 from eigenlips.errors import InputError
 from eigenlips.storage import files
 

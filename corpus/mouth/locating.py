@@ -20,8 +20,9 @@ from eigenlips.corpus.faces.talkers import (
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.mouth.lower_face import search_lips
 from eigenlips.corpus.mouth.views import MouthView, mouth_window, settle_on_lips
+from eigenlips.corpus.pixels import Frame, size_of
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import Frame, Size, Window, size_of, spanning
+from eigenlips.corpus.windows import Size, Window, spanning
 from eigenlips.errors import InputError
 
 _TINY = 100  # pixels: a frame with no face that is no larger than this was cropped by someone

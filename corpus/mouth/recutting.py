@@ -13,7 +13,8 @@ from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.media.frames import DecodedFrame, Image
 from eigenlips.corpus.media.video import Video, open_video
 from eigenlips.corpus.mouth.views import usual_lips
-from eigenlips.corpus.windows import Size, Window, crop_colour, crop_grey, window_of
+from eigenlips.corpus.pixels import crop_colour, crop_grey
+from eigenlips.corpus.windows import Size, Window, window_of
 from eigenlips.errors import InputError
 
 _FACE = Window(-0.75j, 3.6)  # a square from the hairline to under the chin, relative to the lips

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.faces.drawn import SURELY_LIPS, fit_mouth, lip_likeness
 from eigenlips.corpus.faces.mesh import OUTER_LIP, Mesh, fit_mesh
-from eigenlips.corpus.windows import Frame, Window, is_inside, size_of
+from eigenlips.corpus.pixels import Frame, size_of
+from eigenlips.corpus.windows import Window, is_inside
 
 DROP = 0.03j
 """From the lips' resting centre to the window's, in window widths: room for the jaw."""

@@ -21,10 +21,11 @@ from eigenlips.corpus.media.writing import WEBM, write_video
 from eigenlips.corpus.mouth.extraction import corners_of, shown_window, take_sample
 from eigenlips.corpus.mouth.trajectories import Trajectory, plan_trajectory
 from eigenlips.corpus.mouth.views import holds_mouth
+from eigenlips.corpus.pixels import crop_colour, crop_grey
 from eigenlips.corpus.review.cards import Card
 from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.corpus.store import load_frames, view_file
-from eigenlips.corpus.windows import crop_colour, crop_grey, spanning
+from eigenlips.corpus.windows import spanning
 from eigenlips.errors import InputError
 from eigenlips.presentation.pages import data_uri
 

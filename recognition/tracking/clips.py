@@ -16,7 +16,8 @@ from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.mouth.covering import stretches
 from eigenlips.corpus.mouth.recutting import source_frames
 from eigenlips.corpus.mouth.views import MouthView, find_view
-from eigenlips.corpus.windows import one_thread, size_of, window_of
+from eigenlips.corpus.pixels import one_thread, size_of
+from eigenlips.corpus.windows import window_of
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking.lips import Lips, map_lips, no_lips, put_lips

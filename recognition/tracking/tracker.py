@@ -10,17 +10,9 @@ from eigenlips.corpus.faces.drawn import NO_LIPS, lip_likeness
 from eigenlips.corpus.faces.mesh import INNER_LIP, OUTER_LIP, Mesh
 from eigenlips.corpus.media.frames import Image
 from eigenlips.corpus.mouth.views import MouthView, find_view, mouth_window, view_of_face
+from eigenlips.corpus.pixels import Frame, crop_colour, size_of
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import (
-    Frame,
-    Points,
-    Size,
-    Window,
-    as_xy,
-    crop_colour,
-    size_of,
-    spanning,
-)
+from eigenlips.corpus.windows import Points, Size, Window, as_xy, spanning
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 from eigenlips.recognition.settings import Preset

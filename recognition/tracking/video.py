@@ -16,8 +16,8 @@ from eigenlips.corpus.mouth.cropping import Crop, Cropper, Findings
 from eigenlips.corpus.mouth.extraction import take_sample
 from eigenlips.corpus.mouth.trajectories import plan_trajectory
 from eigenlips.corpus.mouth.views import MouthView, mouth_window
+from eigenlips.corpus.pixels import crop_colour
 from eigenlips.corpus.settings import MouthSettings
-from eigenlips.corpus.windows import crop_colour
 from eigenlips.errors import InputError
 from eigenlips.recognition.tracking.lips import Lips, no_lips, put_lips
 from eigenlips.recognition.tracking.shapes import Contours

@@ -17,9 +17,9 @@ from eigenlips.corpus.media.containers import (
     numbered_stills,
 )
 from eigenlips.corpus.media.video import open_video, work_on_video
+from eigenlips.corpus.pixels import one_thread
 from eigenlips.corpus.review.marks import Mark, load_marks, mark_of, recording_checksum
 from eigenlips.corpus.settings import MouthSettings, is_named
-from eigenlips.corpus.windows import one_thread
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
 from eigenlips.recognition.tracking import tables as lip_tables

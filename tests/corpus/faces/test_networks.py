@@ -15,7 +15,8 @@ import pytest
 from eigenlips import corpus
 from eigenlips.corpus.faces import detector, inference
 from eigenlips.corpus.media.video import open_video
-from eigenlips.corpus.windows import Window, crop_colour
+from eigenlips.corpus.pixels import crop_colour
+from eigenlips.corpus.windows import Window
 
 NETWORKS = Path(inference.__file__).parent / "networks"
 
