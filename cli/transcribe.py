@@ -30,6 +30,7 @@ def command(model: Path, recordings: Path, output: Path, grammar: str | None) ->
     RECORDINGS is a video, a folder of them, or a study. Where a video has a label file, the word
     in each span is named, whatever the label says. Otherwise the words are found.
     """
+    from eigenlips.analysis.report.wording import counted
     from eigenlips.storage.outputs import check_replaceable
     from eigenlips.storage.tables import write_table
     from eigenlips.study.destinations import check_destination, check_not_labels
@@ -41,4 +42,5 @@ def command(model: Path, recordings: Path, output: Path, grammar: str | None) ->
     check_replaceable(output, ",".join(COLUMNS), "a transcript")
     table = transcribe(model, recordings, grammar=grammar)
     write_table(output, table)
-    click.echo(f"Wrote {len(table)} words of {table['file'].nunique()} recordings to {output}")
+    words, files = counted(len(table), "word"), counted(table["file"].nunique(), "recording")
+    click.echo(f"Wrote {words} of {files} to {output}")

@@ -9,7 +9,7 @@ import pandas as pd
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import name_recordings
 from eigenlips.corpus.review.marks import recording_checksum
-from eigenlips.corpus.settings import MouthSettings, is_named
+from eigenlips.corpus.settings import MouthSettings, Place, is_named
 from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader.slots import read_slots
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
@@ -83,6 +83,11 @@ def _crop_for(model: Model, root: Path) -> MouthSettings:
     sources, _ = name_recordings(root)
     kept = model.mouth.recordings or {}
     places = {key: place for key, place in kept.items() if any(is_named(n, [key]) for n in sources)}
+    folder = root.parent if root in sources.values() else root
+    for name in sources:  # they may be one talker's alone, named without the talker's folder
+        in_folder = f"{folder.name}/{name}"
+        if not is_named(name, kept) and is_named(in_folder, kept):
+            places[glob.escape(name)] = Place(window=model.mouth.of(in_folder).window)
     for name, source in sources.items() if model.windows else ():
         if place := model.windows.get(recording_checksum(source, {})):
             places[glob.escape(name)] = place

@@ -124,9 +124,12 @@ def test_a_talkers_window_is_kept_and_no_other_crop_stands_in_for_it(demo_study,
     model = Model.load(tmp_path / "model")
     assert (list(model.mouth.recordings), model.mouth.still_fps) == (["anna/*"], 50)
     as_study = init(tmp_path / "later", tmp_path / "new", mouth=mouth).root
-    pd.testing.assert_frame_equal(transcribe(model, tmp_path / "new"), transcribe(model, as_study))
+    table, anna = transcribe(model, as_study), tmp_path / "new" / "anna"
+    pd.testing.assert_frame_equal(transcribe(model, tmp_path / "new"), table)
+    assert transcribe(model, anna)["word"].equals(table["word"])
+    assert transcribe(model, anna / videos[10].name)["word"].equals(table["word"][:3])
     with pytest.raises(InputError, match="fixed windows alone"):
-        transcribe(model, tmp_path / "new" / "anna")
+        transcribe(model, anna.rename(anna.with_name("ben")))
 
 
 def test_each_recordings_window_follows_its_file_and_a_shared_one_its_talker(demo_study, tmp_path):
