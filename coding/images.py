@@ -21,6 +21,8 @@ PAPER_RANGE = (48, 208)
 """The central 5/8 of the 256 grey levels."""
 FULL_RANGE = (0, 255)
 """The range that leaves every grey level as it is."""
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""The weights of red, green and blue in a grey level."""
 
 _MOST_STRIPS = 4
 _CLIPPED_SHARE = 0.01

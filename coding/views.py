@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.coding.images import (
+    LUMA,
     Reduction,
     Size,
     block_average,
@@ -26,7 +27,6 @@ from eigenlips.storage.files import atomic, fingerprint, load_npy
 _METHOD = 1  # raise it whenever the stored images change
 _LEAST_FACE_WIDTH = 128  # at which a face is cut, so that a smaller one is averaged and not sampled
 _FRAMES_AT_ONCE = 8
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class View(NamedTuple):
@@ -115,11 +115,13 @@ class Footage:
             return np.array(load_npy(path, mapped=True)[span])
         shape = (len(clip.usable), *view.shape)
         header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-        with atomic(path) as partial, partial.open("wb") as stored:
-            np.lib.format.write_array_header_1_0(stored, header)
-            for images in _recut(clip, view, reduction, file):
-                stored.write(images.tobytes())
-        return np.array(load_npy(path, mapped=True)[span])
+        with atomic(path) as partial:
+            with partial.open("wb") as stored:
+                np.lib.format.write_array_header_1_0(stored, header)
+                for images in _recut(clip, view, reduction, file):
+                    stored.write(images.tobytes())
+            # Not from `path`: on Windows, that would keep another thread from replacing it.
+            return np.array(load_npy(partial, mapped=True)[span])
 
     def _version_file(self, clip: Clip, version: str) -> Path:
         file = self.versions[version].get(clip.name)
@@ -159,6 +161,6 @@ def _reduce_colour(planes: NDArray[np.uint8], reduction: Reduction) -> NDArray[n
     Only the brightness is stretched, so that it is a grey picture's, and skin keeps its hue.
     """
     means = block_average(reduction.window(planes), reduction.size)
-    luma = np.moveaxis(means, 1, -1) @ _LUMA
+    luma = np.moveaxis(means, 1, -1) @ LUMA
     means += (stretch_contrast(luma, reduction.grey_range) - luma)[:, None]
     return np.moveaxis(to_grey(means), 1, -1)

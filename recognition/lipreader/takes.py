@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlips.arguments import check_each, refuse
+from eigenlips.coding.images import LUMA
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.media.timing import NUDGE, frame_span
 from eigenlips.numerics.arrays import Integers
@@ -19,7 +20,6 @@ SILENCE = "(no word)"
 OTHER = "(other word)"
 """The name of the garbage model, which stands for every word that has no model of its own."""
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SILENCE_LEARNED = 1.0  # seconds beside a word
 
 
@@ -172,7 +172,7 @@ def grey_take(stimulus: Stimulus) -> Take:
     """Return a stimulus's picture as the lip readers see it, which is in grey."""
     frames = np.asarray(stimulus.frames)
     if frames.ndim == 4:
-        frames = np.rint(frames @ _LUMA).astype(np.uint8)
+        frames = np.rint(frames @ LUMA).astype(np.uint8)
     return Take(frames, stimulus.fps)
 
 
