@@ -19,7 +19,7 @@ from pathlib import Path
 import av
 import psutil
 from common import DATA, print_table, seconds
-from importing import decode, film_hd, loop
+from recordings.importing import decode, film_hd, loop
 
 from eigenlips import corpus
 from eigenlips.vocabulary import DIGITS

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import pandas as pd
 from av.video.reformatter import VideoReformatter
-from hmm_peer import NumpyHMMs
+from machines.hmm_peer import NumpyHMMs
 from matplotlib.figure import Figure
 from scipy import stats
 from scipy.special import softmax

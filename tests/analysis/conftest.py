@@ -8,7 +8,7 @@ import pytest
 from eigenlips.vocabulary import DIGITS
 
 # The tests run short versions of the benchmarks' simulated studies.
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks" / "analysis"))
 
 
 @pytest.fixture(scope="session")

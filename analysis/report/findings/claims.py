@@ -1,7 +1,7 @@
 """The kinds of statement that a report can make.
 
 On data without its effect, each may appear in at most one report in twenty. A new kind needs a
-test, and a study without its effect and one with it in ``benchmarks/scenarios.py``.
+test, and a study without its effect and one with it in ``benchmarks/analysis/scenarios.py``.
 """
 
 from dataclasses import dataclass, field

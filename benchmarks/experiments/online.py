@@ -1,6 +1,6 @@
 """How far the browser's movies are from a study's stimuli, as Chromium itself decodes them.
 
-python benchmarks/online.py [STUDY]
+python benchmarks/run.py online -- [STUDY]
 
 The figures are the worst of 12 clips. With no study, one in noise is made of the synthetic talker.
 """

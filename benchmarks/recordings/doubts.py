@@ -1,6 +1,6 @@
 """How often the import holds back a right clip, and how often it lets a wrong one through.
 
-python benchmarks/doubts.py [--tuning]
+python benchmarks/run.py doubts -- [--tuning]
 """
 
 import argparse

@@ -4,7 +4,7 @@ Each listener sits one track of 24 digit triples through the product's `Procedur
 of ``init --design digits-in-noise``. A digit is heard with a logistic chance, and is otherwise
 guessed. Listeners differ in threshold, slope and lapses, and digits differ in difficulty.
 
-    python benchmarks/adaptive.py --listeners 1000
+    python benchmarks/run.py adaptive -- --listeners 1000
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """`stimuli`, `simulate` and `export` on GRID in several designs, small and at ten times the size.
 
-    python benchmarks/designs.py [NAME...]
+    python benchmarks/run.py designs -- [NAME...]
 
 Each command has a process of its own and one core, and its time is CPU time, start-up included.
 Each size starts from the mouth clips and the coders, so `stimuli` also tracks the lips, cuts the

@@ -2,7 +2,7 @@
 
 The script is a floor on the cost, not an equal: it fits no shape and follows no head.
 
-python benchmarks/tracking.py
+python benchmarks/run.py tracking
 """
 
 import shutil

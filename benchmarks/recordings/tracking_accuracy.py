@@ -1,6 +1,6 @@
 """The lip tracker against reference contours, through the function behind ``eigenlips track``.
 
-    python benchmarks/tracking_accuracy.py [--tuning]
+    python benchmarks/run.py tracking_accuracy -- [--tuning]
 
 The faces' reference is their authors', and the synthetic talker's is exact. For real video there
 is only the mesh, run on every frame of the clip as it was filmed. That shows what key frames,

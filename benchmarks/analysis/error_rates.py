@@ -1,6 +1,7 @@
 """False claims, power and coverage of the statistics, in studies whose truth is known.
 
-    python benchmarks/error_rates.py [claims] [intervals] [thresholds] [contrasts] [effects] [mixed]
+    python benchmarks/run.py error_rates -- [claims] [intervals] [thresholds] [contrasts]
+                                            [effects] [mixed]
 
 At --scale 1, the parts have 400 studies a scenario, 1,500 a population, 1,000 a population, 2,000
 a design, 1,000 a design and 400.
