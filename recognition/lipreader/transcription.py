@@ -116,8 +116,6 @@ def _visible_words(clip: Clip) -> dict[int, Take]:
 
 
 def _find(recogniser: Recogniser, clips: Sequence[Clip], slots: Slots | None) -> list[list[Word]]:
-    if not clips:
-        return []
     found = recogniser.read([Take.of(clip) for clip in clips], slots, repeat=True)
     return [
         [word if _shows_mouth(clip, word) else replace(word, text="") for word in words]
