@@ -14,7 +14,7 @@ import threading
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import IO, TYPE_CHECKING, Any
@@ -35,13 +35,7 @@ _CLUTTER = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
     *("icon\r", "__macosx", "@eadir"),
 }
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",  # before that of UTF-16, with which it begins
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @contextmanager
@@ -91,16 +85,16 @@ def write_text(path: StrPath, text: str, *, sync: bool = False) -> None:
 
 def read_text(path: StrPath) -> str:
     """Read a text file that a person saved: by its byte-order mark, or UTF-8, or Windows-1252."""
+    from bs4 import UnicodeDammit
+
     content = Path(path).read_bytes()
-    encodings = ["utf-8", "windows-1252"]
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            content, encodings = content.removeprefix(mark), [encoding, *encodings]
-            break
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            return content.decode(encoding)
-    raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    if content in (b"", *_BYTE_ORDER_MARKS):  # the library takes an empty text for a failure
+        return ""
+    # Latin-1 fits any bytes, so the library stops there, and never goes on to guess.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if decoded.unicode_markup is None or decoded.original_encoding == "latin-1":
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return decoded.unicode_markup
 
 
 def sha256(path: StrPath) -> str:
