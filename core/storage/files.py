@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import codecs
 import hashlib
-import io
 import json
-import math
-import mmap
 import os
 import shutil
 import threading
@@ -15,9 +12,8 @@ import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 from eigenlips.errors import InputError
 
@@ -27,6 +23,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 _NPY_LOCK = threading.Lock()
+"""NumPy reads a header with `ast`, which in Python 3.11 fails if two threads use it at once."""
 
 PARTIAL = ".partial-"
 """Begins the name of a file or a folder that is still being written."""
@@ -171,47 +168,25 @@ def save_arrays(
 
 def load_npy(path: StrPath, *, mapped: bool = False) -> NDArray[Any]:
     """Read one ``.npy`` array, or map it from disk, in any thread. Nothing in the file is run."""
-    with Path(path).open("rb") as file:
-        return _read_npy(file, mapped)
-
-
-def _read_npy(file: IO[bytes], mapped: bool = False) -> NDArray[Any]:
-    """Do as `numpy.load` does, which spends most of its time on a clip in parsing the header."""
     import numpy as np
 
-    version = np.lib.format.read_magic(file)
-    if version != (1, 0):
-        raise ValueError(f"NumPy's format {version} is not the one that eigenlips writes")
-    length = file.read(2)
-    shape, in_columns, dtype = _npy_header(length + file.read(int.from_bytes(length, "little")))
-    if mapped:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        values = np.frombuffer(content, dtype, math.prod(shape), offset=file.tell())
-    else:
-        values = np.frombuffer(file.read(), dtype, math.prod(shape)).copy()
-    return values.reshape(shape, order="F" if in_columns else "C")
-
-
-@lru_cache(maxsize=4096)
-def _npy_header(header: bytes) -> tuple[tuple[int, ...], bool, Any]:
-    import numpy as np
-
-    # NumPy reads it with `ast`, which in Python 3.11 fails if two threads use it at once.
     with _NPY_LOCK:
-        return np.lib.format.read_array_header_1_0(io.BytesIO(header))
+        return np.asarray(np.load(os.fspath(path), mmap_mode="r" if mapped else None))
 
 
 def load_arrays(
     path: StrPath, kind: str, version: int
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """Read the arrays and facts that `save_arrays` stored. Nothing in the file is run."""
+    import numpy as np
+
     try:
-        with zipfile.ZipFile(path) as archive:
+        with _NPY_LOCK, zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
                 raise ValueError("ours are not compressed, so this would swell in memory")
             header = json.loads(archive.read("header.json"))
             arrays = {
-                name.removesuffix(".npy"): _read_npy(archive.open(name))
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }

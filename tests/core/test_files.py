@@ -112,5 +112,5 @@ def test_a_pickle_and_an_array_that_is_cut_short_are_refused(tmp_path, mapped):
     for length in (0, 7, 9, 50, 500):
         (tmp_path / f"{length}.npy").write_bytes((tmp_path / "whole.npy").read_bytes()[:length])
     for name in ("pickle", 0, 7, 9, 50, 500):
-        with pytest.raises(ValueError):
+        with pytest.raises((ValueError, EOFError)):
             files.load_npy(tmp_path / f"{name}.npy", mapped=mapped)
