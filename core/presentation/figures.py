@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-from fontTools.subset import Options
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
@@ -28,10 +27,6 @@ _OTHER_SCRIPTS = (
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),  # Windows
     *("PingFang SC", "Arial Unicode MS"),  # macOS
 )
-
-# A PDF's letters are shaped and placed before its font is embedded, so it needs no tables for that.
-# Matplotlib has no setting for it, and cutting them down would take most of the time of a PDF.
-Options._drop_tables_default = [*Options().drop_tables, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 
 def look(place: int, **changes: Any) -> dict[str, Any]:
