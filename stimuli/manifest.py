@@ -33,7 +33,14 @@ COLUMNS = (
     "format_version",
 )
 
+ROW_CHECKSUM = "row_checksum"
+
 _NAME_LENGTH = 16
+_IN_ROW_CHECKSUM = (
+    *("frames", "fps", "width", "height", "spliced", "synthetic", "word_frames", "utterances"),
+    *("recordings", "source_frames", "grey_range", "coder", "coder_sha256", "picture"),
+)
+"""What a row says beyond its file's name and its item's, which vouch for the other columns."""
 _FIX = "Run `eigenlips stimuli` on its study to make it again."
 _TEXT = pd.api.types.pandas_dtype("str")
 _COUNTS, _FLAGS = ("frames", "width", "height"), ("spliced", "synthetic")
@@ -121,17 +128,30 @@ def _text(cell: str | float | bool | None) -> str:
     return f"{cell:g}" if isinstance(cell, float) else str(cell)
 
 
-def edited_rows(manifest: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that no longer fit their file's name, which is a checksum of the row.
+def with_checksums(table: pd.DataFrame) -> pd.DataFrame:
+    """Give each row a checksum, by which `edited_rows` tells an edit from a mere saving."""
+    return table.assign(**{ROW_CHECKSUM: list(map(_row_checksum, table.to_dict("records")))})
 
-    The talker is not in that checksum, but the item's name begins with it.
-    """
-    names = [
-        _file_name(row.sha256, row.condition, row.item, row.target, _list_number(row.list))
-        for row in manifest.itertuples()
-    ]
-    moved = [not _is_talker_of(row.item, row.talker) for row in manifest.itertuples()]
-    return manifest[(manifest["stim_file"] != names) | pd.Series(moved, manifest.index, bool)]
+
+def edited_rows(manifest: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows that are not as they were written."""
+    is_edited = [not _is_as_written(row) for row in manifest.to_dict("records")]
+    return manifest[np.array(is_edited, bool)]
+
+
+def _is_as_written(row: Mapping[Any, Any]) -> bool:
+    named_for = row["sha256"], row["condition"], row["item"], row["target"]
+    if row["stim_file"] != _file_name(*named_for, _list_number(row["list"])):
+        return False
+    if ROW_CHECKSUM in row and row[ROW_CHECKSUM] != _row_checksum(row):  # 0.1.0 wrote none
+        return False
+    return _is_talker_of(row["item"], row["talker"])
+
+
+def _row_checksum(row: Mapping[Any, Any]) -> str:
+    # A rate counts to six figures, since a spreadsheet shortens 29.97002997002997.
+    cells = [_text(row.get(column)) for column in _IN_ROW_CHECKSUM]
+    return f"c{fingerprint(cells)[:8]}"  # the letter keeps it from being read as a number
 
 
 def _is_talker_of(item: str, cell: str) -> bool:

@@ -15,7 +15,7 @@ from eigenlips.corpus.clips import Clip, Token
 from eigenlips.errors import InputError
 from eigenlips.stimuli.design.items import Item
 from eigenlips.stimuli.design.layout import Showing, lay_out
-from eigenlips.stimuli.manifest import COLUMNS, manifest_row, with_factors
+from eigenlips.stimuli.manifest import COLUMNS, manifest_row, with_checksums, with_factors
 from eigenlips.stimuli.rendering import Rendered, Renderer
 from eigenlips.stimuli.settings import StimulusSettings
 from eigenlips.stimuli.transforms import transform
@@ -77,7 +77,7 @@ def render_set(
     work = partial(_render, renderer, folder)
     done = parallel.each(work, batches, title="Rendering", threads=few)
     table = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
-    table = with_factors(table, settings.versions)
+    table = with_checksums(with_factors(table, settings.versions))
     n_tested = len(table) - len(practice_items) * len(for_practice)
     return table[:n_tested].sort_values("stim_file"), table[n_tested:].sort_values("stim_file")
 

@@ -3,6 +3,7 @@
 A table that a spreadsheet has only sorted or saved again passes.
 """
 
+import math
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def _unlike_a_sitting(study: Study, table: Path, rows: pd.DataFrame) -> str | No
         if not any(trial.stim_file in rates for trial in trials):
             continue  # no practice, or a subject of another study, whom the analysis refuses
         for trial in trials:
-            if rates.get(trial.stim_file) != trial.fps:
+            if not math.isclose(rates.get(trial.stim_file, 0), trial.fps, rel_tol=1e-6):
                 return f"{trial.stim_file} is not listed as it was for subject {subject}"
         if table == study.manifest:
             lists = {int(number or plan.list_number) for number in rows["list"]}

@@ -295,6 +295,10 @@ def test_an_edited_manifest_is_refused_and_one_saved_again_is_not(study, sit, st
         first_cell("condition", "pca1-test"),
         first_cell("fps", "12.5"),
         first_cell("talker", "another"),
+        first_cell("synthetic", "False"),
+        first_cell("utterances", '["another"]'),
+        first_cell("word_frames", "[[0, 1]]"),
+        lambda table: table.drop(columns="synthetic"),
         lambda table: table[1:],
     ]
     for path in (study.manifest, study.practice):
@@ -309,6 +313,15 @@ def test_an_edited_manifest_is_refused_and_one_saved_again_is_not(study, sit, st
             path.write_bytes(written)
     resave(study.manifest, lambda table: table[::-1], lineterminator="\r\n", encoding="utf-8-sig")
     assert "finished all 36" in sit(study, "02")
+
+
+def test_a_spreadsheet_may_shorten_a_frame_rate_and_respell_a_flag(design, sit):
+    study = design(stimuli={"fps": 29.97002997, "items_per_condition": 2})
+    sit(study, "01", 1)
+    assert "29.97002997002997" in study.manifest.read_text()
+    as_excel = {"fps": "29,97002997", "synthetic": "TRUE", "spliced": "FALSE", "notes": "seen"}
+    resave(study.manifest, lambda table: table.assign(**as_excel), encoding="utf-8-sig")
+    assert study.load_manifest()["synthetic"].all()
 
 
 def test_an_edited_manifest_is_restored_and_the_edit_is_kept(study, sit, cli):
