@@ -15,14 +15,6 @@ def has_sound(study: Study) -> bool:
     return any(condition.snr is not None for condition in study.settings.stimuli.crossed)
 
 
-def sound_inputs(study: Study) -> list[Path]:
-    """Return the files in the study whose change makes the sound of its stimuli out of date."""
-    if not has_sound(study):
-        return []
-    # A recording with new sound gives the same clip. Only the import's stamp tells of it.
-    return [study.path("derivatives/steps/import.json"), *noise_files(study).values()]
-
-
 def noise_files(study: Study) -> dict[str, Path]:
     """Return where each of the noises that is a file should be, by its name in the conditions."""
     names = dict.fromkeys(condition.noise for condition in study.settings.stimuli.crossed)

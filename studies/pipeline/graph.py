@@ -9,7 +9,7 @@ from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.coder_inputs import coder_inputs
 from eigenlips.study.records.conflicts import other_tables
 from eigenlips.study.settings import Settings
-from eigenlips.study.sound_inputs import sound_inputs
+from eigenlips.study.sound_inputs import noise_files
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ STEPS = {
         "eigenlips.study.steps.stimuli:render_study",
         needs=("import", "code"),
         settings=_stimuli_settings,
-        reads=lambda s: [s.clip_index, s.coder_index, *sound_inputs(s)],
+        reads=lambda s: [s.clip_index, s.coder_index, *noise_files(s).values()],
         makes=lambda s: [s.stimuli],
     ),
     "simulate": Step(

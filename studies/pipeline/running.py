@@ -24,6 +24,7 @@ from eigenlips.study.pipeline.stamps import (
     changed_recordings,
     current_settings,
     forbidden_changes,
+    imported_sound,
     is_frozen,
     load_stamp,
     note_present_times,
@@ -243,5 +244,7 @@ def _run(study: Study, name: str, **options: object) -> str:
     made = listings.take(study.root, step.makes(study), old.made)
     made = {file: state for file, state in made.items() if EDITED not in file}  # the user's
     settings = current_settings(study, name)
-    save_stamp(study, name, Stamp(True, summary, settings, recordings, read, made, step.method))
+    sound = imported_sound(study) if name == "stimuli" else ""
+    stamp = Stamp(True, summary, settings, recordings, read, made, step.method, sound)
+    save_stamp(study, name, stamp)
     return summary

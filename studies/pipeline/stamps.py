@@ -12,12 +12,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from eigenlips.errors import InputError
 from eigenlips.storage import listings
-from eigenlips.storage.files import load_json, save_json
+from eigenlips.storage.files import fingerprint, load_json, save_json
 from eigenlips.storage.listings import Listing
 from eigenlips.study.folder import Study
 from eigenlips.study.pipeline.graph import SEEN, STEPS
 from eigenlips.study.records.corrections import HOW_TO_CORRECT
 from eigenlips.study.settings import Settings
+from eigenlips.study.sound_inputs import has_sound
 
 FORMAT_VERSION = 1
 
@@ -36,6 +37,8 @@ class Stamp:
     read: Listing = field(default_factory=dict)
     made: Listing = field(default_factory=dict)
     method: int = 1
+    sound: str = ""
+    """Of the stimuli: what `imported_sound` gave."""
 
 
 _STAMP = TypeAdapter(Stamp)
@@ -67,17 +70,7 @@ def note_present_times(study: Study, name: str) -> None:
     )
     if present != stamp:
         with suppress(OSError):  # an archived study can only be read
-            _save_as_the_same(study, name, present)
-
-
-def _save_as_the_same(study: Study, name: str, stamp: Stamp) -> None:
-    """Store a stamp without outdating the stimuli, which read the import's if they have sound."""
-    before = listings.checksums(listings.take(study.root, [_path(study, name)], {}))
-    save_stamp(study, name, stamp)
-    stimuli = load_stamp(study, "stimuli")
-    if before.items() <= listings.checksums(stimuli.read).items():
-        after = listings.take(study.root, [_path(study, name)], {})
-        save_stamp(study, "stimuli", replace(stimuli, read=stimuli.read | after))
+            save_stamp(study, name, present)
 
 
 def current_settings(study: Study, name: str, known: Known | None = None) -> dict[str, Any]:
@@ -170,6 +163,16 @@ def _changed_versions(study: Study, stamp: Stamp) -> str | None:
     return listings.difference(study.root, folders, stamp.recordings, new=True)
 
 
+def imported_sound(study: Study) -> str:
+    """Return a checksum of the recordings as they were imported, if the stimuli have their sound.
+
+    The clips cannot tell of a change, since a recording with new sound gives the same clip.
+    """
+    if not has_sound(study):
+        return ""
+    return fingerprint(listings.checksums(load_stamp(study, "import").recordings))
+
+
 def passed_over(study: Study) -> str | None:
     """Tell of a change in the recordings or their labels that comes too late for the stimuli."""
     if not is_frozen(study) or not (stamp := load_stamp(study, "import")).finished:
@@ -217,6 +220,8 @@ def _compare(study: Study, name: str, known: Known) -> str | None:
         return change
     if name == "stimuli" and (change := _changed_versions(study, stamp)):
         return change
+    if name == "stimuli" and stamp.sound != imported_sound(study):
+        return "the recordings have changed, and so may their sound"
     if _rests_on_stimuli_alone(study, name):
         read = {n: file for n, file in stamp.read.items() if study.root / n == study.manifest}
         return listings.difference(study.root, [study.manifest], read, new=True)

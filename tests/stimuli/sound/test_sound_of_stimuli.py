@@ -409,6 +409,17 @@ def test_a_changed_noise_makes_the_stimuli_stale_and_a_bad_one_is_named(sweep, t
         assert message in printed and "hum.wav" in printed
 
 
+def test_new_sound_under_the_same_picture_makes_the_stimuli_again(tmp_path):
+    study = make_study(tmp_path, [{"picture": "none", "snr": -6}])
+    before, _ = build(study)
+    clips = study.clip_index.read_bytes()
+    for number in range(6):
+        film(study.recordings, number, rate=22_050)
+    after, _ = build(study)
+    assert study.clip_index.read_bytes() == clips
+    assert not after.sha256.isin(before.sha256).any()
+
+
 def test_an_export_has_the_sound_in_step(tmp_path, cli):
     films = {"fps": NTSC, "rate": 50_000}  # AAC has no such rate
     study = make_study(
