@@ -159,8 +159,9 @@ def write_dubs(
     """
     images = iter(frames)
     first = next(images, None)
-    pictures: list[av.Packet[Any]] = []
-    for target, sound in dubs:
+    dubs = list(dubs)
+    pictures: Iterable[av.Packet[Any]] = ()
+    for number, (target, sound) in enumerate(dubs):
         if first is None and sound is None:
             raise ValueError("A video needs frames or sound.")
         with _open(target, encoding) as container:
@@ -169,7 +170,9 @@ def write_dubs(
             if first is not None:
                 size = size or (first.shape[1], first.shape[0])
                 stream = _add_video(container, encoding, fps, size, colour=first.ndim == 3)
-                pictures = pictures or list(_encode_frames(stream, chain([first], images)))
+                if number == 0:
+                    packets = _encode_frames(stream, chain([first], images))
+                    pictures = list(packets) if len(dubs) > 1 else packets  # a lone file streams
             sounds = [] if sound is None else _encode_sound(container, encoding, sound, sample_rate)
             _interleave(container, pictures, fps, sounds)
 
@@ -187,7 +190,7 @@ def _open(target: StrPath | BinaryIO, encoding: Encoding) -> Iterator[OutputCont
 
 def _interleave(
     container: OutputContainer,
-    pictures: list["av.Packet[Any]"],
+    pictures: Iterable["av.Packet[Any]"],
     fps: float,
     sounds: list["av.Packet[Any]"],
 ) -> None:
