@@ -90,21 +90,9 @@ def command(
     goal = analysis.Goal(difference or 0.0, margin, power, tests)
 
     if pilot:
-        cases = _of_pilot(pilot, contrast, reading)
+        from eigenlips.study.planning import components_at
+
+        cases = components_at(pilot, contrast, **reading)
     else:
         cases = assumed_components(design or "different", analysis.Assumptions(**assumed))
     click.echo(describe_plans(cases, goal, subjects=subjects, items=items, lists=lists))
-
-
-def _of_pilot(
-    pilot: tuple[Path, ...], contrast: tuple[str, str] | None, reading: dict[str, Any]
-) -> dict[str, Any]:
-    from eigenlips import analysis, study
-    from eigenlips.study.folder import names_a_study
-
-    if len(pilot) == 1 and names_a_study(pilot[0]):
-        if reading:
-            raise click.UsageError("The options for tables do not apply to a study.")
-        return study.study_components(pilot[0], contrast)
-    vocabulary = reading.pop("vocabulary", None)
-    return analysis.pilot_components(analysis.read_trials(*pilot, **reading), contrast, vocabulary)

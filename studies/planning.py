@@ -1,11 +1,15 @@
-"""A study as the pilot of a larger one."""
+"""A study, or trial tables, as the pilot of a larger study."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from eigenlips.analysis import Components, pilot_components
+from eigenlips.analysis import Components, pilot_components, read_trials
+from eigenlips.errors import InputError
 from eigenlips.stimuli import read_manifest
 from eigenlips.storage.files import StrPath
-from eigenlips.study.folder import Study, as_study
+from eigenlips.study.folder import Study, as_study, names_a_study
 from eigenlips.study.steps.trials import study_trials
 
 
@@ -37,3 +41,15 @@ def study_components(
     cases = pilot_components(trials, contrast, study.settings.vocabulary, study.settings.analysis)
     lists = len(set(read_manifest(study.manifest)["list"]) - {""})
     return {title: replace(own, lists=lists or own.lists) for title, own in cases.items()}
+
+
+def components_at(
+    pilot: Sequence[Path], contrast: tuple[str, str] | None, **reading: Any
+) -> dict[str, Components]:
+    """Do as `study_components` does, for one study or for tables with their `reading` options."""
+    if len(pilot) == 1 and names_a_study(pilot[0]):
+        if reading:
+            raise InputError("The options for tables do not apply to a study. Leave them out.")
+        return study_components(pilot[0], contrast)
+    vocabulary = reading.pop("vocabulary", None)
+    return pilot_components(read_trials(*pilot, **reading), contrast, vocabulary)
