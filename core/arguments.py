@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from eigenlips.errors import InputError
@@ -48,6 +50,13 @@ def check_each(name: str, values: object, kind: type, source: str) -> None:
         refuse(name, f"a list of {kind.__name__}, as from {source}", values)
     for value in values:
         check_kind(f"Each of {name}", value, kind, source)
+
+
+def as_path(name: str, value: object) -> Path:
+    """Return the path that a text or a path gives, and refuse anything else."""
+    if not isinstance(value, str | os.PathLike):
+        refuse(name, "a path, as text or a Path", value)
+    return Path(value)
 
 
 def as_numbers(name: str, value: object) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from eigenlips.arguments import as_path
 from eigenlips.conditions import Condition, used_factors
 from eigenlips.corpus.media.containers import talker_of
 from eigenlips.errors import InputError
@@ -188,7 +189,7 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
     >>> manifest["condition"].nunique()
     6
     """
-    path = Path(path)
+    path = as_path("path", path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the table, such as study.manifest.")
     if not path.is_file():

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import av
@@ -13,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from eigenlips.arguments import as_numbers, check_count, refuse
+from eigenlips.arguments import as_numbers, as_path, check_count, refuse
 from eigenlips.corpus.media.writing import LOSSLESS, write_dubs
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
@@ -161,11 +160,12 @@ def read_stimulus(path: StrPath) -> Stimulus:
     True
     """
     fix = "Run `eigenlips stimuli` on its study to restore it."
-    if not Path(path).is_file():
+    path = as_path("path", path)
+    if not path.is_file():
         raise InputError(f"The stimulus {path} is missing. {fix}")
     try:
         # Naming the format keeps a playlist in disguise from opening other files.
-        with Path(path).open("rb") as file, av.open(file, "r", "matroska") as container:
+        with path.open("rb") as file, av.open(file, "r", "matroska") as container:
             stimulus = _decode(container)
             seconds = (container.duration or 0) / av.time_base
         half_a_frame = 0.5 / stimulus.fps if stimulus.fps else 0

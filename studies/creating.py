@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, write_text
 from eigenlips.study.designs import DESIGNS
@@ -43,7 +44,7 @@ def init(
     """
     from eigenlips.corpus import find_recordings
 
-    root, source = Path(folder).resolve(), Path(recordings).resolve()
+    root, source = as_path("folder", folder).resolve(), as_path("recordings", recordings).resolve()
     file = root / "study.toml"
     if design not in DESIGNS:
         raise InputError(f"design is {design!r}, but it must be one of {', '.join(DESIGNS)}.")

@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from eigenlips import parallel
+from eigenlips.arguments import as_path
 from eigenlips.corpus import write_synthetic_talker
 from eigenlips.errors import InputError
 from eigenlips.recognition.observers.rehearsal import rehearse
@@ -49,7 +49,7 @@ def demo(
     -------
     Study
     """
-    root = Path(folder)
+    root = as_path("folder", folder)
     recordings = root / _RECORDINGS
     occupied = root.exists() and any(not is_clutter(entry.name) for entry in root.iterdir())
     if occupied and not recordings.is_dir():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 # Its functions take a Study, so each is loaded only when a method first calls it.
 import eigenlips.study
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, inside
 from eigenlips.study.records.events import holds_responses
@@ -69,7 +70,7 @@ class Study:
     """
 
     def __init__(self, folder: StrPath) -> None:
-        folder = Path(folder).absolute()
+        folder = as_path("The study", folder).absolute()
         self.root = folder.parent if folder.name == "study.toml" else folder
         self.file = self.root / "study.toml"
         if not self.file.is_file():
@@ -587,7 +588,7 @@ def study_at(recordings: Study | StrPath) -> Study | None:
     """Return the study that was given in place of recordings, if one was."""
     if isinstance(recordings, Study):
         return recordings
-    path = Path(recordings)
+    path = as_path("recordings", recordings)
     return Study(path) if path.name == "study.toml" or (path / "study.toml").is_file() else None
 
 

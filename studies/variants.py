@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, fingerprint, is_clutter
 from eigenlips.study.creating import check_free, write_study
@@ -45,7 +45,7 @@ def make_variant(study: Study, folder: StrPath | None, changes: Mapping[str, Any
         name = fingerprint(settings.model_dump_json(exclude_defaults=True))[:12]
         root = study.path(f"derivatives/variants/{name}")
     else:
-        root = Path(folder).resolve()
+        root = as_path("folder", folder).resolve()
     if (root / "study.toml").is_file() and root != study.root.resolve():
         earlier = Study(root)
         grown = {"stimuli": {"earlier"}}  # which its first build may have noted

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def atomic(path: StrPath, *, sync: bool = False) -> Iterator[Path]:
 
     `sync` makes the content survive a power cut too, at the cost of waiting for the disk.
     """
-    path = Path(path)
+    path = as_path("path", path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
@@ -84,7 +85,7 @@ def read_text(path: StrPath) -> str:
     """Read a text file that a person saved: by its byte-order mark, or UTF-8, or Windows-1252."""
     from bs4 import UnicodeDammit
 
-    content = Path(path).read_bytes()
+    content = as_path("path", path).read_bytes()
     if content in (b"", *_BYTE_ORDER_MARKS):  # the library takes an empty text for a failure
         return ""
     # Latin-1 fits any bytes, so the library stops there, and never goes on to guess.
@@ -180,9 +181,10 @@ def load_arrays(
     """Read the arrays and facts that `save_arrays` stored. Nothing in the file is run."""
     import numpy as np
 
+    path = as_path("path", path)
     try:
         with _NPY_LOCK, zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
+            if sum(member.file_size for member in archive.infolist()) > path.stat().st_size:
                 raise ValueError("ours are not compressed, so this would swell in memory")
             header = json.loads(archive.read("header.json"))
             arrays = {

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, read_text, write_text
 
@@ -113,7 +114,7 @@ def read_sheets(
     list of Sheet
         One for a text file. A sheet that lacks columns says which.
     """
-    path = Path(path)
+    path = as_path("path", path)
     _check_size(path, path.stat().st_size)
     wanted = [[names] if isinstance(names, str) else list(names) for names in required]
     aliases = aliases or {}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.experiments.online import site
 from eigenlips.experiments.online.script import check_design, make_script
@@ -63,7 +64,8 @@ def export_online(
     """
     study = as_study(study)
     settings = study.settings
-    folder = study.path("derivatives/online") if folder is None else Path(folder).resolve()
+    folder = study.path("derivatives/online") if folder is None else folder
+    folder = as_path("folder", folder).resolve()
     check_width(width)
     check_destination(folder, study)
     _refuse_answers_in(folder)

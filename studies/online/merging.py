@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.experiments.online.results import OnlineSitting, Response, read_results
 from eigenlips.experiments.online.script import trials_by_clip
@@ -59,7 +59,7 @@ def merge_online(
     study = as_study(study)
     if not results:
         raise InputError('Name the results to merge, as in merge_online("results.zip").')
-    sittings = read_results(map(Path, results))
+    sittings = read_results([as_path("Each of results", each) for each in results])
     new_ids = check_renaming(rename, map(_own_id, sittings), "the results")
     with steps.locked(study):
         plans = _plans(study, sittings)

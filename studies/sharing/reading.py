@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from eigenlips.analysis import Background, analyze, write_results
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, inside, load_json
 from eigenlips.storage.tables import parse_number, read_table
@@ -32,10 +33,10 @@ def analyze_shared(folder: StrPath, output: StrPath | None = None) -> str:
     str
         A line on what was analysed.
     """
-    folder = Path(folder)
+    folder = as_path("folder", folder)
     if not layout.is_shared(folder):
         raise InputError(f"{folder} is no shared study: it has no {layout.BACKGROUND}.")
-    output = Path(output or folder / "results")
+    output = as_path("output", output or folder / "results")
     check_destination(output)
     file = folder / layout.SETTINGS
     with explaining_faults(file):

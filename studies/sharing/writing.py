@@ -12,6 +12,7 @@ from eigenlips import __version__
 from eigenlips.analysis import Background
 from eigenlips.analysis.report.wording import counted, listed
 from eigenlips.analysis.settings import AnalysisSettings
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, is_clutter, save_json, write_json, write_text
 from eigenlips.storage.outputs import deliver
@@ -81,7 +82,7 @@ def share_study(
     >>> print(share_study("demo", "for-readers"))
     Shared ... trials of ...
     """
-    study, folder = as_study(study), Path(folder)
+    study, folder = as_study(study), as_path("folder", folder)
     columns = [columns] if isinstance(columns, str) else columns
     _check_folder(study, folder)
     with locked(study), TemporaryDirectory() as temporary:

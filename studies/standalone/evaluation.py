@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.recognition.lucey.evaluation import Evaluation, compare_features
 from eigenlips.recognition.lucey.protocols import LEAVE_ONE_OUT, choose_protocols
@@ -57,7 +58,7 @@ def evaluate(
     >>> evaluate("demo", "lucey", words=["one", "two"], n_folds=2)
     <Evaluation: 2 words of a synthetic talker; leave-one-out, 2-fold>
     """
-    output = Path(output)
+    output = as_path("output", output)
     if n_folds < 2:
         raise InputError(f"n_folds must be 2 or more, but is {n_folds}.")
     check_destination(output, study_at(recordings))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.review.marks import recording_checksum
@@ -108,7 +109,7 @@ class Model:
         -------
         Model
         """
-        if not Path(path).is_file():
+        if not as_path("path", path).is_file():
             raise InputError(f"There is no model file {path}. Make one with `eigenlips train`.")
         arrays, facts = files.load_arrays(path, _KIND, _VERSION)
         try:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.importing import Corpus, import_recordings
 from eigenlips.corpus.settings import MouthSettings
 from eigenlips.storage.files import StrPath
@@ -42,7 +43,7 @@ def open_recordings(
     ------
     Corpus
     """
-    path = Path(path)
+    path = as_path("recordings", path)
     if study := study_at(path):
         with locked(study):
             run_step(study, "import")

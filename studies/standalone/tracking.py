@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from eigenlips import parallel
+from eigenlips.arguments import as_path
 from eigenlips.corpus.media.containers import (
     STILL_SUFFIXES,
     clip_name,
@@ -81,7 +82,8 @@ def track(
     >>> print(track("talker", "contours"))
     Found the lips in ... frames. Tables for 1 of 1 recordings are in ...
     """
-    root, output = Path(recordings).absolute(), Path(output).absolute()
+    root = as_path("recordings", recordings).absolute()
+    output = as_path("output", output).absolute()
     mouth = MouthSettings()
     marks: dict[str, Mark] = {}
     if study := study_at(root):

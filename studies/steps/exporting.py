@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from eigenlips.arguments import check_count
+from eigenlips.arguments import as_path, check_count
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.stimuli.export.copies import enlarged_size, write_gif
@@ -50,7 +50,8 @@ def export_study(
         A line on what was exported.
     """
     study = as_study(study)
-    folder = study.path("derivatives/export") if folder is None else Path(folder).resolve()
+    folder = study.path("derivatives/export") if folder is None else folder
+    folder = as_path("folder", folder).resolve()
     check_width(width)
     check_destination(folder, study)
     if any((place / ".eigenlips-online.json").exists() for place in (folder, *folder.parents)):

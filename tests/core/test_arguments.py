@@ -33,6 +33,13 @@ MISTAKES = [
     ("settings", stimuli.lay_out, {"conditions": ["original"]}),
     ("Each of utterances", stimuli.Pool.gather, ["take"], ["one"], stimuli.StimulusSettings()),
     ("report", lambda: study.build("nowhere", report=True)),
+    ("The study", study.status, None),
+    ("recordings", study.init, "nowhere", ["take1.mp4", "take2.mp4"]),
+    ("recordings", study.train, ["take1.mp4", "take2.mp4"]),
+    ("folder", study.analyze_shared, 3),
+    ("path", stimuli.read_stimulus, IMAGES),
+    ("path", FITTED.save, None),
+    ("path", coding.PCACoder.load, FITTED),
 ]
 
 
