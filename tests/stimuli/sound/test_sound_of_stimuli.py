@@ -410,14 +410,13 @@ def test_a_changed_noise_makes_the_stimuli_stale_and_a_bad_one_is_named(sweep, t
 
 
 def test_new_sound_under_the_same_picture_makes_the_stimuli_again(tmp_path):
-    study = make_study(tmp_path, [{"picture": "none", "snr": -6}])
-    before, _ = build(study)
+    study = make_study(tmp_path, [{"picture": "none", "snr": -6}], items_per_condition=1)
+    assert "take00" not in build(study)[1]
     clips = study.clip_index.read_bytes()
-    for number in range(6):
-        film(study.recordings, number, rate=22_050)
-    after, _ = build(study)
+    film(study.recordings, 0, fault="silent")
+    eigenlips.study.accept_recordings(study, ["take00"])
+    assert "take00" in build(study)[1]  # which is now left out for its sound
     assert study.clip_index.read_bytes() == clips
-    assert not after.sha256.isin(before.sha256).any()
 
 
 def test_an_export_has_the_sound_in_step(tmp_path, cli):
