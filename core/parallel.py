@@ -4,10 +4,11 @@ import atexit
 import gc
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from numbers import Integral
@@ -200,11 +201,24 @@ def _in_processes(
         config = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _start_worker}
         # joblib replaces a worker that has grown by 300 MB, and loses no work by it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
-    with parallel_config(**config):
+    with parallel_config(**config), nullcontext() if on_cluster else _ignoring_ctrl_c():
         results: Generator[Result, None, None] = Parallel(n_jobs=jobs, return_as="generator")(
             map(delayed(work), items)
         )
     return results
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers that are started in this block inherit that, and so print nothing while they load."""
+    if threading.current_thread() is not threading.main_thread():  # only that may set a handler
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _blas_on_one_thread() -> AbstractContextManager[object]:
