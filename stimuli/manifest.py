@@ -146,18 +146,13 @@ def _is_as_written(row: Mapping[Any, Any]) -> bool:
         return False
     if ROW_CHECKSUM in row and row[ROW_CHECKSUM] != _row_checksum(row):  # 0.1.0 wrote none
         return False
-    return _is_talker_of(row["item"], row["talker"])
+    return bool(row["talker"] == talker_of(row["item"]))
 
 
 def _row_checksum(row: Mapping[Any, Any]) -> str:
     # A rate counts to six figures, since a spreadsheet shortens 29.97002997002997.
     cells = [_text(row.get(column)) for column in _IN_ROW_CHECKSUM]
     return f"c{fingerprint(cells)[:8]}"  # the letter keeps it from being read as a number
-
-
-def _is_talker_of(item: str, cell: str) -> bool:
-    talker = talker_of(item)
-    return cell == talker or parse_number(cell) == parse_number(talker)  # a spreadsheet's 1 for 01
 
 
 def _file_name(sha256: str, condition: str, item: str, target: str, list_number: int | None) -> str:
@@ -204,6 +199,7 @@ def read_manifest(path: StrPath) -> pd.DataFrame:
         columns.setdefault(name, [cell] * len(rows))
     _check_cells(path, columns, [line for line, _ in rows])
     _check_places(path, columns["stim_file"])
+    _restore_zeros(columns)
     # The names are part of each row's checksum, and a spreadsheet turns "1-3" into a date.
     columns |= _factor_columns(columns["condition"], set(columns.get("picture", ())) - {""})
     typed = {name: _typed(name, cells) for name, cells in columns.items()}
@@ -234,6 +230,18 @@ def _check_places(path: Path, files: Iterable[str]) -> None:
     for name in files:
         if name not in plain_files:  # following every path would take most of the time
             inside(path.parent, name, named_in=path)
+
+
+def _restore_zeros(columns: dict[str, list[str]]) -> None:
+    """Undo a spreadsheet's 7 for an item or a talker named 007, which other columns still spell."""
+
+    def restored(cell: str, name: str) -> str:
+        return name if cell != name and parse_number(cell) == parse_number(name) else cell
+
+    if "utterances" in columns:
+        utterances = [cell.strip('["]') for cell in columns["utterances"]]
+        columns["item"] = list(map(restored, columns["item"], utterances))
+    columns["talker"] = list(map(restored, columns["talker"], map(talker_of, columns["item"])))
 
 
 def _typed(column: str, cells: list[str]) -> Any:

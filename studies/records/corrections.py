@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from eigenlips.errors import InputError
-from eigenlips.storage.tables import read_rows
 from eigenlips.study.folder import Study
 from eigenlips.study.settings import Corrections
 
@@ -66,10 +65,11 @@ def check_corrections(study: Study, codes: Mapping[str, str] | None = None) -> l
 
 def _labels(study: Study) -> dict[str, str]:
     """Return each item's target, as its recording was labelled."""
+    from eigenlips.stimuli.manifest import read_manifest
+
     labelled: dict[str, str] = {}
     for path in (study.practice, study.manifest):
         if path.exists():
-            names, rows = read_rows(path, ("item", "target"))
-            item, target = names.index("item"), names.index("target")
-            labelled |= {cells[item]: cells[target] for _, cells in rows}
+            rows = read_manifest(path)
+            labelled |= zip(rows["item"], rows["target"], strict=True)
     return labelled

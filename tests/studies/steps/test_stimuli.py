@@ -207,3 +207,13 @@ def test_a_bad_manifest_is_refused(demo_study, tmp_path, column, value, message)
     table.to_csv(tmp_path / "manifest.csv", index=False)
     with pytest.raises(InputError, match=message):
         read_manifest(tmp_path / "manifest.csv")
+
+
+def test_names_that_a_spreadsheet_took_for_numbers_get_their_zeros_back(demo_study, tmp_path):
+    table = pd.read_csv(demo_study.manifest, dtype=str)[:3]
+    table["utterances"] = ['["007"]', '["01/take"]', '["007"]']
+    table["item"], table["talker"] = ["7", "01/take", "8"], ["", "1", ""]
+    table.to_csv(tmp_path / "manifest.csv", index=False)
+    rows = read_manifest(tmp_path / "manifest.csv")
+    assert rows["item"].tolist() == ["007", "01/take", "8"]
+    assert rows["talker"].tolist() == ["", "01", ""]
