@@ -210,3 +210,14 @@ def table_line(cells: Iterable[str]) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerow(map(as_text, cells))
     return text.getvalue()
+
+
+def write_people_table(path: Path, lines: Iterable[Iterable[str]]) -> None:
+    """Replace a table of people, which the user may have open in a spreadsheet."""
+    try:
+        write_text(path, "".join(map(table_line, lines)), sync=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written ({error.strerror}). Close the program that has it open, "
+            "and run the same command again."
+        ) from error

@@ -20,7 +20,14 @@ from eigenlips.study.records.events import (
     copy_synced,
     sync_folder,
 )
-from eigenlips.study.records.participants import read_participants, write_participants
+from eigenlips.study.records.participants import (
+    CONSENT,
+    HEADPHONE_CHECK,
+    ParticipantRow,
+    participants_file,
+    read_participants,
+    write_participants,
+)
 from eigenlips.study.records.private import merge_private
 from eigenlips.study.records.subjects import (
     Subject,
@@ -30,6 +37,7 @@ from eigenlips.study.records.subjects import (
     lookalike,
     subjects,
 )
+from eigenlips.vocabulary import fold
 
 _log = logging.getLogger(__name__)
 
@@ -88,9 +96,10 @@ def merge_studies(
                 _log.warning(
                     "%s excludes subject %s, and %s does not.", booth.file, theirs.id, study.file
                 )
+        participants = _participants(study, booth, ids)
         merge_calibrations(study, booth)
         merge_private(study, booth, ids, ahead)
-        _merge_participants(study, booth, ids)
+        write_participants(study, participants)
         return "\n".join(merge() for merge in merges) or f"{booth.root} has no subjects."
 
 
@@ -112,15 +121,30 @@ def _match_people(
     return ids
 
 
-def _merge_participants(study: Study, booth: Study, ids: Mapping[str, str]) -> None:
-    """Take a new person's answers from the booth. Of anyone else's, fill only empty cells."""
+def _participants(study: Study, booth: Study, ids: Mapping[str, str]) -> dict[str, ParticipantRow]:
+    """Return the cells of the booth's ``participants.tsv`` to take, by each person's id here.
+
+    Of someone who is here already, only empty cells are filled. A newcomer may have a row too,
+    which the lab wrote beforehand, or a try-out left.
+    """
     ours, theirs = read_participants(study), read_participants(booth)
-    answers = {}
+    asked = {CONSENT, HEADPHONE_CHECK, *(each.name for each in booth.settings.sitting.questions)}
+    taken = {}
     for their_id, id_ in ids.items():
-        kept = ours.get(id_key(id_), {}) if lookalike(study, id_) else {}
-        cells = theirs.get(id_key(their_id), {})
-        answers[id_] = {name: cell for name, cell in cells.items() if cell and not kept.get(name)}
-    write_participants(study, answers)
+        here, there = ours.get(id_key(id_), {}), theirs.get(id_key(their_id), {})
+        taken[id_] = {name: cell for name, cell in there.items() if cell and not here.get(name)}
+        if lookalike(study, id_):
+            continue
+        for name, cell in there.items():
+            if name in asked:
+                taken[id_][name] = cell
+            elif cell and here.get(name) and fold(cell) != fold(here[name]):
+                raise InputError(
+                    f"The {name} of subject {id_} is {here[name]!r} in {participants_file(study)}, "
+                    f"but {cell!r} for sub-{their_id} in {participants_file(booth)}. Correct the "
+                    "wrong one. Nothing was merged."
+                )
+    return taken
 
 
 def _sitting(subject: Subject) -> str:

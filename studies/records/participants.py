@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from eigenlips.errors import InputError
-from eigenlips.storage.files import write_json, write_text
+from eigenlips.storage.files import write_json
 from eigenlips.storage.tables import column_name, describe_missing, read_sheets
 from eigenlips.study.folder import Study
-from eigenlips.study.records.events import MISSING, table_line
+from eigenlips.study.records.events import MISSING, write_people_table
 from eigenlips.study.records.subjects import id_key, subjects
 
 CONSENT = "consent"
@@ -49,13 +49,7 @@ def write_participants(study: Study, answers: Mapping[str, Mapping[str, str]]) -
         return
     header.sort(key=lambda name: column_name(name) != _ID)  # BIDS wants it first
     lines = [[row.get(column_name(name)) or MISSING for name in header] for row in rows.values()]
-    try:
-        write_text(path, "".join(map(table_line, [header, *lines])), sync=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} could not be written ({error.strerror}). Close the program that has it open, "
-            "and run the same command again."
-        ) from error
+    write_people_table(path, [header, *lines])
     _describe_columns(study, header)
 
 

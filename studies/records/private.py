@@ -6,11 +6,11 @@ It has the ids that online subjects came with, and ``study.toml`` as it was at e
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from eigenlips.errors import InputError
 from eigenlips.storage.files import read_text, write_text
 from eigenlips.storage.tables import read_rows
 from eigenlips.study.folder import Study
-from eigenlips.study.records.events import copy_synced, table_line
+from eigenlips.study.records.events import copy_synced, write_people_table
+from eigenlips.study.records.subjects import lookalike
 
 ID_COLUMNS = ("subject", "id", "study_id", "session_id", "outcome")
 
@@ -28,6 +28,9 @@ def read_ids(study: Study) -> dict[str, IdRow]:
         return {}
     names, lines = read_rows(ids_file(study), ("subject", "id"))
     rows = [dict(zip(names, cells, strict=True)) for _, cells in lines]
+    for row in rows:
+        if row["subject"].isdigit():  # a spreadsheet turns 01 into 1
+            row["subject"] = lookalike(study, row["subject"]) or row["subject"]
     return {row["subject"]: row for row in rows}
 
 
@@ -48,13 +51,7 @@ def write_ids(study: Study, changes: Mapping[str, IdRow]) -> None:
     columns = list(dict.fromkeys([*ID_COLUMNS, *(name for row in rows.values() for name in row)]))
     lines = [[row.get(name, "") for name in columns] for row in rows.values()]
     _keep_out_of_bids(study)
-    try:
-        write_text(ids_file(study), "".join(map(table_line, [columns, *lines])), sync=True)
-    except OSError as error:
-        raise InputError(
-            f"{ids_file(study)} could not be written ({error.strerror}). Close the program that "
-            "has it open, and run the same command again."
-        ) from error
+    write_people_table(ids_file(study), [columns, *lines])
 
 
 def exported_settings(study: Study, stimuli: str) -> Path:

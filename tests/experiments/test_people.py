@@ -162,6 +162,20 @@ def test_visits_and_answers_are_merged_under_each_persons_id(study, sit, edit):
         merge_studies(home, booth)
 
 
+def test_a_newcomers_row_takes_their_answers_but_not_another_persons_group(study, sit, edit):
+    home = edit(study, sitting={"questions": [{"name": "town", "text": "?", "optional": True}]})
+    table = "participant_id\tgroup\ttown\nsub-01\thearing\tn/a\nsub-21\tdeaf\tTry-out\n"
+    home.path("participants.tsv").write_text(table)
+    booth = Study(shutil.copytree(home.root, home.root.with_name("booth")))
+    sit(booth, "01", 1, person={"town": ""})
+    with pytest.raises(InputError, match=r"group of subject 21 is 'deaf' .* 'hearing' for sub-01"):
+        merge_studies(home, booth, rename={"01": "21"})
+    assert not home.events_files()
+    booth.path("participants.tsv").write_text(table.replace("hearing", "Deaf"))
+    merge_studies(home, booth, rename={"01": "21"})
+    assert read_responses(home)[["group", "town"]].to_numpy().tolist() == [["deaf", ""]]
+
+
 def test_training_resumes_where_it_stopped_and_its_answers_can_be_read(study, sit, edit):
     study = edit(study, sitting={"training": {"blocks": 2, "trials": 3}})
     shown = []

@@ -107,6 +107,13 @@ def test_no_stored_answer_or_correction_is_replaced(study, upload, merge):
     assert set(trials["age"]) == {"32"}
 
 
+def test_a_person_is_still_known_once_a_spreadsheet_has_saved_the_ids(study, upload, merge):
+    merge(upload("a", range(3), pid="P1"), rename={"webaaaaaaaa": "07"})
+    ids = study.path("private/online-ids.tsv")
+    ids.write_text(ids.read_text().replace("07\t", "7\t"))
+    assert "a second sitting of the person who is 07" in merge(upload("b", range(3), pid="P1"))
+
+
 def test_an_answer_that_came_before_its_rating_and_after_is_rated(upload, tmp_path):
     unrated = upload("a", [1])
     rated = unrated.replace('"place"', '"confidence": 2, "place"')
