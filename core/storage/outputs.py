@@ -142,6 +142,13 @@ def was_edited(path: Path, kind: str) -> bool:
     return checksums is not None and sha256(path) not in checksums
 
 
+def delivered(folder: Path, kind: str) -> list[Path]:
+    """Return the files in a folder that are still as `deliver` put them there."""
+    index, listed = _index(folder, kind)
+    paths = {name: inside(folder, name, named_in=index) for name in listed}
+    return [path for name, path in paths.items() if path.is_file() and sha256(path) in listed[name]]
+
+
 def _index(folder: Path, kind: str) -> tuple[Path, dict[str, list[str]]]:
     index = folder / f".eigenlips-{kind}.json"
     return index, load_json(index, kind, _INDEX_VERSION).get("files", {}) if index.exists() else {}

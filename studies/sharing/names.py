@@ -6,9 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 import pandas as pd
 
 _YEAR, _MONTH, _DAY = "(?:19|20)[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
+_MONTH_NAME = "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})"
 _DATE = re.compile(
     rf"{_YEAR}[-_./ ]?{_MONTH}[-_./ ]?{_DAY}"  # 2026-05-12, and a camera's VID_20260512
     rf"|[0-9]{{1,2}}[-_./][0-9]{{1,2}}[-_./]{_YEAR}"  # 12.5.2026
+    rf"|[0-9]{{1,2}}[-_ ]?{_MONTH_NAME}[-_ ]?{_YEAR}"  # 12May2026
+    rf"|{_MONTH_NAME}[-_ ]?[0-9]{{1,2}},?[-_ ]{_YEAR}"  # May 12, 2026
+)
+_SHORT_DATE = re.compile(
+    r"[0-9]{1,2}[-./][0-9]{1,2}[-./][0-9]{2}"  # 5/12/26
+    rf"|[0-9]{{1,2}}[- ]{_MONTH_NAME}[- ][0-9]{{2}}"  # 12-May-26
 )
 _SHORTEST_TELLING = 8  # letters: a shorter online id could as well be an age, or a booth's subject
 _LABELS = ("condition", "track", "picture", "noise", "subject")
@@ -18,6 +25,11 @@ _LABELS = ("condition", "track", "picture", "noise", "subject")
 def has_date(names: Iterable[object]) -> bool:
     """Whether any of these holds a day, a month and a four-digit year."""
     return any(_DATE.search(str(name)) for name in names)
+
+
+def has_date_cell(cells: Collection[object]) -> bool:
+    """Do as `has_date` does, for cells, in which a spreadsheet may have shortened the year."""
+    return has_date(cells) or any(_SHORT_DATE.match(str(cell)) for cell in cells)
 
 
 def has_online_id(cells: Iterable[object], online_ids: Collection[str]) -> bool:
@@ -68,17 +80,22 @@ class Codes:
                 self.by_column[column] = {
                     name: f"{column}{number:0{digits}}" for number, name in enumerate(names, 1)
                 }
-        labels = trials.replace(self.by_column).filter(_LABELS).to_numpy().flat
+        labels = self._coded(trials).filter(_LABELS).to_numpy().flat
         named = " | ".join(map(str, {*labels, *others.get("group", ())}))
         dates = sorted(set(_DATE.findall(named)))
         self._dates = {date: f"{number:02}-undated" for number, date in enumerate(dates, 1)}
 
     def in_table(self, trials: pd.DataFrame) -> pd.DataFrame:
         """Return the trials with the codes for the names."""
-        coded = trials.replace(self.by_column)
+        coded = self._coded(trials)
         for column in coded.filter(_LABELS):
             coded[column] = coded[column].map(self.undated, na_action="ignore")
         return coded
+
+    def _coded(self, trials: pd.DataFrame) -> pd.DataFrame:
+        coded = trials.replace(self.by_column)
+        is_person = trials["observer"] == "human"  # a machine may have a person's id for its name
+        return coded.assign(subject=coded["subject"].where(is_person, trials["subject"]))
 
     def undated(self, text: str) -> str:
         """Return a name or a sentence with a code for each date."""

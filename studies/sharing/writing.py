@@ -15,7 +15,7 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, is_clutter, save_json, write_json, write_text
-from eigenlips.storage.outputs import deliver
+from eigenlips.storage.outputs import deliver, delivered
 from eigenlips.storage.tables import column_name
 from eigenlips.study.destinations import check_destination
 from eigenlips.study.folder import Study, as_study
@@ -27,7 +27,7 @@ from eigenlips.study.records.events import MISSING, table_line
 from eigenlips.study.records.private import read_online_ids
 from eigenlips.study.sharing import layout
 from eigenlips.study.sharing.dictionary import DESCRIPTIONS, describe_columns
-from eigenlips.study.sharing.names import Codes, has_date, has_online_id
+from eigenlips.study.sharing.names import Codes, has_date_cell, has_online_id
 from eigenlips.study.steps.results import analysis_inputs
 from eigenlips.study.template import settings_text
 
@@ -109,18 +109,47 @@ def share_study(
         if (folder / "results").is_dir():  # they are of the earlier share, and may show its clips
             deliver(staged / "nothing", folder / "results", "results", names=".+")
         deliver(staged, folder, "share", names=".+", last=layout.BACKGROUND)
+        _remove_empty_folders(folder)
     return _summary(trials, folder, renaming, stimuli)
 
 
 def _check_folder(study: Study, folder: Path) -> None:
     check_destination(folder, study)
     if layout.is_shared(folder) or (folder / ".eigenlips-share.json").exists():
-        return
-    if others := sorted(path.name for path in folder.glob("*") if not is_clutter(path.name)):
+        _check_replaceable(folder)
+    elif others := sorted(path.name for path in folder.glob("*") if not is_clutter(path.name)):
         raise InputError(
             f"{folder} holds {others[0]}, which would be published with the study. Choose a new "
             "or an empty folder."
         )
+
+
+def _check_replaceable(folder: Path) -> None:
+    """Refuse an earlier share of which something would stay, such as a withdrawn subject."""
+    ours = {*delivered(folder, "share"), *delivered(folder / "results", "results")}
+    for place in _replaced_folders(folder):
+        if others := sorted(set(_files(place)) - ours):
+            raise InputError(
+                f"{others[0]} is not as eigenlips wrote it, and would be published with the study. "
+                "Move it away, or choose a new folder."
+            )
+
+
+def _remove_empty_folders(folder: Path) -> None:
+    """Remove those of an earlier share, whose names may be the ids that now have codes."""
+    for place in _replaced_folders(folder):
+        if not _files(place):
+            shutil.rmtree(place)
+
+
+def _replaced_folders(folder: Path) -> list[Path]:
+    places = [*folder.glob("sub-*"), folder / "stimuli", folder / "results"]
+    places += [(folder / table).parent for table in layout.STAND_INS.values()]
+    return [place for place in places if place.is_dir()]
+
+
+def _files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file() and not is_clutter(path.name)]
 
 
 def _codes(
@@ -162,7 +191,7 @@ def _personal_columns(
     for name in available:
         if name not in wanted:
             continue
-        if has_date(trials[name].unique()):
+        if has_date_cell(trials[name].unique()):
             raise InputError(
                 f"The column {name} of {study.root / 'participants.tsv'} has dates, which are "
                 "never shared. Share a column without them, such as an age."

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import eigenlips
-from eigenlips.study.sharing.names import Codes
+from eigenlips.study.sharing.names import Codes, has_date, has_date_cell
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -135,6 +135,29 @@ def test_a_noise_or_a_machine_keeps_its_name_but_for_the_date():
     assert coded["noise"].tolist() == ["cafe 02-undated.wav", "cafe 03-undated.wav"]
     assert coded["condition"].tolist() == [f"none-snr0-in-{n}" for n in coded["noise"]]
     assert set(coded["subject"]) == {"net_04-undated"} and codes.undated("1.7.2026") == "01-undated"
+
+
+def test_nothing_of_an_earlier_share_is_left(study_copy, sit, cli, tmp_path):
+    shared = tmp_path / "shared"
+    for subject in ("JaneDoe", "best"):
+        sit(study_copy, subject, 2)
+    cli("share", study_copy.root, "-o", shared)
+    [table] = shared.glob("sub-JaneDoe/*/beh/*.tsv")
+    written = table.read_bytes()
+    table.write_bytes(written.replace(b"\n", b"\r\n"))
+    assert table.name in cli("share", study_copy.root, "-o", shared, "--codes", status=2)
+    table.write_bytes(written)
+    table.with_name(".DS_Store").touch()
+    cli("share", study_copy.root, "-o", shared, "--codes")
+    assert sorted(path.name for path in shared.glob("sub-*")) == ["sub-subject1", "sub-subject2"]
+    machines = pd.read_csv(shared / "derivatives/machine/trials.tsv", sep="\t")
+    assert "best" in set(machines["subject"])
+
+
+def test_dates_are_known_as_people_and_spreadsheets_write_them():
+    assert all(has_date([name]) for name in ("anna_12May2026", "3 March 1999", "May 12, 2026"))
+    assert all(has_date_cell([cell]) for cell in ("3/4/99", "04.03.99", "4-Mar-99"))
+    assert not has_date_cell(["18-25", "44.5", "1999", "Mary", "20/20", "bbaf2n"])
 
 
 def test_a_folder_with_other_files_is_refused(demo_study, cli, tmp_path):
