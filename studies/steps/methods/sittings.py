@@ -25,10 +25,13 @@ _RULES = {
 def of_people(study: Study, trials: pd.DataFrame) -> str:
     """Say who took part, and describe each way in which their sittings were run."""
     included = set(trials.loc[~trials["excluded"].astype(bool), "subject"])
-    theirs = [sitting for sitting in subjects(study) if sitting.id in included]
+    theirs = [each for each in subjects(study) if each.id in included and each.has_answered]
     plans = {sitting.sidecar: plan for sitting in theirs if (plan := sitting.plan())}
     everyone = counted(trials["subject"].nunique(), "subject")
     text = f"In all, {everyone} took part, and the analysis includes {len(included):,}."
+    n_visits = Counter(sitting.id for sitting in theirs)
+    if n_returned := sum(count > 1 for count in n_visits.values()):
+        text += f" Of those, {n_returned:,} came more than once, and had a new order each time."
     ways = Counter(" ".join(_sitting(plan)) for plan in plans.values())
     for way, count in ways.most_common():
         text += f" {way}" if len(ways) == 1 else f" In {counted(count, 'sitting')}: {way}"
@@ -68,16 +71,15 @@ def _sitting(plan: Plan) -> Iterator[str]:
             "Subjects set their own volume, and took a Huggins-pitch check of their headphones "
             "(Milne et al. 2021)."
         )
+    if plan.has_sound and settings.sound.ear != "both":
+        yield f"The sound went to the {settings.sound.ear} ear alone."
 
-    order = "blocked by condition" if settings.blocked else "with the conditions mixed"
-    if settings.max_run and not settings.blocked:
-        order += f" (at most {settings.max_run} of one in a row)"
     rests = (
         f", and a rest every {settings.rest_every}"
         if 0 < settings.rest_every < plan.n_trials
         else ""
     )
-    yield f"There were {counted(plan.n_trials, 'trial')} in a random order, {order}{rests}."
+    yield f"There were {counted(plan.n_trials, 'trial')} in {_order(plan)}{rests}."
     practice = len({trial.number for trial in plan.practice if not trial.training_block})
     before = [counted(practice, "practice trial")] if practice else []
     if blocks := {trial.training_block for trial in plan.practice if trial.training_block}:
@@ -94,6 +96,17 @@ def _sitting(plan: Plan) -> Iterator[str]:
         f"{rated if settings.confidence else ''}."
     )
     yield from _tracks(settings.adaptive)
+
+
+def _order(plan: Plan) -> str:
+    settings = plan.settings
+    if len({trial.track or trial.condition for trial in plan.trials}) == 1:
+        return "a random order"
+    kind = "track" if settings.adaptive.factor else "condition"
+    if settings.blocked:
+        return f"a random order, blocked by {kind}"
+    limit = f" (at most {settings.max_run} of one in a row)" if settings.max_run else ""
+    return f"a random order, with the {kind}s mixed{limit}"
 
 
 def _booths(sidecars: list[Path]) -> Iterator[str]:

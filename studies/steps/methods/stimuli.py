@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import counted, level, listed
-from eigenlips.corpus.clips import Clip
+from eigenlips.conditions import DRAWINGS
 from eigenlips.errors import InputError
+from eigenlips.stimuli.mouth_widths import has_fixed_window
 from eigenlips.storage.tables import parse_number
 from eigenlips.study.coder_index import load_coders
 from eigenlips.study.folder import Study
@@ -82,7 +83,7 @@ def _crop(study: Study) -> Iterator[str]:
     mouth = study.settings.mouth
     rates = listed(f"{rate:.4g}" for rate in sorted({clip.fps for clip in clips}))
     yield f"In all, {len(clips):,} were imported, at {rates} frames a second."
-    n_fixed = sum(map(_has_a_fixed_window, clips))
+    n_fixed = sum(map(has_fixed_window, clips))
     following = (
         f"a window {mouth.width:g} eye distances wide, which was level with the eyes and followed "
         "the head"
@@ -97,10 +98,6 @@ def _crop(study: Study) -> Iterator[str]:
     )
     if mouth.correct_lighting:
         yield "The skin’s brightness and its slope were made the same in every recording."
-
-
-def _has_a_fixed_window(clip: Clip) -> bool:
-    return bool((clip.to_source == clip.to_source[0]).all())
 
 
 def _words(vocabulary: Vocabulary) -> str:
@@ -163,19 +160,22 @@ def _values(table: pd.DataFrame, factor: str) -> list[str]:
 
 
 def _pictures(manifest: pd.DataFrame) -> Iterator[str]:
-    shown = manifest[manifest["picture"] != "none"] if "picture" in manifest else manifest
+    shown = manifest[manifest["picture"] != "none"]
     if shown.empty:
         return
     sizes = shown[["width", "height"]].astype(int).drop_duplicates().sort_values("width")
     colours = [_COLOURS[value.lower()] for value in _values(shown, "colour")] or ["grey"]
     regions = _values(shown, "region") or ["mouth"]
     silent = "" if _values(manifest, "snr") else "silent, "
+    is_drawn = shown["picture"].isin(DRAWINGS).all()
+    made = "drawn at" if is_drawn else "reduced by averaging to"
     yield (
-        f"These were {silent}{listed(colours)} clips of the {listed(regions)}, reduced by "
-        f"averaging to {listed(f'{width} × {height}' for width, height in sizes.to_numpy())} "
-        f"pixels, at {listed(_values(shown, 'fps'))} frames a second."
+        f"These were {silent}{listed(colours)} clips of the {listed(regions)}, {made} "
+        f"{listed(f'{width} × {height}' for width, height in sizes.to_numpy())} pixels, at "
+        f"{listed(_values(shown, 'fps'))} frames a second."
     )
-    yield _contrast(map(json.loads, shown["grey_range"].unique()))
+    if not is_drawn:
+        yield _contrast(map(json.loads, shown["grey_range"].unique()))
     for picture in _values(shown, "picture"):
         if picture not in ("original", "pca"):
             yield _PICTURES.get(picture, f"The pictures “{picture}” were made by another program.")
@@ -199,6 +199,8 @@ def _coding(study: Study, manifest: pd.DataFrame, is_in_force: bool) -> Iterator
         f"Coded clips were rebuilt from the mean image and the first {listed(counts, 50)} "
         "principal components (channels) of the images, after Brooke & Scott (1994)."
     )
+    if "train" in _values(manifest, "split"):
+        yield "The “train” conditions showed utterances that the coder had been fitted to."
     if not is_in_force:
         return
     coders = load_coders(study)

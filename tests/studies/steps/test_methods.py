@@ -23,6 +23,11 @@ def test_the_methods_describe_the_stimuli_that_there_were():
         assert words in varied
 
 
+def test_drawings_are_not_said_to_be_averaged_or_stretched():
+    drawn = described("outline", "points")
+    assert "drawn at 32 × 24 pixels" in drawn and "stretched" not in drawn
+
+
 def test_answers_of_an_earlier_recogniser_are_not_described_as_this_ones(study_copy):
     trials, method = pd.DataFrame({"subject": ["best"]}), STEPS["recognize"].method
     for stored, said in {method: "kernel ridge", method - 1: "another version"}.items():
