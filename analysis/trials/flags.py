@@ -1,6 +1,7 @@
 """Columns that say yes or no."""
 
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -15,20 +16,25 @@ _TRUE = "true t yes y x ja oui si sí sim wahr vrai verdadero verdadeiro vero wa
 _FALSE = "false f no n nein non nee nej não falsch faux falso onwaar falskt usann falsk"
 _WORDS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _OWN_WORDS = {
-    "correct": {"correct": True, "right": True, "incorrect": False, "wrong": False},
+    "correct": dict.fromkeys(("correct", "right", "richtig", "juste", "✓", "✔"), True)
+    | dict.fromkeys(("incorrect", "wrong", "✗", "✘"), False),
     "excluded": {"excluded": True, "exclude": True, "included": False, "include": False},
     "practice": {"practice": True, "test": False, "main": False},
 }
 _OTHER_NAMES = re.compile(
-    r"(is_?)?((?P<excluded>excl(uded?|usion)?)|(?P<practice>practi[cs]e)|(?P<included>included?))"
-    r"([_ .]?(trial|block|subject|participant|flag))?",
-    re.IGNORECASE,
+    r"(is|to)?"
+    r"((?P<excluded>excl(ue?|uded?|usion|uido)?|ausschluss|ausgeschlossen)"
+    r"|(?P<practice>prac|practi[cs]e|übung)"
+    r"|(?P<included>included?))"
+    r"(trial|block|subject|participant|flag)?"
 )
+_ROUND_A_NAME = re.compile(r"\((1=)?(y|yes)\b.*\)|[\W_]")  # Excluded? (y/n)
 
 
+@cache
 def flag_of(column: str) -> str:
     """Return the flag that a column is, as ``isPractice`` is ``practice``, or else its name."""
-    match = _OTHER_NAMES.fullmatch(str(column))
+    match = _OTHER_NAMES.fullmatch(_ROUND_A_NAME.sub("", str(column).lower()))
     return next(flag for flag, text in match.groupdict().items() if text) if match else column
 
 

@@ -18,6 +18,11 @@ PANELS = ("human", "simulated")
 
 _PLAIN = re.compile(r"[a-z]*([1-9][0-9]*)?")
 _LEADING_ZEROS = re.compile(r"(?<![0-9.,])0+(?=[0-9])")
+_AFTER_A_LETTER = re.compile(r"(?<=[a-z])([ _]|-(?=[a-z]))")  # but snr-5 is not snr5
+_NAMED_FOR_GROUPS = re.compile(
+    r"((age|hearing|language|listener|participant|subject)_?)?"
+    r"(group|gruppe|groupe|grupo|cohort|population)|hearing_status|site"
+)
 _DECIMAL = re.compile(r"-?[0-9]+[.,][0-9]+")
 _STIMULUS_FILE = re.compile(r"\b([0-9a-f]{16})\.(?:mp4|mkv)\b")
 
@@ -28,6 +33,7 @@ def name_key(name: str) -> str:
         return name
     key = " ".join(fold(name).removeprefix("'").replace("−", "-").rstrip(".").split())
     key = key.removeprefix("sub-")  # as BIDS writes a subject
+    key = _AFTER_A_LETTER.sub("", key)
     if _DECIMAL.fullmatch(key):
         key = key.replace(",", ".").rstrip("0").removesuffix(".")
     return _LEADING_ZEROS.sub("", key)
@@ -74,7 +80,10 @@ def settle_names(rows: Rows, settings: AnalysisSettings) -> None:
         rows["group"] = _listed_groups(rows, settings.groups)
     elif "group" in rows:
         rows["group"] = one_spelling(rows, "group")
-        _tell_groups_subjects_apart(rows)
+        _tell_groups_subjects_apart(rows, "group")
+    else:
+        for column in filter(_NAMED_FOR_GROUPS.fullmatch, map(str, rows.table.columns)):
+            _tell_groups_subjects_apart(rows, column)
 
 
 def settle_items(rows: Rows) -> None:
@@ -129,13 +138,13 @@ def _listed_groups(rows: Rows, groups: dict[str, tuple[str, ...]]) -> Cells:
     return Cells.of(pd.Series(rows["subject"].each(members.get)).where(people))
 
 
-def _tell_groups_subjects_apart(rows: Rows) -> None:
+def _tell_groups_subjects_apart(rows: Rows, column: str) -> None:
     """Rename the subjects if one id is in two groups, or ask whether to."""
-    answer, grouped = rows.options.get("groups"), rows["group"].holds(bool)
+    answer, grouped = rows.options.get("groups"), rows[column].holds(bool)
     if answer == "within" or not grouped.any():
         return
     members = rows.take(grouped)
-    people, groups = combinations(members["observer"], members["subject"]), members["group"]
+    people, groups = combinations(members["observer"], members["subject"]), members[column]
     elsewhere = groups.codes[first_rows(people)[people]] != groups.codes
     if not elsewhere.any():
         return
@@ -147,5 +156,5 @@ def _tell_groups_subjects_apart(rows: Rows) -> None:
             ("groups", "between", "Each group numbers its own people, so these are different."),
             ("groups", "within", "The same people took part in each group."),
         )
-    prefixes = rows["group"].each(lambda group: group and f"{group}-")
+    prefixes = rows[column].each(lambda group: group and f"{group}-")
     rows["subject"] = Cells.of(pd.Series(prefixes + rows["subject"].each(str)))

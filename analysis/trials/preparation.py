@@ -8,10 +8,12 @@ import pandas as pd
 
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.answers.doubts import check_responses
+from eigenlips.analysis.trials.answers.screens import check_marked_screens
 from eigenlips.analysis.trials.answers.spelling import spell_answers
 from eigenlips.analysis.trials.caveats import repeats, strange_words
 from eigenlips.analysis.trials.cells import Mask
 from eigenlips.analysis.trials.chance import add_response_set
+from eigenlips.analysis.trials.exclusions import check_exclusions
 from eigenlips.analysis.trials.factors import OWN, add_our_factors, cross_factors
 from eigenlips.analysis.trials.flags import excluded, flagged, says
 from eigenlips.analysis.trials.names import settle_items, settle_names
@@ -127,6 +129,7 @@ def _read(
 ) -> tuple[Rows, Mask, Rows]:
     """Return every trial, which of them count, and those with their answers spelled out."""
     everything = only_trials(_open(trials, settings, vocabulary), vocabulary)
+    check_exclusions(everything)
     settle_names(everything, settings)
     add_our_factors(everything)
     if everything.factors:
@@ -144,6 +147,7 @@ def _read(
     if rows.options.get("scoring") == "correct":
         _check_marks(rows)
         settle_items(rows)
+        check_marked_screens(rows)
     else:
         spell_answers(rows, vocabulary)
         settle_items(rows)
@@ -184,4 +188,12 @@ def _check_marks(rows: Rows) -> None:
             "is marked neither right nor wrong.",
             ("false", f"correct={cell}", "Such trials are wrong."),
             ("where", f"correct!={cell}", "Such rows are no trials."),
+        )
+    crosses = rows["correct"].among("x", "X")
+    if crosses.any() and (says(rows, "correct", True) & ~crosses).any():
+        raise rows.error(
+            crosses,
+            "is marked with a cross, and other trials have another mark for right.",
+            ("false", "correct=x", "A cross means wrong."),
+            ("true", "correct=x", "It means right too."),
         )

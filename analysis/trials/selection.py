@@ -18,11 +18,15 @@ ADDED = "added_trial"
 # The other columns that mark our own rows: those of trials.csv, of an events file, and of people.
 _OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
 _PRACTICE = re.compile(
-    r"(prac(t|ti[cs]e)?|warm.?up|training|übung|familiari[sz]ation)"
-    r"(trials?|block|loop|[0-9]*|[ _-].{,12})",
-    re.I,
+    r"((\S*[_/-])?prac(t|ti[cs]e)?|warm.?up|training|familiari[sz]ation"
+    r"|(ü|ue)bungs?|entra[iî]nement|pr[aá]ctica|oefen(ing)?)"
+    r"(trials?|block|loop|list|proc|phase|[0-9]*|[ _-].{,12}|/\S+)"
+    r"|demo|examples?",
+    re.IGNORECASE,
 )
-_PRACTICE_FLAG = re.compile(r"(is_?)?(warm.?up|training)(_?trial)?", re.IGNORECASE)
+_PRACTICE_FLAG = re.compile(
+    r"(is[_.]?)?(warm.?up|training|familiari[sz]ation|entra[iî]nement)(_?trial)?\??", re.IGNORECASE
+)
 _PRACTICE_LOOP = re.compile(r"[^.]*prac[^.]*\.thisn", re.IGNORECASE)  # PsychoPy's counter
 
 
@@ -117,6 +121,8 @@ def _practice(rows: Rows) -> Mask:
         return practice
     for column, hinted in _hints_of_practice(rows):
         hinted &= unflagged & ~practice
+        if hinted.all():  # the experiment's name, say
+            continue
         if hinted.any() and "practice" not in rows.options:
             raise rows.error(
                 hinted,

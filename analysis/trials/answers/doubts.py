@@ -1,21 +1,25 @@
 """Responses that may not be what they seem. Each check stops and asks, and none decides."""
 
+import re
+
 import numpy as np
 
 from eigenlips.analysis.trials.answers.numerals import PADDED, padded_responses
+from eigenlips.analysis.trials.answers.screens import check_screens
 from eigenlips.analysis.trials.answers.spelling import distinct_words
-from eigenlips.analysis.trials.cells import Mask, anywhere_in, combinations, is_numeral, numbered
+from eigenlips.analysis.trials.answers.words import word_count
+from eigenlips.analysis.trials.cells import Mask, anywhere_in, combinations, is_empty, is_numeral
 from eigenlips.analysis.trials.flags import is_unclear, says
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.scoring import count_words
 from eigenlips.analysis.trials.selection import our_rows
-from eigenlips.numerics.arrays import Integers
 from eigenlips.vocabulary import DIGITS, Vocabulary
 
-_PRESENTATION = ("observer", "subject", "condition", "item", "target")  # of a clip, to someone
 _MOST_UNANSWERED = 10  # trials, in a table that has no answer at all
-_FEWEST_FITTING = 0.05  # of the answers on a screen: a rating seldom looks like a target
-_MOST_SCREENS = 12  # that a program has in one trial
+_MOST_STRAY_NUMERALS = 0.05  # of the responses, where no target is a number
+_FEWEST_CODES = 4  # with fewer, guesses may well favour another number for each target
+_CHECK_THE_PAIRING = "They stand for words. Check this pairing: it is an example."
+_NO_BUTTONS = ("buttons", "none", "They are the answers themselves.")
 
 
 def check_responses(rows: Rows, vocabulary: Vocabulary) -> None:
@@ -34,61 +38,55 @@ def check_responses(rows: Rows, vocabulary: Vocabulary) -> None:
     if vocabulary.words != DIGITS or not words.isdisjoint(DIGITS):
         words.update(vocabulary.words)
     known = rows["response"].holds(lambda response: not words.isdisjoint(response.split()))
-    if "repeats" not in rows.options:
-        _check_screens(rows, known)
+    check_screens(rows, known)
     if "buttons" not in rows.options:
+        _check_number_words(rows, known)
         _check_buttons(rows, known)
+        _check_codes(rows)
     if "scoring" not in rows.options:
         _check_lengths(rows, vocabulary)
         _check_correct(rows)
 
 
-def _check_screens(rows: Rows, known: Mask) -> None:
-    """Ask if the rows with some value hold no answer, and stand beside the answers to the clips."""
-    observer, subject, *of_the_clip = (rows[name] for name in _PRESENTATION)
-    clips = numbered(combinations(observer, subject), combinations(*of_the_clip))
-    if clips.max() + 1 == len(rows):
+def _check_number_words(rows: Rows, known: Mask) -> None:
+    """Ask if many responses have a digit for each of several words, as 402 for vier null zwei."""
+    if known.mean() > 1 - _MOST_STRAY_NUMERALS:
         return
-    keep = ("repeats", "keep", "Every row is a trial.")
-    problem = "holds no answer, and nearly every clip has such a row beside one that does."
-    responses = rows.written("response")
-    fits = known & (rows["response"].each(_count, int) == rows["target"].each(_count, int))
-    for column in rows.text_columns():
-        if column in (*_PRESENTATION, "response") or len(rows[column].texts) > _MOST_SCREENS:
-            continue
-        screens = {value: rows[column].among(value) for value in rows[column].texts}
-        silent = np.zeros(len(rows), bool)
-        for screen in screens.values():
-            is_fixed = len(responses[screen].texts) == 1 < len(rows["target"][screen].texts)
-            silent |= screen & (is_fixed or fits[screen].mean() < _FEWEST_FITTING)
-        if (filler := _beside_answers(rows, clips, silent, known)).any():
-            readings = [
-                ("where", f"{column}={value}", "These rows hold the answers.")
-                for value in rows[column][~silent].texts
-            ]
-            raise rows.error(filler, problem, *readings, keep)
-    counts = np.bincount(responses.codes[~known], minlength=len(responses.texts))
-    for text in (responses.texts[code] for code in np.argsort(-counts)[:3] if counts[code]):
-        if (filler := _beside_answers(rows, clips, responses.among(text), known, 1 / 3)).any():
-            reading = ("where", f"response!={text}", "Such rows are no trials.")
-            raise rows.error(filler, problem, reading, keep)
+    said = rows["target"].each(word_count, int)
+    digits = rows.written("response").each(lambda text: len(re.findall("[0-9]", text)), int)
+    doubtful = ~known & (said > 1) & (digits == said)
+    words = distinct_words(rows["target"])
+    if doubtful.mean() > _MOST_STRAY_NUMERALS and words.isdisjoint(DIGITS):
+        raise rows.error(
+            doubtful,
+            "has digits for its response, but no target has a word that is known as a digit.",
+            ("vocabulary", "null=0,eins=1,zwei=2", "List all your words so, each with its digit."),
+            ("buttons", "none", "They are wrong answers."),
+        )
 
 
-def _beside_answers(
-    rows: Rows, clips: Integers, silent: Mask, known: Mask, least: float = 0
-) -> Mask:
-    """Return the `silent` rows of subjects who have one for nearly every clip, and answers too.
-
-    They must be at `least` this share of the subject's rows.
-    """
-    subjects = combinations(rows["observer"], rows["subject"])
-
-    def share(chosen: Mask) -> np.ndarray:
-        return np.bincount(subjects, chosen) / np.bincount(subjects)
-
-    is_regular = (share(anywhere_in(clips, silent)) >= 0.9) & (share(silent) >= least)
-    is_answered = share(anywhere_in(clips, known & ~silent)) >= 0.5
-    return np.asarray(silent & (is_regular & is_answered)[subjects])
+def _check_codes(rows: Rows) -> None:
+    """Ask if each digit is usually answered with another number of its own: 0 for 1, 1 for 2."""
+    if len(said := set(rows["target"].texts)) < _FEWEST_CODES or not said.issubset(DIGITS):
+        return
+    written = rows.written("response")
+    if not all(is_numeral(text) or is_empty(text) for text in written.texts):
+        return
+    targets = rows.written("target")
+    counts = np.zeros((len(targets.texts), len(written.texts)))
+    np.add.at(counts, (targets.codes, written.codes), 1)
+    usual = counts.argmax(axis=1)
+    is_usual = written.codes == usual[targets.codes]
+    is_right = count_words(rows, "whole")[0] == 1
+    is_a_code = len(set(usual)) == len(usual) and is_usual.mean() > 0.4 and counts.max() >= 4
+    if is_a_code and is_right[is_usual].mean() < 0.25:
+        pairs = zip((written.texts[code] for code in usual), targets.texts, strict=True)
+        raise rows.error(
+            is_usual & ~is_right,
+            "has the usual response to its target, and most targets' usual response is wrong.",
+            ("buttons", ",".join(map("=".join, pairs)), _CHECK_THE_PAIRING),
+            _NO_BUTTONS,
+        )
 
 
 def _check_buttons(rows: Rows, known: Mask) -> None:
@@ -115,14 +113,14 @@ def _check_buttons(rows: Rows, known: Mask) -> None:
         raise rows.error(
             doubtful,
             problem,
-            ("buttons", example, "They stand for words. Check this pairing: it is an example."),
-            ("buttons", "none", "They are the answers themselves."),
+            ("buttons", example, _CHECK_THE_PAIRING),
+            _NO_BUTTONS,
         )
 
 
 def _check_lengths(rows: Rows, vocabulary: Vocabulary) -> None:
     """Ask if an answer has words missing or added, so that a right word may be out of place."""
-    said, heard = (rows[name].each(_count, int) for name in ("target", "response"))
+    said, heard = (rows[name].each(word_count, int) for name in ("target", "response"))
     uneven = (heard > 0) & (heard != said)
     if not uneven.any():
         return
@@ -146,10 +144,6 @@ def _check_lengths(rows: Rows, vocabulary: Vocabulary) -> None:
             ("scoring", "whole", "An answer is right only if all of it is."),
             *([PADDED] if lost_zeros[row] else []),
         )
-
-
-def _count(words: str) -> int:
-    return words.count(" ") + 1 if words else 0
 
 
 def _check_correct(rows: Rows) -> None:

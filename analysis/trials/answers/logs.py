@@ -5,12 +5,21 @@ import json
 import re
 import unicodedata
 
+from eigenlips.analysis.trials.cells import Cells
 from eigenlips.storage.tables import parse_number
 
 _FORMATTED = re.compile(r"[0-9]+\.0+|[0-9]{2,}[.,]00|[0-9]([.,][0-9]+)?[eE]\+?0?[0-9]")
 _LONGEST_LOG = 10_000  # characters
+_WRAPPED = re.compile(
+    r'="(?P<kept_as_text>.*)"'
+    r"|<(\w+)[^>]*>(?P<in_html>.*)</\2>"
+    r"|(?P<before_newline>[^\\]*)(?:\\n)+"
+)
+_EPRIME_NAME = re.compile(r"\{[A-Z]+\}")
+_EPRIME_KEY = re.compile(r"\{([A-Z]+)\}|(.)")
 
-_PADS = ("num_", "kp_", "numpad")
+_PADS = ("num_", "kp_", "numpad", "digit")
+_PSYCHTOOLBOX_KEYS = {"1!", "2@", "3#", "4$", "5%", "6^", "7&", "8*", "9(", "0)"}
 # PsychoPy's names for keys. With NumLock off, the keypad's digits have these.
 _KEYPAD = ("insert", "end", "down", "pagedown", "left", "begin", "right", "home", "up", "pageup")
 _TYPED = {
@@ -32,6 +41,7 @@ def as_typed(cell: str) -> str:
     ----------
     cell : str
         Plain text, a key's name, a list of keys or words, a form's fields, or a formatted number.
+        E-Prime's keys, such as ``{ENTER}``, are known, and so is ``="007"``.
 
     Returns
     -------
@@ -46,6 +56,10 @@ def as_typed(cell: str) -> str:
     """
     if not cell.isascii():  # digits of any script
         cell = "".join(str(unicodedata.decimal(letter, letter)) for letter in cell)
+    if wrapped := _WRAPPED.fullmatch(cell):
+        cell = wrapped[wrapped.lastgroup or 0].strip()
+    if "{" in cell and _EPRIME_NAME.search(cell):
+        return _keys([name or letter for name, letter in _EPRIME_KEY.findall(cell)])
     if cell.lower().startswith(_PADS):
         return _TYPED.get(cell.lower(), cell).strip()
     if _FORMATTED.fullmatch(cell) and (number := parse_number(cell)).is_integer():
@@ -58,6 +72,13 @@ def as_typed(cell: str) -> str:
     if isinstance(logged, list):
         return _keys([_field(key) for key in logged])
     return cell
+
+
+def without_shifted_symbols(cells: Cells) -> Cells:
+    """Read Psychtoolbox's ``3#`` as ``3``. Alone, ``8*`` may be a digit and a gap."""
+    if _PSYCHTOOLBOX_KEYS.isdisjoint(set(cells.texts) - {"8*"}):
+        return cells
+    return cells.map(lambda text: text[0] if text in _PSYCHTOOLBOX_KEYS else text)
 
 
 def _parse(cell: str) -> object:

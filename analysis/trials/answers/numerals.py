@@ -17,13 +17,18 @@ PADDED = ("numerals", "padded", "A spreadsheet dropped the leading zeros: 7 was 
 _DIGITS = ("numerals", "digits", "Each digit is a word, as it stands: 13 is one three.")
 _WHOLE = ("numerals", "whole", "Each number is one word: 13 is thirteen.")
 
-_MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez)"
+_MONTH = (  # as spreadsheets shorten them in western Europe
+    r"(janv?|ene|gen|feb|f[eé]vr?|mars?|mär|mrz|mrt|a[bpv]r|ma[gijy]|mei|jui?n|giu|jui?l|lug"
+    r"|aug|août|ago|sept?|set|o[cktu]t|nov|d[eéi]c|dez)\.?"
+)
 _DATE = re.compile(
     r"[0-9]{1,2}([-./:])[0-9]{1,2}\1([0-9]{4}|0[0-9])( .*)?"  # 3/1/2007, 03.01.07
     r"|[0-9]{4}([-./])[0-9]{1,2}\4[0-9]{1,2}([ T].*)?"  # 2007-03-01 00:00:00
-    rf"|[0-9]{{1,2}}(-|\. ){_MONTH}(-[0-9]+)?|{_MONTH}-[0-9]{{2}}",  # 3-Jan, Mar-01
+    rf"|[0-9]{{1,2}}(-|\.? ){_MONTH}([- ][0-9]{{2,4}})?|{_MONTH}-[0-9]{{2}}",  # 3-Jan, Mar-01
     re.IGNORECASE,
 )
+_DAY_NUMBER = re.compile(r"(3[6-9]|4[0-9])[0-9]{3}")  # a date of this century, shown as a number
+_LIKE_A_DATE = re.compile(r"[0-9]([-./][0-9]){1,2}")
 _TOO_MANY_FOR_CHANCE = 4  # random triples share a digit in one set of 300
 _LETTER_AND_DIGIT = re.compile(r"[a-z][0-9]")
 
@@ -34,8 +39,12 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
     They plainly are if each target is one numeral of three digits or more, those of a condition
     are equally long, and no place has the same digit in all of them, as it has in 101 to 116.
     """
+    invites_dates = any(map(_LIKE_A_DATE.fullmatch, rows["target"].texts))
     for column in ("target", "response"):
-        if (dates := rows[column].holds(_DATE.fullmatch) & ~says(rows, ADDED, False)).any():
+        dates = rows[column].holds(_DATE.fullmatch)
+        if invites_dates:
+            dates |= rows[column].holds(_DAY_NUMBER.fullmatch)
+        if (dates := dates & ~says(rows, ADDED, False)).any():
             raise rows.error(
                 dates,
                 f"has a date for its {column}. A spreadsheet turns digits such as 3-1-7 into a "
@@ -57,6 +66,8 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
         unclear |= lengths > 2
     if unclear.any():
         problem = "has a target that may be cut into words in two ways."
+        if all(map(_DAY_NUMBER.fullmatch, targets.texts)):
+            problem += " Or a spreadsheet made dates of them: then use the experiment's own file."
         raise rows.error(unclear, problem, _WHOLE, _DIGITS)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from eigenlips.analysis.trials.answers.logs import as_typed
+from eigenlips.analysis.trials.answers.logs import as_typed, without_shifted_symbols
 from eigenlips.analysis.trials.answers.numerals import (
     check_numerals,
     padded_responses,
@@ -18,6 +18,7 @@ MAX_WORDS = 50  # in one target
 
 _NUMERALS = [str(number) for number in range(100)]
 _DECIMAL_COMMA = re.compile(r"[0-9]+,0+")
+_SPACED_QUESTION = re.compile(r"(?<=[^\W0-9_])\s\?$")  # as French ends a sentence
 _LETTER_BY_DIGIT = re.compile(r"[^\W0-9_][0-9]|[0-9][^\W0-9_]")
 
 
@@ -33,8 +34,8 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
         spellings = number_spellings(_NUMERALS)
 
     for column in ("target", "response"):
-        rows[column] = _without_decimal_commas(rows[column])
-    rows["target"] = rows["target"].map(as_typed)
+        rows[column] = without_shifted_symbols(_without_decimal_commas(rows[column]))
+    rows["target"] = rows["target"].map(lambda cell: _SPACED_QUESTION.sub("", as_typed(cell)))
     check_numerals(rows, vocabulary)
     if case is None:
         _check_spellings(rows, spellings)

@@ -12,6 +12,7 @@ GAP = "?"
 
 _TOKEN = re.compile(r"[^\s,;|，、；]+")
 _PUNCTUATION = ".!¡¿'\"‘“”„«»()[]。–—\u200b\ufeff"
+_COLON_IN_PROSE = re.compile(r"(?<=[^\W0-9_]{3}):(?= )| :")  # and not a long vowel, as in ba:
 _RUN = re.compile(r"[\w?]+(?:[-./][\w?]+)*")
 _PIECES = re.compile(r"[0-9]+|[^\W0-9_]+|[?_]")
 
@@ -19,6 +20,11 @@ _PIECES = re.compile(r"[0-9]+|[^\W0-9_]+|[?_]")
 def tokens(text: str) -> list[str]:
     """Split a text at spaces, commas, semicolons and bars."""
     return _TOKEN.findall(text)
+
+
+def word_count(spelled: str) -> int:
+    """Return how many words a text has, once it is spelled out."""
+    return spelled.count(" ") + 1 if spelled else 0
 
 
 def bare(token: str) -> str:
@@ -64,6 +70,8 @@ class Speller:
         """Return the words with a space between them, or "" if there are only gaps."""
         if all(map(self.spellings.__contains__, plain := text.split())):
             return " ".join(map(self.spellings.__getitem__, plain))
+        if not self.as_written:
+            text = _COLON_IN_PROSE.sub(" ", text)
         words = [word for token in tokens(text) for word in self._token(token)]
         return " ".join(words) if set(words) != {GAP} else ""
 

@@ -21,10 +21,11 @@ _LIKELY = {  # only ever suggested
     "subject_id subject_nr subj sub id prolific_pid run_id",
     "condition": "cond modality",
     "item": "stim stimulus movie movie_file video clip stim_file word target",
-    "target": "corrans correct_response correct_answer",
-    "response": "key_resp.keys textbox.text resp answer",
-    "correct": "acc accuracy key_resp.corr corr",
+    "target": "corrans correct_response correct_answer *.cresp",
+    "response": "textbox*.text key_resp*.keys *.resp resp answer",
+    "correct": "acc accuracy key_resp*.corr *.acc corr",
 }
+_FOR_NONE = {"condition": "all", "excluded": "false"}  # what --column OURS=none fills in
 _FIELD = re.compile(r"\{(\w+)\}")
 _BIDS_SUBJECT = re.compile(r"sub-([^_]+)_")
 
@@ -50,6 +51,11 @@ class Renaming:
                 )
             renamings.append(cls(files, column_name(ours), column_name(theirs)))
         return renamings
+
+    @property
+    def is_none(self) -> bool:
+        """Whether it says that the files have one condition, or exclude no row."""
+        return self.theirs == "none" and self.ours in _FOR_NONE
 
     def applies_to(self, path: Path) -> bool:
         """Return whether the pattern is empty, or matches the file's name or its path."""
@@ -80,6 +86,7 @@ def required_columns(
 ) -> list[list[str]]:
     """Return the names that would do for each column of a header, unless it is `named`."""
     supplied = {*named, *(one.ours for one in renamings if one.theirs in (*named, "sheet"))}
+    supplied.update(one.ours for one in renamings if one.is_none)
     if _BIDS_SUBJECT.match(path.name):
         supplied.add("subject")
     return [
@@ -119,7 +126,7 @@ def rename_columns(
     for ours in MAPPABLE:
         theirs = _their_name(path, ours, renamings)
         if theirs not in (None, ours):
-            added[ours] = available[theirs]
+            added[ours] = available[theirs] if theirs in available else _FOR_NONE[ours]
     if "subject" not in table and (bids := _BIDS_SUBJECT.match(path.name)):
         added.setdefault("subject", bids[1])
     observers_are_subjects = _their_name(path, "subject", renamings) == "observer"
@@ -146,10 +153,7 @@ def explain_missing(path: Path, sheet: Sheet) -> InputError:
     """Return the error for a table that lacks columns, with the options that may supply them."""
     written = dict(zip(sheet.names, sheet.header, strict=True))
     missing = list(sheet.missing)
-    likely = {
-        ours: next((written[name] for name in names.split() if name in written), None)
-        for ours, names in _LIKELY.items()
-    }
+    likely = {ours: _first_match(patterns, written) for ours, patterns in _LIKELY.items()}
     if "response" in missing and likely["correct"] and not likely["response"]:
         missing[missing.index("response")] = "correct"
     elif "target" not in (*written, *missing) and "correct" not in (*written, *missing):
@@ -164,7 +168,15 @@ def explain_missing(path: Path, sheet: Sheet) -> InputError:
         lines += ["  --column correct=YOURS"]
     if "condition" in missing:
         lines += ["For a design with several factors, name each in place of the condition:"]
-        lines += ["  --factor YOURS"]
+        lines += ["  --factor YOURS", "With one condition alone:", "  --column condition=none"]
     if "subject" in missing and not likely["subject"]:
         lines += ["Or, if each file is one subject and is named for them:", "  --subject-from-name"]
+    if sheet.title and missing[0] in ("subject", "condition"):
+        lines += [f"Or, if each sheet is one {missing[0]}:", f"  --column {missing[0]}=sheet"]
     return InputError("\n".join(lines))
+
+
+def _first_match(patterns: str, written: dict[str, str]) -> str | None:
+    """Return the first column that fits one of some patterns, as the file writes its name."""
+    names = (name for pattern in patterns.split() for name in written if fnmatch(name, pattern))
+    return next(map(written.get, names), None)

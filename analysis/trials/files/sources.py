@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
+from eigenlips.analysis.trials.cells import is_empty
 from eigenlips.analysis.trials.files.columns import (
     Renaming,
     as_frame,
@@ -26,7 +27,7 @@ from eigenlips.storage.tables import Sheet, column_name, nearest, read_sheets
 
 TableSource: TypeAlias = StrPath | pd.DataFrame
 
-_QUALTRICS_LABELS = {("responseid", "Response ID"), ("startdate", "Start Date")}
+_QUALTRICS_DATES = ("startdate", "enddate", "recordeddate")
 
 
 def read_sources(
@@ -56,7 +57,7 @@ def read_sources(
         for name, part in parts.items():
             is_named = pattern and frame is None and not _names_observers(part)
             named = read_name(path, pattern) if is_named else {}
-            used = [renaming for renaming in own if renaming.theirs in (*part.columns, *named)]
+            used = [one for one in own if one.is_none or one.theirs in (*part.columns, *named)]
             unused = [renaming for renaming in unused if renaming not in used]
             tables[name] = rename_columns(path, part, used, named)
             _check_columns(path, tables[name], optional)
@@ -162,15 +163,34 @@ def _read_file(
 
 def _without_qualtrics_headers(path: Path, sheet: Sheet, notes: list[str]) -> Sheet:
     """Leave out the rows that Qualtrics puts under the header: labels, and in a CSV file ids."""
-    count = 0
+    count = int(_starts_with_labels(sheet))
     for place, (_, cells) in enumerate(sheet.rows[:2], start=1):
-        is_labels = not _QUALTRICS_LABELS.isdisjoint(zip(sheet.names, cells, strict=True))
-        if is_labels or any(cell.startswith('{"ImportId":') for cell in cells):
+        if any(cell.startswith('{"ImportId":') for cell in cells):
             count = place
     if not count:
         return sheet
-    notes.append(f"Qualtrics’ further header rows in {path.name} ({count}) are left out.")
+    notes.append(
+        f"Further header rows in {path.name} ({count}), as Qualtrics writes, are left out."
+    )
     return replace(sheet, rows=sheet.rows[count:])
+
+
+def _starts_with_labels(sheet: Sheet) -> bool:
+    """Whether the first row has words for a date, or is the only one to repeat columns' names."""
+    if len(sheet.rows) < 2:
+        return False
+    echoes = 0
+    for place, (name, cell) in enumerate(zip(sheet.names, sheet.rows[0][1], strict=True)):
+        is_wordy_date = name in _QUALTRICS_DATES and not is_empty(cell) and not _has_digit(cell)
+        if is_wordy_date or (name, cell) == ("responseid", "Response ID"):
+            return True
+        if cell and column_name(cell) == name:
+            echoes += all(cells[place] != cell for _, cells in sheet.rows[1:])
+    return echoes >= 2
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def _names_observers(table: pd.DataFrame) -> bool:

@@ -241,3 +241,35 @@ def test_keys_in_a_part_of_the_table_ask(table, answered, column):
 def test_a_table_with_no_response_at_all_is_refused(table):
     with pytest.raises(InputError, match="--column response=YOURS"):
         score_trials(table(["moon", "boat"] * 6, [""] * 12))
+
+
+@pytest.mark.parametrize(
+    ("target", "response", "words"),
+    [
+        ("bin blue", "{SHIFT}bim{BACKSPACE}n{SPACE}blue{ENTER}", 2),
+        ('="007"', "007{ENTER}", 3),
+        ("3", "3#", 1),
+        ("3", "Digit3", 1),
+        ("<p>bin blue</p>", "bin blue\\n", 2),
+        ("Elle dit : viens ?", "elle dit: viens", 3),
+    ],
+)
+def test_what_programs_put_round_an_answer_does_not_count(table, target, response, words):
+    scored = score_trials(table([target], [response]))
+    assert scored[["words_right", "words"]].to_numpy().tolist() == [[words, words]]
+
+
+@pytest.mark.parametrize("date", ["03-janv", "3-févr.", "03-ago", "3 Jan", "39085"])
+def test_dates_of_other_countries_are_refused(table, date):
+    with pytest.raises(InputError, match="has a date for its response"):
+        score_trials(table(["3-1", "4-0"], [date, "4-0"]))
+
+
+def test_buttons_that_count_from_zero_are_noticed_among_digits(table, answered):
+    trials = table([*"1234"] * 5, [*"0123"] * 4 + [*"1120"])
+    assert answered(trials, "--buttons 0=1,1=2,2=3,3=4").table["words_right"].sum() == 18
+
+
+def test_digits_typed_for_the_words_of_another_language_are_asked_about(table, answered):
+    trials = table(["null eins", "zwei eins"], ["null eins", "21"])
+    assert answered(trials, "--vocabulary null=0,eins=1,zwei=2").table["words_right"].sum() == 4

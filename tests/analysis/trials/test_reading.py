@@ -64,7 +64,30 @@ def test_qualtrics_header_rows_are_no_trials(write, prepared, tmp_path):
     ):
         found = prepared(table)
         assert list(found.table["subject"]) == ["s1"] * n_trials
-        assert "Qualtrics’ further header rows" in found.notes[0]
+        assert "Further header rows" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER, "Your ID,Condition,Item,Target word,What did you see?"],
+        [f"{HEADER},RecordedDate", "Kennung,Bedingung,Film,Wort,Antwort,Aufgezeichnetes Datum"],
+    ],
+)
+def test_a_row_of_labels_is_no_trial_without_the_ids(write, prepared, lines):
+    found = prepared(write("survey.csv", *lines, "s1,c,a,moon,moon", "s1,c,b,boat,moon"))
+    assert found.table["words_right"].tolist() == [1, 0]
+
+
+def test_a_table_of_one_condition_can_say_so(write, answered):
+    path = write("one.csv", "subject,item,target,response", "s1,a,moon,moon")
+    assert answered(path, "--column condition=none").table["condition"].tolist() == ["all"]
+
+
+def test_a_sheet_for_each_subject_is_suggested(answered, table, tmp_path):
+    trials = table(["moon", "boat"], ["moon", "moon"]).drop(columns="subject")
+    path = workbook(tmp_path / "book.xlsx", ann=trials, bo=trials.assign(response="boat"))
+    assert answered(path, "--column subject=sheet").subjects["subject"].tolist() == ["ann", "bo"]
 
 
 def test_builder_files_with_mapped_columns(write):

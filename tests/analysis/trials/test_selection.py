@@ -171,3 +171,59 @@ def test_a_jspsych_clip_is_joined_to_the_answer_after_it(four, prepared, saved_w
     ]
     found = prepared(pd.concat(rows).sort_index(kind="stable")).table
     assert list(found.item) == list("0123") and list(found.words_right) == [0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "column",
+    ["Excluded?", "to_exclude", "Exclude (1=yes)", "ausgeschlossen", "is.practice", "prac"],
+)
+def test_flags_are_known_however_their_names_are_written(four, prepared, column):
+    assert prepared(four.assign(**{column: [1, 0, 0, 0]})).table["target"].tolist() == WORDS[1:]
+
+
+@pytest.mark.parametrize(
+    ("column", "bad", "good"),
+    [
+        ("exclusion_reason", "asleep", ""),
+        ("rejected", "1", "0"),
+        ("keep", "no", "yes"),
+        ("status", "excluded", "ok"),
+    ],
+)
+def test_a_hint_of_exclusion_is_asked_about(four, answered, prepared, column, bad, good):
+    trials = four.assign(**{column: [bad, good, good, good]})
+    assert answered(trials, f"--where {column}={good}").table["target"].tolist() == WORDS[1:]
+    kept = answered(trials, "--column excluded=none").table
+    assert len(kept) == len(prepared(kept).table) == 4
+    assert len(prepared(trials.assign(excluded=[0, 1, 1, 0])).table) == 2
+
+
+@pytest.mark.parametrize("name", ["PracProc", "lips_practice", "Übungsblock", "entraînement"])
+def test_other_names_for_practice_are_asked_about(four, answered, prepared, name):
+    trials = four.assign(running=[name, "main", "main", "main"])
+    assert answered(trials, "--practice drop").table["target"].tolist() == WORDS[1:]
+    assert len(prepared(four.assign(experiment=name)).table) == 4
+
+
+def test_two_rows_a_trial_are_noticed_with_right_or_wrong_alone(four, answered):
+    trials = four.drop(columns=["target", "response"])
+    clips, answers = trials.assign(part="video", correct=0), trials.assign(part="keys", correct=1)
+    found = answered(pd.concat([clips, answers]), "--where part=keys")
+    assert found.table["words_right"].tolist() == [1] * 4
+
+
+def test_a_rating_that_looks_like_an_answer_is_noticed_by_its_screen(table, answered):
+    answers, ratings = table([*"1234"], [*"1234"], screen=1), table([*"1234"], [*"3231"], screen=2)
+    found = answered(pd.concat([answers, ratings]).sort_index(kind="stable"), "--where screen=1")
+    assert found.table["words_right"].tolist() == [1] * 4
+
+
+def test_a_cross_among_ticks_is_asked_about(four, answered):
+    trials = four.drop(columns=["target", "response"]).assign(correct=["✓", "x", "✓", "✓"])
+    assert answered(trials, "--false correct=x").table["words_right"].tolist() == [1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("column", ["Gruppe", "age_group", "site"])
+def test_ids_may_start_anew_in_groups_of_other_names(four, answered, column):
+    trials = pd.concat([four.assign(**{column: group}) for group in "ab"])
+    assert answered(trials, "--groups between").subjects["subject"].tolist() == ["a-01", "b-01"]
