@@ -118,6 +118,8 @@ def _permutation_test(
     unmoved = in_a == as_observed
     same_split = unmoved.all(axis=1) | ~unmoved.any(axis=1)
     least = max((same_split.sum() - 1) / (len(in_a) - 1), 1 / most)
+    if counts.any(axis=2).sum(axis=0).max() <= 2:  # with one unit a word a side, χ² cannot change
+        least = 1
     p = (statistics >= observed).mean()
     return float(np.nansum(first[0])), float(p), float(min(least, p))
 

@@ -71,8 +71,9 @@ def fitted(models: dict[str, Specification], notes: list[str]) -> dict[str, Mixe
             fits[panel] = outcome
             if outcome.specification.random != models[panel].random:
                 notes.append(
-                    f"The mixed model for {who(panel)} has no random slopes, since they could not "
-                    "be estimated. That is common if a condition is near the floor or the ceiling."
+                    f"The mixed model for {who(panel)} has no random slopes, since their fit "
+                    "failed or gave one a standard deviation of 3 logits or more. That is common "
+                    "if a condition, or some subjects in it, are near the floor or the ceiling."
                 )
         else:
             notes.append(

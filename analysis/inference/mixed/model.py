@@ -92,7 +92,7 @@ class MixedModel:
 
     def _estimate(self, weights: Floats) -> Estimate:
         error = float(np.sqrt(weights @ self.covariance @ weights))
-        return Estimate(float(weights @ self.coefficients), error, self.specification.subjects - 1)
+        return Estimate(float(weights @ self.coefficients), error, self.specification.df)
 
 
 def fit_or_simplify(specification: Specification) -> MixedModel:

@@ -56,6 +56,11 @@ class Specification:
         """How many are in the model."""
         return int(self.data["subject"].nunique())
 
+    @property
+    def df(self) -> int:
+        """The degrees of freedom of its tests: one less than its subjects, or items if fewer."""
+        return min(self.subjects, int(self.data["item"].nunique())) - 1
+
     def without_slopes(self) -> "Specification":
         """Return the model whose subjects and items have one effect in each condition instead."""
         return replace(self, random=_random(self.data, {"subject": [], "item": []}))

@@ -69,8 +69,8 @@ def share(results: Results, names: Names) -> Drawing | None:
 
 def _rows(results: Results, names: Names) -> pd.DataFrame:
     """Return the first factor's rows. Those that differ in their picture alone are one series."""
-    if (rows := results.rows("benefit")).empty:
-        return rows
+    if len(rows := results.rows("benefit")) < 2:  # one point is no figure
+        return pd.DataFrame()
     rows = rows[rows["factor"] == rows["factor"].iloc[0]]
     if rows["channels"].isna().all():
         return rows.assign(x=rows["series"].map(names), series="")

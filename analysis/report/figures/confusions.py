@@ -32,10 +32,10 @@ def consistency(results: Results, names: Names) -> Drawing | None:
     plot = dot_plots.draw(results, points, title, limits=limits, scale=1)
     for axes in plot.panels.values():
         axes.axvline(0, color="0.4", lw=0.8)
-    caption = (
-        f"That of {who(results.lead)} with each other is the yardstick for a machine. Bars are 95% "
-        f"intervals, and a missing mark is undefined.{plot.remark}"
-    )
+    caption = f"Bars are 95% intervals, and a missing mark is undefined.{plot.remark}"
+    if results.scores.machines:
+        yardstick = f"That of {who(results.lead)} with each other is the yardstick for a machine."
+        caption = f"{yardstick} {caption}"
     return Drawing(plot.figure, title, caption, ("consistency",))
 
 

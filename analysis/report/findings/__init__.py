@@ -10,6 +10,7 @@ from eigenlips.analysis.report.findings import (
     agreement,
     benefit,
     channels,
+    confounds,
     confusions,
     contrasts,
     curves,
@@ -18,7 +19,7 @@ from eigenlips.analysis.report.findings import (
     subjects,
     thresholds,
 )
-from eigenlips.analysis.report.findings.claims import Finding
+from eigenlips.analysis.report.findings.claims import Claim, Finding
 from eigenlips.analysis.report.names import Names
 from eigenlips.analysis.results import Results
 
@@ -70,6 +71,11 @@ def _with_accuracy(others: list[Finding], results: Results, names: Names) -> lis
     kept = 2 if needed and not channels.is_all_there_is(results.design) else 1
     for finding in asking[0 if results.is_about_thresholds else kept :]:
         finding.question = ""
+
+    caution = confounds.caution(results)
+    for finding in (*others, *needed, *of_design):
+        if finding.claims - {Claim.VISITS_DIFFER}:
+            finding.headline += caution
 
     groups = list(contrasts.between_groups(results, names))
     first = [*others, *needed, *groups] if results.is_about_thresholds else needed + groups + others

@@ -64,6 +64,8 @@ def by_part(results: Results) -> Iterator[Finding]:
         finding = Finding(
             f"Over all conditions, the measured scores by {part} were: {w.listed(scores, 6)}."
         )
+        if part == "talker":
+            finding.headline += " The tests hold for these talkers, not for talkers in general."
         for row in rows.head(MOST_POINTS).to_dict("records"):
             chance = f"; guessing gets {w.percent(row['chance'])}" if row.get("chance") else ""
             interval = w.interval(row["ci_low"], row["ci_high"], 100, 1)

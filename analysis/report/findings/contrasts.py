@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from eigenlips.analysis.inference.design import Design
+from eigenlips.analysis.inference.estimates import ALPHA
 from eigenlips.analysis.report import wording as w
 from eigenlips.analysis.report.findings.accuracy import lowest_and_highest
 from eigenlips.analysis.report.findings.claims import MOST_POINTS, Claim, Finding
@@ -37,6 +38,8 @@ def between_conditions(results: Results, names: Names) -> Iterator[Finding]:
         if factor == "condition":
             headline = f"{headline} {lowest_and_highest(results, names)}".strip()
         finding = Finding(headline, _points(asked, names, margin), _claims(asked))
+        if len(asked) > 1 and _different(rows).empty:
+            _add_the_overall_test(finding, results, names)
         question = f"Does {action} change accuracy?" if action else "Do the conditions differ?"
         yield finding.answering(question, "accuracy")
 
@@ -54,6 +57,17 @@ def between_conditions(results: Results, names: Names) -> Iterator[Finding]:
                 f"subjects and {items:,} items a condition{which}."
             )
         yield finding
+
+
+def _add_the_overall_test(finding: Finding, results: Results, names: Names) -> None:
+    """Open with the effect of the only factor, which may be shown though no single pair is."""
+    effects = results.rows("effects", observer=results.lead)
+    if len(effects) == 1 and (effect := next(effects.itertuples())).p_holm < ALPHA:
+        finding.headline = (
+            f"Accuracy depended on {names.effect(effect.effect)} ({w.p_is(effect.p_holm)}), but "
+            f"which conditions differ is not settled. {finding.headline}"
+        )
+        finding.claims.add(Claim.MAIN_EFFECT)
 
 
 def between_observers(results: Results, names: Names) -> Iterator[Finding]:
@@ -84,7 +98,8 @@ def between_groups(results: Results, names: Names) -> Iterator[Finding]:
         margin, (overall, single) = _margin(results), _overall(rows)
         headline = _summary(overall, names, margin, "between groups") if len(overall) else ""
         finding = _with_single_conditions(headline, overall, single, names, margin)
-        yield finding.answering("Do the groups differ?", "groups")
+        measure = " in accuracy" if results.is_about_thresholds else ""
+        yield finding.answering(f"Do the groups differ{measure}?", "groups")
 
 
 def _overall(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -168,7 +183,7 @@ def _summary(rows: pd.DataFrame, names: Names, margin: str, topic: str, action: 
     if different.empty:
         return f"{summary}."
     largest = next(different.loc[[different["difference"].abs().idxmax()]].itertuples())
-    which = "In the largest" if len(different) > 1 else "In that difference"
+    which = "In the largest" if len(different) > 1 else "In that one"
     return f"{summary}. {which}, {_higher_or_lower(largest, names)}."
 
 

@@ -71,9 +71,9 @@ def _of_differences(rows: pd.DataFrame, names: Names, compared: str) -> Finding:
     finding = Finding(f"In {tested}, no two thresholds are shown to differ.")
     if len(shown):
         clearest = _difference(next(shown.nsmallest(1, "p").itertuples()), names)
+        which = "In the clearest" if len(shown) > 1 else "In that one"
         finding = Finding(
-            f"Of {tested}, {len(shown)} showed a difference in threshold. In the clearest, "
-            f"{clearest}.",
+            f"Of {tested}, {len(shown)} showed a difference in threshold. {which}, {clearest}.",
             claims={Claim.THRESHOLDS_DIFFER},
         )
     for row in rows.nsmallest(MOST_POINTS, "p").sort_index().itertuples():
@@ -84,6 +84,6 @@ def _of_differences(rows: pd.DataFrame, names: Names, compared: str) -> Finding:
 def _difference(row: Any, names: Names) -> str:
     a, b = f"with {names.quoted(row.a)}", f"with {names.quoted(row.b)}"
     if row.series:
-        a, b = f"of the group “{row.a}”", f"of “{row.b}”{_with(row.series, names)}"
+        a, b = f"of the group “{row.a}”{_with(row.series, names)}", f"of “{row.b}”"
     size = w.amount_within(row.difference, row.ci_low, row.ci_high, row.factor, row.p_holm)
     return f"the threshold {names.factor(row.factor)} {a}, less that {b}, was {size}"

@@ -54,6 +54,8 @@ def as_typed(cell: str) -> str:
     >>> as_typed('{"Q0": "3", "Q1": "", "Q2": "7"}'), as_typed("3.17E+02")
     ('3 ? 7', '317')
     """
+    if cell.replace(" ", "").isalpha():  # as most are
+        return cell
     if not cell.isascii():  # digits of any script
         cell = "".join(str(unicodedata.decimal(letter, letter)) for letter in cell)
     if wrapped := _WRAPPED.fullmatch(cell):

@@ -178,3 +178,7 @@ def test_the_r_script_fits_the_same_model_and_users_text_stays_text(tmp_path, ne
     expected = [model.log_likelihood, *model.coefficients, *np.sqrt(np.diag(model.covariance))]
     found = list(map(float, run.stdout.splitlines()[-1].split()))
     assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_few_items_limit_the_degrees_of_freedom(draw):
+    assert specify(draw({"a": 0.7, "b": 0.5}, subjects=12, items=5, same=True)).df == 4

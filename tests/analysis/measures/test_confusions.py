@@ -149,3 +149,11 @@ def test_j_is_three_for_independent_words_and_one_for_all_or_nothing(draw):
     scores = Scores.of(score_trials(pd.concat([independent, together])))
     table = j_factors(scores, Blocks(scores.trials))
     assert list(table.j) == pytest.approx([3, 1, 2], rel=0.06)
+
+
+def test_matrices_with_one_clip_of_each_word_cannot_be_shown_to_differ():
+    cells = pd.MultiIndex.from_product([range(8), ["a", "b"], DIGITS])
+    trials = cells.to_frame(index=False, name=["subject", "condition", "item"])
+    answers = trials["item"].where(trials["condition"] == "a", "one")
+    found = confusions(trials.assign(target=trials["item"], response=answers))
+    assert matrix_tests(found, PLANNED, "human", 0)["least_p"].item() == 1

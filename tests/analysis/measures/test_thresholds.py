@@ -136,7 +136,7 @@ def test_a_users_table_gets_thresholds_and_the_figure(tmp_path):
     assert results.tables["thresholds"]["series"].tolist() == ["modality=A", "modality=AV"]
     assert len(results.tables["thresholds_by_subject"]) == 4
     assert "Visual benefit" in write_results(results, tmp_path).read_text()
-    assert (tmp_path / "figures/benefit.pdf").exists()
+    assert (tmp_path / "figures/psychometric.pdf").exists()
 
 
 def test_the_benefit_of_tracks_is_a_paired_t_test_with_the_items_variance_added():

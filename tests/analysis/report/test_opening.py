@@ -9,6 +9,7 @@ from drawn_trials import Listeners, draw_tracks, draw_trials, twice
 from matplotlib.figure import Figure
 
 from eigenlips.analysis import AnalysisSettings, analyze, write_results
+from eigenlips.analysis.measuring import measure
 from eigenlips.analysis.report.figures import FIGURES
 from eigenlips.analysis.report.findings import findings
 from eigenlips.analysis.report.names import Names
@@ -128,6 +129,25 @@ def test_the_opening_says_when_nobody_erred_and_when_a_machine_errs_as_people_do
     found = findings(analyze(pd.concat([trials[copy.columns], copy]), quick))
     [errors] = [finding for finding in found if "same errors" in finding.question]
     assert "no less than people do among themselves" in errors.headline
+
+
+def test_the_opening_gives_an_effect_that_no_single_pair_shows():
+    accuracy = {f"c{k}": 0.55 if k == 0 else 0.43 + 0.24 * (k % 2) for k in range(24)}
+    trials = draw_trials(np.random.default_rng(0), accuracy, subjects=6, items=6)
+    results = measure(trials, ["effects", "contrasts"])
+    assert results.tables["effects"]["p"].item() < 0.001
+    assert results.tables["contrasts"]["p_holm"].min() > 0.05
+    assert findings(results)[0].headline.startswith("Accuracy depended on condition")
+
+
+@pytest.mark.parametrize("part", ["group", "talker"])
+def test_a_difference_that_may_be_of_groups_or_talkers_says_so(part):
+    trials = draw_trials(np.random.default_rng(0), {"a": 0.3, "b": 0.8}, design="same", items=12)
+    trials[part] = pd.factorize(trials["subject" if part == "group" else "item"])[0] % 2
+    uneven = trials[(trials[part] == 0) | (trials["condition"] == "a")]
+    for table, is_confounded in ((trials, False), (uneven, True)):
+        said = " ".join(found.headline for found in findings(measure(table, ["contrasts"])))
+        assert (f"the same {part}s, so a difference may be theirs" in said) == is_confounded
 
 
 def test_letters_that_no_font_has_get_one_message(tmp_path, caplog, recwarn):
