@@ -30,6 +30,11 @@ from eigenlips.cli.options import PATH, parallel_options
     metavar="digits|all|WORD,WORD,...",
     help="The words to learn.  [default: a study's vocabulary, or digits]",
 )
+@click.option(
+    "--mouth-only",
+    is_flag=True,
+    help="Do not read the chin and throat too, as `best` does where the recordings show them.",
+)
 @parallel_options
 def command(recordings: Path, output: Path, **options: Any) -> None:
     """Train a recogniser, outside any study.

@@ -2,7 +2,8 @@
 
 GRID: settings were chosen by cross-validation on 500 clips. Each of five groups of the other 200
 is read by a recogniser trained on the remaining 660. AVLetters: settings were chosen by the scores
-of the first five talkers. Give ``grid`` or ``avletters``, and ``best`` or ``lucey``, to run a part.
+of the first five talkers. Give ``grid`` or ``avletters``, and ``throat``, ``best`` or ``lucey``, to
+run a part. ``throat`` is ``best`` on the mouth and throat, as `train` has it on GRID.
 """
 
 import sys
@@ -17,6 +18,7 @@ from scipy.stats import binomtest
 
 from eigenlips.corpus import import_recordings
 from eigenlips.corpus.clips import find_utterances
+from eigenlips.corpus.mouth.throat import with_throats
 from eigenlips.numerics.seeds import stream
 from eigenlips.recognition import Recogniser
 from eigenlips.recognition.lipreader.slots import GRID
@@ -27,6 +29,7 @@ from eigenlips.vocabulary import DIGITS
 
 DIGIT = 4  # its place in a sentence
 DRAWS = 10
+READERS = {"grid": ["throat", "best", "lucey"], "avletters": ["best", "lucey"]}
 
 
 def read(clips, recogniser, *, timed, slots=None):
@@ -65,8 +68,15 @@ def takes_of(clips, preset):
     return training_takes(clips, tokens, preset)
 
 
-def measure_grid(preset):
+def measure_grid(reader):
     clips = sorted(load_clips(grid_study()), key=lambda clip: clip.name)
+    if reader == "throat":
+        with with_throats(clips) as views:
+            return measure_sentences(views, "best")
+    return measure_sentences(clips, reader)
+
+
+def measure_sentences(clips, preset):
     takes = takes_of(clips, preset)
     names = sorted(path.stem for path in (DATA / "grid" / "s1").glob("*.align"))
     numbers = {clip.name: number for number, clip in enumerate(clips)}  # one is held back
@@ -141,12 +151,12 @@ def measure_avletters(preset):
 
 
 def main(arguments):
-    presets = [name for name in ("best", "lucey") if name in arguments] or ["best", "lucey"]
     corpora = {"grid": measure_grid, "avletters": measure_avletters}
     for corpus in [name for name in corpora if name in arguments] or corpora:
-        results = [corpora[corpus](preset) for preset in presets]
+        readers = [name for name in READERS[corpus] if name in arguments] or READERS[corpus]
+        results = [corpora[corpus](reader) for reader in readers]
         rows = ([task, *(result[task] for result in results)] for task in results[0])
-        print_table([corpus, *presets], rows)
+        print_table([corpus, *readers], rows)
 
 
 if __name__ == "__main__":

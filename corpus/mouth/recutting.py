@@ -1,4 +1,4 @@
-"""Cutting a clip's steadied window from its recording again: in colour, or round the whole face."""
+"""Cutting a clip's steadied window from its recording again: in colour, or with more in view."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -18,14 +18,16 @@ from eigenlips.corpus.windows import Size, Window, window_of
 from eigenlips.errors import InputError
 
 _FACE = Window(-0.75j, 3.6)  # a square from the hairline to under the chin, relative to the lips
-_FACE_SIZE = (256, 256)
+_THROAT = Window(0.5j, 1.2)  # upright, from above the lips to the larynx
+THROAT_SIZE = (48, 64)
+_SIZES = {"face": (256, 256), "throat": THROAT_SIZE}
 
 
 def cut_frames(
     clip: Clip,
     span: slice = slice(None),
     *,
-    region: Literal["mouth", "face"] = "mouth",
+    region: Literal["mouth", "face", "throat"] = "mouth",
     colour: bool = False,
     size: Size | None = None,
     version: Path | None = None,
@@ -37,12 +39,13 @@ def cut_frames(
     clip : Clip
     span : slice
         The frames, as `Clip.span` gives them. The recording is decoded up to their end.
-    region : {"mouth", "face"}
-        The clip's own window, or one that holds the whole face.
+    region : {"mouth", "face", "throat"}
+        The clip's own window, one that holds the whole face, or one that holds the mouth, the
+        chin and the throat.
     colour : bool
     size : tuple of int, optional
-        The width and height. The default is the clip's for the mouth, and 256×256 for the face.
-        The face's square of 3.6 eye distances spans the shorter side.
+        The width and height. The default is the clip's for the mouth, 256×256 for the face and
+        48×64 for the throat. The face's square of 3.6 eye distances spans the shorter side.
     version : Path, optional
         A copy of the recording that another program changed, to cut from in its place. It must
         have the same frames, at any size. Nothing is searched for in it.
@@ -59,9 +62,9 @@ def cut_frames(
     >>> cut_frames(clip, slice(5, 13), colour=True).shape
     (8, 72, 96, 3)
     """
-    if region not in ("mouth", "face"):
-        raise InputError(f"region must be 'mouth' or 'face', not {region!r}.")
-    size = size or (clip.mouth.size if region == "mouth" else _FACE_SIZE)
+    if region not in ("mouth", "face", "throat"):
+        raise InputError(f"region must be 'mouth', 'face' or 'throat', not {region!r}.")
+    size = size or _SIZES.get(region, clip.mouth.size)
     shape = (size[1], size[0], 3) if colour else (size[1], size[0])
     frames = cut_each_frame(clip, span, region, colour, size, version)
     return np.fromiter(frames, np.dtype((np.uint8, shape)))
@@ -74,6 +77,8 @@ def cut_each_frame(
     part = Window(0, 1)
     if region == "face":
         part = face_window(clip).part(Window(0, max(1, size[0] / size[1])))
+    elif region == "throat":
+        part = usual_lips(clip.mouth.width).part(_THROAT)
     resized = _resizing(clip, version) if version else Window(0, 1)
     crop = crop_colour if colour else crop_grey
     numbers = range(len(clip.usable))[span]

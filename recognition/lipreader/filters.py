@@ -25,9 +25,9 @@ from eigenlips.recognition.lipreader.augmentation import (
 )
 from eigenlips.recognition.lipreader.takes import Take
 
-_SMALLEST, _LARGEST = (24, 18), (48, 36)  # the width and height to which frames are resized
+_SMALLEST, _LARGEST = (24, 18), (48, 36)  # the long and short sides to which frames are resized
 _SIDE, _STRIDE = 5, 2  # pixels: of a patch, and between patches
-_CELLS = (5, 4)  # across and down
+_CELLS, _UPRIGHT_CELLS = (5, 4), (5, 6)  # across and down
 _CHANGE_SECONDS = 0.04  # on each side of a frame
 _N_FILTERS, _N_ROUNDS, _N_PATCHES = 16, 10, 10_000
 _WHITENING_FLOOR = 0.05  # of the greatest variance, so that noise is not raised with the detail
@@ -56,7 +56,7 @@ class FilterCoder:
     components: Floats32
 
     def __post_init__(self) -> None:
-        if (self.size < _SMALLEST).any() or (self.size > _LARGEST).any():
+        if (self.size != _within_limits(self.size)).any():
             raise ValueError("the size of the frames is impossible")
 
     def __repr__(self) -> str:
@@ -77,7 +77,8 @@ class FilterCoder:
         -------
         FilterCoder
         """
-        size = np.clip(np.shape(tokens[0].frames)[:0:-1], _SMALLEST, _LARGEST)
+        _, height, width = np.shape(tokens[0].frames)
+        size = _within_limits(np.array([width, height]))
         n_frames = sum(len(token.frames) for token in tokens)
         drawn = stream(0, "filter coder").permutation(len(tokens))
         sample = [tokens[number] for number in drawn[:: math.ceil(n_frames / _PCA_FRAMES)]]
@@ -97,6 +98,18 @@ class FilterCoder:
         """Return the (n_frames, n_channels) codes of a `take`, or of a copy with some `jitter`."""
         batches = frame_descriptors(take, self.size, self.filters, jitter or Jitter())
         return np.concatenate([(batch - self.mean) @ self.components for batch in batches])
+
+
+def _is_upright(size: Integers) -> bool:
+    """Whether a picture is taller than it is wide, as one of the mouth and throat is."""
+    width, height = size
+    return bool(height > width)
+
+
+def _within_limits(size: Integers) -> Integers:
+    if _is_upright(size):
+        return np.clip(size, _SMALLEST[::-1], _LARGEST[::-1])
+    return np.clip(size, _SMALLEST, _LARGEST)
 
 
 def frame_descriptors(
@@ -119,7 +132,7 @@ def frame_descriptors(
         The positive and the negative responses in each cell. Square roots keep the strongest,
         those to the teeth, from drowning the rest.
     """
-    cells_across, cells_down = _CELLS
+    cells_across, cells_down = _UPRIGHT_CELLS if _is_upright(size) else _CELLS
     for patches in _patches(take, size, jitter):
         n_frames, down, across, length = patches.shape
         responses = (patches.reshape(-1, length) @ filters).reshape(n_frames, down, across, -1)

@@ -48,7 +48,8 @@ _NAMES: dict[type, dict[str, str]] = {
 
 def to_arrays(recogniser: Recogniser) -> dict[str, NDArray[Any]]:
     """Return all that a recogniser has learned, under names such as ``connected.models.stay``."""
-    values = {"words": recogniser.words} | _values(recogniser.coder)
+    values = {"words": recogniser.words, "reads_throat": recogniser.reads_throat}
+    values |= _values(recogniser.coder)
     if not isinstance(recogniser.coder, FilterCoder | HogCoder):
         values |= _prefixed("lucey.", recogniser.coder.to_arrays())
     for prefix, end in (("connected.", recogniser.connected), ("isolated.", recogniser.isolated)):
@@ -71,6 +72,7 @@ def from_arrays(arrays: Arrays) -> Recogniser:
             coder,
             connected=_read_back_end(_within("connected.", arrays), finds=True),
             isolated=_read_back_end(isolated, finds=False) if isolated else None,
+            reads_throat=bool(arrays.get("reads_throat")),
         )
         _try_out(recogniser)
     except (KeyError, TypeError, IndexError, AttributeError, AssertionError) as error:
@@ -145,7 +147,7 @@ def _try_out(recogniser: Recogniser) -> None:
     for back_end in (recogniser.connected, recogniser.isolated):
         if back_end and not set(recogniser.words) <= set(back_end.namer.words):
             raise ValueError("a word has no model")
-    blank = Take(np.zeros((2, 12, 16), np.uint8), 25.0)
+    blank = Take(np.zeros((2, 16, 12), np.uint8), 25.0)
     recogniser.read([blank], [recogniser.words])
     if recogniser.isolated:
         recogniser.name([blank.cut(blank.whole)])

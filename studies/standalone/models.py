@@ -3,13 +3,15 @@
 import glob
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import Corpus
+from eigenlips.corpus.mouth.throat import have_throats, with_throats
 from eigenlips.corpus.review.marks import recording_checksum
 from eigenlips.corpus.settings import MouthSettings, Place
 from eigenlips.errors import InputError
@@ -72,9 +74,11 @@ class Model:
 
     def __str__(self) -> str:
         words = self.vocabulary.words
+        talker = " of a synthetic talker" if self.synthetic else ""
+        region = ", which reads the mouth and throat" if self.recogniser.reads_throat else ""
         return (
             f"A {self.preset} model of {len(words)} words, from {self.n_tokens} tokens"
-            f"{' of a synthetic talker' if self.synthetic else ''}: {' '.join(words)}"
+            f"{talker}{region}: {' '.join(words)}"
         )
 
     def save(self, path: StrPath) -> None:
@@ -127,7 +131,13 @@ class Model:
             raise InputError(f"{path} is not a whole model. Train it again.") from error
 
 
-def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = None) -> Model:
+def train(
+    recordings: StrPath,
+    *,
+    preset: Preset = "best",
+    words: WordsOption = None,
+    mouth_only: bool = False,
+) -> Model:
     """Train a recogniser on labelled recordings.
 
     Parameters
@@ -138,6 +148,8 @@ def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = 
         The more accurate system, or the paper's.
     words : str or sequence of str, optional
         ``"digits"``, ``"all"`` or a list. By default, a study's vocabulary or else the digits.
+    mouth_only : bool
+        Whether ``"best"`` is kept from reading the chin and throat, where the recordings show them.
 
     Returns
     -------
@@ -161,10 +173,13 @@ def train(recordings: StrPath, *, preset: Preset = "best", words: WordsOption = 
         learned = tuple(sorted({token.word.text for token in tokens}))
         crop = _lasting_crop(study.settings.mouth if study else MouthSettings(), clips)
         windows = _own_windows(clips, crop)
-        recogniser = Recogniser.fit(training_takes(clips, tokens, preset), preset, words=learned)
+        reads_throat = preset == "best" and not mouth_only and have_throats(clips)
+        with with_throats(clips) if reads_throat else nullcontext(clips) as views:
+            takes = training_takes(views, tokens, preset)
+            recogniser = Recogniser.fit(takes, preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
     return Model(
-        recogniser,
+        replace(recogniser, reads_throat=reads_throat),
         preset,
         Vocabulary(words=learned, aliases=aliases),
         crop,

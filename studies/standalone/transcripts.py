@@ -8,6 +8,7 @@ import pandas as pd
 
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.importing import name_recordings
+from eigenlips.corpus.mouth.throat import shows_throat, with_throats
 from eigenlips.corpus.review.marks import recording_checksum
 from eigenlips.corpus.settings import MouthSettings, Place, is_named
 from eigenlips.errors import InputError
@@ -64,7 +65,12 @@ def transcribe(
     ) as corpus:
         clips = usable_clips(corpus)
         _check_windows(model, clips)
-        transcripts = transcribe_clips(model.recogniser, clips, slots=slots)
+        if model.recogniser.reads_throat:
+            _warn_of_hidden_throats(clips)
+            with with_throats(clips) as views:
+                transcripts = transcribe_clips(model.recogniser, views, slots=slots)
+        else:
+            transcripts = transcribe_clips(model.recogniser, clips, slots=slots)
 
     rows = []
     for clip, words in zip(clips, transcripts, strict=True):
@@ -102,6 +108,16 @@ def _check_windows(model: Model, clips: list[Clip]) -> None:
                 "mouth would be framed otherwise. Make a study of the recordings with `eigenlips "
                 "init`, give each a window under [mouth], and transcribe that study."
             )
+
+
+def _warn_of_hidden_throats(clips: list[Clip]) -> None:
+    if cut_off := [clip for clip in clips if not shows_throat(clip)]:
+        log.warning(
+            "The model reads the throat too, which is out of the frame in %d of the recordings, "
+            "such as %s. One trained with --mouth-only may read those better.",
+            len(cut_off),
+            cut_off[0].source.name,
+        )
 
 
 def _check_crop(model: Model, study: Study) -> None:

@@ -33,3 +33,14 @@ def test_a_lower_face_has_no_whole_face_to_cut(data, crop):
     clip = crop(min((data / "avletters/anya").glob("*.mp4")))
     with pytest.raises(InputError, match="no whole face"):
         corpus.cut_frames(clip, region="face")
+
+
+@pytest.mark.parametrize("width", [1.3, 2.0])
+def test_the_throat_hangs_from_the_lips_whatever_the_mouths_window(data, sentence, crop, width):
+    clip = crop(data / "grid/s1/bbaf2n.mp4", width=width)
+    [throat] = corpus.cut_frames(clip, slice(0, 1), region="throat")
+    points = np.load(data / "grid/s1-landmarks.npz")["bbaf2n"][0] @ [1, 1j]
+    eyes = points[22:].mean() - points[20:22].mean()
+    window = corpus.Window(points[:20].mean() + 0.5j * eyes, 1.2 * eyes)
+    expected = window.crop(cv2.cvtColor(sentence[0][0], cv2.COLOR_RGB2GRAY), (48, 64))
+    assert np.corrcoef(throat.ravel(), expected.ravel())[0, 1] > 0.8

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenlips.corpus import read_labels
+from eigenlips.corpus import read_labels, read_video
+from eigenlips.corpus.media.writing import write_video
 from eigenlips.errors import InputError
+from eigenlips.recognition import Take
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
 from eigenlips.study import Model, init, train, transcribe
 from eigenlips.study.steps.importing import load_clips
@@ -171,3 +173,27 @@ def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     assert "belongs to the study" in cli("transcribe", digits, video, "-o", among_stimuli, status=2)
     assert "belongs to the study" in cli("train", video, "-o", among_stimuli, status=2)
     assert out.read_text() == "start,end,word\n0,1,one\n"
+
+
+def test_the_throat_is_read_where_it_shows_unless_the_mouth_alone_is_asked_for(
+    grid, data, cli, tmp_path
+):
+    folder, _ = grid
+    recogniser = Model.load(folder / "model").recogniser
+    assert recogniser.reads_throat
+    with pytest.raises(InputError, match="reads the mouth and throat, and a take is 96×72"):
+        recogniser.name([Take(np.zeros((5, 72, 96), np.uint8), 25)])
+
+    videos = sorted((folder / "train").glob("*.mp4"))[:2]
+    for name, rows in {"whole": slice(None), "chinless": slice(0, 240)}.items():
+        (tmp_path / name).mkdir()
+        for video in videos:
+            frames, fps = read_video(video)
+            write_video(tmp_path / name / f"{video.stem}.mkv", frames[:, rows], fps)
+            shutil.copy(video.with_suffix(".align"), tmp_path / name)
+    cli("train", tmp_path / "whole", "-o", tmp_path / "model", "--words", "all", "--mouth-only")
+    assert not Model.load(tmp_path / "model").recogniser.reads_throat
+    assert not train(tmp_path / "chinless", words="all").recogniser.reads_throat
+    read = ("transcribe", folder / "model", "-o", tmp_path / "words.csv")
+    assert "out of the frame" not in cli(*read, tmp_path / "whole")
+    assert "out of the frame in 2 of the recordings" in cli(*read, tmp_path / "chinless")
