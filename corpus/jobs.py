@@ -24,7 +24,6 @@ from eigenlips.vocabulary import Vocabulary
 _METHOD = 7  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _FILE_BYTES = 100_000  # of video, which cost as much as finding one talker
-_MOST_THREADS = 16  # FFmpeg's advice for one decoder; each holds a frame
 _POOL_BYTES = 20_000_000  # of recordings, from which worker processes repay their start
 
 
@@ -170,7 +169,7 @@ def _run(jobs: list[Job]) -> dict[str, storage.Record]:
             batches.append([])
         batches[-1].append(job)
     alone = len(batches) == 1
-    work = partial(_run_batch, threads=min(cores // len(batches) or 1, _MOST_THREADS), alone=alone)
+    work = partial(_run_batch, threads=cores // len(batches) or 1, alone=alone)
     with one_thread():
         done = parallel.each(
             work, batches, title=None if alone else "Importing", threads=total < _POOL_BYTES

@@ -1,9 +1,12 @@
 """Decoded frames with their times, from a video file or from a folder of stills."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from eigenlips.corpus.media.containers import MAX_PIXELS, numbered_stills, open_media
+from eigenlips.corpus.media.key_frames import key_stamps
 from eigenlips.errors import InputError
 
 LARGEST = f"{MAX_PIXELS / 1e6:.0f} million pixels (8192×4320)"
@@ -91,7 +95,10 @@ class Movie:
         else:
             self.seconds = float(np.ptp(times)) if len(times) else len(head) / self.rate
 
-        frames = _with_borrowed_damage(self._decode(chain(head, packets)))
+        self._all_packets = head if self.is_short else None
+        self._packets = chain(head, packets)  # those that the decoder has not had
+        self._latest = -math.inf  # the latest timestamp of those that it has had
+        frames = self._checked(self._packets)
         opening = list(islice(frames, 1))
         if self.stream.codec_context.name == "h264" and self.rate > _FIELD_RATE:
             opening += islice(frames, 2)
@@ -107,10 +114,46 @@ class Movie:
         """Decode the file, once. Damage lasts until the next undamaged key frame."""
         return self._frames
 
+    def skip_towards(self, time: float) -> Iterator[Decoded] | None:
+        """Carry on from the last key frame up to a `time`, in place of `frames`.
+
+        Returns None, and changes nothing, if there is no such frame ahead of the decoder. Yields
+        nothing if the frame turns out to depend on earlier ones.
+        """
+        n_earlier = bisect_right(self._keys, time, key=lambda stamp: stamp * self._tick)
+        if not n_earlier or self._keys[n_earlier - 1] <= self._latest:
+            return None
+        return self._from_key(self._keys[n_earlier - 1])
+
+    @cached_property
+    def _keys(self) -> list[int]:
+        if not self._tick or (self._has_no_pts and self.stream.codec_context.has_b_frames):
+            return []
+        period = 1 / self.rate / self._tick
+        if self._all_packets is not None:
+            return key_stamps(self._all_packets, period)
+        with open_media(self.path) as container:
+            return key_stamps(self._demux(container), period)
+
+    def _from_key(self, key: int) -> Iterator[Decoded]:
+        self.stream.codec_context.flush_buffers()
+        frames = self._checked(dropwhile(lambda packet: packet.pts != key, self._packets))
+        # In an open group of pictures, those shown before the key frame draw on the last group.
+        frames = dropwhile(lambda decoded: decoded[1] < key * self._tick, frames)
+        for frame, time, damaged in islice(frames, 1):
+            if frame.pts == key and frame.key_frame and frame.pict_type == PictureType.I:
+                yield frame, time, damaged
+                yield from frames
+
+    def _checked(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[Decoded]:
+        return _with_borrowed_damage(_without_strays(self._decode(packets)))
+
     def _decode(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[Decoded]:
         damaged, time = False, -1 / self.rate
         first_key, delay = None, None
         for packet in packets:
+            if packet.pts is not None:
+                self._latest = max(self._latest, packet.pts)
             if first_key is None and packet.is_keyframe:
                 first_key = packet.dts
             if self._has_threads and packet.is_corrupt:  # its error may be lost among the threads
@@ -164,7 +207,7 @@ class Movie:
 
     def _demux(self, container: InputContainer) -> Iterator["av.Packet[Any]"]:
         try:
-            yield from container.demux(self.stream)
+            yield from container.demux(container.streams[self.stream.index])
         except (av.InvalidDataError, av.EOFError):  # the file is cut short: keep what came before
             yield av.Packet()
 
@@ -187,6 +230,11 @@ class Stills:
     def frames(self) -> Iterator[Decoded]:
         """Decode every still. One that is missing or unreadable leaves a gap in time."""
         return self._decode(self._files)
+
+    def skip_towards(self, time: float) -> Iterator[Decoded] | None:
+        """Carry on from the last still up to a `time`, in place of `frames`."""
+        n_earlier = bisect_right(self._files, time, key=lambda file: file[0] * self._period)
+        return self._decode(self._files[n_earlier - 1 :]) if n_earlier else None
 
     def spread(self, count: int) -> Iterator[Decoded]:
         """Decode `count` evenly spaced stills."""
@@ -221,6 +269,22 @@ def with_origins(frames: Iterable[Decoded], rate: float) -> Iterator[tuple[Decod
             origin = stamp - last - 1 / rate
         last = stamp - origin
         yield decoded, origin
+
+
+def _without_strays(frames: Iterator[Decoded]) -> Iterator[Decoded]:
+    """Leave out a frame whose time is far from between those of its neighbours.
+
+    A spoilt timestamp or a lost key frame gives one. It would pass for a restart of the clock, and
+    so move all the later frames off their labels.
+    """
+    before = math.inf
+    for this, following in pairwise(chain(frames, [None])):
+        assert this is not None
+        time, after = this[1], following[1] if following else -math.inf
+        if before < after and not before - FREEZE <= time <= after + FREEZE:
+            continue
+        before = time
+        yield this
 
 
 def _with_borrowed_damage(frames: Iterable[Decoded]) -> Iterator[Decoded]:

@@ -1,7 +1,7 @@
 """Any recording as upright frames at a constant rate."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -37,6 +37,7 @@ MAX_BYTES_AT_ONCE = 4_000_000_000
 
 _HELD_PIXELS = 220_000_000  # a recording this small, 3 s of HD, is decoded once and kept
 _SAMPLED_PIXELS = 120_000_000
+_MOST_THREADS = 16  # FFmpeg's advice for one decoder; each holds a frame
 _FRAMES_CHECKED, _MOST_RUNS = 64, 16  # for interlacing
 
 
@@ -78,7 +79,7 @@ class Video:
         check_size(path, *self.size)
         self._check_length(source.seconds)
         decoded = self._straighten(self._in_order(chain([first], frames)), 1 / source.rate)
-        self._frames: Iterable[DecodedFrame] = self._constant(decoded)
+        self._frames: Iterable[DecodedFrame] = (frame for _, frame in self._constant(decoded))
 
     @property
     def seconds(self) -> float:
@@ -118,13 +119,38 @@ class Video:
                 chosen += [frame for frame in opening if not frame.damaged]
         return sorted(chosen, key=lambda frame: frame.time)
 
+    def _pick(self, numbers: Iterable[int]) -> Iterator[DecodedFrame]:
+        """Yield the frames with these rising numbers, and skip to the key frame before each run.
+
+        It stops early at a frame that might not be what straight decoding gives.
+        """
+        frames: Iterator[tuple[int, DecodedFrame]] = enumerate(self)
+        following, has_skipped = 0, False
+        for number in numbers:
+            if number > following and (nearer := self._skip_towards(number)):
+                frames, has_skipped = nearer, True
+            tick, frame = next((pair for pair in frames if pair[0] >= number), (None, None))
+            if frame is None or tick != number or (has_skipped and frame.damaged):
+                return
+            yield frame
+            following = number + 1
+
+    def _skip_towards(self, number: int) -> Iterator[tuple[int, DecodedFrame]] | None:
+        """Return the ticks and frames from the last key frame that leads to this one, if any."""
+        n_spoilt = 2 if self._straighten.interlaced else 0  # fields that lack the frame before
+        decoded = self._source.skip_towards(self._start + (number - n_spoilt + 0.5) / self.fps)
+        if decoded is None:
+            return None
+        timed = ((frame, stamp - self._start, damaged) for frame, stamp, damaged in decoded)
+        return self._constant(islice(self._straighten(timed, 1 / self.frame_rate), n_spoilt, None))
+
     def _in_order(self, frames: Iterable[Decoded]) -> Iterator[Decoded]:
         """Count time from the first frame, and carry on where a joined file's clock restarts."""
         for (frame, stamp, damaged), origin in with_origins(frames, self._source.rate):
             self._check_length(stamp - origin)
             yield frame, stamp - origin, damaged
 
-    def _constant(self, frames: Iterable[DecodedFrame]) -> Iterator[DecodedFrame]:
+    def _constant(self, frames: Iterable[DecodedFrame]) -> Iterator[tuple[int, DecodedFrame]]:
         """Give each tick the last frame that is due by the middle of its interval."""
         tick, held = 0, None
         for frame in frames:
@@ -132,11 +158,11 @@ class Video:
             if held is not None:
                 frozen = frame.time - held.time > max(FREEZE, 2.5 / self.fps)
                 for repeat in range(due - tick):
-                    yield replace(held, damaged=True) if frozen and repeat > 0 else held
-                tick = max(tick, due)
-            held = frame
+                    shown = replace(held, damaged=True) if frozen and repeat > 0 else held
+                    yield tick + repeat, shown
+            tick, held = max(tick, due), frame
         if held is not None:
-            yield held
+            yield tick, held
 
     def _check_length(self, seconds: float) -> None:
         if seconds > MAX_SECONDS or self.fps > MAX_FPS:
@@ -186,6 +212,25 @@ def work_on_video(
         return work(video)
 
 
+def pick_frames(
+    path: Path, numbers: Sequence[int], *, fields: Fields, still_fps: float, threads: int
+) -> Iterator[DecodedFrame]:
+    """Yield the frames with these rising `numbers`, as far as the recording goes.
+
+    They are those that straight decoding gives, and come from that wherever skipping is unsure.
+    With several `threads`, ask only for frames that are known to be undamaged.
+    """
+    n_given = 0
+    with suppress(DamageInThreadsError), _open(path, fields, still_fps, threads) as video:
+        for frame in video._pick(numbers):
+            n_given += 1
+            yield frame
+    if rest := set(numbers[n_given:]):
+        with _open(path, fields, still_fps, threads=1) as video:
+            frames = enumerate(islice(video, numbers[-1] + 1))
+            yield from (frame for number, frame in frames if number in rest)
+
+
 @contextmanager
 def _open(path: Path, fields: Fields, still_fps: float, threads: int) -> Iterator[Video]:
     if not path.exists():
@@ -194,7 +239,7 @@ def _open(path: Path, fields: Fields, still_fps: float, threads: int) -> Iterato
         yield Video(path, Stills(path, still_fps), fields)
     else:
         with open_media(path) as container:
-            yield Video(path, Movie(path, container, threads), fields)
+            yield Video(path, Movie(path, container, min(threads, _MOST_THREADS)), fields)
 
 
 def iter_frames(path: StrPath, *, fields: Fields = "auto") -> Iterator[Image]:

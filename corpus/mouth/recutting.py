@@ -1,17 +1,17 @@
 """Cutting a clip's steadied window from its recording again: in colour, or with more in view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from eigenlips import parallel
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.media.frames import DecodedFrame, Image
-from eigenlips.corpus.media.video import Video, open_video
+from eigenlips.corpus.media.video import Video, open_video, pick_frames
 from eigenlips.corpus.mouth.views import usual_lips
 from eigenlips.corpus.pixels import crop_colour, crop_grey
 from eigenlips.corpus.windows import Size, Window, window_of
@@ -38,7 +38,7 @@ def cut_frames(
     ----------
     clip : Clip
     span : slice
-        The frames, as `Clip.span` gives them. The recording is decoded up to their end.
+        The frames, as `Clip.span` gives them.
     region : {"mouth", "face", "throat"}
         The clip's own window, one that holds the whole face, or one that holds the mouth, the
         chin and the throat.
@@ -81,8 +81,7 @@ def cut_each_frame(
         part = usual_lips(clip.mouth.width).part(_THROAT)
     resized = _resizing(clip, version) if version else Window(0, 1)
     crop = crop_colour if colour else crop_grey
-    numbers = range(len(clip.usable))[span]
-    frames = islice(source_frames(clip, numbers.stop, version), numbers.start, None, numbers.step)
+    frames = source_frames(clip, range(len(clip.usable))[span], version)
     for frame, to_source in zip(frames, clip.to_source[span], strict=True):
         yield crop(frame, resized.part(window_of(to_source, clip.mouth.size)).part(part), size)
 
@@ -93,7 +92,7 @@ def face_window(clip: Clip) -> Window:
         return usual_lips(clip.mouth.width).part(_FACE)
     first = int(clip.usable.argmax())
     window = window_of(clip.to_source[first], clip.mouth.size)
-    frame = next(islice(source_frames(clip, first + 1), first, None))
+    [frame] = source_frames(clip, [first])
     if not clip.mouth.window:
         face = usual_lips(clip.mouth.width).part(_FACE)
         if any(_holds(window, mesh.lips) for mesh in faces_in(frame, [window.part(face)])):
@@ -105,15 +104,26 @@ def face_window(clip: Clip) -> Window:
     raise InputError(f"{clip.source} shows no whole face. Use its mouth, or record the face.")
 
 
-def source_frames(clip: Clip, count: int, version: Path | None = None) -> Iterator[DecodedFrame]:
-    """Decode the first `count` frames of a clip's recording or its `version`, as its import did."""
-    if not count:
+def source_frames(
+    clip: Clip, numbers: Sequence[int], version: Path | None = None
+) -> Iterator[DecodedFrame]:
+    """Decode some frames of a clip's recording or its `version`, as its import did.
+
+    Their `numbers` must rise.
+    """
+    is_undamaged = version is None and clip.usable[list(numbers)].all()
+    n_missing = len(numbers)
+    for frame in pick_frames(
+        version or clip.source,
+        numbers,
+        fields=clip.mouth.fields,
+        still_fps=clip.mouth.still_fps,
+        threads=parallel.cores() if is_undamaged else 1,
+    ):
+        n_missing -= 1
+        yield frame
+    if not n_missing:
         return
-    with _open(clip, version or clip.source) as video:
-        for number, frame in enumerate(video, start=1):
-            yield frame
-            if number == count:
-                return
     if version:
         raise InputError(f"{version} is shorter than {clip.source}. Keep all its frames.")
     raise InputError(f"{clip.source} has changed since it was imported. Import it again.")

@@ -149,7 +149,8 @@ def _runs(clip: Clip, spans: list[_Span]) -> Iterator[tuple[_Span, list[DecodedF
     for span in spans:
         starting[span.start].append(span)
     held: dict[_Span, list[DecodedFrame]] = {}
-    for number, frame in enumerate(source_frames(clip, max(span.stop for span in spans))):
+    numbers = sorted({number for span in spans for number in range(span.start, span.stop)})
+    for number, frame in zip(numbers, source_frames(clip, numbers), strict=True):
         held |= {span: [] for span in starting[number]}
         stop = number + 1
         for span, frames in list(held.items()):

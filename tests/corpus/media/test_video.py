@@ -277,6 +277,19 @@ def test_damage_lasts_until_the_next_key_frame(film, tmp_path, threads, b_frames
     assert frames == decoded_by(1, path)
 
 
+@pytest.mark.parametrize("fault", ["lost key frame", "spoilt timestamp"])
+def test_one_frame_out_of_order_does_not_move_the_later_ones(film, tmp_path, fault):
+    whole = moving_pattern(film, tmp_path / "whole.mkv")
+
+    def spoil(number, packet):
+        if fault == "spoilt timestamp" and number == 12:
+            packet.pts += 500
+        return None if fault == "lost key frame" and number == 10 else packet
+
+    frames = decoded_by(1, remux(whole, tmp_path / "a.mkv", spoil))
+    assert frames[20:] == decoded_by(1, whole)[20:]
+
+
 def test_a_file_that_is_cut_short_gives_the_same_frames_with_any_threads(film, tmp_path):
     whole = moving_pattern(film, tmp_path / "whole.mp4", bf="2")
     path = remux(whole, tmp_path / "a.mp4", lambda _, packet: packet, movflags="+faststart")
