@@ -1,6 +1,8 @@
 """The import step: a study's recordings to mouth clips with their words."""
 
-from collections.abc import Collection, Iterable, Mapping
+import gc
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,21 @@ from eigenlips.study.pipeline.stamps import is_frozen, load_stamp
 _KIND, _VERSION = "clip-index", 1
 
 
+@contextmanager
+def _fewer_full_collections() -> Iterator[None]:
+    """Have Python search all its objects for garbage a tenth as often.
+
+    An import keeps a hundred for each recording, and the searches took a fifth of its time.
+    """
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 10 * old)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
+
+
+@_fewer_full_collections()
 def import_study(study: Study) -> str:
     """Find the mouths and the words, and write the contact sheet and the list of those left out."""
     from eigenlips.corpus.review.contact_sheet import write_contact_sheet
