@@ -21,7 +21,7 @@ from eigenlips.errors import InputError
 from eigenlips.storage import files, listings
 from eigenlips.vocabulary import Vocabulary
 
-_METHOD = 7  # raised whenever the same file and settings would give another clip or other words
+_METHOD = 8  # raised whenever the same file and settings would give another clip or other words
 _BATCH_BYTES = 2_000_000  # of recordings in one task
 _FILE_BYTES = 100_000  # of video, which cost as much as finding one talker
 _POOL_BYTES = 20_000_000  # of recordings, from which worker processes repay their start

@@ -16,6 +16,7 @@ from av.container import InputContainer
 from av.video.frame import PictureType
 from numpy.typing import NDArray
 
+from eigenlips.corpus.media import h265
 from eigenlips.corpus.media.containers import MAX_PIXELS, numbered_stills, open_media
 from eigenlips.corpus.media.key_frames import key_stamps
 from eigenlips.errors import InputError
@@ -76,7 +77,9 @@ class Movie:
             raise InputError(f"{path} has no picture that can be decoded. Give a video.")
         self.path, self.stream = path, streams[0]
         check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
-        self.stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        self._is_h265 = self.stream.codec_context.name == "hevc"
+        options = h265.DECODER_OPTIONS if self._is_h265 else {}
+        self.stream.codec_context.options = options | {"max_pixels": str(MAX_PIXELS)}
         self.stream.thread_type, self.stream.thread_count = "AUTO", threads
         self._has_threads = threads > 1
         self.pixel_aspect = self.stream.sample_aspect_ratio
@@ -151,7 +154,10 @@ class Movie:
     def _decode(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[Decoded]:
         damaged, time = False, -1 / self.rate
         first_key, delay = None, None
+        spoilt = h265.SpoiltPackets()
         for packet in packets:
+            if self._is_h265:
+                spoilt.look_at(packet)
             if packet.pts is not None:
                 self._latest = max(self._latest, packet.pts)
             if first_key is None and packet.is_keyframe:
@@ -168,9 +174,12 @@ class Movie:
                 damaged = True
                 continue
             for frame in frames:
-                if self._has_threads and frame.is_corrupt:
+                is_corrupt = spoilt.gave(frame) or frame.is_corrupt
+                if self._is_h265 and frame.is_corrupt and delay is None:
+                    continue  # the file was cut before a key frame, and its clock starts there
+                if self._has_threads and is_corrupt:
                     raise DamageInThreadsError
-                damaged = frame.is_corrupt or (damaged and not frame.key_frame)
+                damaged = is_corrupt or (damaged and not frame.key_frame)
                 stamp = frame.dts if self._has_no_pts else frame.pts
                 if delay is None:
                     # In AVI, the sound does not wait while the decoder puts frames in order.
@@ -288,11 +297,11 @@ def _without_strays(frames: Iterator[Decoded]) -> Iterator[Decoded]:
 
 
 def _with_borrowed_damage(frames: Iterable[Decoded]) -> Iterator[Decoded]:
-    """Mark the B frames just before a corrupt frame: they are drawn from it, and not reported."""
+    """Mark the B frames just before a damaged frame: they are drawn from it, and not reported."""
     waiting: list[Decoded] = []
     for decoded in frames:
-        frame = decoded[0]
-        if frame.is_corrupt:
+        frame, _, damaged = decoded
+        if damaged:
             waiting = [(earlier, time, True) for earlier, time, _ in waiting]
         waiting.append(decoded)
         if frame.pict_type != PictureType.B or len(waiting) > _MOST_B_FRAMES:

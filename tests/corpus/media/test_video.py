@@ -277,6 +277,43 @@ def test_damage_lasts_until_the_next_key_frame(film, tmp_path, threads, b_frames
     assert frames == decoded_by(1, path)
 
 
+@pytest.fixture(scope="module")
+def h265(film, tmp_path_factory):
+    """Three groups of ten frames in MPEG-TS, and the byte at which each packet starts."""
+    moving = [np.roll(pattern(128, 96), 2 * n, axis=1) // (1 + n % 2) for n in range(30)]
+    settings = "log-level=none:pools=none:keyint=10:scenecut=0:bframes=0"
+    options = {"codec": "libx265", "preset": "ultrafast", "x265-params": settings}
+    path = film(tmp_path_factory.mktemp("h265") / "whole.ts", moving, layout="yuv420p", **options)
+    with av.open(str(path)) as container:
+        return path, [packet.pos for packet in container.demux(video=0) if packet.size]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("fault", ["part lost", "zeros", "frame lost"])
+def test_damage_that_the_h265_decoder_passes_over_is_marked(h265, tmp_path, fault, threads):
+    whole, starts = h265
+    path, content = tmp_path / "a.ts", bytearray(whole.read_bytes())
+    inside = starts[16] + 188  # the second of frame 16's transport packets
+    if fault == "part lost":
+        path.write_bytes(content[:inside] + content[inside + 188 :])
+    elif fault == "zeros":
+        content[inside + 20 : inside + 120] = bytes(100)
+        path.write_bytes(content)
+    else:
+        remux(whole, path, lambda number, packet: None if number == 16 else packet)
+    frames, sound_frames = decoded_by(threads, path), decoded_by(1, whole)
+    assert frames[:15] + frames[20:] == sound_frames[:15] + sound_frames[20:]
+    assert not any(damaged for _, damaged in sound_frames)
+    first = 17 if fault == "frame lost" else 16  # a gap of one frame is filled, as at any rate
+    assert [damaged for _, damaged in frames[first:20]] == [True] * (20 - first)
+
+
+def test_h265_that_was_cut_between_key_frames_starts_at_the_next(h265, tmp_path):
+    whole, starts = h265
+    (tmp_path / "a.ts").write_bytes(whole.read_bytes()[starts[4] :])
+    assert decoded_by(1, tmp_path / "a.ts") == decoded_by(1, whole)[10:]
+
+
 @pytest.mark.parametrize("fault", ["lost key frame", "spoilt timestamp"])
 def test_one_frame_out_of_order_does_not_move_the_later_ones(film, tmp_path, fault):
     whole = moving_pattern(film, tmp_path / "whole.mkv")
