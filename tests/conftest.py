@@ -80,10 +80,10 @@ def cli():
 
 @pytest.fixture(scope="session")
 def chromium(need):
-    """A real browser, which can reach no other computer."""
+    """A real browser, which can reach no other computer. Its headless shell is the quickest."""
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
     options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
@@ -103,6 +103,16 @@ def page(chromium):
     yield page
     page.close()
     assert not faults
+
+
+@pytest.fixture
+def cluster():
+    """A Dask cluster of two worker processes, on this computer."""
+    from distributed import LocalCluster
+
+    here = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **here) as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="session")
@@ -132,22 +142,37 @@ def no_figures(without_figures):
 
 
 @pytest.fixture(scope="session")
-def demo_study(tmp_path_factory):
-    """A small built study of the synthetic talker, with simulated observers. Do not change it."""
+def built_once(tmp_path_factory):
+    """built_once("demo", create): the study that `create(folder)` makes, built by one worker.
+
+    It has four simulated observers.
+    """
     shared = tmp_path_factory.getbasetemp()
     if os.environ.get("PYTEST_XDIST_WORKER"):
         shared = shared.parent
-    root = shared / "demo"
-    with FileLock(shared / "demo.lock"):
-        if not (root / "results" / "report.html").exists():
-            shutil.rmtree(root, ignore_errors=True)
-            eigenlips.corpus.write_synthetic_talker(root / "sourcedata", 60)
-            study = eigenlips.study.init(
-                root, root / "sourcedata", stimuli={"items_per_condition": 6}
-            )
-            eigenlips.study.run_step(study, "simulate", subjects=4)
-            eigenlips.study.build(study)
-    return eigenlips.study.Study(root)
+
+    def get(name, create):
+        root = shared / name
+        with FileLock(shared / f"{name}.lock"):
+            if not (root / "results" / "report.html").exists():
+                shutil.rmtree(root, ignore_errors=True)
+                study = create(root)
+                eigenlips.study.run_step(study, "simulate", subjects=4)
+                eigenlips.study.build(study)
+        return eigenlips.study.Study(root)
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def demo_study(built_once):
+    """A small built study of the synthetic talker, with simulated observers. Do not change it."""
+
+    def create(root):
+        eigenlips.corpus.write_synthetic_talker(root / "sourcedata", 60)
+        return eigenlips.study.init(root, root / "sourcedata", stimuli={"items_per_condition": 6})
+
+    return built_once("demo", create)
 
 
 @pytest.fixture(scope="session")

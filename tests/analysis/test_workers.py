@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
-from distributed import LocalCluster, get_task_stream
+from distributed import get_task_stream
 from drawn_trials import draw_trials
 
 from eigenlips.analysis.report import page
 
 
-def test_one_core_several_and_a_cluster_give_the_same_results(cli, tmp_path, monkeypatch):
+def test_one_core_several_and_a_cluster_give_the_same_results(cli, cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(page, "FIGURES", {})
     rng, accuracy = np.random.default_rng(0), {"a": 0.7, "b": 0.5, "c": 0.6}
     people, simulated = (draw_trials(rng, accuracy, subjects=4, items=6) for _ in range(2))
@@ -21,9 +21,6 @@ def test_one_core_several_and_a_cluster_give_the_same_results(cli, tmp_path, mon
     alone = results("alone", "--jobs", 1)
     assert {"matrix_tests.csv", "mixed_model.csv"} <= set(alone[0])
     assert results("cores", "--jobs", 2) == alone
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
-    with cluster, cluster.get_client() as client, get_task_stream(client) as sent:
+    with cluster.get_client() as client, get_task_stream(client) as sent:
         assert results("cluster", "--scheduler", cluster.scheduler_address) == alone
     assert sent.data

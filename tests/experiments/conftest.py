@@ -123,7 +123,7 @@ def trigger(event, trial):
 LOADED = [
     *("eigenlips.cli.run", "eigenlips.study.sittings.running", "eigenlips.study.sittings.booths"),
     *("psychopy.monitors", "psychopy.alerts", "psychopy.data", "psychopy.plugins"),
-    *("psychopy.tools.linebreak", "fontTools.ttLib", "freetype", "requests"),
+    *("psychopy.tools.linebreak", "fontTools.ttLib", "freetype", "requests", "bs4"),
 ]
 FORKED = """
 import gc, os

@@ -228,8 +228,8 @@ def test_words_that_are_not_digits_are_clicked(booth, design, events):
     assert [row["response"] for row in events(study, "01")[1]] == ["ноль five"]
 
 
-def test_twenty_kills_at_random_moments_lose_and_double_nothing(booth, design, events):
-    study = design(stimuli=SHORT | {"items_per_condition": 6}, sitting={"rest_every": 5})
+def test_kills_at_every_stage_of_a_trial_lose_and_double_nothing(booth, design, events):
+    study = design(stimuli=SHORT | {"items_per_condition": 3}, sitting={"rest_every": 4})
     chance = random.Random(5)
     typed, seen, before = {}, [], b""
 
@@ -240,11 +240,12 @@ def test_twenty_kills_at_random_moments_lose_and_double_nothing(booth, design, e
             typed[trial["number"]] = digit = chance.choice("0123456789")
             booth.keys(digit, "Return")
 
-    for run in range(20):
+    # The events are the instructions, and then each trial's fixation, onset, offset and response.
+    for n_events in (1, 4, 3, 5, 0, 8, 2, 4, 6):
         booth.start("run", study.root, "--subject", "01", "--windowed")
-        for _ in range(chance.choice([0, 1, 2, 3, 4, 4, 4, 5, 5, 6, 8]) if run else 1):
+        for _ in range(n_events):
             respond(*booth.next())
-        time.sleep(chance.uniform(0, 0.01 if booth.taken in (4, 5, 8) else 0.3))  # 4, 5: saving
+        time.sleep(chance.uniform(0, 0.01 if n_events in (4, 5, 8) else 0.3))  # those are saving
         booth.kill()
         reached = [trial["number"] for event, trial in booth.happened() if event == "fixation"]
         path, rows = events(study, "01")
@@ -261,9 +262,9 @@ def test_twenty_kills_at_random_moments_lose_and_double_nothing(booth, design, e
     booth.finish()
 
     trials = read_responses(study)
-    assert trials["trial"].tolist() == list(range(1, 37))
-    assert len(events(study, "01")[1]) == trials["stim_file"].nunique() == 36
-    assert trials["response"].tolist() == [spoken(typed[number]) for number in range(1, 37)]
+    assert trials["trial"].tolist() == list(range(1, 19))
+    assert len(events(study, "01")[1]) == trials["stim_file"].nunique() == 18
+    assert trials["response"].tolist() == [spoken(typed[number]) for number in range(1, 19)]
     again = {number for number in seen if seen.count(number) > 1}
     marked = set(trials["trial"][trials["repeated"]])
     assert again and again <= marked <= set(range(1, before.count(b"\n") + 1))

@@ -4,20 +4,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 from eigenlips.storage.files import sha256
 
 
 def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(
-    cli, small_study, small_copy, no_figures
+    cli, cluster, small_study, small_copy, no_figures
 ):
     for folder in ("derivatives", "stimuli", "results"):
         shutil.rmtree(small_copy.root / folder)
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
-    with cluster, Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as pool:
+    with Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as pool:
         where = [small_copy.root, "--scheduler", cluster.scheduler_address]
         simulating = pool.submit(cli, "simulate", "--subjects", 4, *where)
         busy = []

@@ -132,7 +132,9 @@ def test_a_full_disk_leaves_nothing_that_a_later_step_trusts(cli, study_copy, mo
     assert checksums(study_copy.stimuli) == before
 
 
-def test_a_kill_then_two_builds_at_once_give_the_same_study(small_study, small_copy):
+def test_a_kill_then_two_builds_at_once_give_the_same_study(
+    cli, small_study, small_copy, no_figures
+):
     for folder in ("derivatives", "stimuli", "results"):
         shutil.rmtree(small_copy.root / folder)
     command = [sys.executable, "-m", "eigenlips", "build", small_copy.root, "--jobs", "1"]
@@ -140,9 +142,9 @@ def test_a_kill_then_two_builds_at_once_give_the_same_study(small_study, small_c
         while first.poll() is None and len(list(small_copy.clips.rglob("*.npy"))) < 10:
             time.sleep(0.02)
         first.kill()
-    builds = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
-    outputs = [build.communicate()[0] for build in builds]
-    assert [build.returncode for build in builds] == [0, 0]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as other:
+        outputs = [cli("build", small_copy.root, "--jobs", 1), other.communicate()[0]]
+    assert other.returncode == 0
     assert sorted(map(redone, outputs)) == [[], list(BUILD)]
     # This build had one worker, and the one that it is compared with had every core.
     assert checksums(small_copy.stimuli) == checksums(small_study.stimuli)
