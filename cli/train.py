@@ -33,7 +33,7 @@ from eigenlips.cli.options import PATH, parallel_options
 @click.option(
     "--mouth-only",
     is_flag=True,
-    help="Do not read the chin and throat too, as `best` does where the recordings show them.",
+    help="Do not learn the chin and throat too, as `best` does where they are in view.",
 )
 @parallel_options
 def command(recordings: Path, output: Path, **options: Any) -> None:

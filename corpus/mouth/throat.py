@@ -24,14 +24,6 @@ _ENOUGH = 0.9  # of the clips
 _N_ASKED = 50  # clips, at most twice as many
 
 
-def shows_throat(clip: Clip) -> bool:
-    """Whether the skin under the talker's chin is in the frame for most of a recording."""
-    usual_window = window_of(np.median(clip.to_source[clip.usable], axis=0), clip.mouth.size)
-    lips = usual_window.part(usual_lips(clip.mouth.width))
-    with open_video(clip.source, fields="none") as video:
-        return is_inside(lips.at(_UNDER_CHIN), video.size)
-
-
 def have_throats(clips: Sequence[Clip]) -> bool:
     """Whether a lip reader that learns from these clips can learn from their throats too.
 
@@ -41,7 +33,7 @@ def have_throats(clips: Sequence[Clip]) -> bool:
     if any(clip.mouth.window or clip.synthetic or not clip.source.exists() for clip in clips):
         return False
     sample = clips[:: max(1, len(clips) // _N_ASKED)]
-    return bool(np.mean([shows_throat(clip) for clip in sample]) >= _ENOUGH)
+    return bool(np.mean([_shows_throat(clip) for clip in sample]) >= _ENOUGH)
 
 
 @contextmanager
@@ -62,6 +54,14 @@ def with_throats(clips: Sequence[Clip]) -> Iterator[list[Clip]]:
         with one_thread():
             parallel.each(_store_frames, views, title="Cropping mouth and throat", threads=True)
         yield views
+
+
+def _shows_throat(clip: Clip) -> bool:
+    """Whether the skin under the talker's chin is in the frame for most of a recording."""
+    usual_window = window_of(np.median(clip.to_source[clip.usable], axis=0), clip.mouth.size)
+    lips = usual_window.part(usual_lips(clip.mouth.width))
+    with open_video(clip.source, fields="none") as video:
+        return is_inside(lips.at(_UNDER_CHIN), video.size)
 
 
 def _store_frames(view: Clip) -> None:

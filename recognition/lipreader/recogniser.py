@@ -54,9 +54,6 @@ class Recogniser:
         The models with which `read` finds words.
     isolated : BackEnd, optional
         The models with which `name` names them.
-    reads_throat : bool
-        Whether it learned from ``cut_frames(clip, region="throat")``, as `train` may have it do.
-        It then refuses pictures of the mouth alone.
 
     Examples
     --------
@@ -76,7 +73,6 @@ class Recogniser:
     coder: Coder
     connected: BackEnd
     isolated: BackEnd | None = None
-    reads_throat: bool = False
 
     def __repr__(self) -> str:
         preset = "best" if isinstance(self.coder, FilterCoder | HogCoder) else "lucey"
@@ -137,6 +133,24 @@ class Recogniser:
             isolated=fit_back_end(tokens, isolated=True) if isolated else None,
         )
 
+    def knows(self, take: Take) -> bool:
+        """Say whether a take looks like those of a talker that it has learned from or met.
+
+        Parameters
+        ----------
+        take : Take
+            A whole one, as for `read`.
+
+        Returns
+        -------
+        bool
+            Always False for the ``lucey`` preset, which does not tell talkers apart.
+        """
+        check_takes([take])
+        talkers = self.connected.normaliser
+        [codes] = _encode(self.coder, [take])
+        return isinstance(talkers, Talkers) and talkers.knows(codes.mean(axis=0))
+
     def meet(self, takes: Sequence[Take], *, isolated: bool) -> Self:
         """Adapt to new talkers, by learning how each of them looks on average.
 
@@ -155,7 +169,7 @@ class Recogniser:
         Recogniser
             A new one.
         """
-        self._check(takes)
+        check_takes(takes)
         back_end = self.isolated if isolated else self.connected
         if not (takes and back_end and isinstance(back_end.normaliser, Talkers)):
             return self
@@ -181,7 +195,7 @@ class Recogniser:
         """
         if self.isolated is None:
             raise InputError("This recogniser only finds words. Fit it with isolated=True.")
-        self._check(takes)
+        check_takes(takes)
         for take in takes:
             if len(take.words) > 1:
                 refuse("Each of takes", "one word, as from Take.cut", take)
@@ -213,7 +227,7 @@ class Recogniser:
         list of list of Word
             The words of each take, in order.
         """
-        self._check(takes)
+        check_takes(takes)
         if slots is not None and not slots:
             refuse("slots", "a set of words for each position, or None", slots)
         if not takes:
@@ -261,18 +275,8 @@ class Recogniser:
         ndarray, shape (n_takes, n_positions, n_words)
             As `Keywords.weigh` gives them. The highest is the word that `read` would give.
         """
-        self._check(takes)
-        return self.connected.weigh(self._whole(takes), keywords)
-
-    def _check(self, takes: Sequence[Take]) -> None:
         check_takes(takes)
-        for take in takes if self.reads_throat else ():
-            _, height, width = np.shape(take.frames[:1])
-            if width >= height:
-                raise InputError(
-                    f"This recogniser reads the mouth and throat, and a take is {width}×{height}. "
-                    "Give it cut_frames(clip, region='throat'), or train with mouth_only=True."
-                )
+        return self.connected.weigh(self._whole(takes), keywords)
 
     def _whole(self, takes: Sequence[Take]) -> Segments:
         codes = self._codes(takes, self.connected)

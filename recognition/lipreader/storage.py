@@ -44,12 +44,24 @@ _NAMES: dict[type, dict[str, str]] = {
     | _under("rescorer.network", "widths", "parameters")
     | {"weight": "trust"},
 }
+_THROAT = "throat."  # before the names of a second recogniser's parts
 
 
-def to_arrays(recogniser: Recogniser) -> dict[str, NDArray[Any]]:
-    """Return all that a recogniser has learned, under names such as ``connected.models.stay``."""
-    values = {"words": recogniser.words, "reads_throat": recogniser.reads_throat}
-    values |= _values(recogniser.coder)
+def to_arrays(mouth: Recogniser, throat: Recogniser | None = None) -> dict[str, NDArray[Any]]:
+    """Return all that a model's recognisers know, under names such as ``connected.models.stay``."""
+    return _write_recogniser(mouth) | _prefixed(
+        _THROAT, _write_recogniser(throat) if throat else {}
+    )
+
+
+def from_arrays(arrays: Arrays) -> tuple[Recogniser, Recogniser | None]:
+    """Undo `to_arrays`. Raise `ValueError` unless the parts fit together."""
+    throat = _within(_THROAT, arrays)
+    return _read_recogniser(arrays), _read_recogniser(throat) if throat else None
+
+
+def _write_recogniser(recogniser: Recogniser) -> dict[str, NDArray[Any]]:
+    values = {"words": recogniser.words} | _values(recogniser.coder)
     if not isinstance(recogniser.coder, FilterCoder | HogCoder):
         values |= _prefixed("lucey.", recogniser.coder.to_arrays())
     for prefix, end in (("connected.", recogniser.connected), ("isolated.", recogniser.isolated)):
@@ -58,8 +70,7 @@ def to_arrays(recogniser: Recogniser) -> dict[str, NDArray[Any]]:
     return {name: np.asarray(value) for name, value in values.items()}
 
 
-def from_arrays(arrays: Arrays) -> Recogniser:
-    """Undo `to_arrays`. Raise `ValueError` unless the parts fit together."""
+def _read_recogniser(arrays: Arrays) -> Recogniser:
     try:
         coder = _read(FilterCoder, arrays) or _read(HogCoder, arrays)
         if not coder:
@@ -72,7 +83,6 @@ def from_arrays(arrays: Arrays) -> Recogniser:
             coder,
             connected=_read_back_end(_within("connected.", arrays), finds=True),
             isolated=_read_back_end(isolated, finds=False) if isolated else None,
-            reads_throat=bool(arrays.get("reads_throat")),
         )
         _try_out(recogniser)
     except (KeyError, TypeError, IndexError, AttributeError, AssertionError) as error:
@@ -147,7 +157,7 @@ def _try_out(recogniser: Recogniser) -> None:
     for back_end in (recogniser.connected, recogniser.isolated):
         if back_end and not set(recogniser.words) <= set(back_end.namer.words):
             raise ValueError("a word has no model")
-    blank = Take(np.zeros((2, 16, 12), np.uint8), 25.0)
+    blank = Take(np.zeros((2, 12, 16), np.uint8), 25.0)
     recogniser.read([blank], [recogniser.words])
     if recogniser.isolated:
         recogniser.name([blank.cut(blank.whole)])

@@ -71,6 +71,10 @@ class Talkers:
         talker = self._recognise(look)
         return np.asarray(codes - (look if talker is None else self.means[talker]))
 
+    def knows(self, look: Floats32) -> bool:
+        """Whether a take with this mean code is of one of these talkers."""
+        return self._recognise(look) is not None
+
     def meet(self, looks: Floats32) -> Self:
         """Return these talkers, and any strangers among some takes.
 
@@ -83,7 +87,7 @@ class Talkers:
         -------
         Talkers
         """
-        strangers = looks[[self._recognise(look) is None for look in looks]]
+        strangers = looks[[not self.knows(look) for look in looks]]
         points = strangers @ self.whitening
         near = np.array([np.linalg.norm(points - p, axis=1) < _BETWEEN_TAKES for p in points])
         n_near = near.sum(axis=0)

@@ -49,6 +49,16 @@ def transcribe_clips(
     return [words for batch in done for words in batch]
 
 
+def known_clips(recogniser: Recogniser, clips: Sequence[Clip]) -> list[Clip]:
+    """Return the clips that look like those from which a `recogniser` learned."""
+    done = parallel.each(partial(_known_in_batch, recogniser), _batches(clips), threads=True)
+    return [clip for batch in done for clip in batch]
+
+
+def _known_in_batch(recogniser: Recogniser, clips: Sequence[Clip]) -> list[Clip]:
+    return [clip for clip in clips if recogniser.knows(Take.of(clip))]
+
+
 def _sample(takes: Sequence[Take]) -> list[Take]:
     by_talker = defaultdict(list)
     for number in stream(0, "takes to meet").permutation(len(takes)):

@@ -3,8 +3,7 @@
 import glob
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -56,6 +55,9 @@ class Model:
         automatically.
     windows : mapping of str to Place
         The windows that single recordings had, by the checksum of the file.
+    throat_recogniser : Recogniser, optional
+        What reads the mouth and throat together, as ``cut_frames(clip, region="throat")`` gives
+        them. `transcribe` prefers it for the talkers that it knows.
     """
 
     recogniser: Recogniser
@@ -66,6 +68,7 @@ class Model:
     synthetic: bool
     needs_window: bool = False
     windows: Mapping[str, Place] = field(default_factory=dict)
+    throat_recogniser: Recogniser | None = None
 
     def __repr__(self) -> str:
         talker = " of a synthetic talker" if self.synthetic else ""
@@ -75,7 +78,7 @@ class Model:
     def __str__(self) -> str:
         words = self.vocabulary.words
         talker = " of a synthetic talker" if self.synthetic else ""
-        region = ", which reads the mouth and throat" if self.recogniser.reads_throat else ""
+        region = ", which reads the throat too" if self.throat_recogniser else ""
         return (
             f"A {self.preset} model of {len(words)} words, from {self.n_tokens} tokens"
             f"{talker}{region}: {' '.join(words)}"
@@ -98,7 +101,8 @@ class Model:
             "needs_window": self.needs_window,
             "windows": {file: place.window for file, place in self.windows.items()},
         }
-        files.save_arrays(path, _KIND, _VERSION, storage.to_arrays(self.recogniser), facts)
+        arrays = storage.to_arrays(self.recogniser, self.throat_recogniser)
+        files.save_arrays(path, _KIND, _VERSION, arrays, facts)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -117,8 +121,9 @@ class Model:
             raise InputError(f"There is no model file {path}. Make one with `eigenlips train`.")
         arrays, facts = files.load_arrays(path, _KIND, _VERSION)
         try:
+            recogniser, throat_recogniser = storage.from_arrays(arrays)
             return cls(
-                storage.from_arrays(arrays),
+                recogniser,
                 str(facts["preset"]),
                 Vocabulary.model_validate(facts["vocabulary"]),
                 MouthSettings.model_validate(facts["mouth"]),
@@ -126,6 +131,7 @@ class Model:
                 bool(facts["synthetic"]),
                 bool(facts.get("needs_window")),
                 {file: Place(window=w) for file, w in dict(facts.get("windows", {})).items()},
+                throat_recogniser,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a whole model. Train it again.") from error
@@ -149,7 +155,7 @@ def train(
     words : str or sequence of str, optional
         ``"digits"``, ``"all"`` or a list. By default, a study's vocabulary or else the digits.
     mouth_only : bool
-        Whether ``"best"`` is kept from reading the chin and throat, where the recordings show them.
+        Whether ``"best"`` is kept from learning the chin and throat too, where they are in view.
 
     Returns
     -------
@@ -173,13 +179,15 @@ def train(
         learned = tuple(sorted({token.word.text for token in tokens}))
         crop = _lasting_crop(study.settings.mouth if study else MouthSettings(), clips)
         windows = _own_windows(clips, crop)
-        reads_throat = preset == "best" and not mouth_only and have_throats(clips)
-        with with_throats(clips) if reads_throat else nullcontext(clips) as views:
-            takes = training_takes(views, tokens, preset)
-            recogniser = Recogniser.fit(takes, preset, words=learned)
+        recogniser = Recogniser.fit(training_takes(clips, tokens, preset), preset, words=learned)
+        throat_recogniser = None
+        if preset == "best" and not mouth_only and have_throats(clips):
+            with with_throats(clips) as views:
+                takes = training_takes(views, tokens, preset)
+                throat_recogniser = Recogniser.fit(takes, preset, words=learned)
     aliases = {alias: word for alias, word in vocabulary.aliases.items() if word in learned}
     return Model(
-        replace(recogniser, reads_throat=reads_throat),
+        recogniser,
         preset,
         Vocabulary(words=learned, aliases=aliases),
         crop,
@@ -187,6 +195,7 @@ def train(
         synthetic=clips[0].synthetic,
         needs_window=all(clip.mouth.window for clip in clips),
         windows=windows,
+        throat_recogniser=throat_recogniser,
     )
 
 

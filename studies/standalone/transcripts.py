@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from eigenlips.corpus.clips import Clip
+from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.importing import name_recordings
-from eigenlips.corpus.mouth.throat import shows_throat, with_throats
+from eigenlips.corpus.mouth.throat import with_throats
 from eigenlips.corpus.review.marks import recording_checksum
 from eigenlips.corpus.settings import MouthSettings, Place, is_named
 from eigenlips.errors import InputError
-from eigenlips.recognition.lipreader.slots import read_slots
-from eigenlips.recognition.lipreader.transcription import transcribe_clips
+from eigenlips.recognition.lipreader.recogniser import Recogniser
+from eigenlips.recognition.lipreader.slots import Slots, read_slots
+from eigenlips.recognition.lipreader.transcription import known_clips, transcribe_clips
 from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study, study_at
 from eigenlips.study.standalone.models import Model, usable_clips
@@ -65,12 +66,7 @@ def transcribe(
     ) as corpus:
         clips = usable_clips(corpus)
         _check_windows(model, clips)
-        if model.recogniser.reads_throat:
-            _warn_of_hidden_throats(clips)
-            with with_throats(clips) as views:
-                transcripts = transcribe_clips(model.recogniser, views, slots=slots)
-        else:
-            transcripts = transcribe_clips(model.recogniser, clips, slots=slots)
+        transcripts = _read(model, clips, slots)
 
     rows = []
     for clip, words in zip(clips, transcripts, strict=True):
@@ -82,6 +78,22 @@ def transcribe(
             log.warning("%s shows no mouth during %d of its words, left empty.", name, unseen)
     table = pd.DataFrame(rows, columns=[*COLUMNS, "synthetic"])
     return table if any(clip.synthetic for clip in clips) else table.drop(columns="synthetic")
+
+
+def _read(model: Model, clips: list[Clip], slots: Slots | None) -> list[list[Word]]:
+    """Read the mouth and throat where they look as they did in training, or else the mouth."""
+    said: dict[str, list[Word]] = {}
+
+    def read(recogniser: Recogniser, some: list[Clip]) -> None:
+        transcripts = transcribe_clips(recogniser, some, slots=slots)
+        said.update(zip([clip.name for clip in some], transcripts, strict=True))
+
+    if model.throat_recogniser:
+        with with_throats([clip for clip in clips if clip.source.exists()]) as views:
+            read(model.throat_recogniser, known_clips(model.throat_recogniser, views))
+        log.info("The throat was read too in %d of %d recordings.", len(said), len(clips))
+    read(model.recogniser, [clip for clip in clips if clip.name not in said])
+    return [said[clip.name] for clip in clips]
 
 
 def _crop_for(model: Model, root: Path) -> MouthSettings:
@@ -108,16 +120,6 @@ def _check_windows(model: Model, clips: list[Clip]) -> None:
                 "mouth would be framed otherwise. Make a study of the recordings with `eigenlips "
                 "init`, give each a window under [mouth], and transcribe that study."
             )
-
-
-def _warn_of_hidden_throats(clips: list[Clip]) -> None:
-    if cut_off := [clip for clip in clips if not shows_throat(clip)]:
-        log.warning(
-            "The model reads the throat too, which is out of the frame in %d of the recordings, "
-            "such as %s. One trained with --mouth-only may read those better.",
-            len(cut_off),
-            cut_off[0].source.name,
-        )
 
 
 def _check_crop(model: Model, study: Study) -> None:

@@ -128,6 +128,6 @@ def test_one_token_a_word_is_enough():
 )
 def test_stored_parts_that_do_not_fit_are_refused(recogniser, name, change):
     arrays = storage.to_arrays(recogniser)
-    assert storage.from_arrays(arrays).words == recogniser.words
+    assert storage.from_arrays(arrays)[0].words == recogniser.words
     with pytest.raises(ValueError):
         storage.from_arrays(arrays | {name: change(arrays[name])})

@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 from eigenlips.corpus import read_labels, read_video
-from eigenlips.corpus.media.writing import write_video
+from eigenlips.corpus.media.writing import MP4, write_video
 from eigenlips.errors import InputError
-from eigenlips.recognition import Take
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
 from eigenlips.study import Model, init, train, transcribe
 from eigenlips.study.steps.importing import load_clips
@@ -175,25 +174,27 @@ def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     assert out.read_text() == "start,end,word\n0,1,one\n"
 
 
-def test_the_throat_is_read_where_it_shows_unless_the_mouth_alone_is_asked_for(
-    grid, data, cli, tmp_path
-):
-    folder, _ = grid
-    recogniser = Model.load(folder / "model").recogniser
-    assert recogniser.reads_throat
-    with pytest.raises(InputError, match="reads the mouth and throat, and a take is 96×72"):
-        recogniser.name([Take(np.zeros((5, 72, 96), np.uint8), 25)])
-
-    videos = sorted((folder / "train").glob("*.mp4"))[:2]
-    for name, rows in {"whole": slice(None), "chinless": slice(0, 240)}.items():
+def test_the_throat_is_learned_and_read_only_where_it_is_in_view(grid, cli, tmp_path):
+    model = Model.load(grid[0] / "model")
+    mouth_model = replace(model, throat_recogniser=None)
+    for name in ("whole", "chinless", "scarf"):
         (tmp_path / name).mkdir()
-        for video in videos:
-            frames, fps = read_video(video)
-            write_video(tmp_path / name / f"{video.stem}.mkv", frames[:, rows], fps)
-            shutil.copy(video.with_suffix(".align"), tmp_path / name)
-    cli("train", tmp_path / "whole", "-o", tmp_path / "model", "--words", "all", "--mouth-only")
-    assert not Model.load(tmp_path / "model").recogniser.reads_throat
-    assert not train(tmp_path / "chinless", words="all").recogniser.reads_throat
-    read = ("transcribe", folder / "model", "-o", tmp_path / "words.csv")
-    assert "out of the frame" not in cli(*read, tmp_path / "whole")
-    assert "out of the frame in 2 of the recordings" in cli(*read, tmp_path / "chinless")
+    for number in range(2):
+        frames, fps = read_video(grid[0] / "blind" / f"{number:02}.mpg")
+        covered = frames.copy()
+        covered[:, 250:] = np.where(np.arange(360) // 6 % 2, 30, 200)[:, None]
+        for name, film in {"whole": frames, "chinless": frames[:, :240], "scarf": covered}.items():
+            write_video(tmp_path / name / f"{number}.mp4", film, fps, MP4)
+            lines = "0.5\t0.9\tone\n1.0\t1.4\ttwo\n"
+            (tmp_path / name / f"{number}.txt").write_text(lines)
+
+    assert train(tmp_path / "whole").throat_recogniser
+    assert not train(tmp_path / "chinless").throat_recogniser
+    cli("train", tmp_path / "whole", "-o", tmp_path / "model", "--mouth-only")
+    assert not Model.load(tmp_path / "model").throat_recogniser
+
+    read = ("transcribe", grid[0] / "model", "-o", tmp_path / "words.csv")
+    assert "too in 2 of 2" in cli(*read, tmp_path / "whole")
+    assert "too in 0 of 2" in cli(*read, tmp_path / "scarf")
+    chinless = tmp_path / "chinless"
+    pd.testing.assert_frame_equal(transcribe(model, chinless), transcribe(mouth_model, chinless))
