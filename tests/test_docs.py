@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from eigenlips import Study
 from eigenlips.cli import main
+from eigenlips.study import init
 from eigenlips.study.designs import DESIGNS
 
 ROOT = Path(__file__).parents[1]
@@ -60,7 +62,9 @@ def test_the_commands_parse_and_the_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-def test_the_tutorial_runs_as_written(cli, demo_study, tutorials_folder):
+def test_the_tutorial_runs_as_written_and_its_python_makes_the_same_study(
+    cli, demo_study, tutorials_folder, without_figures, monkeypatch
+):
     for block in blocks(TUTORIAL, "(?:sh|toml)", "## A study of a real"):
         if not block.startswith("eigenlips"):
             Path("pilot/study.toml").write_text(block)
@@ -68,21 +72,28 @@ def test_the_tutorial_runs_as_written(cli, demo_study, tutorials_folder):
             continue
         for _, name, *arguments in map(shlex.split, block.splitlines()):
             if name not in ("demo", "check-display", "run"):  # these have their own tests
-                cli(name, *arguments)
+                with without_figures() if name == "build" else nullcontext():  # `analyze` draws
+                    cli(name, *arguments)
     accuracy = pd.read_csv("pilot/results/accuracy.csv").query("observer == 'simulated'")
     assert len(accuracy) == 6 and "pca5-test-16x12" in set(accuracy["condition"])
 
+    def init_with_clips(*arguments, **settings):
+        """Save importing the same recordings and tracking the same lips again."""
+        study = init(*arguments, **settings)
+        for store in ("derivatives/clips", "derivatives/contours"):
+            shutil.copytree(Study("pilot").path(store), study.path(store))
+        return study
 
-def test_the_tutorials_python_makes_the_same_study(tutorials_folder, no_figures, monkeypatch):
-    # The machines answer this very study in the test above.
-    monkeypatch.setattr("eigenlips.study.steps.machines.recognize_study", lambda study: "")
-    run_python(TUTORIAL)
-    Path("study.toml").write_text(blocks(TUTORIAL, "toml")[0])
+    monkeypatch.setattr("eigenlips.study.init", init_with_clips)
+    with without_figures():
+        run_python(TUTORIAL)
+    by_commands, by_python = Study("pilot"), Study("pilot2")
     made, written = (
-        Study(at).settings.model_dump(exclude={"recordings"}) for at in ("pilot2", ".")
+        s.settings.model_dump(exclude={"recordings"}) for s in (by_python, by_commands)
     )
     assert made == written
-    assert Study("pilot2").report.exists()
+    pd.testing.assert_frame_equal(by_python.load_trials(), by_commands.load_trials())
+    assert by_python.report.exists()
 
 
 def test_the_tutorials_study_of_grid_has_the_designs_slots_and_nine_conditions(tmp_path):

@@ -29,15 +29,17 @@ def examples():
             yield from (test for test in doctest.DocTestFinder().find(module) if test.examples)
 
 
+@pytest.fixture(scope="module")
+def demo(demo_study, copy_folder, tmp_path_factory):
+    """One demo for all the examples, as a reader has. So its lips are tracked once."""
+    return copy_folder(demo_study.root, tmp_path_factory.mktemp("examples") / "demo")
+
+
 @pytest.mark.parametrize("example", list(examples()), ids=lambda example: example.name)
-def test_the_example_gives_what_it_shows(
-    example, request, copy_folder, tmp_path, monkeypatch, without_figures
-):
-    if any('"demo' in line.source for line in example.examples):
-        copy_folder(request.getfixturevalue("demo_study").root, tmp_path / "demo")
-    monkeypatch.chdir(tmp_path)
+def test_the_example_gives_what_it_shows(example, request, tmp_path, monkeypatch, no_figures):
+    uses_demo = any('"demo' in line.source for line in example.examples)
+    monkeypatch.chdir(request.getfixturevalue("demo").parent if uses_demo else tmp_path)
     example.globs |= {"eigenlips": eigenlips, "np": np, "pd": pd}
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     report = []
-    with without_figures():
-        assert not runner.run(example, out=report.append).failed, "".join(report)
+    assert not runner.run(example, out=report.append).failed, "".join(report)

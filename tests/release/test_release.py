@@ -31,11 +31,16 @@ from eigenlips.vocabulary import DIGITS
 PRESETS = ("best", "lucey")
 
 
-@pytest.fixture
-def stored(tmp_path):
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
     with tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as archive:
-        archive.extractall(tmp_path / "stored", filter="data")
-    return tmp_path / "stored"
+        archive.extractall(folder := tmp_path_factory.mktemp("release"), filter="data")
+    return folder
+
+
+@pytest.fixture
+def stored(unpacked, tmp_path):
+    return shutil.copytree(unpacked, tmp_path / "stored")
 
 
 @pytest.fixture
@@ -47,7 +52,7 @@ def checksums(*folders):
     return {p: sha256(p) for folder in folders for p in folder.rglob("[!.]*") if p.is_file()}
 
 
-def test_the_study_opens_whole_and_only_the_machines_answer_again(study, cli):
+def test_the_study_opens_whole_and_only_the_machines_answer_again(study, cli, no_figures):
     steps = status(study).steps
     assert [steps[name] for name in ("import", "code", "stimuli", "simulate")] == ["done"] * 4
     assert "does it differently" in steps["recognize"]

@@ -15,7 +15,7 @@ def tracks():
     return draw_tracks(np.random.default_rng(0), thresholds, subjects=6)
 
 
-def test_tracks_give_thresholds_and_no_accuracy(tracks, tmp_path):
+def test_tracks_give_thresholds_and_no_accuracy(tracks, tmp_path, no_figures):
     results = analyze(tracks)
     assert not {"accuracy", "contrasts", "effects", "curves", "consistency"} & set(results.tables)
     by_track = results.tables["tracks"].groupby("track")

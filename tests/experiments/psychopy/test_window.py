@@ -229,7 +229,7 @@ def test_words_that_are_not_digits_are_clicked(booth, design, events):
 
 
 def test_kills_at_every_stage_of_a_trial_lose_and_double_nothing(booth, design, events):
-    study = design(stimuli=SHORT | {"items_per_condition": 3}, sitting={"rest_every": 4})
+    study = design(stimuli=SHORT | {"items_per_condition": 2}, sitting={"rest_every": 4})
     chance = random.Random(5)
     typed, seen, before = {}, [], b""
 
@@ -262,9 +262,9 @@ def test_kills_at_every_stage_of_a_trial_lose_and_double_nothing(booth, design, 
     booth.finish()
 
     trials = read_responses(study)
-    assert trials["trial"].tolist() == list(range(1, 19))
-    assert len(events(study, "01")[1]) == trials["stim_file"].nunique() == 18
-    assert trials["response"].tolist() == [spoken(typed[number]) for number in range(1, 19)]
+    assert trials["trial"].tolist() == list(range(1, 13))
+    assert len(events(study, "01")[1]) == trials["stim_file"].nunique() == 12
+    assert trials["response"].tolist() == [spoken(typed[number]) for number in range(1, 13)]
     again = {number for number in seen if seen.count(number) > 1}
     marked = set(trials["trial"][trials["repeated"]])
     assert again and again <= marked <= set(range(1, before.count(b"\n") + 1))

@@ -113,7 +113,7 @@ def test_other_words_can_be_chosen(grid, tmp_path, no_figures):
 
 
 def test_a_study_is_evaluated_on_its_own_clips_and_labelled_synthetic(
-    demo_study, part_of, cli, tmp_path
+    demo_study, part_of, cli, tmp_path, no_figures
 ):
     study = part_of(demo_study, tmp_path / "study", 20)
     printed = cli("evaluate", study.root, "-o", tmp_path / "out", "--words", "1,2,3")

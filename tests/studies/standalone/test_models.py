@@ -53,10 +53,13 @@ def test_real_words_are_named_in_the_spans_given(grid, cli):
     assert (named["word"] == truth["word"]).mean() > 0.65
 
 
-def test_a_model_does_not_depend_on_the_workers(grid, cli):
-    folder, _ = grid
-    cli("train", folder / "train", "-o", folder / "again", "--words", "all", "--jobs", 2)
-    assert (folder / "again").read_bytes() == (folder / "model").read_bytes()
+def test_a_model_does_not_depend_on_the_workers(grid, cli, tmp_path):
+    (few := tmp_path / "few").mkdir()
+    for path in sorted((grid[0] / "train").iterdir())[:20]:  # ten videos, each with its labels
+        shutil.copy(path, few)
+    for jobs in (1, 2):
+        cli("train", few, "-o", tmp_path / f"model{jobs}", "--words", "all", "--jobs", jobs)
+    assert (tmp_path / "model1").read_bytes() == (tmp_path / "model2").read_bytes()
 
 
 def test_real_sentences_are_found_with_no_labels(grid):

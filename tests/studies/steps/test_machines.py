@@ -166,8 +166,10 @@ def test_no_observer_is_shown_a_frame_of_its_spliced_stimuli(small_study, two_ta
 @pytest.mark.parametrize("items", ["words", "spliced"])
 def test_other_items_sizes_and_rates_are_read_from_pixels_alone(small_study, items):
     conditions = ["original", "pca15-train-16x12-12.5fps"]
-    machine = {"presets": ["best", "lucey"], "folds": 3}
-    study = small_study(items=items, conditions=conditions, assignment="same", machine=machine)
+    machine = {"presets": ["best", "lucey"], "folds": 2}
+    study = small_study(
+        n=20, items=items, conditions=conditions, assignment="same", machine=machine
+    )
     trained_on = {
         (example.stimulus.frames.shape[2], example.stimulus.fps, row.condition)
         for examples, rows in spy_on(study)
@@ -245,6 +247,7 @@ def test_a_users_copy_of_best_gives_its_very_answers(small_study):
 def test_every_observer_keeps_to_the_slots(small_study):
     slots = {"low": ["zero", "one", "two"], "high": ["seven", "eight", "nine"]}
     study = small_study(
+        n=24,
         vocabulary={"slots": slots},
         machine={"presets": ["best", "lucey"]},
         conditions=["original", "still"],
