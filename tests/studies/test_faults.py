@@ -68,7 +68,9 @@ main(sys.argv[1:])
 """
 
 
-def test_a_write_that_fails_halfway_gives_one_message_and_is_not_trusted(study_copy, cli):
+def test_a_write_that_fails_halfway_gives_one_message_and_is_not_trusted(
+    study_copy, cli, no_figures
+):
     pytest.importorskip("resource")
     before = study_copy.coder_index.read_bytes()
     study_copy.coder_index.unlink()

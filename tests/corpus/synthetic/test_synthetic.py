@@ -40,8 +40,8 @@ def test_a_word_takes_on_the_shape_of_the_next():
 
 
 def test_the_voice_sounds_during_the_words_and_only_then(tmp_path):
-    write_synthetic_talker(tmp_path, 3, seed=2)
-    for video in tmp_path.glob("*.mp4"):
+    for name in write_synthetic_talker(tmp_path, 3, seed=2):
+        video = tmp_path / f"{name}.mp4"
         sound, words = read_soundtrack(video), find_words(video)
         assert sound.fault(words[0].start, words[-1].end) is None
         for word in words:

@@ -210,7 +210,7 @@ def test_the_snr_is_right_to_a_tenth_of_a_decibel_and_the_synchrony_to_a_millise
 ):
     cross = [{"snr": -8, "offset": [0, -240, 33]}, {"snr": 5, "fps": [12.5, 60]}]
     films = {"fps": fps, "rate": rate, "late": late}
-    study = make_study(tmp_path, cross, films=lambda _: films, items=items)
+    study = make_study(tmp_path, cross, n_recordings=4, films=lambda _: films, items=items)
     for row in build(study)[0].itertuples():
         found = measure(study, row)
         assert found.file.rate == rate
@@ -262,6 +262,7 @@ def test_noise_surrounds_the_speech_with_ramps_and_no_stretch_comes_twice(sweep)
 
 def test_in_quiet_the_speech_is_untouched_and_the_holds_are_silent_with_no_click(sweep):
     study, manifest = sweep
+    assert np.isinf(manifest.snr).any()
     for row in manifest[np.isinf(manifest.snr)].itertuples():
         found = measure(study, row)
         assert found.speech_level == pytest.approx(-30, abs=0.01)

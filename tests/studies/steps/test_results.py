@@ -110,6 +110,7 @@ def test_nor_do_the_machines_of_a_copy_with_no_record_of_them(study_copy):
 
 def test_another_folder_gets_the_same_bytes(demo_study, cli, tmp_path):
     cli("analyze", demo_study.root, "-o", tmp_path)
+    assert (tmp_path / "report.html").exists() and any(tmp_path.glob("figures/*.pdf"))
     for path in tmp_path.rglob("*.*"):
         assert path.read_bytes() == (demo_study.results / path.relative_to(tmp_path)).read_bytes()
 
