@@ -231,7 +231,9 @@ def test_the_first_versions_instructions_are_kept_only_once_someone_has_had_them
     assert told("02") == FIRST_INSTRUCTIONS
 
 
-def test_a_track_that_is_stopped_and_torn_gives_the_same_trials(study_copy, sit, edit, events):
+def test_a_track_that_is_stopped_and_torn_gives_the_same_trials(
+    study_copy, sit, edit, events, no_figures
+):
     levels = {"conditions": [], "cross": [{"picture": "pca", "channels": [1, 2, 4, 8]}]}
     adaptive = {"factor": "channels", "trials": 12}  # so that files come again
     study = edit(study_copy, stimuli=FEW | levels, sitting={"adaptive": adaptive})

@@ -96,7 +96,7 @@ def test_blur_halves_a_grating_at_its_cut_off(make_clip, tmp_path, cycles, ampli
     assert slope == pytest.approx(amplitude, abs=0.01)
 
 
-def test_a_mouth_is_measured_in_each_fixed_window(tmp_path):
+def test_a_mouth_is_measured_in_each_fixed_window(tmp_path, no_figures):
     contours = eigenlips.corpus.write_synthetic_talker(tmp_path / "in", 4)
     windows = {"triple00[12]": [40, 45, 96, 72], "triple00[34]": [16, 25, 144, 108]}
     study = eigenlips.study.init(

@@ -29,8 +29,8 @@ def exported(small_study, edit, read_script, tmp_path_factory):
 
 
 @pytest.fixture
-def study(exported, tmp_path):
-    return Study(shutil.copytree(exported[0].root, tmp_path / "study"))
+def study(exported, copy_folder, tmp_path, no_figures):
+    return Study(copy_folder(exported[0].root, tmp_path / "study"))
 
 
 @pytest.fixture
