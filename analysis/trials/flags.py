@@ -28,7 +28,7 @@ _OTHER_NAMES = re.compile(
     r"|(?P<included>included?))"
     r"(trial|block|subject|participant|flag)?"
 )
-_ROUND_A_NAME = re.compile(r"\((1=)?(y|yes)\b.*\)|[\W_]")  # Excluded? (y/n)
+_ROUND_A_NAME = re.compile(r"\((y_?/|yes_?/|1_?=_?y|yes_?=_?1).*\)|[\W_]")  # Excluded? (y/n)
 
 
 @cache

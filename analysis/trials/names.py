@@ -1,14 +1,16 @@
 """Which subjects, conditions, groups and items are the same ones."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.settings import AnalysisSettings
-from eigenlips.analysis.trials.cells import Cells, combinations, first_rows
+from eigenlips.analysis.trials.cells import Cells, combinations, first_rows, is_numeral
 from eigenlips.analysis.trials.rows import Rows
+from eigenlips.analysis.trials.selection import our_rows
 from eigenlips.conditions import Condition
 from eigenlips.errors import InputError
 from eigenlips.vocabulary import fold
@@ -19,7 +21,8 @@ PANELS = ("human", "simulated")
 _PLAIN = re.compile(r"[a-z]*([1-9][0-9]*)?")
 _LEADING_ZEROS = re.compile(r"(?<![0-9.,])0+(?=[0-9])")
 _AFTER_A_LETTER = re.compile(r"(?<=[a-z])([ _]|-(?=[a-z]))")  # but snr-5 is not snr5
-_NAMED_FOR_GROUPS = re.compile(
+_WORD_FOR_SUBJECT = re.compile(r"^(pp?|s|sub|subj|subject|participant|id|vp)[-#]?(?=[0-9])")
+NAMED_FOR_GROUPS = re.compile(
     r"((age|hearing|language|listener|participant|subject)_?)?"
     r"(group|gruppe|groupe|grupo|cohort|population)|hearing_status|site"
 )
@@ -45,13 +48,19 @@ def stimulus_in(text: str) -> str:
     return match[1] if match else ""
 
 
-def one_spelling(rows: Rows, column: str, within: str = "", unasked: str = "") -> Cells:
-    """Join the names that share a `name_key` and a value of `within`, or ask whether to.
+def one_spelling(
+    rows: Rows,
+    column: str,
+    within: str = "",
+    unasked: str = "",
+    key: Callable[[str], str] = name_key,
+) -> Cells:
+    """Join the names that share a `key` and a value of `within`, or ask whether to.
 
     `unasked` is the answer if the user has given none.
     """
     names, answer = rows[column], rows.options.get(f"spellings:{column}", unasked)
-    if answer == "distinct" or len((keys := names.map(name_key)).texts) == len(names.texts):
+    if answer == "distinct" or len((keys := names.map(key)).texts) == len(names.texts):
         return names
     groups = combinations(keys, rows[within]) if within else keys.codes
     first = first_rows(groups)[groups]
@@ -72,7 +81,7 @@ def settle_names(rows: Rows, settings: AnalysisSettings) -> None:
     rows["observer"] = rows["observer"].map(lambda name: fold(name) or "human")
     rows["condition"] = rows["condition"].map(_our_spelling)
     _check(rows)
-    rows["subject"] = one_spelling(rows, "subject", within="observer")
+    rows["subject"] = one_spelling(rows, "subject", within="observer", key=_subject_key(rows))
     rows["condition"] = one_spelling(rows, "condition")
     if settings.group_by and rows["observer"].among("human").any():  # only people have groups
         rows["group"] = rows[rows.column(settings.group_by, "[analysis] group_by")]
@@ -82,7 +91,7 @@ def settle_names(rows: Rows, settings: AnalysisSettings) -> None:
         rows["group"] = one_spelling(rows, "group")
         _tell_groups_subjects_apart(rows, "group")
     else:
-        for column in filter(_NAMED_FOR_GROUPS.fullmatch, map(str, rows.table.columns)):
+        for column in filter(NAMED_FOR_GROUPS.fullmatch, map(str, rows.table.columns)):
             _tell_groups_subjects_apart(rows, column)
 
 
@@ -96,6 +105,19 @@ def settle_items(rows: Rows) -> None:
         rows["item"] = rows["item"].map(lambda item: items.get(stimulus_in(item), item))
     has_words = rows.options.get("scoring") != "correct"
     rows["item"] = one_spelling(rows, "item", within="target", unasked="same" if has_words else "")
+
+
+def _subject_key(rows: Rows) -> Callable[[str], str]:
+    """Return a `name_key` that takes ``p1`` for ``1``, if there is a subject ``1`` too.
+
+    A study's own ids are never taken so: it may have a pilot ``p1``.
+    """
+    keys = {name: name_key(name) for name in rows["subject"].texts}
+    numbers = set(filter(is_numeral, keys.values()))
+    for name in rows["subject"][~our_rows(rows)].texts if numbers else ():
+        if (number := _WORD_FOR_SUBJECT.sub("", keys[name])) in numbers:
+            keys[name] = number
+    return keys.__getitem__
 
 
 def _our_spelling(name: str) -> str:

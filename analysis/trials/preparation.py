@@ -13,7 +13,7 @@ from eigenlips.analysis.trials.answers.spelling import spell_answers
 from eigenlips.analysis.trials.caveats import repeats, strange_words
 from eigenlips.analysis.trials.cells import Mask
 from eigenlips.analysis.trials.chance import add_response_set
-from eigenlips.analysis.trials.exclusions import check_exclusions
+from eigenlips.analysis.trials.exclusions import check_catch_trials, check_exclusions
 from eigenlips.analysis.trials.factors import OWN, add_our_factors, cross_factors
 from eigenlips.analysis.trials.flags import excluded, flagged, says
 from eigenlips.analysis.trials.names import settle_items, settle_names
@@ -144,6 +144,7 @@ def _read(
         raise InputError("Every trial is excluded, so nothing is left to analyse. Include some.")
 
     rows = everything.take(analysed)
+    check_catch_trials(rows)
     if rows.options.get("scoring") == "correct":
         _check_marks(rows)
         settle_items(rows)

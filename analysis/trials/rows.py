@@ -80,6 +80,11 @@ class Rows:
         """Return the names of the columns that are not numbers or flags."""
         return [name for name, kind in self.table.dtypes.items() if kind.kind == "O"]
 
+    def equal_to(self, name: str, *others: str) -> Mask:
+        """Return the rows whose cell is in one of some other columns too, as after ``--column``."""
+        cells = self[name].each(str)
+        return np.asarray(np.any([cells == self[other].each(str) for other in others], axis=0))
+
     def column(self, name: str, option: str) -> str:
         """Return the column that an option names."""
         if column_name(name) not in self:

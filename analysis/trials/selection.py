@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenlips.analysis.trials.cells import MISSING_OR_WORD, Mask, is_empty, missing_values
+from eigenlips.analysis.trials.cells import (
+    MISSING_OR_WORD,
+    Mask,
+    anywhere_in,
+    is_empty,
+    missing_values,
+)
 from eigenlips.analysis.trials.flags import flag_of, flagged, says
 from eigenlips.analysis.trials.options import COLUMN
 from eigenlips.analysis.trials.rows import Rows
@@ -17,17 +23,26 @@ ADDED = "added_trial"
 
 # The other columns that mark our own rows: those of trials.csv, of an events file, and of people.
 _OURS = (("words_right", "words"), ("first_key_time", "stim_file"), ("edited", "stim_file"))
-_PRACTICE = re.compile(
-    r"((\S*[_/-])?prac(t|ti[cs]e)?|warm.?up|training|familiari[sz]ation"
+_PRACTICE_WORD = (
+    r"(prac(t|ti[cs]e)?|warm.?up|training|familiari[sz]ation"
     r"|(ü|ue)bungs?|entra[iî]nement|pr[aá]ctica|oefen(ing)?)"
-    r"(trials?|block|loop|list|proc|phase|[0-9]*|[ _-].{,12}|/\S+)"
+)
+_PRACTICE = re.compile(
+    r"(?!.*(?<![a-z])(no[nt]?|pre|post|before|after|with|without)[_-]prac)"
+    r"(\S*[_/-](?=prac))?"  # lips_practice, but not post_practice
+    rf"{_PRACTICE_WORD}(trials?|block|loop|list|proc|phase|[0-9]*|[ _-].{{,12}}|/\S+)"
     r"|demo|examples?",
     re.IGNORECASE,
 )
+_PRACTICE_SAID = re.compile(rf"({_PRACTICE_WORD}|demo|examples?)\b", re.IGNORECASE)
 _PRACTICE_FLAG = re.compile(
     r"(is[_.]?)?(warm.?up|training|familiari[sz]ation|entra[iî]nement)(_?trial)?\??", re.IGNORECASE
 )
 _PRACTICE_LOOP = re.compile(r"[^.]*prac[^.]*\.thisn", re.IGNORECASE)  # PsychoPy's counter
+_DROP_OR_KEEP = (
+    ("practice", "drop", "Such rows are practice, and are left out."),
+    ("practice", "keep", "No row is left out as practice."),
+)
 
 
 def only_trials(rows: Rows, vocabulary: Vocabulary) -> Rows:
@@ -116,7 +131,10 @@ def _practice(rows: Rows) -> Mask:
     """Return the rows that are flagged or named as practice, and ask about any other hint."""
     unflagged = ~flagged(rows, "practice", False) & ~our_rows(rows)
     named = rows["condition"].holds(lambda name: fold(name) == "practice")
-    practice = flagged(rows, "practice") | (named & unflagged)
+    practice = flagged(rows, "practice")
+    if "practice" not in rows.options:
+        _check_flag_is_of_trials(rows, practice)
+    practice |= named & unflagged
     if not unflagged.any():
         return practice
     for column, hinted in _hints_of_practice(rows):
@@ -124,14 +142,22 @@ def _practice(rows: Rows) -> Mask:
         if hinted.all():  # the experiment's name, say
             continue
         if hinted.any() and "practice" not in rows.options:
-            raise rows.error(
-                hinted,
-                f"has {rows[column].first(hinted)!r} for {column}, so it may be a practice trial.",
-                ("practice", "drop", "Such rows are practice, and are left out."),
-                ("practice", "keep", "No row is left out as practice."),
-            )
+            cell = rows[column].first(hinted)
+            problem = f"has {cell!r} for {column}, so it may be a practice trial."
+            raise rows.error(hinted, problem, *_DROP_OR_KEEP)
         practice |= hinted
     return practice
+
+
+def _check_flag_is_of_trials(rows: Rows, practice: Mask) -> None:
+    """Ask if the flag marks whole subjects alone: it may say who has practice in lip reading."""
+    if not practice.any():
+        return
+    marks_subjects = (anywhere_in(rows["subject"].codes, practice) == practice).all()
+    of_the_test = anywhere_in(rows["item"].codes, ~practice) & rows["subject"].holds(bool)
+    if marks_subjects and (practice & of_the_test).any():
+        problem = "is flagged as practice, like all of this subject's rows. Others have none."
+        raise rows.error(practice, problem, *_DROP_OR_KEEP)
 
 
 def _hints_of_practice(rows: Rows) -> Iterator[tuple[str, Mask]]:
@@ -150,9 +176,12 @@ def _hints_of_practice(rows: Rows) -> Iterator[tuple[str, Mask]]:
 
 def _is_meant_otherwise(rows: Rows, column: str) -> Mask:
     """Return the rows in which "practice" may have been said, or training is what is studied."""
-    meant = rows["target"].holds(_PRACTICE.match) | rows["response"].holds(_PRACTICE.match)
-    if column == "item":  # with no words to go by, or among recordings that a study tests
-        meant |= rows["target"].holds(is_empty) | ("stim_file" in rows)
+    meant = rows["target"].holds(_PRACTICE_SAID.match)
+    meant |= rows["response"].holds(_PRACTICE_SAID.match)
+    # An item's name counts only with words to go by, and not among recordings that a study tests.
+    meant |= rows.equal_to(column, "item") & (
+        rows["target"].holds(is_empty) | ("stim_file" in rows)
+    )
     if column in ("condition", "group", "split", *rows.factors):
         meant |= rows[column].holds(lambda text: fold(text).startswith("training"))
     return meant

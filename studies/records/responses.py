@@ -104,6 +104,8 @@ def read_responses(study: Study | StrPath, *, practice: bool = False) -> pd.Data
 
 
 def _with_participants(trials: pd.DataFrame, study: Study) -> pd.DataFrame:
+    from eigenlips.analysis.trials.flags import flag_of
+
     people = read_participants(study)
     keys = trials["subject"].map(id_key)
     if people and (unlisted := sorted(set(trials["subject"][~keys.isin(people)]))):
@@ -113,7 +115,8 @@ def _with_participants(trials: pd.DataFrame, study: Study) -> pd.DataFrame:
         spellings: dict[str, str] = {}  # so that Deaf and deaf are one group
         cells = {k: spellings.setdefault(fold(row[name]), row[name]) for k, row in people.items()}
         if name != CONSENT:
-            columns[f"participant_{name}" if name in _TAKEN else name] = keys.map(cells).fillna("")
+            is_taken = name in _TAKEN or flag_of(name) == "practice"
+            columns[f"participant_{name}" if is_taken else name] = keys.map(cells).fillna("")
     return trials.assign(**columns)
 
 

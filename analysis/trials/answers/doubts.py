@@ -1,9 +1,8 @@
 """Responses that may not be what they seem. Each check stops and asks, and none decides."""
 
-import re
-
 import numpy as np
 
+from eigenlips.analysis.trials.answers.logs import as_typed
 from eigenlips.analysis.trials.answers.numerals import PADDED, padded_responses
 from eigenlips.analysis.trials.answers.screens import check_screens
 from eigenlips.analysis.trials.answers.spelling import distinct_words
@@ -53,7 +52,7 @@ def _check_number_words(rows: Rows, known: Mask) -> None:
     if known.mean() > 1 - _MOST_STRAY_NUMERALS:
         return
     said = rows["target"].each(word_count, int)
-    digits = rows.written("response").each(lambda text: len(re.findall("[0-9]", text)), int)
+    digits = rows.written("response").each(_digits_alone, int)
     doubtful = ~known & (said > 1) & (digits == said)
     words = distinct_words(rows["target"])
     if doubtful.mean() > _MOST_STRAY_NUMERALS and words.isdisjoint(DIGITS):
@@ -63,6 +62,12 @@ def _check_number_words(rows: Rows, known: Mask) -> None:
             ("vocabulary", "null=0,eins=1,zwei=2", "List all your words so, each with its digit."),
             ("buttons", "none", "They are wrong answers."),
         )
+
+
+def _digits_alone(cell: str) -> int:
+    """Count the digits that were typed, unless letters were too, as in the tones of ma1 ma3."""
+    typed = as_typed(cell)
+    return 0 if any(map(str.isalpha, typed)) else sum(map(str.isdigit, typed))
 
 
 def _check_codes(rows: Rows) -> None:
@@ -78,8 +83,10 @@ def _check_codes(rows: Rows) -> None:
     usual = counts.argmax(axis=1)
     is_usual = written.codes == usual[targets.codes]
     is_right = count_words(rows, "whole")[0] == 1
-    is_a_code = len(set(usual)) == len(usual) and is_usual.mean() > 0.4 and counts.max() >= 4
-    if is_a_code and is_right[is_usual].mean() < 0.25:
+    is_one_to_one = len(set(usual)) == len(usual)
+    is_habit = is_usual.mean() > 0.4 and counts.max() >= 4
+    is_mostly_wrong = is_right[is_usual].mean() < 0.25
+    if is_one_to_one and is_habit and is_mostly_wrong:
         pairs = zip((written.texts[code] for code in usual), targets.texts, strict=True)
         raise rows.error(
             is_usual & ~is_right,

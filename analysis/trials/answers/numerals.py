@@ -11,6 +11,7 @@ from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.rows import Rows
 from eigenlips.analysis.trials.selection import ADDED
 from eigenlips.numerics.arrays import Integers
+from eigenlips.storage.tables import parse_number
 from eigenlips.vocabulary import Vocabulary, fold
 
 PADDED = ("numerals", "padded", "A spreadsheet dropped the leading zeros: 7 was 007.")
@@ -24,12 +25,16 @@ _MONTH = (  # as spreadsheets shorten them in western Europe
 _DATE = re.compile(
     r"[0-9]{1,2}([-./:])[0-9]{1,2}\1([0-9]{4}|0[0-9])( .*)?"  # 3/1/2007, 03.01.07
     r"|[0-9]{4}([-./])[0-9]{1,2}\4[0-9]{1,2}([ T].*)?"  # 2007-03-01 00:00:00
-    rf"|[0-9]{{1,2}}(-|\.? ){_MONTH}([- ][0-9]{{2,4}})?|{_MONTH}-[0-9]{{2}}",  # 3-Jan, Mar-01
+    rf"|[0-9]{{1,2}}(-|\. ){_MONTH}([- ][0-9]{{2,4}})?|{_MONTH}-[0-9]{{2}}",  # 3-Jan, Mar-01
     re.IGNORECASE,
 )
+_SPACED_DATE = re.compile(rf"[0-9]{{1,2}} {_MONTH}( [0-9]{{2,4}})?", re.IGNORECASE)  # or "4 set"
 _DAY_NUMBER = re.compile(r"(3[6-9]|4[0-9])[0-9]{3}")  # a date of this century, shown as a number
 _LIKE_A_DATE = re.compile(r"[0-9]([-./][0-9]){1,2}")
 _TOO_MANY_FOR_CHANCE = 4  # random triples share a digit in one set of 300
+_DECIMAL = re.compile(r"[0-9]*[.,][0-9]+")
+_THREE_NUMBERS = re.compile(r"[0-9]+[.,][0-9]+[.,][0-9]")
+_LETTER = re.compile(r"[^\W0-9_]")
 _LETTER_AND_DIGIT = re.compile(r"[a-z][0-9]")
 
 
@@ -40,10 +45,13 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
     are equally long, and no place has the same digit in all of them, as it has in 101 to 116.
     """
     invites_dates = any(map(_LIKE_A_DATE.fullmatch, rows["target"].texts))
+    has_numerals = not all(map(_LETTER.search, rows["target"].texts))
     for column in ("target", "response"):
         dates = rows[column].holds(_DATE.fullmatch)
         if invites_dates:
             dates |= rows[column].holds(_DAY_NUMBER.fullmatch)
+        if has_numerals:
+            dates |= rows[column].holds(_SPACED_DATE.fullmatch)
         if (dates := dates & ~says(rows, ADDED, False)).any():
             raise rows.error(
                 dates,
@@ -54,6 +62,14 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
     targets = rows["target"]
     if "numerals" in rows.options or not re.search("[0-9]", "".join(targets.texts)):
         return
+    decimals = targets.holds(_DECIMAL.fullmatch) & ~targets.among(*vocabulary.spellings)
+    if decimals.any() and are_decimals(targets):
+        raise rows.error(
+            decimals,
+            "has a target that may be one number, or several digits.",
+            ("numerals", "whole", "Each number is one word: 1.5 is one and a half."),
+            ("numerals", "digits", "Each digit is a word: 1.5 is one five."),
+        )
     lengths = targets.each(_digits, int) * ~targets.among(*vocabulary.spellings)
     longest = _longest_in_condition(rows, lengths)
     if (short := (lengths > 0) & (lengths < longest) & (longest > 2)).any():
@@ -69,6 +85,17 @@ def check_numerals(rows: Rows, vocabulary: Vocabulary) -> None:
         if all(map(_DAY_NUMBER.fullmatch, targets.texts)):
             problem += " Or a spreadsheet made dates of them: then use the experiment's own file."
         raise rows.error(unclear, problem, _WHOLE, _DIGITS)
+
+
+def are_decimals(targets: Cells) -> bool:
+    """Return whether some targets are like ``1.5`` or ``1,5``, and none is like ``1,5,2``."""
+    texts = targets.texts
+    return any(map(_DECIMAL.fullmatch, texts)) and not any(map(_THREE_NUMBERS.match, texts))
+
+
+def plain_decimal(text: str) -> str:
+    """Return ``1.5`` for ``1,50``, and any text that is no decimal as it is."""
+    return f"{parse_number(text):.15g}" if _DECIMAL.fullmatch(text) else text
 
 
 def padded_targets(rows: Rows) -> Cells:

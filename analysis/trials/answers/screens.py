@@ -54,9 +54,17 @@ def check_marked_screens(rows: Rows) -> None:
     right = says(rows, "correct", True)
     for column in _possible_screens(rows):
         silent = ~anywhere_in(rows[column].codes, right)
-        if (filler := _beside_answers(rows, clips, silent, ~silent)).any():
+        filler = _beside_answers(rows, clips, silent, ~silent)
+        if filler.any() and _is_regular(clips, silent):
             raise rows.error(filler, _PROBLEM, *_choices(rows, column, ~silent), _KEEP)
     _check_named_screens(rows, clips)
+
+
+def _is_regular(clips: Integers, silent: Mask) -> bool:
+    """Whether each answer has as many `silent` rows, unlike errors among a clip's repeats."""
+    n_silent, n_answers = np.bincount(clips, silent), np.bincount(clips, ~silent)
+    is_even = (n_answers > 0) & (n_silent % np.maximum(n_answers, 1) == 0)
+    return bool(is_even[n_silent > 0].mean() >= _NEARLY_ALL)
 
 
 def _repeated_clips(rows: Rows) -> Integers | None:

@@ -5,9 +5,11 @@ from collections.abc import Collection
 
 from eigenlips.analysis.trials.answers.logs import as_typed, without_shifted_symbols
 from eigenlips.analysis.trials.answers.numerals import (
+    are_decimals,
     check_numerals,
     padded_responses,
     padded_targets,
+    plain_decimal,
 )
 from eigenlips.analysis.trials.answers.words import GAP, Speller, bare, tokens
 from eigenlips.analysis.trials.cells import Cells, is_empty, is_numeral, missing_values
@@ -37,6 +39,8 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
         rows[column] = without_shifted_symbols(_without_decimal_commas(rows[column]))
     rows["target"] = rows["target"].map(lambda cell: _SPACED_QUESTION.sub("", as_typed(cell)))
     check_numerals(rows, vocabulary)
+    if whole and are_decimals(rows["target"]):
+        spellings = _keep_decimals_whole(rows) | spellings
     if case is None:
         _check_spellings(rows, spellings)
     targets = padded_targets(rows) if numerals == "padded" else rows["target"]
@@ -63,6 +67,14 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
 def distinct_words(cells: Cells) -> set[str]:
     """Return the different words in a column that has been spelled out."""
     return set(" ".join(cells.texts).split())
+
+
+def _keep_decimals_whole(rows: Rows) -> dict[str, str]:
+    """Write each decimal in one way, and return them as spellings, which are never cut up."""
+    rows["target"] = rows["target"].map(plain_decimal)
+    rows["response"] = rows["response"].map(lambda cell: plain_decimal(as_typed(cell)))
+    texts = [*rows["target"].texts, *rows["response"].texts]
+    return {text: text for text in texts if re.fullmatch(r"[0-9]+\.[0-9]+", text)}
 
 
 def _without_decimal_commas(cells: Cells) -> Cells:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from eigenlips.analysis.report.wording import listed
-from eigenlips.analysis.trials.cells import as_numbers
+from eigenlips.analysis.trials.cells import Cells, as_numbers
 from eigenlips.analysis.trials.factors import our_factors
 from eigenlips.analysis.trials.files.cell_options import explain_flags, name_buttons, rows_where
 from eigenlips.analysis.trials.files.columns import MAPPABLE, Renaming
+from eigenlips.analysis.trials.files.shared_ids import settle_shared_ids
 from eigenlips.analysis.trials.files.sources import (
     check_copies,
     check_names_differ,
@@ -76,7 +77,7 @@ def read_trials(
     same, distinct : str or sequence of str
         The columns in which ``AV`` and ``av``, or ``01`` and ``1``, are one name, or are two.
     groups : {"between", "within"}, optional
-        Whether an id that is in two groups is two people or one.
+        Whether an id that is in two groups, or else in two files or sheets, is two people or one.
     practice : {"drop", "keep"}, optional
         What to do with rows that look like practice.
     repeats : {"keep"}, optional
@@ -131,9 +132,11 @@ def read_trials(
     if where and len(rows):
         lacking = {name: [name not in part for part in tables.values()] for name in rows.table}
         rows = rows_where(rows, where, {name: np.repeat(lacking[name], sizes) for name in lacking})
-    if "repeats" not in rows.options and len(tables) > 1:
-        origin = np.repeat(np.array(list(tables), dtype=object), sizes)
-        check_copies(rows.table.take(rows.places), origin[rows.places])
+    if len(tables) > 1 and len(rows):
+        origins = Cells.coded(np.repeat(range(len(tables)), sizes), list(tables))[rows.places]
+        if "repeats" not in rows.options:
+            check_copies(rows.table.take(rows.places), origins.each(str))
+        settle_shared_ids(rows, origins, groups)
     explain_flags(rows, true, false)
     if buttons and buttons != "none":
         name_buttons(rows, buttons)

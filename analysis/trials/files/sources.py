@@ -176,21 +176,21 @@ def _without_qualtrics_headers(path: Path, sheet: Sheet, notes: list[str]) -> Sh
 
 
 def _starts_with_labels(sheet: Sheet) -> bool:
-    """Whether the first row has words for a date, or is the only one to repeat columns' names."""
+    """Whether the first row alone has words for a date, or alone repeats two columns' names."""
     if len(sheet.rows) < 2:
         return False
+    (_, first), *others = sheet.rows
     echoes = 0
-    for place, (name, cell) in enumerate(zip(sheet.names, sheet.rows[0][1], strict=True)):
-        is_wordy_date = name in _QUALTRICS_DATES and not is_empty(cell) and not _has_digit(cell)
-        if is_wordy_date or (name, cell) == ("responseid", "Response ID"):
-            return True
-        if cell and column_name(cell) == name:
-            echoes += all(cells[place] != cell for _, cells in sheet.rows[1:])
+    for place, (name, cell) in enumerate(zip(sheet.names, first, strict=True)):
+        has_words = not is_empty(cell) and not any(map(str.isdigit, cell))
+        is_label = name in _QUALTRICS_DATES and has_words
+        is_label |= (name, cell) == ("responseid", "Response ID")
+        is_echo = bool(cell) and column_name(cell) == name
+        if (is_label or is_echo) and all(cells[place] != cell for _, cells in others):
+            if is_label:
+                return True
+            echoes += 1
     return echoes >= 2
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
 
 
 def _names_observers(table: pd.DataFrame) -> bool:

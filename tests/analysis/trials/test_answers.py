@@ -273,3 +273,31 @@ def test_buttons_that_count_from_zero_are_noticed_among_digits(table, answered):
 def test_digits_typed_for_the_words_of_another_language_are_asked_about(table, answered):
     trials = table(["null eins", "zwei eins"], ["null eins", "21"])
     assert answered(trials, "--vocabulary null=0,eins=1,zwei=2").table["words_right"].sum() == 4
+
+
+@pytest.mark.parametrize(
+    ("targets", "responses"),
+    [
+        (["ma1 ma3", "ba2 da4"], ["ma1 ma3", "pa2 ta4"]),
+        (["red kite", "blue moon"], ['{"Q0":"red","Q1":"kite"}', '{"Q0":"plume","Q1":"boon"}']),
+        (["four sets", "two hours"], ["4 set", "2 out"]),
+    ],
+)
+def test_wrong_answers_with_digits_in_them_are_only_wrong(table, targets, responses):
+    assert score_trials(table(targets, responses))["words_right"].sum() == 2
+
+
+@pytest.mark.parametrize("point", ".,")
+def test_a_decimal_is_one_number_or_its_digits(table, answered, prepared, point):
+    targets = [text.replace(".", point) for text in ("1.5", "2.5", "2.0", "0.5")]
+    trials = table(targets, ["1,50", "3.5", "2", "5"])
+    whole = answered(trials, "--numerals whole").table
+    for found in (whole, prepared(whole).table):
+        assert found["words_right"].tolist() == [1, 0, 1, 0]
+        assert found["words"].tolist() == [1] * 4
+    assert answered(trials[:2], "--numerals digits").table["words_right"].tolist() == [2, 1]
+
+
+def test_pairs_among_longer_lists_of_digits_are_no_decimals(table):
+    scored = score_trials(table(["1,5", "1,5,2"], ["1,6", "1,5,2"]))
+    assert scored["words_right"].tolist() == [1, 3]

@@ -237,3 +237,50 @@ def test_python_is_told_its_own_form_of_the_option(table):
     assert "numerals='whole'" in stop.value.__notes__[0]
     with pytest.raises(InputError, match="must be one of position"):
         read_trials(table(["13"], ["30"]), scoring="any")
+
+
+def test_a_first_subject_without_a_date_loses_no_trial(write, prepared):
+    rows = ["s1,c,a,moon,moon,unknown", "s1,c,b,boat,moon,unknown", "s2,c,a,moon,moon,2026-01-02"]
+    assert len(prepared(write("dated.csv", f"{HEADER},StartDate", *rows)).table) == 3
+
+
+def test_a_number_beside_the_same_with_a_letter_is_asked_about(table, answered, prepared):
+    def of(*subjects, **columns):
+        return pd.concat([table(["moon"], ["moon"], subject=id_, **columns) for id_ in subjects])
+
+    assert len(answered(of("P01", "1", "2"), "--same subject").subjects) == 2
+    assert len(answered(of("P01", "1", "2"), "--distinct subject").subjects) == 3
+    assert len(prepared(of("p1", "s1", "c1", "2")).subjects) == 4
+    assert len(prepared(of("p1", "01", added_trial=False)).subjects) == 2  # a study's own
+
+
+@pytest.mark.parametrize(
+    ("titles", "facts", "two"),
+    [
+        (("lab1", "lab2"), ("", ""), ["lab1-01", "lab2-01"]),
+        (("Deaf_day1", "Hearing_day1"), ("", ""), ["deaf-01", "hearing-01"]),
+        (("Bonn", "Kiel"), ("23", "31"), ["bonn-01", "kiel-01"]),
+    ],
+)
+def test_an_id_in_two_tables_asks_if_it_may_be_two_people(
+    table, answered, prepared, tmp_path, titles, facts, two
+):
+    sheets = {
+        title: table(["moon", "boat"], ["moon", answer], age=age)
+        for title, age, answer in zip(titles, facts, ("boat", "fish"), strict=True)
+    }
+    for title, sheet in sheets.items():
+        sheet.to_csv(tmp_path / f"{title}.csv", index=False)
+    for sources in (workbook(tmp_path / "book.xlsx", **sheets), sorted(tmp_path.glob("*.csv"))):
+        found = answered(sources, "--groups between")
+        assert found.subjects["subject"].tolist() == two
+        assert len(answered(sources, "--groups within").subjects) == 1
+    later = found.table.assign(response=found.table["target"], item="later")
+    assert prepared([found.table, later]).subjects["subject"].tolist() == two
+
+
+def test_visits_pool_though_a_birthday_has_passed(table, prepared, tmp_path):
+    first, second = (table(["moon"], ["moon"], age=age, sex=s) for age, s in ((23, "f"), (24, "F")))
+    found = prepared(workbook(tmp_path / "deaf.xlsx", May=first, June=second))
+    assert len(found.subjects) == 1
+    assert any("is taken as one person" in note for note in found.notes)

@@ -227,3 +227,56 @@ def test_a_cross_among_ticks_is_asked_about(four, answered):
 def test_ids_may_start_anew_in_groups_of_other_names(four, answered, column):
     trials = pd.concat([four.assign(**{column: group}) for group in "ab"])
     assert answered(trials, "--groups between").subjects["subject"].tolist() == ["a-01", "b-01"]
+
+
+@pytest.mark.parametrize("other", ["non-practice", "no_practice", "post_practice"])
+def test_what_is_named_as_not_practice_is_kept(four, answered, other):
+    trials = four.assign(phase=["practice", other, other, other])
+    assert answered(trials, "--practice drop").table["target"].tolist() == WORDS[1:]
+
+
+def test_a_practice_trial_is_one_whatever_its_word_begins_with(table, answered):
+    words = ["demon", "practical", "moon"]
+    trials = table(words, words, phase=["practice", "practice", "main"])
+    assert answered(trials, "--practice drop").table["target"].tolist() == ["moon"]
+
+
+def test_a_flag_that_may_say_who_has_practice_is_asked_about(four, answered, prepared):
+    trials = pd.concat([four.assign(übung="ja"), four.assign(übung="nein", subject="02")])
+    assert len(answered(trials, "--practice keep").table) == 8
+    trials = pd.concat([four.assign(practice=1, subject=""), four.assign(practice=0)])
+    assert len(prepared(trials).table) == 4
+
+
+def test_a_flag_whose_name_gives_other_codes_is_not_taken_as_ours(four, prepared):
+    trials = four.assign(**{"Excluded (yes=0)": [0, 1, 1, 1]})
+    with pytest.raises(InputError, match="may be meant to be left out"):
+        prepared(trials)
+
+
+def test_words_and_conditions_in_columns_of_other_names_are_no_hints(table, prepared):
+    words = ["example", "rejected", "catch", "moon"]
+    marked = pd.DataFrame({"subject": "01", "word": words, "valid": [1, 0, 1, 0], "correct": 1})
+    assert len(prepared(marked, "--column item=word --column condition=valid").table) == 4
+    typed = table(["included", "cat", "moon"], "", typed=["excluded", "catch", "moon"])
+    assert len(prepared(typed, "--column response=typed").table) == 3
+
+
+def test_errors_among_a_clips_repeats_are_no_further_screens(four, prepared):
+    trials = pd.concat([four.drop(columns=["target", "response"])] * 5)
+    marks = ["FALSE"] * 6 + ["TRUE"] * 10 + ["FALSE", "TRUE"] * 2
+    found = prepared(trials.assign(acc=marks), "--column correct=acc").table
+    assert (len(found), found["words_right"].sum()) == (20, 12)
+
+
+@pytest.mark.parametrize(
+    ("column", "catch", "other"),
+    [("is_catch", "1", "0"), ("kind", "catch", "test"), ("kind", "Attention check", "test")],
+)
+def test_catch_trials_are_not_pooled_unasked(four, answered, prepared, column, catch, other):
+    trials = four.assign(**{column: [catch, other, other, other]}, excluded=0)
+    assert answered(trials, f"--where {column}={other}").table["target"].tolist() == WORDS[1:]
+    apart = answered(trials, f"--factor {column}").table
+    assert sorted(apart["condition"].value_counts()) == [1, 3]
+    assert len(prepared(apart).table) == 4
+    assert len(prepared(trials.assign(condition=["check", "c", "c", "c"])).table) == 4
