@@ -27,6 +27,8 @@ TRIAL_COLUMNS = ("subject", "observer", "condition", "item", "target", "response
 
 MAX_TABLE_BYTES = 200_000_000
 _HEADER_WITHIN = 50  # rows
+_SEPARATORS = ",;\t|"
+_QUOTED_LINES = re.compile(r'"[^\n]*"\r?\n"')
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -123,8 +125,9 @@ def read_sheets(
             return [_find(path, title, rows, wanted, aliases) for title, rows in _workbook(path)]
         text = read_text(path)
         attempts = []
-        for separator in ",;\t|":
-            sheet = _find(path, "", _split(path, text, separator), wanted, aliases)
+        for separator in _possible_separators(text):
+            complete = _with_a_header_for_row_names(path, text, separator)
+            sheet = _find(path, "", _split(path, complete, separator), wanted, aliases, separator)
             if not sheet.missing:
                 return [sheet]
             attempts.append(sheet)
@@ -274,12 +277,48 @@ def describe_missing(path: StrPath, sheet: Sheet) -> str:
     place = f"{path}, sheet {sheet.title!r}," if sheet.title else path
     found = "It is empty"
     if sheet.header:
-        found = f"Its header seems to be: {', '.join(sheet.header)[:300]}"
+        found = f"Its header seems to be: {', '.join(filter(None, sheet.header))[:300]}"
     return f"{place} has no column named {', '.join(sheet.missing)}. {found}."
 
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def _possible_separators(text: str) -> str:
+    """Return the usual ones, and a space, as R writes, if the first line has no other."""
+    first_line = text[: text.find("\n")]
+    is_spaced = " " in first_line and set(first_line).isdisjoint(_SEPARATORS)
+    return _SEPARATORS + " " if is_spaced else _SEPARATORS
+
+
+def _with_a_header_for_row_names(path: Path, text: str, separator: str) -> str:
+    """Add the header's first cell, which R leaves out above its quoted and distinct row names."""
+    if not _QUOTED_LINES.match(text):
+        return text
+    with suppress(InputError, csv.Error):  # the separator is wrong
+        rows = (cells for _, cells in _split(path, text, separator) if cells)
+        width, row_names, fills_last = len(next(rows)), set(), False
+        for cells in rows:
+            if len(cells) != width + 1 or cells[0] in row_names:
+                return text
+            row_names.add(cells[0])
+            fills_last |= bool(cells[-1])
+        if fills_last:
+            return f'""{separator}{text}'
+    return text
+
+
+def _evenly_long(path: Path, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    """Refuse a row with more or fewer cells than the header, where spaces part them."""
+    for line, cells in rows:
+        if cells and len(cells) != width:
+            raise InputError(
+                f"{path}, line {line}, has {len(cells)} cells under {width} column names. With "
+                "spaces between the cells, it is unclear which is which. Save the table as CSV: "
+                "in R, with write.csv."
+            )
+        yield line, cells
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
@@ -321,7 +360,12 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _find(
-    path: Path, title: str, rows: Iterator[Row], wanted: list[list[str]], aliases: Mapping[str, str]
+    path: Path,
+    title: str,
+    rows: Iterator[Row],
+    wanted: list[list[str]],
+    aliases: Mapping[str, str],
+    separator: str = "",
 ) -> Sheet:
     """Look for the header among the first rows, and read the rows under it."""
     in_any_case = {column_name(alias): name for alias, name in aliases.items()}
@@ -344,6 +388,8 @@ def _find(
                     raise InputError(
                         f"{path} has two columns that mean {name}. Remove or rename one."
                     )
+        if separator == " ":
+            rows = _evenly_long(path, rows, len(cells))
         return Sheet(title, header, names, _body(path, header, len(cells), rows), [])
     return nearest(attempts)
 
@@ -373,7 +419,8 @@ def _body(path: Path, header: list[str], most_cells: int, rows: Iterable[Row]) -
         if len(raw) > most_cells and "".join(raw[most_cells:]).strip():
             raise InputError(
                 f"{path}, line {line}, has {len(raw)} cells under {width} column names. "
-                "Put quotes round a cell that holds the separator."
+                "Put quotes round a cell that holds the separator. If the first cell is a row's "
+                "name from R, save the table with row.names = FALSE."
             )
         if "'" in text:
             cells = list(map(_unguarded, cells))

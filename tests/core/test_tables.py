@@ -96,3 +96,35 @@ def test_numbers_as_people_write_them():
     assert {text: tables.parse_number(text) for text in written} == written
     for text in ("", "NA", "1_2", "1.234,5", "1 2"):
         assert math.isnan(tables.parse_number(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [  # as R's write.table saves it with its defaults, and with others
+        '"subject" "typed" "score"\n"1" "007" "a b" 1.5\n"2" "8" "" NA\n',
+        '"subject" "typed" "score"\n"007" "a b" 1.5\n"8" "" NA\n',
+        '"subject"\t"typed"\t"score"\r\n"1"\t"007"\t"a b"\t1.5\r\n"2"\t"8"\t""\tNA\r\n',
+        '"subject","typed","score"\n"7","007","a b",1.5\n"9","8","",NA\n',
+        '"subject","typed","score"\n"007","a b",1.5,\n"8","",NA,\n',  # and no row names
+    ],
+)
+def test_a_table_from_r_is_read_without_its_row_names(tmp_path, text):
+    (tmp_path / "t.txt").write_bytes(text.encode())
+    table = tables.read_table(tmp_path / "t.txt", ["subject", "score"])
+    assert table.to_numpy().tolist() == [["007", "a b", "1.5"], ["8", "", "NA"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("subject typed score\n1 a 2\n2 a b 3\n", "line 3, has 4 cells.*write.csv"),
+        ("subject typed score\n1 a 2\n2  3\n", "line 3, has 2 cells.*write.csv"),
+        ("subject typed score\n1 7 a 2\n", "line 2, has 4 cells.*write.csv"),
+        ("subject\tscore\n1\t7\t2\n", "line 2, has 3 cells.*row.names = FALSE"),
+        ('"subject" "points"\n"1" "7" 2\n', "no column named score.*be: subject, points"),
+    ],
+)
+def test_a_table_from_r_without_quotes_is_refused_if_it_is_unclear(tmp_path, text, cause):
+    (tmp_path / "t.txt").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        tables.read_table(tmp_path / "t.txt", ["subject", "score"])
