@@ -1,1 +1,1 @@
-"""Array types, random streams, compiled kernels and statistics that the layers share."""
+"""Array types, random streams, compiled kernels, statistics and speed, for all the layers."""

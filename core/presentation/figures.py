@@ -1,6 +1,5 @@
 """One look for every figure, and the files that a paper needs."""
 
-import gc
 import logging
 import warnings
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
 
+from eigenlips.numerics.garbage import no_garbage_collection
 from eigenlips.storage.files import atomic
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -58,7 +58,7 @@ def style() -> Iterator[None]:
     """Draw and save figures inside this block. Users' text is never read as TeX."""
     installed = fontManager.get_font_names()
     with (
-        _no_garbage_collection(),
+        no_garbage_collection(),  # which would take a sixth of Matplotlib's time
         _one_message_on_missing_letters(),
         mpl.rc_context(
             {
@@ -73,6 +73,7 @@ def style() -> Iterator[None]:
                 "font.size": 9,
                 "legend.frameon": False,
                 "pdf.fonttype": 42,
+                "ps.fonttype": 42,  # PDFs read this too, and otherwise embed the font twice
                 "savefig.dpi": 200,
                 "svg.fonttype": "none",  # text stays text, which a drawing program can edit
                 "svg.hashsalt": "eigenlips",
@@ -82,18 +83,6 @@ def style() -> Iterator[None]:
         ),
     ):
         yield
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Matplotlib makes so many objects that collecting among them takes a sixth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @contextmanager

@@ -22,10 +22,12 @@ from eigenlips.analysis.trials.options import Pairs, split_pairs
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.scoring import Scoring
 from eigenlips.errors import InputError
+from eigenlips.numerics.garbage import no_garbage_collection
 from eigenlips.storage.files import StrPath
 from eigenlips.storage.tables import column_name
 
 
+@no_garbage_collection()
 def read_trials(
     *sources: StrPath | pd.DataFrame,
     columns: Pairs | None = None,
