@@ -33,6 +33,7 @@ from eigenlips.study.pipeline.stamps import (
     version_folders,
     why_outdated,
 )
+from eigenlips.study.records.strays import refuse_strays
 from eigenlips.study.records.subjects import how_to_free, refuse_during_a_sitting
 
 log = logging.getLogger(__name__)
@@ -177,6 +178,7 @@ def _mention_unused_recordings(study: Study, *, absent: bool = True) -> None:
 
 
 def _refuse_changes_after_sittings(study: Study, names: Iterable[str]) -> None:
+    refuse_strays(study)  # or their subjects' stimuli would be free to change
     if changed := forbidden_changes(study, names):
         raise InputError(
             f"{study.file} has changed since subjects saw the stimuli: "

@@ -11,10 +11,8 @@ from pathlib import Path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import is_clutter
 from eigenlips.study.folder import Study
-from eigenlips.study.records.events import read_events
+from eigenlips.study.records.events import TABLE_SUFFIXES, holds_trials, read_events
 from eigenlips.study.records.subjects import Subject
-
-_TABLES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def other_tables(study: Study, folders: str = "sub-*") -> list[Path]:
     own = set(study.events_files())
     found = []
     for path in sorted(study.root.glob(f"{folders}/**/*")):
-        is_table = any(suffix in path.name.lower() for suffix in _TABLES)  # or x.tsv-conflict
+        is_table = any(end in path.name.lower() for end in TABLE_SUFFIXES)  # or x.tsv-conflict
         if is_table and path not in own and path.suffix != ".kept" and not is_clutter(path.name):
             found.append(path)
     return found
@@ -67,7 +65,7 @@ def find_conflicts(study: Study, folders: str = "sub-*") -> list[Conflict]:
     conflicts = []
     for path in other_tables(study, folders):
         subject = Subject.at(study, path)
-        if not path.is_file() or not _holds_trials(path):
+        if not path.is_file() or not holds_trials(path):
             continue
         theirs = _answers(path)
         ours = _answers(subject.events_file) if subject.events_file.exists() else Counter()
@@ -81,16 +79,6 @@ def refuse_conflicts(study: Study, folders: str = "sub-*") -> None:
     for conflict in find_conflicts(study, folders):
         if conflict.n_unknown and not conflict.subject.excluded:
             raise InputError(str(conflict))
-
-
-def _holds_trials(path: Path) -> bool:
-    """Tell a version of an events file from the user's other data, such as an EEG's."""
-    try:
-        read_events(path)
-    except InputError:
-        with path.open("rb") as file:
-            return b"stim_file\ttarget\tresponse" in file.readline(1000)  # ours, but damaged
-    return True
 
 
 def _answers(path: Path) -> Counter[tuple[str, str]]:

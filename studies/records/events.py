@@ -43,6 +43,8 @@ COLUMNS = {
 }
 """Every column that an events file may have. `Plan.columns` says which a sitting's has."""
 MISSING = "n/a"
+TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx")
+"""Those that an events file may have once someone has saved it again."""
 _OUR_HEADER = re.compile(rb"onset\tduration\ttrial\t[a-z_\t]+\tchecksum\n")
 
 Event = dict[str, str]
@@ -124,6 +126,16 @@ def read_events(path: Path) -> dict[int, Event]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, path.name).write_bytes(mended)
         return _whole_lines(Path(folder, path.name), path)
+
+
+def holds_trials(path: Path) -> bool:
+    """Tell a version of an events file from the user's other data, such as an EEG's."""
+    try:
+        read_events(path)
+    except InputError:
+        with path.open("rb") as file:
+            return b"stim_file\ttarget\tresponse" in file.readline(1000)  # ours, but damaged
+    return True
 
 
 def tidy_events(path: Path, columns: Sequence[str], events: Iterable[Event]) -> None:

@@ -17,7 +17,7 @@ from eigenlips.experiments.procedure import Procedure
 from eigenlips.experiments.settings import SittingSettings
 from eigenlips.experiments.trials import Trial
 from eigenlips.settings import Section
-from eigenlips.storage.files import load_json
+from eigenlips.storage.files import is_clutter, load_json
 from eigenlips.storage.tables import parse_number
 from eigenlips.study.folder import Study
 from eigenlips.study.records.events import (
@@ -27,6 +27,7 @@ from eigenlips.study.records.events import (
     holds_responses,
     read_events,
 )
+from eigenlips.study.records.strays import HOW_TO_NAME, refuse_strays
 from eigenlips.vocabulary import Vocabulary
 
 SIDECAR = ("sitting", 2)
@@ -284,11 +285,22 @@ def subjects(study: Study) -> list[Subject]:
     found = [each for each in possible if each.events_file.exists() or each.sidecar.exists()]
     for path in set(study.events_files()) - {subject.events_file for subject in found}:
         raise InputError(
-            f"{path} is not named as its folder is: sub-ID/beh/sub-ID_task-digits_events.tsv, or "
-            "from the second visit on, sub-ID/ses-2/beh/sub-ID_ses-2_task-digits_events.tsv. "
-            "Rename it, or move it out of the study."
+            f"{path} is not named as its folder is: {HOW_TO_NAME}. Rename it, or move it out of "
+            "the study."
         )
+    refuse_strays(study)
+    for subject in found:
+        _refuse_misnamed_companions(subject)
     return sorted(found, key=lambda subject: (subject.id, subject.session))
+
+
+def _refuse_misnamed_companions(subject: Subject) -> None:
+    """Stop if a sitting's plan or log is there under another name, and so would seem to be lost."""
+    for own in (subject.sidecar, subject.log_file):
+        ending = own.name[own.name.index("_task-") :]
+        for other in () if own.exists() else own.parent.iterdir():
+            if other.name.lower().endswith(ending) and not is_clutter(other.name):
+                raise InputError(f"{other} would not be read. Rename it {own.name}.")
 
 
 def refuse_during_a_sitting(study: Study) -> None:
