@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -57,6 +57,13 @@ def as_path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike):
         refuse(name, "a path, as text or a Path", value)
     return Path(value)
+
+
+def as_paths(name: str, value: object) -> list[Path]:
+    """Do as `as_path` does, for one path or several."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [as_path(name, value)]
+    return [as_path(f"Each of {name}", each) for each in value]
 
 
 def as_numbers(name: str, value: object) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
 from eigenlips.study.folder import Study
@@ -28,7 +29,7 @@ def check_destination(path: StrPath, study: Study | None = None) -> None:
     study : Study, optional
         The study that the command reads, whose recordings may lie elsewhere.
     """
-    path = Path(path).resolve()
+    path = as_path("output", path).resolve()
     studies = [study] if study else []
     studies += [Study(root) for root in (path, *path.parents) if (root / "study.toml").is_file()]
     for each in studies:

@@ -19,6 +19,7 @@ from eigenlips.analysis.report.timing import timing_sentence
 from eigenlips.analysis.results import Results
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.scored import ALL
+from eigenlips.arguments import as_path, as_paths
 from eigenlips.presentation.figures import save_figure, style
 from eigenlips.presentation.pages import figure_uri, write_page
 from eigenlips.storage.files import StrPath, write_text
@@ -31,7 +32,7 @@ _WRITTEN_IF_EMPTY = ("accuracy", "effects", "contrasts", "consistency", "visemes
 
 
 def write_results(
-    results: Results, folder: StrPath, *, inputs: Sequence[Path] = (), overwrite: bool = False
+    results: Results, folder: StrPath, *, inputs: Sequence[StrPath] = (), overwrite: bool = False
 ) -> Path:
     """Write the tables, figures and report into a folder.
 
@@ -58,7 +59,7 @@ def write_results(
     >>> write_results(results, "my-results").name
     'report.html'
     """
-    folder = Path(folder)
+    folder, inputs = as_path("folder", folder), as_paths("inputs", inputs)
     with staging(folder) as staged:
         files = {}
         for name, table in results.tables.items():

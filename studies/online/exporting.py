@@ -71,7 +71,7 @@ def export_online(
     _refuse_answers_in(folder)
     fastest = max(condition.fps or 0 for condition in settings.stimuli.crossed)
     check_design(settings.sitting, fastest, study.file)  # before any stimuli are made for it
-    library = None if jspsych is None else site.find_jspsych(Path(jspsych))
+    library = None if jspsych is None else site.find_jspsych(as_path("jspsych", jspsych))
     with locked(study), staging(folder) as staged:
         run_step(study, "stimuli", report=report)
         manifest, practice = stimuli_to_show(study)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Token
 from eigenlips.recognition.lucey.examples import Example, gather_examples
 from eigenlips.recognition.settings import Preset
@@ -41,16 +42,16 @@ def load_examples(
     >>> sorted({example.word for example in examples})
     ['one', 'two']
     """
-    study = study_at(recordings)
+    study, cache = study_at(recordings), as_path("cache", cache)
     vocabulary = choose_vocabulary(words, study)
-    with open_recordings(recordings, vocabulary=vocabulary, store=Path(cache, "clips")) as corpus:
+    with open_recordings(recordings, vocabulary=vocabulary, store=cache / "clips") as corpus:
         check_one_kind(corpus.clips, recordings)
         notes = [f"Left out: {recording.reason}" for recording in corpus.left_out]
         examples = gather_examples(
             corpus.clips,
             None if words == "all" else vocabulary.words,
             tracker=tracker,
-            store=study.contours if study else Path(cache, "contours"),
+            store=study.contours if study else cache / "contours",
             source=Path(recordings),
             notes=notes,
         )

@@ -57,7 +57,7 @@ def open_recordings(
     with tempfile.TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
         corpus = import_recordings(
             path,
-            store or scratch,
+            as_path("store", store or scratch),
             mouth or MouthSettings(),
             vocabulary or Vocabulary(),
             need_words=need_words,

@@ -95,8 +95,8 @@ def track(
     check_destination(output, study)
     model, inputs = None, []
     if landmarks is not None:
+        inputs = [as_path("landmarks", landmarks)]
         model = family_model().refined(lip_tables.read_shapes(landmarks))
-        inputs = [Path(landmarks)]
     sources = {
         name: path
         for name, path in _sources(root, output).items()

@@ -1,6 +1,5 @@
 """``eigenlips analyze`` on trial tables, outside any study."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from eigenlips.analysis import analyze, read_trials, write_results
 from eigenlips.analysis.report.wording import listed
 from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.options import RowError
+from eigenlips.arguments import as_paths
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, read_text
 from eigenlips.storage.tables import read_table
@@ -49,7 +49,7 @@ def analyze_tables(
     str
         A line on what was analysed.
     """
-    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    files = as_paths("paths", paths)
     check_destination(output)
     trials = read_trials(*files, **options)
     try:

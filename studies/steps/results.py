@@ -13,6 +13,7 @@ from eigenlips.analysis.settings import AnalysisSettings
 from eigenlips.analysis.trials.caveats import without_errors
 from eigenlips.analysis.trials.flags import says
 from eigenlips.analysis.trials.selection import ADDED
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, inside
 from eigenlips.storage.tables import read_table
@@ -53,11 +54,11 @@ def analyze_study(
     """
     study = as_study(study)
     with locked(study):
-        if output is None or Path(output).resolve() == study.results.resolve():
+        if output is None or as_path("output", output).resolve() == study.results.resolve():
             return write_study_results(study, load_results(study, *tables, **options))
         check_destination(output, study)
         results = load_results(study, *tables, **options)
-        write_results(results, output, inputs=list(map(Path, tables)))
+        write_results(results, output, inputs=tables)
         return summarise(results)
 
 

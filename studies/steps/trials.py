@@ -15,6 +15,7 @@ from eigenlips.analysis.trials.factors import our_factors
 from eigenlips.analysis.trials.options import implied_options
 from eigenlips.analysis.trials.rows import NOTES, Rows
 from eigenlips.analysis.trials.selection import ADDED
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.recognition.settings import Preset
 from eigenlips.storage.files import StrPath
@@ -69,8 +70,8 @@ def study_trials(
     tables += [correct(table, study.settings.corrections) for table in added]
     notes += added_notes
     if outside:
+        names = listed(as_path("Each of tables", table).name for table in outside)
         tables.append(read_outside_trials(study, outside, tables, options))
-        names = listed(Path(table).name for table in outside)
         notes += [
             f"Trials from {names} are added to the study’s own.",
             *tables[-1].attrs.pop(NOTES, ()),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenlips import coding, stimuli, study
+from eigenlips import analysis, coding, stimuli, study
 from eigenlips.errors import InputError
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (30, 6, 8), dtype=np.uint8)
@@ -37,6 +37,15 @@ MISTAKES = [
     ("recordings", study.init, "nowhere", ["take1.mp4", "take2.mp4"]),
     ("recordings", study.train, ["take1.mp4", "take2.mp4"]),
     ("folder", study.analyze_shared, 3),
+    ("Each of sources", analysis.read_trials, ["a.csv", "b.csv"]),
+    ("Each of sources", lambda: analysis.read_trials(3, subject_from_name=True)),
+    ("folder", analysis.write_results, None, 3),
+    ("inputs", lambda: analysis.write_results(None, "nowhere", inputs=3)),
+    ("paths", study.analyze_tables, 3, "nowhere"),
+    ("Each of paths", study.analyze_tables, [3], "nowhere"),
+    ("output", study.analyze_tables, "a.csv", None),
+    ("cache", study.load_examples, "nowhere", 3),
+    ("landmarks", lambda: study.track("nowhere", "out", landmarks=3)),
     ("path", stimuli.read_stimulus, IMAGES),
     ("path", FITTED.save, None),
     ("path", coding.PCACoder.load, FITTED),

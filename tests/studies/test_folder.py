@@ -124,3 +124,10 @@ def test_a_sweep_scores_each_value_and_finds_mistakes_first(study_copy):
     assert set(table["observer"]) == {"best"} and table["study"].nunique() == 2
     accuracy = table.groupby("stimuli.conditions")["accuracy"].mean().to_dict()
     assert accuracy[("pca1-test",)] < accuracy[("pca15-test",)]
+
+
+def test_a_path_of_the_wrong_type_is_named(demo_study):
+    with pytest.raises(InputError, match=r"^output must be a path"):
+        eigenlips.study.analyze_study(demo_study, output=3)
+    with pytest.raises(InputError, match=r"^Each of tables must be a path"):
+        eigenlips.study.load_results(demo_study, 3)

@@ -21,6 +21,7 @@ from eigenlips.analysis.trials.files.columns import (
 )
 from eigenlips.analysis.trials.options import question, typed
 from eigenlips.analysis.trials.rows import NOTES
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath
 from eigenlips.storage.tables import Sheet, column_name, nearest, read_sheets
@@ -83,7 +84,7 @@ def check_scored_alike(tables: dict[str, pd.DataFrame]) -> None:
 def check_names_differ(sources: Sequence[TableSource]) -> None:
     """Ask about files of one name in two folders, which would be taken for one subject."""
     first: dict[str, Path] = {}
-    for path in (Path(source) for source in sources if not isinstance(source, pd.DataFrame)):
+    for path in (path for path, frame in _each_once(sources) if frame is None):
         if (other := first.setdefault(path.stem, path)).parent.resolve() != path.parent.resolve():
             raise question(
                 f"{other} and {path} have the same name, so --subject-from-name cannot be used.",
@@ -121,7 +122,8 @@ def _each_once(sources: Sequence[TableSource]) -> list[tuple[Path, pd.DataFrame 
         if isinstance(source, pd.DataFrame):
             found[number] = Path(f"table {number}"), source
         else:
-            found.setdefault(Path(source).resolve(), (Path(source), None))
+            path = as_path("Each of sources", source)
+            found.setdefault(path.resolve(), (path, None))
     return list(found.values())
 
 
