@@ -270,7 +270,7 @@ def test_progress_loads_no_heavy_library(study, sit):
 
 def test_a_subject_of_other_stimuli_is_not_analysed_with_this_study(study_copy, sit, cli, edit):
     sit(study_copy, "01", trials=2)
-    away = (study_copy.root / "sub-01").rename(study_copy.root / "away")
+    away = (study_copy.root / "sub-01").rename(study_copy.root.parent / "away")
     cli("stimuli", edit(study_copy, stimuli={"hold": 0.4}).root)
     away.rename(study_copy.root / "sub-01")
     assert "Subject 01 saw other stimuli" in cli("analyze", study_copy.root, status=2)
