@@ -44,7 +44,8 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
     if case is None:
         _check_spellings(rows, spellings)
     targets = padded_targets(rows) if numerals == "padded" else rows["target"]
-    speller = Speller(spellings, whole, as_written, joined_words=numerals == "digits")
+    long_vowels = any(target.endswith(":") for target in targets.texts)  # as no sentence does
+    speller = Speller(spellings, whole, as_written, numerals == "digits", long_vowels=long_vowels)
     rows["target"] = targets.map(speller.spell)
     _check_targets(rows)
 
@@ -53,7 +54,7 @@ def spell_answers(rows: Rows, vocabulary: Vocabulary) -> None:
     several = any(" " in target for target in rows["target"].texts)
     joined = several and not any(map(_LETTER_BY_DIGIT.search, said))
     are_letters = {len(word) for word in said if word not in DIGITS} == {1}
-    speller = Speller(spellings, whole, as_written, joined, joined and are_letters)
+    speller = Speller(spellings, whole, as_written, joined, joined and are_letters, long_vowels)
     cells = padded_responses(rows, rows["response"]) if numerals == "padded" else rows["response"]
     missing = missing_values(cells.texts, spellings).difference(spellings)
     missing.update(cell for cell in filter(is_empty, cells.texts) if fold(cell) not in spellings)

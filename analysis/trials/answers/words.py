@@ -53,6 +53,8 @@ class Speller:
         Whether ``v4`` and ``bin-blue`` are two words each.
     joined_letters : bool
         Whether ``bdg`` is three words.
+    long_vowels : bool
+        Whether the colon that ends ``bla:`` is part of the word.
 
     Examples
     --------
@@ -65,12 +67,13 @@ class Speller:
     as_written: bool = False
     joined_words: bool = False
     joined_letters: bool = False
+    long_vowels: bool = False
 
     def spell(self, text: str) -> str:
         """Return the words with a space between them, or "" if there are only gaps."""
         if all(map(self.spellings.__contains__, plain := text.split())):
             return " ".join(map(self.spellings.__getitem__, plain))
-        if not self.as_written:
+        if not (self.as_written or self.long_vowels):
             text = _COLON_IN_PROSE.sub(" ", text)
         words = [word for token in tokens(text) for word in self._token(token)]
         return " ".join(words) if set(words) != {GAP} else ""

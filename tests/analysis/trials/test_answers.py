@@ -301,3 +301,8 @@ def test_a_decimal_is_one_number_or_its_digits(table, answered, prepared, point)
 def test_pairs_among_longer_lists_of_digits_are_no_decimals(table):
     scored = score_trials(table(["1,5", "1,5,2"], ["1,6", "1,5,2"]))
     assert scored["words_right"].tolist() == [1, 3]
+
+
+def test_a_colon_marks_a_long_vowel_anywhere_if_a_target_ends_in_one(table):
+    scored = score_trials(table(["bla: bli", "bla bli:"], ["bla bli", "bla bli:"]))
+    assert scored["words_right"].tolist() == [1, 2]
