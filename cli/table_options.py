@@ -55,7 +55,7 @@ _OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
     ("--true", "true"): _repeated("FLAG=TEXT", "This text in a flag means yes."),
     ("--false", "false"): _repeated("FLAG=TEXT", "This text in a flag means no."),
     ("--groups", "groups"): _one_of(
-        "between", "within", help="An id that is in two groups is two people, or one."
+        "between", "within", help="An id in two groups or files is two people, or one."
     ),
     ("--practice", "practice"): _one_of(
         "drop", "keep", help="What to do with rows that look like practice."
