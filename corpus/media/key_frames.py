@@ -6,6 +6,12 @@ from typing import Any
 import av
 import numpy as np
 
+RESUMABLE_CODECS = frozenset(
+    {"h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4", "vp8", "vp9", "av1"}
+    | {"mjpeg", "prores", "dnxhd", "dvvideo", "ffv1"}
+)
+"""Those that are known to give the same frames after a skip. Theora and palettes do not."""
+
 _MOST_REORDERED = 18  # places by which a packet may be out of order: 16 B frames and their ends
 _LEAST_STEP = 0.6  # of the usual time between frames
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from eigenlips.corpus.media import h265
 from eigenlips.corpus.media.containers import MAX_PIXELS, numbered_stills, open_media
-from eigenlips.corpus.media.key_frames import key_stamps
+from eigenlips.corpus.media.key_frames import RESUMABLE_CODECS, key_stamps
 from eigenlips.errors import InputError
 
 LARGEST = f"{MAX_PIXELS / 1e6:.0f} million pixels (8192×4320)"
@@ -130,7 +130,10 @@ class Movie:
 
     @cached_property
     def _keys(self) -> list[int]:
-        if not self._tick or (self._has_no_pts and self.stream.codec_context.has_b_frames):
+        decoder = self.stream.codec_context
+        if decoder.codec.canonical_name not in RESUMABLE_CODECS:
+            return []
+        if not self._tick or (self._has_no_pts and decoder.has_b_frames):
             return []
         period = 1 / self.rate / self._tick
         if self._all_packets is not None:
@@ -139,14 +142,31 @@ class Movie:
             return key_stamps(self._demux(container), period)
 
     def _from_key(self, key: int) -> Iterator[Decoded]:
-        self.stream.codec_context.flush_buffers()
-        frames = self._checked(dropwhile(lambda packet: packet.pts != key, self._packets))
+        frames = self._checked(self._packets_from(key))
         # In an open group of pictures, those shown before the key frame draw on the last group.
         frames = dropwhile(lambda decoded: decoded[1] < key * self._tick, frames)
         for frame, time, damaged in islice(frames, 1):
             if frame.pts == key and frame.key_frame and frame.pict_type == PictureType.I:
                 yield frame, time, damaged
                 yield from frames
+
+    def _packets_from(self, key: int) -> Iterator["av.Packet[Any]"]:
+        """Pass over the packets before a key frame, and have the decoder forget its pictures.
+
+        It still reads the headers of the key frames on the way, since a file that was joined from
+        parts may give each part's settings only once.
+        """
+        decoder = self.stream.codec_context
+        decoder.skip_frame = "ALL"
+        for packet in self._packets:
+            if packet.pts == key:
+                decoder.flush_buffers()
+                decoder.skip_frame = "DEFAULT"
+                return chain([packet], self._packets)
+            if packet.is_keyframe and not decoder.codec.intra_only:
+                with suppress(av.FFmpegError):
+                    decoder.decode(packet)
+        return iter(())
 
     def _checked(self, packets: Iterable["av.Packet[Any]"]) -> Iterator[Decoded]:
         return _with_borrowed_damage(_without_strays(self._decode(packets)))

@@ -91,6 +91,7 @@ def test_a_file_too_long_to_hold_is_skipped_through_too(film, tmp_path, decoded)
         ("unshuffled.avi", X264 | {"bf": "0"}),
         ("untimed.h264", X264),
         ("program.mpg", MPEG | {"codec": "mpeg1video"}),
+        ("unlisted.mov", {"codec": "qtrle", "layout": "rgb24", "g": "12"}),
     ],
 )
 def test_files_that_cannot_be_skipped_through_give_the_same(film, tmp_path, name, options):
@@ -113,6 +114,32 @@ def test_a_joined_file_is_numbered_by_its_running_clock(film, tmp_path):
     ]
     (tmp_path / "both.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     assert_as_straight(tmp_path / "both.ts")
+
+
+def test_settings_that_a_later_part_gives_once_are_not_skipped(film, tmp_path, decoded):
+    """With this profile, the wrong settings give other pixels and no error."""
+    options = X264 | {"profile": "baseline"}
+    first = film(tmp_path / "1.mkv", moving(20), crf="18", **options)
+    second = film(tmp_path / "2.mkv", moving(70), crf="24", **options)
+    with av.open(first) as one, av.open(second) as two, av.open(tmp_path / "a.mkv", "w") as new:
+        stream = new.add_stream_from_template(one.streams.video[0])
+        header = two.streams.video[0].codec_context.extradata
+        n_sequence_bytes = int.from_bytes(header[6:8])
+        n_picture_bytes = int.from_bytes(header[9 + n_sequence_bytes :][:2])
+        picture_settings = header[11 + n_sequence_bytes :][:n_picture_bytes]
+        packets = [packet for part in (one, two) for packet in part.demux(video=0) if packet.size]
+        packets[20] = av.Packet(n_picture_bytes.to_bytes(4) + picture_settings + bytes(packets[20]))
+        packets[20].is_keyframe, packets[20].time_base = True, packets[0].time_base
+        for number, packet in enumerate(packets):
+            packet.pts = packet.dts = 40 * number
+            packet.stream = stream
+            new.mux(packet)
+    assert_as_straight(tmp_path / "a.mkv")
+    with open_video(second) as video:
+        expected = seen(video)[60]
+    decoded.clear()
+    assert picked(tmp_path / "a.mkv", [80]) == picked(tmp_path / "a.mkv", [80], 3) == [expected]
+    assert len(decoded) < 30
 
 
 @pytest.mark.parametrize("fault", ["cut short", "lost", "mistimed"])
