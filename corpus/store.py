@@ -70,13 +70,13 @@ def save_frames(
         with partial.open("wb", buffering=1 << 20) as file:
             for crop, to_source in crops:
                 if not maps:
-                    _write_header(file, (0, *crop.shape))
+                    write_header(file, (0, *crop.shape))
                 file.write(crop.data)
                 digest.update(crop.data)
                 maps.extend(to_source.ravel().tolist())
             track = np.column_stack([np.array(maps, np.float32).reshape(-1, 6), usable()])
             file.seek(0)
-            _write_header(file, (len(track), *crop.shape))  # NumPy pads it to leave room for this
+            write_header(file, (len(track), *crop.shape))  # NumPy pads it to leave room for this
         digest.update(track.data)
         checksum = digest.hexdigest()[:32]
         frames_path, track_path = _arrays(store, checksum)
@@ -152,7 +152,10 @@ def prune(store: Path, records: Mapping[str, Record]) -> None:
     keep = {*map(_key, records), *(r["picture"].get("checksum", "") for r in records.values())}
     for path in store.iterdir() if store.is_dir() else ():
         if (match := _OWN.fullmatch(path.name)) and match[1] not in keep:
-            path.unlink(missing_ok=True)
+            if path.is_dir():  # a killed command's scratch folder
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
 
 
 def _key(name: str) -> str:
@@ -172,6 +175,7 @@ def _arrays(store: Path, checksum: str) -> tuple[Path, Path]:
     return store / f"{checksum}.npy", store / f"{checksum}.track.npy"
 
 
-def _write_header(file: BinaryIO, shape: tuple[int, ...]) -> None:
+def write_header(file: BinaryIO, shape: tuple[int, ...]) -> None:
+    """Begin a ``.npy`` file of grey levels, whose frames are then written as they come."""
     header = {"descr": "|u1", "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)

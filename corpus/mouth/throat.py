@@ -4,7 +4,7 @@ The skin under the chin moves with the tongue and the larynx, which the lips hid
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,23 +17,32 @@ from eigenlips.corpus.media.video import open_video
 from eigenlips.corpus.mouth.recutting import THROAT_SIZE, cut_each_frame
 from eigenlips.corpus.mouth.views import usual_lips
 from eigenlips.corpus.pixels import one_thread
+from eigenlips.corpus.store import write_header
 from eigenlips.corpus.windows import is_inside, window_of
+from eigenlips.storage.files import scratch_folder
 
 _UNDER_CHIN = 1.05j  # eye distances below the lips
+_FEWEST = 10  # clips: a lip reader of fewer takes every new one for a stranger's
 _ENOUGH = 0.9  # of the clips
 _N_ASKED = 50  # clips, at most twice as many
 
 
 def have_throats(clips: Sequence[Clip]) -> bool:
-    """Whether a lip reader that learns from these clips can learn from their throats too.
-
-    A window that was given is all that is to be read. A drawn talker has no throat, and a study
-    may have outlived its recordings.
-    """
-    if any(clip.mouth.window or clip.synthetic or not clip.source.exists() for clip in clips):
+    """Whether a lip reader that learns from these clips can learn from their throats too."""
+    if len(clips) < _FEWEST or not all(map(_can_be_widened, clips)):
         return False
     sample = clips[:: max(1, len(clips) // _N_ASKED)]
-    return bool(np.mean([_shows_throat(clip) for clip in sample]) >= _ENOUGH)
+    return bool(np.mean([shows_throat(clip) for clip in sample]) >= _ENOUGH)
+
+
+def shows_throat(clip: Clip) -> bool:
+    """Whether the skin under the talker's chin is in the frame for most of a recording."""
+    if not _can_be_widened(clip):
+        return False
+    usual_window = window_of(np.median(clip.to_source[clip.usable], axis=0), clip.mouth.size)
+    lips = usual_window.part(usual_lips(clip.mouth.width))
+    with open_video(clip.source, fields="none", still_fps=clip.mouth.still_fps) as video:
+        return is_inside(lips.at(_UNDER_CHIN), video.size)
 
 
 @contextmanager
@@ -43,31 +52,37 @@ def with_throats(clips: Sequence[Clip]) -> Iterator[list[Clip]]:
     Parameters
     ----------
     clips : sequence of Clip
+        One or more.
 
     Yields
     ------
     list of Clip
         Their frames show the mouth and the throat. All else is as in `clips`.
     """
-    with TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True) as scratch:
-        views = [replace(clip, store=Path(scratch, f"{n}.npy")) for n, clip in enumerate(clips)]
+    with ExitStack() as stack:
+        try:  # beside the clips, since a cluster's workers can reach those
+            scratch = stack.enter_context(scratch_folder(clips[0].store.parent))
+        except OSError:  # an archived study can only be read
+            temporary = TemporaryDirectory(prefix="eigenlips-", ignore_cleanup_errors=True)
+            scratch = Path(stack.enter_context(temporary))
+        views = [replace(clip, store=scratch / f"{n}.npy") for n, clip in enumerate(clips)]
         with one_thread():
             parallel.each(_store_frames, views, title="Cropping mouth and throat", threads=True)
         yield views
 
 
-def _shows_throat(clip: Clip) -> bool:
-    """Whether the skin under the talker's chin is in the frame for most of a recording."""
-    usual_window = window_of(np.median(clip.to_source[clip.usable], axis=0), clip.mouth.size)
-    lips = usual_window.part(usual_lips(clip.mouth.width))
-    with open_video(clip.source, fields="none") as video:
-        return is_inside(lips.at(_UNDER_CHIN), video.size)
+def _can_be_widened(clip: Clip) -> bool:
+    """Whether there may be more to read than a clip's own window.
+
+    A window that was given is all that is to be read. A drawn talker has no throat, and a study
+    may have outlived its recordings.
+    """
+    return not (clip.mouth.window or clip.synthetic) and clip.source.exists()
 
 
 def _store_frames(view: Clip) -> None:
     width, height = THROAT_SIZE
-    shape = (len(view.usable), height, width)
-    stored = np.lib.format.open_memmap(view.store, "w+", np.uint8, shape)
-    frames = cut_each_frame(view, slice(None), "throat", False, THROAT_SIZE, None)
-    for number, frame in enumerate(frames):
-        stored[number] = frame
+    with view.store.open("wb") as file:
+        write_header(file, (len(view.usable), height, width))
+        for frame in cut_each_frame(view, slice(None), "throat", False, THROAT_SIZE, None):
+            file.write(frame.data)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.importing import name_recordings
-from eigenlips.corpus.mouth.throat import with_throats
+from eigenlips.corpus.mouth.throat import shows_throat, with_throats
 from eigenlips.corpus.review.marks import recording_checksum
 from eigenlips.corpus.settings import MouthSettings, Place, is_named
 from eigenlips.errors import InputError
@@ -89,8 +89,9 @@ def _read(model: Model, clips: list[Clip], slots: Slots | None) -> list[list[Wor
         said.update(zip([clip.name for clip in some], transcripts, strict=True))
 
     if model.throat_recogniser:
-        with with_throats([clip for clip in clips if clip.source.exists()]) as views:
-            read(model.throat_recogniser, known_clips(model.throat_recogniser, views))
+        if in_view := list(filter(shows_throat, clips)):
+            with with_throats(in_view) as views:
+                read(model.throat_recogniser, known_clips(model.throat_recogniser, views))
         log.info("The throat was read too in %d of %d recordings.", len(said), len(clips))
     read(model.recogniser, [clip for clip in clips if clip.name not in said])
     return [said[clip.name] for clip in clips]

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from eigenlips.corpus import read_labels, read_video
+from eigenlips.corpus import cut_frames, import_recordings, read_labels, read_video
 from eigenlips.corpus.media.writing import MP4, write_video
+from eigenlips.corpus.mouth.throat import have_throats, with_throats
 from eigenlips.errors import InputError
 from eigenlips.recognition.lipreader.transcription import transcribe_clips
 from eigenlips.study import Model, init, train, transcribe
@@ -177,27 +178,65 @@ def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     assert out.read_text() == "start,end,word\n0,1,one\n"
 
 
-def test_the_throat_is_learned_and_read_only_where_it_is_in_view(grid, cli, tmp_path):
-    model = Model.load(grid[0] / "model")
-    mouth_model = replace(model, throat_recogniser=None)
-    for name in ("whole", "chinless", "scarf"):
-        (tmp_path / name).mkdir()
+@pytest.fixture(scope="module")
+def views(grid, tmp_path_factory):
+    """Folders of two GRID clips: whole, ending at the chin, and with a scarf."""
+    folder = tmp_path_factory.mktemp("views")
     for number in range(2):
         frames, fps = read_video(grid[0] / "blind" / f"{number:02}.mpg")
         covered = frames.copy()
         covered[:, 250:] = np.where(np.arange(360) // 6 % 2, 30, 200)[:, None]
-        for name, film in {"whole": frames, "chinless": frames[:, :240], "scarf": covered}.items():
-            write_video(tmp_path / name / f"{number}.mp4", film, fps, MP4)
-            lines = "0.5\t0.9\tone\n1.0\t1.4\ttwo\n"
-            (tmp_path / name / f"{number}.txt").write_text(lines)
+        for name, film in {"whole": frames, "chinless": frames[:, :256], "scarf": covered}.items():
+            write_video(folder / name / f"{number}.mp4", film, fps, MP4)
+            (folder / name / f"{number}.txt").write_text("0.5\t0.9\tone\n1.0\t1.4\ttwo\n")
+    return folder
 
-    assert train(tmp_path / "whole").throat_recogniser
-    assert not train(tmp_path / "chinless").throat_recogniser
-    cli("train", tmp_path / "whole", "-o", tmp_path / "model", "--mouth-only")
+
+def test_the_throat_is_learned_from_enough_recordings_that_show_it(views, tmp_path):
+    whole = import_recordings(views / "whole", tmp_path / "whole").clips
+    chinless = import_recordings(views / "chinless", tmp_path / "chinless").clips
+    assert have_throats(whole * 5)
+    assert have_throats([*whole * 9, *chinless])
+    assert not have_throats(whole * 4)
+    assert not have_throats([*whole * 4, *chinless])
+    assert not have_throats([*whole * 9, replace(whole[0], source=tmp_path / "lost.mp4")])
+
+
+def test_the_throat_is_not_learned_if_the_mouth_alone_is_asked_for(grid, cli, tmp_path):
+    for video in sorted((grid[0] / "train").glob("*.mp4"))[:11]:
+        for path in (video, video.with_suffix(".align")):
+            shutil.copy(path, tmp_path)
+    cli("train", tmp_path, "-o", tmp_path / "model", "--mouth-only")
     assert not Model.load(tmp_path / "model").throat_recogniser
 
+
+def test_the_throat_is_read_only_where_it_is_in_view(grid, views, cli, tmp_path):
     read = ("transcribe", grid[0] / "model", "-o", tmp_path / "words.csv")
-    assert "too in 2 of 2" in cli(*read, tmp_path / "whole")
-    assert "too in 0 of 2" in cli(*read, tmp_path / "scarf")
-    chinless = tmp_path / "chinless"
-    pd.testing.assert_frame_equal(transcribe(model, chinless), transcribe(mouth_model, chinless))
+    assert "too in 2 of 2" in cli(*read, views / "whole")
+    assert "too in 0 of 2" in cli(*read, views / "scarf")
+    assert "too in 0 of 2" in cli(*read, views / "chinless")
+    model, scarf = Model.load(grid[0] / "model"), views / "scarf"
+    mouth_model = replace(model, throat_recogniser=None)
+    pd.testing.assert_frame_equal(transcribe(model, scarf), transcribe(mouth_model, scarf))
+
+
+def test_nothing_is_read_outside_a_window_that_was_given(grid, views, cli, tmp_path):
+    clip = import_recordings(views / "whole", tmp_path / "clips").clips[0]
+    (scale, _, left), (_, _, top) = clip.to_source.mean(axis=0).tolist()
+    mouth = {"window": (left, top, 96 * scale, 72 * scale)}
+    study = init(tmp_path / "study", views / "whole", mouth=mouth)
+    output = cli("transcribe", grid[0] / "model", study.root, "-o", tmp_path / "words.csv")
+    assert "too in 0 of 2" in output
+
+
+def test_throats_lie_where_a_cluster_can_reach_them_and_do_not_stay(views, tmp_path):
+    clips = import_recordings(views / "whole", tmp_path).clips
+    before = set(tmp_path.iterdir())
+    with with_throats(clips) as (view, _):
+        scratch = view.store.parent
+        assert scratch.parent == tmp_path
+        np.testing.assert_array_equal(view.frames, cut_frames(clips[0], region="throat"))
+    assert set(tmp_path.iterdir()) == before
+    scratch.mkdir()  # as a kill leaves it
+    import_recordings(views / "whole", tmp_path)
+    assert set(tmp_path.iterdir()) == before
