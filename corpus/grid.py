@@ -9,6 +9,7 @@ from pathlib import Path
 import pooch
 import requests
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.parallel import progress
 from eigenlips.storage.files import StrPath, atomic, fingerprint, load_json, save_json, write_text
@@ -55,8 +56,8 @@ def download_grid(
     """
     if talker not in range(1, 35) or talker == 21:
         raise InputError(f"GRID has no video of talker {talker}. Choose from 1 to 34, but not 21.")
-    cache = Path(cache or pooch.os_cache("eigenlips") / "grid")
-    target = Path(folder) / f"s{talker}"
+    cache = as_path("cache", cache or pooch.os_cache("eigenlips") / "grid")
+    target = as_path("folder", folder) / f"s{talker}"
     listing = _list_record(record, cache)
     paths = [_fetch(name, listing, record, cache) for name in (_ALIGNMENTS, f"s{talker}.zip")]
     try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus import store as storage
 from eigenlips.corpus.clips import Clip, Clips, find_copies
 from eigenlips.corpus.doubts import Doubt, copy_doubt, find_doubts, why_held
@@ -98,7 +99,7 @@ def import_recordings(
     mouth: MouthSettings = _AUTOMATIC,
     vocabulary: Vocabulary = _DIGITS,
     *,
-    labels: Path | None = None,
+    labels: files.StrPath | None = None,
     need_words: bool = True,
     marks: Mapping[str, Mark] | None = None,
 ) -> Corpus:
@@ -115,7 +116,7 @@ def import_recordings(
         How to crop, and which recordings to drop.
     vocabulary : Vocabulary
         Spells the labels' words.
-    labels : Path, optional
+    labels : path, optional
         A recording with no label file beside it takes ``<labels>/<its name>.TextGrid``.
     need_words : bool
         Whether a recording with no labels is left out.
@@ -134,7 +135,9 @@ def import_recordings(
     >>> import_recordings("talker", "clips", MouthSettings(drop=["triple002"]))
     <Corpus: 1 clips, 1 left out (0 of them held back)>
     """
-    root, store, marks = Path(recordings).absolute(), Path(store).absolute(), marks or {}
+    root = as_path("recordings", recordings).absolute()
+    store, marks = as_path("store", store).absolute(), marks or {}
+    labels = None if labels is None else as_path("labels", labels)
     sources, left_out = name_recordings(root)
     _check_patterns(mouth, sources, root)
     records = {name: storage.load_record(store, name) for name in sources}

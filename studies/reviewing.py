@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.importing import NothingUsableError, name_recordings
 from eigenlips.corpus.review import cards, previews
 from eigenlips.corpus.review.cards import Card
@@ -115,7 +116,7 @@ def add_marks(study: Study | StrPath, file: StrPath) -> str:
     str
         The import's summary.
     """
-    study, file = as_study(study), Path(file)
+    study, file = as_study(study), as_path("file", file)
     if not file.is_file():
         raise InputError(f"There is no file {file}. Look in the browser's folder of downloads.")
     added = load_marks(file)
@@ -230,7 +231,7 @@ class Review:
             return
         loaded = cards.load_cards(study.clips)
         self._sources = name_recordings(study.recordings)[0] if study.recordings.exists() else {}
-        listen(loaded, self._sources, study.path("derivatives/loudness.json"))
+        listen(loaded, self._sources, study.clips)
         self._cards = {card.name: card for card in cards.in_order(loaded)}
         self._sound_of.cache_clear()
         self._loaded_at = changed_at

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.agreement import Labelled, Listed, agreed_list, agreed_words
 from eigenlips.corpus.labels.content import LabelFile
@@ -60,7 +61,7 @@ def find_words(
     >>> len(words), words[0].start
     (3, 0.2)
     """
-    words = labelled_words(Path(recording), vocabulary, fallback, sidecars)
+    words = labelled_words(as_path("recording", recording), vocabulary, fallback, sidecars)
     if words is None:
         return None
     shown, too_early = part_at_first_frame(words)
@@ -124,7 +125,7 @@ def find_word_list(
         Each has its ``words``, and its ``span`` on the picture's clock if the file gives one.
         None if there is no list, or if a file gives word times.
     """
-    recording = Path(recording)
+    recording = as_path("recording", recording)
     lists = [
         (file, lines)
         for file, lines in _lists(_beside(recording, sidecars), vocabulary)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Word
 from eigenlips.corpus.labels.content import LabelFile, Tier
 from eigenlips.corpus.labels.formats import parse_label_file
@@ -74,7 +75,7 @@ def read_labels(path: StrPath, vocabulary: Vocabulary = _ENGLISH) -> tuple[Word,
     >>> read_labels("take.csv")
     (Word(text='three', start=0.5, end=0.9), Word(text='one', start=0.9, end=1.25))
     """
-    recordings = parse_label_file(Path(path))
+    recordings = parse_label_file(as_path("path", path))
     if len(recordings) != 1:
         raise InputError(
             f"{path} holds the labels of {len(recordings)} recordings. "

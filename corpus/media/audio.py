@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.media.clipping import is_clipped
 from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.sound_clock import (
@@ -154,7 +155,7 @@ def read_soundtrack(
     >>> sound.rate, sound.excerpt(0.2, 0.7).shape, sound.fault(word.start, word.end)
     (16000, (8000,), None)
     """
-    recording = Path(recording)
+    recording = as_path("recording", recording)
     tracks, is_whole = (
         ([], True) if recording.is_dir() else decode_tracks(recording, rate, track, channel)
     )

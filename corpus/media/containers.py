@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, is_clutter
 
@@ -52,7 +53,7 @@ def find_recordings(path: StrPath, *, stills: bool = False) -> list[Path]:
     >>> [recording.name for recording in find_recordings("talker")]
     ['triple001.mp4', 'triple002.mp4']
     """
-    path = Path(path)
+    path = as_path("path", path)
     if path.is_file():
         return [path]
     if not path.is_dir():

@@ -11,6 +11,7 @@ from typing import TypeVar
 import av
 import numpy as np
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.media.containers import open_media
 from eigenlips.corpus.media.field_order import find_field_order, is_worth_checking
 from eigenlips.corpus.media.frames import DecodedFrame, Fields, Image, Straightener
@@ -195,7 +196,7 @@ def open_video(
     -------
     context manager of Video
     """
-    return _open(Path(path), fields, still_fps, threads=1)
+    return _open(as_path("path", path), fields, still_fps, threads=1)
 
 
 def work_on_video(

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from eigenlips import parallel
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Clip
 from eigenlips.corpus.faces.detector import faces_in
 from eigenlips.corpus.media.frames import DecodedFrame, Image
@@ -64,6 +65,9 @@ def cut_frames(
     """
     if region not in ("mouth", "face", "throat"):
         raise InputError(f"region must be 'mouth', 'face' or 'throat', not {region!r}.")
+    if (span.step or 1) < 0:
+        raise InputError(f"span must run forwards, not be {span}. Reverse the result instead.")
+    version = None if version is None else as_path("version", version)
     size = size or _SIZES.get(region, clip.mouth.size)
     shape = (size[1], size[0], 3) if colour else (size[1], size[0])
     frames = cut_each_frame(clip, span, region, colour, size, version)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.importing import Corpus
 from eigenlips.corpus.mouth.views import DROP
 from eigenlips.corpus.review import marks
@@ -28,8 +29,8 @@ _AUTOMATIC = MouthSettings()
 
 def write_contact_sheet(
     corpus: Corpus,
-    store: Path,
-    folder: Path,
+    store: files.StrPath,
+    folder: files.StrPath,
     vocabulary: Collection[str],
     mouth: MouthSettings = _AUTOMATIC,
 ) -> Path:
@@ -42,9 +43,9 @@ def write_contact_sheet(
     ----------
     corpus : Corpus
         As `import_recordings` returned it.
-    store : Path
+    store : path
         The folder that it was imported into.
-    folder : Path
+    folder : path
         Where the files go.
     vocabulary : collection of str
         The words to show first.
@@ -56,6 +57,7 @@ def write_contact_sheet(
     Path
         The page.
     """
+    store, folder = as_path("store", store), as_path("folder", folder)
     table = io.StringIO()
     rows = [[as_text(left.name), as_text(left.reason)] for left in corpus.left_out]
     csv.writer(table, lineterminator="\n").writerows([["recording", "reason"], *rows])
@@ -65,7 +67,7 @@ def write_contact_sheet(
     save_cards(store, cards)
     sources = {each.name: each.source for each in corpus.clips}
     sources |= {each.name: each.source for each in corpus.left_out}
-    listen(_first_few(cards), sources, store / "loudness.json")
+    listen(_first_few(cards), sources, store)
     cards = in_order(cards)
     pictures = [card_pictures(card, store) for card in cards[:_PICTURED]]
     links = _links(sources, folder)

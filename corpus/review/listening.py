@@ -15,11 +15,12 @@ from eigenlips.corpus.review.traces import encode_trace, loudness
 from eigenlips.errors import InputError
 from eigenlips.numerics.arrays import Floats32
 
+_FILE = ".loudness.json"  # hidden from the stamps, so that a review does not outdate the import
 _SHOWN_RANGE = 50  # dB
 _BATCH = 50  # recordings in one task
 
 
-def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | None = None) -> None:
+def listen(cards: Sequence[Card], sources: Mapping[str, Path], store: Path) -> None:
     """Give each card its `loudness`, and any doubt that the sound raises.
 
     Parameters
@@ -27,10 +28,11 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | Non
     cards : sequence of Card
     sources : mapping of str to Path
         The recordings that are at hand, by name.
-    cache : Path, optional
-        A file of the levels so far, in whole dB below full scale, by the recordings' checksums.
+    store : Path
+        The clips' folder. It keeps the levels so far, in whole dB below full scale, by the
+        recordings' checksums.
     """
-    heard: dict[str, str] = load_answers(cache) if cache else {}
+    heard: dict[str, str] = load_answers(store / _FILE)
     at_hand = {
         card.file: sources[card.name] for card in cards if card.clip and card.name in sources
     }
@@ -39,9 +41,8 @@ def listen(cards: Sequence[Card], sources: Mapping[str, Path], cache: Path | Non
         tasks = [dict(new[first : first + _BATCH]) for first in range(0, len(new), _BATCH)]
         for levels in parallel.each(_levels, tasks, title="Listening", threads=len(tasks) < 8):
             heard |= levels
-    if new and cache:
         with suppress(OSError):  # an archived study can only be read
-            save_answers(cache, heard)
+            save_answers(store / _FILE, heard)
     for card in cards:
         card.loudness = ""
         if card.clip and heard.get(card.file):

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenlips.arguments import as_path
 from eigenlips.corpus.labels.textgrids import write_textgrid
 from eigenlips.corpus.media.containers import SYNTHETIC
 from eigenlips.corpus.media.writing import MP4, write_video
@@ -64,7 +65,7 @@ def write_synthetic_talker(
     while len(triples) < n_utterances:
         triples += zip(*(rng.permutation(DIGITS).tolist() for _ in range(3)), strict=True)
     takes = {f"triple{n + 1:03}": triples[n] for n in range(n_utterances)}
-    record = partial(_record, Path(folder).absolute(), face, voice, seed)
+    record = partial(_record, as_path("folder", folder).absolute(), face, voice, seed)
     return dict(zip(takes, each(record, takes.items(), title="Drawing the talker"), strict=True))
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from eigenlips.arguments import as_path
 from eigenlips.errors import InputError
 from eigenlips.storage.files import StrPath, read_text
 from eigenlips.vocabulary import DIGITS, Vocabulary
@@ -40,7 +41,7 @@ def read_slots(grammar: StrPath, vocabulary: Vocabulary) -> list[list[str]]:
     -------
     list of list of str
     """
-    slots = GRID if str(grammar).lower() == "grid" else _read_file(Path(grammar))
+    slots = GRID if str(grammar).lower() == "grid" else _read_file(as_path("grammar", grammar))
     spelt = [sorted({vocabulary.spell(word) for word in slot}) for slot in slots]
     known = [[word for word in slot if word in vocabulary.words] for slot in spelt]
     for slot, kept in zip(spelt, known, strict=True):

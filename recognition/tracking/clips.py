@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from eigenlips import parallel
+from eigenlips.arguments import as_path
 from eigenlips.corpus.clips import Clip, Token
 from eigenlips.corpus.media.frames import DecodedFrame
 from eigenlips.corpus.mouth.covering import stretches
@@ -78,7 +79,7 @@ def track_lips(
         (clip, None if tokens is None else sorted(map(sorted, spoken[clip.name].values())))
         for clip in clips
     ]
-    work = partial(_stored, tracker=tracker, store=Path(store).absolute())
+    work = partial(_stored, tracker=tracker, store=as_path("store", store).absolute())
     with one_thread():
         found = parallel.each(work, jobs, title="Tracking lips", threads=True)
     return {clip.name: lips for clip, lips in zip(clips, found, strict=True)}

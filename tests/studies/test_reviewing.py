@@ -14,11 +14,13 @@ import eigenlips
 from eigenlips import corpus
 from eigenlips.corpus.media import audio
 from eigenlips.corpus.media.writing import write_video
-from eigenlips.corpus.review import contact_sheet
+from eigenlips.corpus.review import contact_sheet, listening
 from eigenlips.corpus.review.marks import save_marks
 from eigenlips.errors import InputError
 from eigenlips.study import Study, load_clips
+from eigenlips.study.pipeline.stamps import why_outdated
 from eigenlips.study.reviewing import Review
+from eigenlips.study.steps.importing import import_study
 
 expect.set_options(timeout=30_000)  # for a busy machine
 
@@ -300,3 +302,14 @@ def test_an_import_doubts_labels_with_no_need_of_sound(study, monkeypatch):
     shutil.rmtree(study.clips)
     summary = eigenlips.study.run_step(study, "import")
     assert "3 recordings" in summary and "The labels of 1 seem to miss the speech" in summary
+
+
+def test_what_a_review_hears_is_kept_for_the_import_and_outdates_nothing(study, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(contact_sheet, "_HEARD", 0)
+        shutil.rmtree(study.clips)
+        eigenlips.study.run_step(study, "import")
+    Review(study).server.server_close()
+    assert why_outdated(study, "import") is None
+    monkeypatch.setattr(listening, "sound_of", None)
+    import_study(study)

@@ -44,3 +44,8 @@ def test_the_throat_hangs_from_the_lips_whatever_the_mouths_window(data, sentenc
     window = corpus.Window(points[:20].mean() + 0.5j * eyes, 1.2 * eyes)
     expected = window.crop(cv2.cvtColor(sentence[0][0], cv2.COLOR_RGB2GRAY), (48, 64))
     assert np.corrcoef(throat.ravel(), expected.ravel())[0, 1] > 0.8
+
+
+def test_frames_are_not_cut_backwards(drawn, crop):
+    with pytest.raises(InputError, match="span must run forwards"):
+        corpus.cut_frames(crop(drawn[0] / "triple001.mp4"), slice(10, 5, -1))

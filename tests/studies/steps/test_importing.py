@@ -160,7 +160,7 @@ def test_checks_that_are_remembered_are_those_of_a_fresh_import(takes, tmp_path,
     assert corpus.import_recordings(folder, store).doubts == fresh
 
 
-@pytest.mark.parametrize("file", ["checks.json", "loudness.json"])
+@pytest.mark.parametrize("file", ["checks.json", ".loudness.json"])
 def test_what_is_remembered_is_not_believed_once_it_is_altered(study, file):
     import_study(study)
     sheet = study.import_results / "contact-sheet.html"
