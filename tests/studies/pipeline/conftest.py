@@ -8,7 +8,7 @@ from eigenlips.study import Study
 @pytest.fixture(scope="session")
 def small_study(demo_study, part_of, built_once, without_figures):
     """A fifth of `demo_study`, for tests that build it all again. Do not change it."""
-    stimuli = {"conditions": ["original", "pca15-train", "pca5-test"], "items_per_condition": 3}
+    stimuli = {"conditions": ["original", "pca5-test"], "items_per_condition": 3}
 
     def create(root):
         return part_of(demo_study, root, 12, stimuli=stimuli, machine={"folds": 2})

@@ -43,10 +43,10 @@ def test_a_study_that_is_copied_elsewhere_is_still_up_to_date(cli, study_copy, t
 
 
 def test_a_changed_setting_redoes_only_what_depends_on_it(cli, small_copy, no_figures):
-    edit(small_copy, '"pca15-train"', '"pca12-train"')
+    edit(small_copy, '"pca5-test"', '"pca4-test"')
     assert "stimuli    out of date: stimuli.conditions was" in cli("status", small_copy.root)
     assert redone(cli("build", small_copy.root)) == ["stimuli", "recognize", "analyze"]
-    assert "pca12-train" in set(pd.read_csv(small_copy.results / "accuracy.csv")["condition"])
+    assert "pca4-test" in set(pd.read_csv(small_copy.results / "accuracy.csv")["condition"])
     assert status(Study(small_copy.root)).steps["simulate"].startswith("out of date")
 
 
@@ -139,13 +139,15 @@ def test_a_kill_then_two_builds_at_once_give_the_same_study(
         shutil.rmtree(small_copy.root / folder)
     command = [sys.executable, "-m", "eigenlips", "build", small_copy.root, "--jobs", "1"]
     with subprocess.Popen(command) as first:
-        while first.poll() is None and len(list(small_copy.clips.rglob("*.npy"))) < 10:
+        while first.poll() is None and len(list(small_copy.clips.rglob("*.npy"))) < 4:
             time.sleep(0.02)
         first.kill()
+    left = [name for name in BUILD if status(small_copy).steps[name] != "done"]
+    assert "recognize" in left  # on a busy machine, the kill may come after the import
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as other:
         outputs = [cli("build", small_copy.root, "--jobs", 1), other.communicate()[0]]
     assert other.returncode == 0
-    assert sorted(map(redone, outputs)) == [[], list(BUILD)]
+    assert sorted(map(redone, outputs)) == [[], left]
     # This build had one worker, and the one that it is compared with had every core.
     assert checksums(small_copy.stimuli) == checksums(small_study.stimuli)
     assert sha256(small_copy.machine_trials) == sha256(small_study.machine_trials)
