@@ -1,5 +1,6 @@
 """A window's grey levels or colours, from a frame in whatever form it was decoded."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -68,11 +69,11 @@ def crop_colour(frame: Frame, window: Window, size: Size, *, rough: bool = False
 def one_thread() -> Iterator[None]:
     """Keep OpenCV from sharing out tiny images among cores that are busy already.
 
-    OpenCV's setting is the whole process's, and may not be changed while other threads use it. So
-    enter this before they start: inside them, it then changes nothing.
+    OpenCV's setting is the whole process's, and OpenCV crashes if it changes while another thread
+    is at work. So only the main thread changes it: enter this before the others start.
     """
     before = cv2.getNumThreads()
-    if before == 1:
+    if before == 1 or threading.current_thread() is not threading.main_thread():
         yield
         return
     cv2.setNumThreads(0)  # after 1, macOS would still report all its cores to the test above

@@ -152,6 +152,7 @@ def read_stimulus(path: StrPath) -> Stimulus:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> _ = Path("grey.mkv").write_bytes(encode_stimulus(np.zeros((9, 24, 32), np.uint8), 25))
     >>> frames, fps = read_stimulus("grey.mkv")
     >>> frames.shape, fps
