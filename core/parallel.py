@@ -7,7 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, partial
@@ -18,6 +18,8 @@ from eigenlips.errors import InputError
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
+
+_PATIENCE = 3  # seconds for which Ctrl-C waits for the items that threads have in hand
 
 _backend: ContextVar[tuple[int, bool]] = ContextVar("backend", default=(-1, False))
 
@@ -174,20 +176,27 @@ def _in_threads(
 ) -> Generator[Result, None, None]:
     from multiprocessing.pool import ThreadPool  # unlike an executor's, Ctrl-C need not wait for it
 
+    begun: list[Future[Result]] = []
+
     def attempt(item: Argument) -> Future[Result]:
         outcome: Future[Result] = Future()
+        begun.append(outcome)
         try:
             outcome.set_result(work(item))
         except BaseException as error:  # the pool would wait for ever on one such as SystemExit
             outcome.set_exception(error)
         return outcome
 
-    with ThreadPool(min(cores(), len(items))) as pool:
-        for outcome in pool.imap(attempt, items):
-            if outcome.exception():
-                pool.terminate()  # which drops the items that have not begun
-                pool.join()
-            yield outcome.result()
+    try:
+        with ThreadPool(min(cores(), len(items))) as pool:
+            for outcome in pool.imap(attempt, items):
+                if outcome.exception():
+                    pool.terminate()  # which drops the items that have not begun
+                    pool.join()
+                yield outcome.result()
+    except KeyboardInterrupt:
+        wait(begun, _PATIENCE)  # Python aborts if it exits while a thread is in OpenCV
+        raise
 
 
 def _in_processes(

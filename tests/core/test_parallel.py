@@ -43,6 +43,24 @@ def test_an_error_waits_for_the_items_in_hand_and_drops_the_rest(error):
     assert sorted(begun) == sorted(ended) and 0 < len(ended) < 499
 
 
+def test_ctrl_c_waits_for_the_items_that_threads_have_in_hand():
+    ended, second_has_begun = [], threading.Event()
+
+    def work(number):
+        if number == 0:
+            second_has_begun.wait()
+            return
+        second_has_begun.set()
+        time.sleep(0.1)
+        ended.append(number)
+
+    meanwhile = parallel.meanwhile(work, range(2), threads=True)
+    with parallel.workers(2), pytest.raises(KeyboardInterrupt), meanwhile as results:
+        next(results)
+        raise KeyboardInterrupt
+    assert ended == [1]
+
+
 def test_only_a_lone_item_has_the_cores_for_its_own_parts():
     with parallel.workers(3):
         assert parallel.each(lambda _: parallel.cores(), "a", threads=True) == [3]
