@@ -7,6 +7,7 @@ import importlib
 import io
 import logging
 import sys
+import tempfile
 from concurrent.futures import BrokenExecutor
 from typing import Any
 
@@ -39,6 +40,8 @@ def _explain(error: OSError) -> str:
         errno.EACCES: "Close any program that has it open, or check its permissions",
     }
     fix = fixes.get(error.errno, "Mend that")
+    if error.errno == errno.ENOSPC and not file:  # a failed write does not say where it went
+        fix += f" that you are writing to, or on that of {tempfile.gettempdir()} (TMPDIR)"
     message = f"{error.strerror or error}. {fix}, and run the command again."
     return f"{file}: {message}" if file else message
 

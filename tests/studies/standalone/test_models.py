@@ -1,5 +1,7 @@
+import errno
 import json
 import shutil
+import tempfile
 import zipfile
 from dataclasses import replace
 
@@ -176,6 +178,15 @@ def test_mistakes_are_named(demo_study, digits, cli, tmp_path):
     assert "belongs to the study" in cli("transcribe", digits, video, "-o", among_stimuli, status=2)
     assert "belongs to the study" in cli("train", video, "-o", among_stimuli, status=2)
     assert out.read_text() == "start,end,word\n0,1,one\n"
+
+
+def test_a_full_disk_may_be_the_temporary_folders(cli, tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("eigenlips.study.standalone.recordings.import_recordings", full)
+    output = cli("train", tmp_path, "-o", tmp_path / "model", status=2)
+    assert f"{tempfile.gettempdir()} (TMPDIR)" in output
 
 
 @pytest.fixture(scope="module")
