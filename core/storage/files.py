@@ -186,13 +186,15 @@ def load_arrays(
         with _NPY_LOCK, zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > path.stat().st_size:
                 raise ValueError("ours are not compressed, so this would swell in memory")
+            if archive.testzip():  # NumPy may stop short of the end, where the checksum is tested
+                raise ValueError("a part does not fit its checksum")
             header = json.loads(archive.read("header.json"))
             arrays = {
                 name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
                 for name in archive.namelist()
                 if name.endswith(".npy")
             }
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RecursionError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
         raise _damaged(path, kind) from error
     return arrays, _checked(header, path, kind, version)
 

@@ -61,6 +61,14 @@ def test_arrays_reload_exactly_from_the_same_bytes(tmp_path):
     assert files.sha256(tmp_path / "a") == hashlib.sha256((tmp_path / "b").read_bytes()).hexdigest()
 
 
+def test_an_array_whose_shape_was_damaged_is_refused(tmp_path):
+    path = tmp_path / "a"
+    files.save_arrays(path, "coder", 1, {"x": np.zeros(90_000)})
+    path.write_bytes(path.read_bytes().replace(b"(90000,)", b"(10000,)"))
+    with pytest.raises(InputError, match="damaged"):
+        files.load_arrays(path, "coder", 1)
+
+
 def test_a_newer_format_another_kind_and_a_pickle_are_refused(tmp_path):
     path = tmp_path / "a"
     files.save_arrays(path, "coder", 2, {})
