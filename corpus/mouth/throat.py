@@ -22,14 +22,15 @@ from eigenlips.corpus.windows import is_inside, window_of
 from eigenlips.storage.files import scratch_folder
 
 _UNDER_CHIN = 1.05j  # eye distances below the lips
-_FEWEST = 10  # clips: a lip reader of fewer takes every new one for a stranger's
+_LEAST_SECONDS = 30  # from less, a lip reader takes every new recording for a stranger's
 _ENOUGH = 0.9  # of the clips
 _N_ASKED = 50  # clips, at most twice as many
 
 
 def have_throats(clips: Sequence[Clip]) -> bool:
     """Whether a lip reader that learns from these clips can learn from their throats too."""
-    if len(clips) < _FEWEST or not all(map(_can_be_widened, clips)):
+    seconds = sum(len(clip.usable) / clip.fps for clip in clips)
+    if seconds < _LEAST_SECONDS or not all(map(_can_be_widened, clips)):
         return False
     sample = clips[:: max(1, len(clips) // _N_ASKED)]
     return bool(np.mean([shows_throat(clip) for clip in sample]) >= _ENOUGH)

@@ -18,6 +18,8 @@ from eigenlips.recognition.lipreader.takes import Take
 _FROM_MEAN = 2.1  # beyond which a take is of someone else
 _BETWEEN_TAKES = 2.7  # within which two takes are of one talker
 
+_PIECE = 3.0  # seconds
+
 
 @dataclass(frozen=True, eq=False)
 class Talkers:
@@ -52,9 +54,10 @@ class Talkers:
         -------
         Talkers
         """
-        names, talker_of = np.unique([take.talker for take in takes], return_inverse=True)
-        spans = [slice(*bounds) for bounds in end_to_end([len(take.frames) for take in takes])]
-        looks = np.array([codes[:, span].mean(axis=1) for span in spans])  # take, copy, channel
+        pieces = [(take.talker, length) for take in takes for length in _piece_lengths(take)]
+        names, talker_of = np.unique([talker for talker, _ in pieces], return_inverse=True)
+        spans = [slice(*bounds) for bounds in end_to_end([length for _, length in pieces])]
+        looks = np.array([codes[:, span].mean(axis=1) for span in spans])  # piece, copy, channel
         means = np.array([looks[talker_of == n].mean(axis=0) for n in range(len(names))])
         for span, talker in zip(spans, talker_of, strict=True):
             codes[:, span] -= means[talker, :, np.newaxis]
@@ -102,3 +105,9 @@ class Talkers:
     def _recognise(self, look: Floats32) -> int | None:
         distances = np.linalg.norm((self.means - look) @ self.whitening, axis=1)
         return int(distances.argmin()) if distances.min() < _FROM_MEAN else None
+
+
+def _piece_lengths(take: Take) -> list[int]:
+    """Cut a long take into pieces, since a few takes cannot show how a talker's look varies."""
+    n_pieces = max(1, int(len(take.frames) / take.fps / _PIECE))
+    return [len(piece) for piece in np.array_split(np.arange(len(take.frames)), n_pieces)]

@@ -106,6 +106,14 @@ def test_a_new_talker_is_met_without_labels_and_a_known_one_changes_nothing(reco
     assert met.name(bearded) == [take.words[0].text for take in bearded]
 
 
+def test_a_talker_is_known_again_from_one_long_take():
+    words = np.random.default_rng(0).choice(list(MOVES), 200).tolist()
+    recogniser = Recogniser.fit([mouthing(words, 0)], isolated=False)
+    again = mouthing([*MOVES, *MOVES], 1)
+    assert recogniser.knows(again)
+    assert not recogniser.knows(replace(again, frames=np.roll(again.frames, 6, axis=1)))
+
+
 def test_one_token_a_word_is_enough():
     takes = [mouthing([word], seed) for seed, word in enumerate(MOVES)]
     recogniser = Recogniser.fit(takes)
