@@ -71,12 +71,15 @@ class SoundReader:
         if not self._pictures:
             return
         last = None
-        opening = Movie(self.recording, self._container, threads=1, packets=self._opening)
-        if first := next(opening.frames(), None):
+        with closing(Movie(self.recording, self._container, 1, self._opening)) as opening:
+            first = next(opening.frames(), None)
+        if first:
             _, last, _ = first
             yield last
-        with open_media(self.recording) as container:
-            movie = Movie(self.recording, container, threads=1)
+        with (
+            open_media(self.recording) as container,
+            closing(Movie(self.recording, container, threads=1)) as movie,
+        ):
             for _, origin in with_origins(movie.frames(), movie.rate):
                 if origin != last:
                     yield origin

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, dropwhile, islice, pairwise
@@ -116,6 +116,10 @@ class Movie:
     def frames(self) -> Iterator[Decoded]:
         """Decode the file, once. Damage lasts until the next undamaged key frame."""
         return self._frames
+
+    def close(self) -> None:
+        """Let go of the decoder, whose buffers take megabytes."""
+        del self._frames, self._packets  # they refer back, so would wait for the garbage collector
 
     def skip_towards(self, time: float) -> Iterator[Decoded] | None:
         """Carry on from the last key frame up to a `time`, in place of `frames`.
@@ -271,8 +275,12 @@ class Stills:
 
     def _decode(self, files: list[tuple[int, Path]]) -> Iterator[Decoded]:
         for number, path in files:
-            with suppress(InputError), open_media(path) as container:
-                for frame, _, damaged in Movie(path, container, 1).frames():
+            with (
+                suppress(InputError),
+                open_media(path) as container,
+                closing(Movie(path, container, 1)) as still,
+            ):
+                for frame, _, damaged in still.frames():
                     yield frame, number * self._period, damaged
                     break
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -89,6 +89,10 @@ class Video:
 
     def __iter__(self) -> Iterator[DecodedFrame]:
         return iter(self._frames)
+
+    def close(self) -> None:
+        """Let go of the frames that it holds, as the end of its ``with`` block does."""
+        del self._frames  # they refer back to it, so would wait for the garbage collector
 
     def sample(self, count: int) -> list[DecodedFrame]:
         """Return undamaged frames from all through the recording. Call it before iterating.
@@ -237,10 +241,15 @@ def _open(path: Path, fields: Fields, still_fps: float, threads: int) -> Iterato
     if not path.exists():
         raise InputError(f"{path} does not exist. Check its name.")
     if path.is_dir():
-        yield Video(path, Stills(path, still_fps), fields)
+        with closing(Video(path, Stills(path, still_fps), fields)) as video:
+            yield video
     else:
-        with open_media(path) as container:
-            yield Video(path, Movie(path, container, min(threads, _MOST_THREADS)), fields)
+        with (
+            open_media(path) as container,
+            closing(Movie(path, container, min(threads, _MOST_THREADS))) as movie,
+            closing(Video(path, movie, fields)) as video,
+        ):
+            yield video
 
 
 def iter_frames(path: StrPath, *, fields: Fields = "auto") -> Iterator[Image]:
