@@ -72,10 +72,9 @@ class StepFeatures:
         -------
         StepFeatures
         """
-        segments = segments.first_channels(_N_CHANNELS)
         # Neighbouring steps differ little, so the copies give the even and the odd ones in turn.
         batches = (
-            (segments.around(steps.part(batch), _CONTEXT, copy), states[batch])
+            (segments.around(steps.part(batch), _CONTEXT, copy, _N_CHANNELS), states[batch])
             for copy in range(segments.n_copies)
             for batch in _batches(len(states), first=copy % 2, every=2)
         )
@@ -98,19 +97,20 @@ class StepFeatures:
         -------
         list of ndarray, each of shape (n_steps, n_features)
         """
-        segments = segments.first_channels(len(self.projection) // len(self.context))
         steps = Instants.evenly(n_steps)
         parts = [self._at(segments, steps.part(batch)) for batch in _batches(len(steps.phases))]
         return np.split(np.concatenate(parts), np.cumsum(n_steps[:-1]))
 
     def _at(self, segments: Segments, steps: Instants) -> Floats32:
-        stacked = segments.around(steps, self.context)
+        n_channels = len(self.projection) // len(self.context)
+        stacked = segments.around(steps, self.context, n_channels=n_channels)
         if self.with_timing:
             stacked = np.hstack([stacked, _timing(segments, steps)], dtype=np.float32)
         features = stacked @ self.projection
         if not self.with_speed:
             return features
-        before, after = np.hsplit(segments.around(steps, np.array([-0.5, 0.5]) * STEP), 2)
+        step_edges = np.array([-0.5, 0.5]) * STEP
+        before, after = np.hsplit(segments.around(steps, step_edges, n_channels=n_channels), 2)
         log_speed = np.log(np.linalg.norm(after - before, axis=1, keepdims=True) + 0.02)
         return np.hstack([features, np.tile(log_speed, _SPEED_COPIES)])
 

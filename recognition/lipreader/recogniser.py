@@ -338,6 +338,7 @@ def _encode_copies(coder: Coder, takes: Sequence[Take], n_copies: int) -> Floats
         done = parallel.each(work, batches[first : first + _BATCHES_AT_ONCE], threads=True)
         for (start, stop), own in zip(bounds[first:], done, strict=False):
             codes[:, start:stop] = own
+        del done  # or it is held while the next are made
     return codes
 
 

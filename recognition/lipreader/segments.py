@@ -1,7 +1,7 @@
 """Word and silence intervals in the joined codes of several takes, and sampling within them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -123,10 +123,6 @@ class Segments:
         """Return how many steps each segment holds, but `at_least` so many."""
         return np.maximum(np.rint(self.durations / STEP).astype(np.int64), at_least)
 
-    def first_channels(self, n_channels: int) -> Self:
-        """Return the same segments, with shorter codes."""
-        return replace(self, codes=np.ascontiguousarray(self.codes[..., :n_channels]))
-
     def ranks(self) -> tuple[Integers, Integers]:
         """Return how many earlier segments have each one's label, and how many have it in all."""
         _, words, counts = np.unique(self.labels, return_inverse=True, return_counts=True)
@@ -134,7 +130,9 @@ class Segments:
         ranks[np.argsort(words, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
         return ranks, counts[words]
 
-    def around(self, instants: Instants, context: Floats, copy: int = 0) -> Floats32:
+    def around(
+        self, instants: Instants, context: Floats, copy: int = 0, n_channels: int | None = None
+    ) -> Floats32:
         """Stack the codes at fixed times before and after each of some instants.
 
         Parameters
@@ -145,6 +143,8 @@ class Segments:
             The seconds from an instant at which codes are taken.
         copy : int
             Which copy of the codes to take them from.
+        n_channels : int, optional
+            How many of the first channels to take, at most. By default, all.
 
         Returns
         -------
@@ -152,9 +152,11 @@ class Segments:
         """
         which = instants.segments
         centres = self.starts[which] + instants.phases * (self.ends - self.starts)[which]
-        return self.at(which, centres[:, None] + self.fps[which, None] * context, copy)
+        return self.at(which, centres[:, None] + self.fps[which, None] * context, copy, n_channels)
 
-    def at(self, which: Integers, positions: Floats, copy: int = 0) -> Floats32:
+    def at(
+        self, which: Integers, positions: Floats, copy: int = 0, n_channels: int | None = None
+    ) -> Floats32:
         """Stack the codes at each row of positions, interpolating between frames.
 
         Parameters
@@ -165,12 +167,15 @@ class Segments:
             Where to look.
         copy : int
             Which copy of the codes to look in.
+        n_channels : int, optional
+            How many of the first channels to take, at most. By default, all.
 
         Returns
         -------
         ndarray, shape (n_rows, n_positions * n_channels)
         """
-        samples = np.empty((*positions.shape, self.codes.shape[2]), np.float32)
+        n_taken = self.codes[..., :n_channels].shape[2]
+        samples = np.empty((*positions.shape, n_taken), np.float32)
         frames = positions - 0.5  # a frame's code belongs to its middle
         _interpolate(self.codes[copy], self.take_bounds[which], frames, samples)
         return samples.reshape(len(which), -1)
@@ -178,7 +183,7 @@ class Segments:
 
 @kernel
 def _interpolate(codes: Floats32, bounds: Integers, frames: Floats, samples: Floats32) -> None:
-    """Fill `samples` with the codes at fractional `frames`, keeping within each row's `bounds`."""
+    """Fill `samples` with the first channels at fractional `frames`, within each row's `bounds`."""
     for row in range(frames.shape[0]):
         first, last = bounds[row, 0], bounds[row, 1] - 1
         for column in range(frames.shape[1]):

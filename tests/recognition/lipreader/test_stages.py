@@ -54,6 +54,13 @@ def tokens():
     return Segments.of(codes.reshape(1, -1, 4).astype("f4"), takes, [t.words for t in takes])
 
 
+@pytest.mark.parametrize(("n_channels", "n_taken"), [(None, 4), (2, 2), (80, 4)])
+def test_segments_interpolate_their_first_channels(tokens, n_channels, n_taken):
+    sampled = tokens.at(np.array([0]), np.array([[1.75]]), n_channels=n_channels)
+    expected = [np.interp(1.25, range(6), channel) for channel in tokens.codes[0, :6].T]
+    np.testing.assert_allclose(sampled[0], expected[:n_taken], atol=1e-6)
+
+
 def test_the_classifier_is_scikit_learns_kernel_ridge(tokens):
     ours = classifier.WordClassifier.fit(tokens, np.zeros(1))
     gram = np.mean([rbf_kernel(third, gamma=0.5) for third in ours.examples.swapaxes(0, 1)], axis=0)
