@@ -2,10 +2,12 @@
 
 import glob
 import logging
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 
+from eigenlips import parallel
 from eigenlips.corpus.clips import Clip, Word
 from eigenlips.corpus.importing import name_recordings
 from eigenlips.corpus.mouth.throat import shows_throat, with_throats
@@ -89,7 +91,8 @@ def _read(model: Model, clips: list[Clip], slots: Slots | None) -> list[list[Wor
         said.update(zip([clip.name for clip in some], transcripts, strict=True))
 
     if model.throat_recogniser:
-        if in_view := list(filter(shows_throat, clips)):
+        is_in_view = parallel.each(shows_throat, clips, threads=True)
+        if in_view := list(compress(clips, is_in_view)):
             with with_throats(in_view) as views:
                 read(model.throat_recogniser, known_clips(model.throat_recogniser, views))
         log.info("The throat was read too in %d of %d recordings.", len(said), len(clips))
